@@ -1,0 +1,124 @@
+// Package attempt defines the stored facts of one run of a unit. It holds no verdicts: every reader
+// derives those with package verdict.
+package attempt
+
+import (
+	"fmt"
+	"time"
+)
+
+// Version is the format of the records that this build writes.
+const Version = 1
+
+// Record is one run of a unit, or of part of it. It is written when the attempt starts, replaced
+// once when it ends, and never changed after that.
+type Record struct {
+	Version int    `json:"version"`
+	ID      string `json:"id"` // sorts from oldest to newest
+	Run     string `json:"run"`
+	Unit    string `json:"unit"`
+	Sources string `json:"sources"`
+	Commit  string `json:"commit,omitempty"`
+	Stack   Stack  `json:"stack,omitzero"`
+
+	Rerun  string `json:"rerun,omitempty"`  // why confrun ran it again by itself
+	Mutant string `json:"mutant,omitempty"` // the patch under trial; such an attempt is never a finding
+
+	Started  time.Time     `json:"started"`
+	Finished time.Time     `json:"finished,omitzero"` // zero while it runs, and for good if abandoned
+	Budget   time.Duration `json:"budget_ns"`
+	Duration time.Duration `json:"duration_ns,omitempty"` // of the test process
+
+	PastRequires bool `json:"past_requires,omitempty"`
+	ReachedTests bool `json:"reached_tests,omitempty"`
+	Alone        bool `json:"alone,omitempty"` // no other unit used its stack meanwhile
+
+	Trouble  Trouble `json:"trouble,omitzero"`
+	ExitCode int     `json:"exit_code"`
+	// OpenKnown says that the runner can tell which tests were running when it was stopped.
+	OpenKnown bool `json:"open_known,omitempty"`
+
+	Checks []Check `json:"checks"`
+	// Others are the reported tests that belong to no behaviour and no control.
+	Others Tally `json:"others,omitzero"`
+}
+
+// Stack says what an attempt ran against.
+type Stack struct {
+	Name     string            `json:"name"`
+	Emulator bool              `json:"emulator,omitempty"`
+	Images   map[string]string `json:"images,omitempty"` // service -> image@digest
+	Starting time.Time         `json:"starting,omitzero"`
+	Ready    time.Time         `json:"ready,omitzero"`
+}
+
+// Trouble holds what was seen to go wrong, each in a sentence for the user. Several may be set.
+type Trouble struct {
+	Interrupted string `json:"interrupted,omitempty"`
+	TimedOut    string `json:"timed_out,omitempty"`
+	Blocked     string `json:"blocked,omitempty"`
+	StackFailed string `json:"stack_failed,omitempty"`
+	BuildFailed string `json:"build_failed,omitempty"`
+	BrokerLost  string `json:"broker_lost,omitempty"`
+	LogLimit    string `json:"log_limit,omitempty"`
+	Crashed     string `json:"crashed,omitempty"`
+	Harness     string `json:"harness,omitempty"` // an error matched one of harness-errors
+}
+
+// Check is what was expected of one behaviour or control in one variant, and what was reported.
+type Check struct {
+	Behaviour string `json:"behaviour,omitempty"`
+	Control   string `json:"control,omitempty"`
+	Variant   string `json:"variant,omitempty"`
+	Pattern   string `json:"pattern"`
+	Want      int    `json:"want"`
+	Tally
+}
+
+// Tally sums up a set of reported tests. Passed, Failed and Skipped count leaves only.
+type Tally struct {
+	Passed  int `json:"passed,omitempty"`
+	Failed  int `json:"failed,omitempty"`
+	Skipped int `json:"skipped,omitempty"`
+	Retried int `json:"retried,omitempty"` // of Passed: only on the framework's own retry
+	// ParentsFailed counts parents that failed by themselves, not merely because a child did.
+	ParentsFailed int `json:"parents_failed,omitempty"`
+
+	Open    []string      `json:"open,omitempty"` // the first few that never finished
+	Failure *Note         `json:"failure,omitempty"`
+	Skip    *Note         `json:"skip,omitempty"`
+	Slowest time.Duration `json:"slowest_ns,omitempty"`
+}
+
+// Note is what a test said when it failed or skipped.
+type Note struct {
+	Test    string `json:"test"`
+	File    string `json:"file,omitempty"` // relative to the config where that is known
+	Line    int    `json:"line,omitempty"`
+	Message string `json:"message,omitempty"`
+}
+
+// Covers reports whether the attempt set out to run the behaviour.
+func (r *Record) Covers(behaviour string) bool {
+	for i := range r.Checks {
+		if r.Checks[i].Behaviour == behaviour {
+			return true
+		}
+	}
+	return false
+}
+
+// Failures counts the tests that reported a failure of their own.
+func (t *Tally) Failures() int { return t.Failed + t.ParentsFailed }
+
+// String gives the note as "test: file:line: message", without the parts that it lacks.
+func (n *Note) String() string {
+	text := n.Test
+	if n.File != "" {
+		text += fmt.Sprintf(": %s:%d", n.File, n.Line)
+	}
+	if n.Message != "" {
+		text += ": " + n.Message
+	}
+	return text
+}

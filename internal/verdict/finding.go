@@ -1,0 +1,163 @@
+package verdict
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/confrun/confrun/internal/attempt"
+)
+
+// Kind is what attempts show of a behaviour. The zero value is Unproven.
+type Kind int
+
+// The kinds of finding.
+const (
+	Unproven Kind = iota
+	Passed
+	Failed
+	Flaky
+)
+
+func (k Kind) String() string {
+	return [...]string{"unproven", "passed", "failed", "flaky"}[k]
+}
+
+// Subject is what a finding is about: one behaviour of one unit, on given sources. The sources
+// include the stack.
+type Subject struct {
+	Unit      string
+	Behaviour string
+	Sources   string
+}
+
+// Rules are the project's thresholds. Zero values stand for the defaults.
+type Rules struct {
+	FlakyClearsAfter int  // clean attempts alone that clear a flaky finding
+	PassAfter        int  // clean attempts that a Proof needs
+	RealBroker       bool // an emulator's pass is no Proof
+}
+
+const (
+	defaultFlakyClearsAfter = 5
+	cleanAfterTimeout       = 2
+)
+
+// Finding is what the attempts show of one behaviour. Its fields are for reading: Proof and Grounds
+// judge the attempts again, so changing a field earns nothing.
+type Finding struct {
+	Subject
+	Kind   Kind
+	Cause  Cause  // why it is Unproven
+	Detail string // the cause, in a sentence
+
+	Newest  *attempt.Record // nil when it never ran
+	Failure *attempt.Note   // the newest real error, when Failed or Flaky
+	Timeout *attempt.Record // the newest attempt that timed out while the behaviour was open or failing
+
+	Results       int // attempts in which it passed or failed
+	Failures      int // of Results
+	FailuresAlone int // of Failures: seen alone, and not since cleared
+	Clean         int // passes since the last failure or Timeout
+
+	subject Subject
+	rules   Rules
+	history []*attempt.Record // the unit's attempts on these sources, oldest first
+}
+
+// Judge derives a behaviour's finding. The records may come in any order; those of other units, of
+// other sources and of mutants are ignored.
+func Judge(subject Subject, records []*attempt.Record, rules Rules) Finding {
+	if rules.FlakyClearsAfter < 1 {
+		rules.FlakyClearsAfter = defaultFlakyClearsAfter
+	}
+	f := Finding{Subject: subject, subject: subject, rules: rules, history: historyOf(subject, records)}
+
+	var doubted, everPassed bool
+	cleanAlone := 0
+	for _, r := range f.history {
+		if !r.Covers(subject.Behaviour) {
+			continue
+		}
+		f.Newest = r
+		seen := Observe(r, subject.Behaviour)
+		f.Cause, f.Detail = seen.Cause, seen.Detail
+		switch {
+		case seen.Kind == Passed:
+			everPassed = true
+			f.Results++
+			f.Clean++
+			if r.Alone {
+				cleanAlone++
+			}
+			if cleanAlone >= rules.FlakyClearsAfter {
+				doubted, f.FailuresAlone = false, 0
+			}
+		case seen.Kind != Unproven:
+			doubted, everPassed = true, everPassed || seen.Kind == Flaky
+			f.Results++
+			f.Failures++
+			f.Failure, f.Clean, cleanAlone = seen.Failure, 0, 0
+			if r.Alone {
+				f.FailuresAlone++
+			}
+		case seen.Cause == TimedOut && Suspected(r, subject.Behaviour):
+			f.Timeout, f.Clean, cleanAlone = r, 0, 0
+		}
+	}
+
+	switch {
+	case f.Newest == nil:
+		f.Cause, f.Detail = NotRun, "there is no attempt for the current sources"
+	case f.Cause != "":
+	case doubted && everPassed:
+		f.Kind = Flaky
+	case doubted:
+		f.Kind = Failed
+	case f.AwaitsConfirmation():
+		f.Cause = Unsettled
+		f.Detail = fmt.Sprintf("it was open or failing when its unit timed out, and has %d of the %d clean attempts that it needs since",
+			f.Clean, cleanAfterTimeout)
+	case f.Clean > 0:
+		f.Kind = Passed
+	}
+	if f.Kind != Failed && f.Kind != Flaky {
+		f.Failure = nil
+	}
+	return f
+}
+
+// AwaitsConfirmation reports whether the behaviour has passed since a timeout, but not often enough.
+func (f Finding) AwaitsConfirmation() bool {
+	return f.Timeout != nil && f.Clean > 0 && f.Clean < cleanAfterTimeout
+}
+
+// OnlyUnderLoad reports whether every failure was seen while other units used the stack.
+func (f Finding) OnlyUnderLoad() bool {
+	return (f.Kind == Failed || f.Kind == Flaky) && f.FailuresAlone == 0
+}
+
+// Attempts lists the attempts that ran the behaviour, oldest first. Judging them again gives the
+// same finding.
+func (f Finding) Attempts() []*attempt.Record {
+	return slices.DeleteFunc(slices.Clone(f.history), func(r *attempt.Record) bool {
+		return !r.Covers(f.subject.Behaviour)
+	})
+}
+
+func historyOf(subject Subject, records []*attempt.Record) []*attempt.Record {
+	history := make([]*attempt.Record, 0, len(records))
+	for _, r := range records {
+		if r.Unit == subject.Unit && r.Sources == subject.Sources && r.Mutant == "" {
+			history = append(history, r)
+		}
+	}
+	// An unfinished copy of a record sorts after the finished one, and so is the one dropped.
+	slices.SortFunc(history, func(a, b *attempt.Record) int {
+		if a.ID != b.ID {
+			return strings.Compare(a.ID, b.ID)
+		}
+		return b.Finished.Compare(a.Finished)
+	})
+	return slices.CompactFunc(history, func(a, b *attempt.Record) bool { return a.ID == b.ID })
+}

@@ -1,0 +1,65 @@
+package verdict
+
+import (
+	"cmp"
+
+	"github.com/confrun/confrun/internal/attempt"
+)
+
+// Observation is what one attempt shows of one behaviour.
+type Observation struct {
+	Kind    Kind
+	Cause   Cause // why it is Unproven
+	Detail  string
+	Failure *attempt.Note
+}
+
+// Observe judges one attempt: first how it ended, and only then its tests.
+func Observe(r *attempt.Record, behaviour string) Observation {
+	if cause, detail := Ending(r); cause != "" {
+		return Observation{Cause: cause, Detail: detail}
+	}
+	if behaviour == "" || !r.Covers(behaviour) {
+		return Observation{Cause: NotRun, Detail: "the attempt did not run it"}
+	}
+	var gap string
+	var retried *attempt.Check
+	for i := range r.Checks {
+		check := &r.Checks[i]
+		if check.Behaviour != behaviour {
+			continue
+		}
+		if check.Failures() > 0 {
+			return Observation{Kind: Failed, Failure: check.Failure}
+		}
+		gap = cmp.Or(gap, shortfall(check))
+		if check.Retried > 0 {
+			retried = cmp.Or(retried, check)
+		}
+	}
+	switch {
+	case gap != "":
+		return Observation{Cause: Unsettled, Detail: gap}
+	case retried != nil:
+		return Observation{Kind: Flaky, Failure: retried.Failure}
+	}
+	return Observation{Kind: Passed}
+}
+
+// Suspected reports whether the behaviour was open or failing when the attempt was stopped. Where the
+// runner cannot tell what was open, that is every behaviour not seen to pass.
+func Suspected(r *attempt.Record, behaviour string) bool {
+	for i := range r.Checks {
+		check := &r.Checks[i]
+		if check.Behaviour != behaviour {
+			continue
+		}
+		if len(check.Open) > 0 || check.Failures() > 0 || check.Retried > 0 {
+			return true
+		}
+		if !r.OpenKnown && shortfall(check) != "" {
+			return true
+		}
+	}
+	return false
+}

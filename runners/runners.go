@@ -1,0 +1,107 @@
+// Package runners builds a transport's tests with its own toolchain, runs them under a budget, and
+// reports what happened. It reports facts only: judging them is for the caller.
+package runners
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"time"
+
+	"github.com/confrun/confrun/plan"
+)
+
+// Suite is a transport's tests in one tree.
+type Suite struct {
+	Transport *plan.Transport
+	Root      string // absolute: the config's folder, or a copy of it
+	Scratch   string // an empty folder that lives as long as the build is used
+	Cache     string // a folder of the transport's that outlives the run; other runs may use it at once
+	Processes string // the folder in which started processes are noted, for a later clean-up
+}
+
+// Request is one attempt to make.
+type Request struct {
+	Unit     plan.Unit
+	Env      []string // NAME=value, on top of confrun's own environment
+	Log      *os.File // opened for appending; receives all output
+	LogLimit int64
+	Results  string // an empty folder of this attempt's own
+}
+
+// Built is a suite that is ready to run. Run may be called from several goroutines at once.
+type Built interface {
+	// Run runs the unit's tests under its budget, and leaves no process behind. Cancelling ctx stops
+	// them. An error means that the tests could not be started.
+	Run(ctx context.Context, request Request) (Report, error)
+}
+
+// Report is what one attempt showed. TimedOut, LogLimit and Crashed each hold a sentence for the
+// user, or nothing; several may be set.
+type Report struct {
+	TimedOut string // the budget, the framework's alarm or its hang detector stopped something
+	LogLimit string // output passed the limit
+	Crashed  string // a signal ended the process, a test never finished, or results are missing or damaged
+
+	// ExitCode is the process's, except that a tool's own code for "no test matched" is given as 0.
+	ExitCode  int
+	Duration  time.Duration
+	OpenKnown bool // every test that was running at the end is in Tests, as Open
+	Tests     []Test
+}
+
+// Status is how a test ended. The zero value is Open.
+type Status int
+
+// The ways in which a test ends.
+const (
+	Open Status = iota // it never finished by itself: cut off, or stopped by a time limit
+	Passed
+	Failed
+	Skipped
+)
+
+// Test is one reported test.
+type Test struct {
+	Name   string
+	Status Status
+	// Parent marks a test that has tests beneath it. A parent is Failed only if it failed by itself,
+	// and Open only if none of its children is.
+	Parent   bool
+	Retried  bool // Passed, but only on the framework's own retry
+	Duration time.Duration
+
+	// File, Line and Message give the first real error, or the reason for a skip, as bounded plain
+	// text. File is relative to Suite.Root where it can be found there.
+	File    string
+	Line    int
+	Message string
+}
+
+// toolchain is what each runner provides.
+type toolchain interface {
+	// filter gives the arguments that select the patterns' tests, exactly as a run passes them.
+	filter(transport *plan.Transport, patterns []plan.Pattern) []string
+	build(ctx context.Context, suite Suite, log *os.File) (Built, error)
+}
+
+var toolchains = map[string]toolchain{}
+
+// Build builds the suite once for all its units, with the tool's output going to log. Its error
+// holds the first real complaint of the tool.
+func Build(ctx context.Context, suite Suite, log *os.File) (Built, error) {
+	tool, known := toolchains[suite.Transport.Runner]
+	if !known {
+		return nil, fmt.Errorf("there is no runner named %q", suite.Transport.Runner)
+	}
+	return tool.build(ctx, suite, log)
+}
+
+// Filter gives the arguments with which the unit's runner selects its tests.
+func Filter(unit plan.Unit) []string {
+	tool, known := toolchains[unit.Transport.Runner]
+	if !known {
+		return nil
+	}
+	return tool.filter(unit.Transport, unit.Patterns())
+}
