@@ -1,0 +1,9 @@
+# One disposable NATS server with JetStream. Probe: {probe: nats, service: nats, port: 4222}
+services:
+  nats:
+    image: ${NATS_IMAGE:-nats:2.12.1-alpine}
+    command: [--jetstream, --store_dir, /data]
+    ports:
+      - "127.0.0.1::4222"
+    tmpfs:
+      - /data
