@@ -1,0 +1,205 @@
+// Package proc runs child processes under a budget and leaves none of them behind.
+//
+// Each child leads a process group of its own and carries a mark in its environment, by which the
+// descendants that left the group are found.
+package proc
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"sync"
+	"syscall"
+	"time"
+)
+
+const (
+	// grace is the time between SIGQUIT, on which Go and the JVM print their stacks, and SIGKILL.
+	grace = time.Second
+	// logPoll bounds how far a flood gets past the log limit.
+	logPoll = 20 * time.Millisecond
+)
+
+// Spec says what to run.
+type Spec struct {
+	Argv     []string
+	Dir      string
+	Env      []string      // NAME=value, on top of os.Environ
+	Output   *os.File      // becomes the child's stdout and stderr; nil discards them
+	Budget   time.Duration // from the start of the process; 0 for none
+	LogLimit int64         // the size that Output may reach; 0 for none
+	Registry string        // the folder in which the process is noted for Sweep; "" for none
+}
+
+// Result says how a process ended. Where it was stopped, ExitCode and Signal are only the effect.
+type Result struct {
+	ExitCode  int    // -1 if a signal ended it
+	Signal    string // such as "SIGKILL"
+	TimedOut  bool
+	Flooded   bool // Output passed LogLimit
+	DiskFull  bool // the disk under Output ran out of space, so output may be missing
+	Cancelled bool // by the context, or by Kill
+	Duration  time.Duration
+}
+
+// Stopped reports whether the process was cut short or its output is in doubt.
+func (r Result) Stopped() bool { return r.TimedOut || r.Flooded || r.DiskFull || r.Cancelled }
+
+// Process is a started child.
+type Process struct {
+	handle Handle
+	note   *note
+	kill   context.CancelFunc
+	done   chan struct{}
+	result Result
+	forget sync.Once
+}
+
+// Run runs a process to its end, and then ends whatever it left. An error means that it could not be
+// started. If ctx is already cancelled nothing starts, and the result says Cancelled.
+func Run(ctx context.Context, spec Spec) (Result, error) {
+	select {
+	case <-ctx.Done():
+		return Result{ExitCode: -1, Cancelled: true}, nil
+	default:
+	}
+	p, err := start(spec, ctx.Done())
+	if err != nil {
+		return Result{}, err
+	}
+	return p.Result(), nil
+}
+
+// Start starts a process and returns at once.
+func Start(spec Spec) (*Process, error) { return start(spec, nil) }
+
+// Done is closed once the process and all that it left are gone.
+func (p *Process) Done() <-chan struct{} { return p.done }
+
+// Result waits for Done.
+func (p *Process) Result() Result {
+	<-p.done
+	return p.result
+}
+
+// Kill ends the process and its descendants with no grace, and waits for Done.
+func (p *Process) Kill() {
+	p.kill()
+	<-p.done
+}
+
+// Disown takes the process out of the registry, so that it outlives this program and no Sweep ends
+// it. Store the handle first: it is the only way back to the process.
+func (p *Process) Disown() Handle {
+	p.forget.Do(p.note.remove)
+	return p.handle
+}
+
+// Handle names the process for other programs.
+func (p *Process) Handle() Handle { return p.handle }
+
+func start(spec Spec, cancelled <-chan struct{}) (*Process, error) {
+	if len(spec.Argv) == 0 {
+		return nil, errors.New("there is no command to run")
+	}
+	handle := newHandle()
+	cmd := exec.Command(spec.Argv[0], spec.Argv[1:]...) //nolint:noctx // supervise ends the whole group
+	cmd.Dir = spec.Dir
+	cmd.Env = append(append(cmd.Environ(), spec.Env...), handle.variable())
+	if spec.Output != nil {
+		cmd.Stdout, cmd.Stderr = spec.Output, spec.Output
+	}
+	note, err := newNote(spec.Registry, handle.Mark)
+	if err != nil {
+		return nil, fmt.Errorf("cannot note the process %s: %w", spec.Argv[0], err)
+	}
+	if err := startInGroup(cmd); err != nil {
+		note.remove()
+		return nil, fmt.Errorf("cannot start %s: %w", spec.Argv[0], err)
+	}
+	started := time.Now()
+	handle.PID = cmd.Process.Pid
+	if leader, found := inspect(handle.PID); found {
+		handle.Started = leader.started
+	}
+	note.write(handle)
+
+	killed, kill := context.WithCancel(context.Background())
+	p := &Process{handle: handle, note: note, kill: kill, done: make(chan struct{})}
+	go func() {
+		defer close(p.done)
+		defer kill()
+		p.result = supervise(handle.PID, spec, cancelled, killed.Done())
+		p.result.Duration = time.Since(started)
+		p.finish(cmd, spec)
+	}()
+	return p, nil
+}
+
+// supervise returns when the leader has exited or has to be killed. It never reaps the leader: until
+// then its id cannot be reused, so signalling its group is safe.
+func supervise(pid int, spec Spec, cancelled, killed <-chan struct{}) (result Result) {
+	exited := make(chan struct{})
+	go func() {
+		defer close(exited)
+		awaitExit(pid)
+	}()
+	var budget, poll, graceOver <-chan time.Time
+	if spec.Budget != 0 {
+		budget = time.After(spec.Budget)
+	}
+	if spec.LogLimit > 0 {
+		poll = time.Tick(logPoll)
+	}
+	for {
+		select {
+		case <-exited:
+			return result
+		case <-graceOver:
+			return result
+		case <-killed:
+			result.Cancelled = true
+			return result
+		case <-poll:
+			if result.checkOutput(spec); result.Flooded || result.DiskFull {
+				return result
+			}
+			continue
+		case <-budget:
+			result.TimedOut = true
+		case <-cancelled:
+			result.Cancelled, cancelled, budget = true, nil, nil
+		}
+		if graceOver == nil {
+			signalGroup(pid, syscall.SIGQUIT)
+			graceOver = time.After(grace)
+		}
+	}
+}
+
+func (p *Process) finish(cmd *exec.Cmd, spec Spec) {
+	_, err := p.handle.end()
+	signalGroup(p.handle.PID, syscall.SIGKILL) // for a system that shows no processes to end
+	_ = cmd.Wait()                             // all that it can say is in ProcessState
+	p.result.ExitCode, p.result.Signal = cmd.ProcessState.ExitCode(), signalOf(cmd.ProcessState)
+	p.result.checkOutput(spec)
+	if err != nil {
+		p.forget.Do(p.note.release) // a later Sweep tries again
+		return
+	}
+	p.forget.Do(p.note.remove)
+}
+
+func (r *Result) checkOutput(spec Spec) {
+	if spec.Output == nil {
+		return
+	}
+	info, err := spec.Output.Stat()
+	if err != nil || !info.Mode().IsRegular() {
+		return
+	}
+	r.Flooded = r.Flooded || spec.LogLimit > 0 && info.Size() > spec.LogLimit
+	r.DiskFull = r.DiskFull || diskFull(spec.Output)
+}

@@ -1,0 +1,54 @@
+//go:build linux || darwin
+
+package proc
+
+import (
+	"errors"
+	"os"
+	"os/exec"
+	"syscall"
+
+	"golang.org/x/sys/unix"
+)
+
+// minimumFree is the space below which a disk counts as full. Writes begin to fail a little above zero.
+const minimumFree = 1 << 20
+
+func startInGroup(cmd *exec.Cmd) error {
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
+	return cmd.Start()
+}
+
+func signalGroup(leader int, signal syscall.Signal) {
+	_ = unix.Kill(-leader, signal) // fails only for a group with no one left to signal
+}
+
+func signalOf(state *os.ProcessState) string {
+	if state == nil {
+		return ""
+	}
+	status, _ := state.Sys().(syscall.WaitStatus)
+	if !status.Signaled() {
+		return ""
+	}
+	if name := unix.SignalName(status.Signal()); name != "" {
+		return name
+	}
+	return status.Signal().String()
+}
+
+func tryLock(file *os.File) (bool, error) {
+	err := unix.Flock(int(file.Fd()), unix.LOCK_EX|unix.LOCK_NB)
+	if errors.Is(err, unix.EWOULDBLOCK) {
+		return false, nil
+	}
+	return err == nil, err
+}
+
+func diskFull(file *os.File) bool {
+	var disk unix.Statfs_t
+	if unix.Fstatfs(int(file.Fd()), &disk) != nil || disk.Blocks == 0 { // some file systems have no size
+		return false
+	}
+	return disk.Bavail*uint64(disk.Bsize) < minimumFree
+}
