@@ -1,0 +1,158 @@
+package results
+
+import (
+	"bufio"
+	"bytes"
+	"encoding/xml"
+	"errors"
+	"fmt"
+	"html"
+	"io"
+	"regexp"
+)
+
+const (
+	keptHead = 24 << 10
+	keptTail = 8 << 10 // Python names an error's place last
+	maxTag   = 1 << 20 // after its values are clipped
+)
+
+// clipper stands before encoding/xml, which holds each text and attribute whole and refuses a file
+// for one colour escape. It passes tags on, clips and cleans every value, and drops comments and
+// declarations. Whether the file is well-formed is still for the decoder to say.
+type clipper struct {
+	source *bufio.Reader
+	out    bytes.Buffer
+	value  excerpt
+	err    error
+}
+
+func newClipper(source io.Reader) *clipper {
+	return &clipper{source: bufio.NewReaderSize(source, 16<<10)}
+}
+
+func (c *clipper) Read(p []byte) (int, error) {
+	for c.out.Len() == 0 && c.err == nil {
+		c.err = c.step()
+	}
+	if c.out.Len() == 0 {
+		return 0, c.err
+	}
+	return c.out.Read(p)
+}
+
+// step passes on the text up to the next markup, and that markup.
+func (c *clipper) step() error {
+	text, err := c.until("<")
+	if err != nil {
+		return err
+	}
+	c.write(text, true)
+	switch {
+	case c.take("![CDATA["):
+		text, err = c.until("]]>")
+		c.write(text, false)
+	case c.take("!--"):
+		_, err = c.until("-->")
+	case c.take("?"):
+		_, err = c.until("?>")
+	case c.take("!"):
+		_, err = c.until(">")
+	default:
+		err = c.tag()
+	}
+	if errors.Is(err, io.EOF) {
+		return io.ErrUnexpectedEOF
+	}
+	return err
+}
+
+func (c *clipper) tag() error {
+	c.out.WriteByte('<')
+	for c.out.Len() < maxTag {
+		b, err := c.source.ReadByte()
+		if err != nil {
+			return err
+		}
+		c.out.WriteByte(b)
+		switch b {
+		case '>':
+			return nil
+		case '"', '\'':
+			value, err := c.until(string(b))
+			if err != nil {
+				return err
+			}
+			c.write(value, true)
+			c.out.WriteByte(b)
+		}
+	}
+	return fmt.Errorf("one of its tags passes the limit of %d MiB", maxTag>>20)
+}
+
+func (c *clipper) take(prefix string) bool {
+	if ahead, _ := c.source.Peek(len(prefix)); string(ahead) != prefix {
+		return false
+	}
+	_, _ = c.source.Discard(len(prefix))
+	return true
+}
+
+// until reads past the next end, and gives an excerpt of what came before it.
+func (c *clipper) until(end string) ([]byte, error) {
+	c.value.reset()
+	for {
+		if _, err := c.source.Peek(len(end)); err != nil {
+			return nil, err
+		}
+		window, _ := c.source.Peek(c.source.Buffered())
+		if at := bytes.Index(window, []byte(end)); at >= 0 {
+			c.value.add(window[:at])
+			_, _ = c.source.Discard(at + len(end))
+			return c.value.bytes(), nil
+		}
+		safe := len(window) - len(end) + 1 // the rest may be the start of end
+		c.value.add(window[:safe])
+		_, _ = c.source.Discard(safe)
+	}
+}
+
+// colour matches an escape sequence, also as pytest (#x1B) and Surefire (&#27; or &amp#27;) spell it.
+var colour = regexp.MustCompile(`(?:\x1b|#x1B|&(?:amp)?#27;)\[[0-9;:?]*[A-Za-z]`)
+
+func (c *clipper) write(value []byte, hasReferences bool) {
+	if hasReferences && bytes.IndexByte(value, '&') >= 0 {
+		value = []byte(html.UnescapeString(string(value)))
+	}
+	if bytes.Contains(value, []byte("\x1b[")) || bytes.Contains(value, []byte("#x1B[")) || bytes.Contains(value, []byte("#27;[")) {
+		value = colour.ReplaceAll(value, nil)
+	}
+	// This also replaces whatever XML forbids, and writing to a buffer cannot fail.
+	_ = xml.EscapeText(&c.out, value)
+}
+
+// excerpt keeps the start and the end of a text of any length.
+type excerpt struct {
+	head, tail []byte
+	cut        bool
+}
+
+func (e *excerpt) reset() { *e = excerpt{head: e.head[:0], tail: e.tail[:0]} }
+
+func (e *excerpt) add(text []byte) {
+	room := min(keptHead-len(e.head), len(text))
+	e.head = append(e.head, text[:room]...)
+	e.tail = append(e.tail, text[room:]...)
+	if len(e.tail) > 2*keptTail {
+		e.tail, e.cut = append(e.tail[:0], e.tail[len(e.tail)-keptTail:]...), true
+	}
+}
+
+// bytes ends the excerpt. Its result holds until the next reset.
+func (e *excerpt) bytes() []byte {
+	if e.cut {
+		e.head = append(e.head, "\n[…]\n"...)
+	}
+	e.head = append(e.head, e.tail...)
+	return e.head
+}

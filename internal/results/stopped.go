@@ -1,0 +1,82 @@
+package results
+
+import (
+	"regexp"
+	"strings"
+)
+
+// Who stopped a test decides whether it timed out. So each form here is a framework's own type, or
+// its exact words at the very start of the error: a test's own talk of timeouts is a failure.
+
+var timeoutKinds = map[string]bool{
+	"test timeout":       true, // nextest
+	"testTimeoutFailure": true, // node:test
+	"org.junit.runners.model.TestTimedOutException":     true,
+	"org.testng.internal.thread.ThreadTimeoutException": true,
+}
+
+var timeoutWords = regexp.MustCompile(`^(?:` + strings.Join([]string{
+	// pytest-timeout, in a test or a fixture
+	`(?:failed on (?:setup|teardown) with ")?Failed: Timeout (?:>[\d.]+s|\(>[\d.]+s\) from pytest-timeout\.)"?(?:\n|$)`,
+	// Jest with jasmine2, and with circus
+	`(?:Error)?:? ?Timeout - Async callback was not invoked within the \d+ ?ms timeout specified by jest\.setTimeout`,
+	`(?:Error: )?thrown: "Exceeded timeout of \d+ ?ms for a (?:test|hook)`,
+	// Vitest, Mocha
+	`(?:Error: )?(?:Test|Hook) timed out in \d+ms\.\s+If this is a long-running`,
+	`(?:Error: )?Timeout of \d+ms exceeded\. For async tests and hooks`,
+	// Spock, whose polling conditions throw the same type with other words
+	`(?:org\.spockframework\.runtime\.SpockTimeoutError: )?Method timed out after [\d.,]+ seconds(?:\n|$)`,
+}, "|") + `)`)
+
+var dotnetTimeoutWords = regexp.MustCompile(`^(?:` + strings.Join([]string{
+	`(?:Xunit\.Sdk\.TestTimeoutException : )?Test execution timed out after \d+ milliseconds`,
+	`Test exceeded (?:Timeout|CancelAfter) value (?:of )?\d+ ?ms\.?`,                                         // NUnit
+	`(?:Test|[\w ]+ method) '[^'\n]+' (?:exceeded execution timeout period|timed out(?: after \d+ ?ms)?)\.?`, // MSTest
+}, "|") + `)\s*(?:\n|$)`)
+
+const jupiterKind = "java.util.concurrent.TimeoutException"
+
+var (
+	jupiterWords = regexp.MustCompile(`^(?:java\.util\.concurrent\.TimeoutException: )?[^\s(][^(\n]*\([^)\n]*\) timed out after \d+ (?:(?:nano|micro|milli)?second|minute|hour|day)s?(?:\n|$)`)
+	goAlarm      = regexp.MustCompile(`(?m)^panic: test timed out after \S+\n\s*running tests:`)
+	goPanic      = regexp.MustCompile(`(?ms)^(?:panic|fatal error): .*^goroutine \d+ [^\n]*\[running`)
+)
+
+// status says who ended a test that a JUnit report lists as failed.
+func (f fault) status() Status {
+	kind := f.kind
+	if kind == "" {
+		kind, _, _ = strings.Cut(f.body, ": ")
+	}
+	switch {
+	case timeoutKinds[kind],
+		timeoutWords.MatchString(f.message), timeoutWords.MatchString(f.body),
+		kind == jupiterKind && f.thrownByJupiter(),
+		strings.Contains(f.body, "panic: ") && goAlarm.MatchString(f.body):
+		return TimedOut
+	case strings.HasPrefix(kind, "test abort"), kind == "execution failure", // nextest
+		strings.Contains(f.body, "\ngoroutine ") && goPanic.MatchString(f.body):
+		return Unfinished
+	}
+	return Failed
+}
+
+// thrownByJupiter tells JUnit 5's alarm from a test's own TimeoutException. JUnit prunes its own
+// frames, so the sign is that the exception's own trace holds none of the user's.
+func (f fault) thrownByJupiter() bool {
+	if !jupiterWords.MatchString(f.message) && !jupiterWords.MatchString(f.body) {
+		return false
+	}
+	own, _, _ := strings.Cut(f.body, "Suppressed: ")
+	own, _, _ = strings.Cut(own, "Caused by: ")
+	frames := javaFrame.FindAllStringSubmatch(own, -1)
+	for _, frame := range frames {
+		if strings.HasPrefix(frame[1], "org.junit.jupiter.engine.") {
+			return true
+		}
+		if !javaLibrary.MatchString(frame[1]) {
+			return false
+		}
+	}
+	return true
+}
