@@ -30,6 +30,8 @@ type Plan struct {
 	Stacks     []*Stack
 	Transports []*Transport
 	Units      []Unit
+
+	warnings []string
 }
 
 // Path makes one of the plan's paths absolute.

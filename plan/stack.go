@@ -6,8 +6,8 @@ import "time"
 // that is already running.
 //
 // Its templates may call {{address "service" port}}, {{host "service" port}}, {{port "service" port}}
-// and {{env "NAME"}}. In a process stack each service and port stands for a free loopback port, and
-// {{scratch}} is a folder of the stack's own.
+// and {{env "NAME"}}. In a compose stack {{container "service"}} is a container's id. In a process stack
+// each service and port stands for a free loopback port, and {{scratch}} is a folder of the stack's own.
 type Stack struct {
 	Name string
 

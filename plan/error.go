@@ -1,0 +1,32 @@
+package plan
+
+import (
+	"fmt"
+	"strings"
+	"unicode"
+)
+
+// Error is a fault in a config.
+type Error struct {
+	File    string
+	Line    int    // from 1
+	Message string // what is wrong, and what would be right
+	Excerpt string // the line itself, safe to print; "" if it is blank
+}
+
+// Error gives "file:line: message". The excerpt is left for the caller to show.
+func (e *Error) Error() string { return fmt.Sprintf("%s:%d: %s", e.File, e.Line, e.Message) }
+
+// printable shortens a user's text, and replaces what a terminal would act on.
+func printable(text string, most int) string {
+	runes := []rune(text)
+	if len(runes) > most {
+		runes = append(runes[:most], '…')
+	}
+	return strings.Map(func(r rune) rune {
+		if r == '\t' || unicode.IsGraphic(r) {
+			return r
+		}
+		return unicode.ReplacementChar
+	}, string(runes))
+}

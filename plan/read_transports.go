@@ -1,0 +1,225 @@
+package plan
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+)
+
+var (
+	transportKeys = []string{
+		"runner", "name", "stack", "embedded", "dir", "packages", "args", "command", "build", "prepare",
+		"framework", "platform", "timeout", "env", "controls", "variants", "configurations",
+	}
+	configurationKeys = []string{"row", "name", "stack", "embedded", "env", "controls"}
+
+	runners   = []string{"go", "dotnet", "gradle", "maven", "nextest", "pytest", "command"}
+	platforms = []string{"vstest", "mtp", "mtp-xunit"}
+)
+
+const defaultConfiguration = "default"
+
+// declaredTransport is a transport with what its configurations inherit.
+type declaredTransport struct {
+	*Transport
+	section  section
+	budget   time.Duration // 0 unless it sets its own
+	controls []control
+	env      []field
+	stack    *Stack
+	embedded *Stack
+
+	// runs tells, for each way of running the tests, the configuration that does so.
+	runs map[string]string
+}
+
+func (b *builder) readTransports(transports field) {
+	entries := transports.declarations("transport")
+	if len(entries) == 0 {
+		transports.fail("there is no transport; add one, such as `kafka: {runner: go, name: \"TestKafka/{{test}}\"}`")
+	}
+	b.rows = map[string]field{}
+	for _, entry := range entries {
+		s := entry.section(fmt.Sprintf("transport %q", entry.name), transportKeys)
+		t := &declaredTransport{
+			Transport: readSuite(entry.name, s),
+			section:   s,
+			budget:    s.get("timeout").duration(0),
+			controls:  readControls(s.get("controls")),
+			env:       s.get("env").entries(),
+			stack:     b.stack(s.get("stack")),
+			embedded:  b.embeddedStack(s.get("embedded")),
+			runs:      map[string]string{},
+		}
+		s.get("name").uses(inName)
+		configurations := s.get("configurations").declarations("configuration")
+		if len(configurations) == 0 {
+			configurations = []field{{r: b.reader, name: defaultConfiguration, key: entry.key}}
+		}
+		for _, configuration := range configurations {
+			b.readConfiguration(t, configuration)
+		}
+		b.plan.Transports = append(b.plan.Transports, t.Transport)
+	}
+}
+
+// readSuite reads how a transport's tests are built and run.
+func readSuite(name string, s section) *Transport {
+	if !s.get("runner").given() {
+		s.fail("%s has no runner; add one of %s", s.what, strings.Join(runners, ", "))
+	}
+	variants := names{}
+	t := &Transport{
+		Name:      name,
+		Runner:    s.get("runner").choice("runner", runners),
+		Dir:       s.get("dir").path("."),
+		Packages:  s.get("packages").list(field.line),
+		Args:      s.get("args").arguments(inPlain.literal),
+		Command:   s.get("command").command(commandArgument),
+		Build:     s.get("build").command(inPlain.literal),
+		Prepare:   s.get("prepare").command(inPrepare.template),
+		Framework: s.get("framework").line(),
+		Platform:  s.get("platform").choice("platform", platforms),
+		Variants: s.get("variants").list(func(item field) string {
+			variants.add("variant", item.line(), item)
+			return item.line()
+		}),
+	}
+	if t.Runner == "command" {
+		s.refuse("the command runner takes its whole command line from command", "packages", "args")
+		s.need("command", `[./run-tests.sh, "{{results}}"]`)
+	} else {
+		s.refuse(fmt.Sprintf("it is for the command runner, not %s", t.Runner), "command", "build")
+	}
+	if t.Runner == "dotnet" {
+		t.Platform = cmp.Or(t.Platform, platforms[0])
+	} else {
+		s.refuse(fmt.Sprintf("it is for the dotnet runner, not %s", t.Runner), "framework", "platform")
+	}
+	if t.Runner == "go" && len(t.Packages) == 0 {
+		t.Packages = []string{"./..."}
+	}
+	return t
+}
+
+func commandArgument(f field) string {
+	if slices.Contains(f.uses(inCommand), "patterns") && f.verbatim() != "{{patterns}}" {
+		f.fail(`{{patterns}} becomes one argument for each pattern, so it must stand alone; write "{{patterns}}"`)
+	}
+	return f.verbatim()
+}
+
+// literal reads a value that nothing expands later.
+func (allowed placeholders) literal(f field) string {
+	text, _ := Expand(allowed.template(f), nil) // a fault in it has just been reported
+	return text
+}
+
+func (b *builder) stack(f field) *Stack {
+	if at := slices.Index(b.stackNames, f.choice("stack", b.stackNames)); at >= 0 {
+		return b.plan.Stacks[at]
+	}
+	return nil
+}
+
+func (b *builder) embeddedStack(f field) *Stack {
+	// A config may name its embedded stack before it has one. Once it has any, a wrong name is a typo.
+	written := slices.ContainsFunc(b.plan.Stacks, func(s *Stack) bool { return len(s.Process) > 0 })
+	declared := slices.ContainsFunc(b.stackNames, func(name string) bool { return strings.EqualFold(name, f.text()) })
+	if f.given() && !written && !declared {
+		b.plan.warnings = append(b.plan.warnings, fmt.Sprintf(
+			"%s:%d: embedded stack %q is not under stacks, so its units cannot run embedded; declare it with a process",
+			b.file, f.key.Line, f.line()))
+		return nil
+	}
+	stack := b.stack(f)
+	if stack != nil && stack.NeedsDocker() {
+		f.fail("embedded stack %q has compose files, so it needs Docker; name a stack with a process", stack.Name)
+	}
+	return stack
+}
+
+func (b *builder) readConfiguration(t *declaredTransport, f field) {
+	s := f.section(fmt.Sprintf("configuration %q", f.name), configurationKeys)
+	name := s.get("name")
+	if !name.given() {
+		name = t.section.need("name", `"TestKafka/{{configuration}}/{{test}}"`)
+	}
+	controls := joinControls(t.controls, readControls(s.get("controls")))
+	c := &Configuration{
+		Name:     f.name,
+		Row:      cmp.Or(s.get("row").line(), t.Name+" / "+f.name),
+		TestName: name.line(),
+		Controls: controlTests(controls),
+		Stack:    cmp.Or(b.stack(s.get("stack")), t.stack),
+		Embedded: cmp.Or(b.embeddedStack(s.get("embedded")), t.embedded),
+	}
+	c.Env = readTestEnv(c, slices.Concat(t.env, s.get("env").entries()))
+	t.Configurations = append(t.Configurations, c)
+
+	row := s.get("row")
+	row.name = t.Name + "/" + c.Name
+	if earlier, taken := b.rows[rowKey(c.Row)]; taken {
+		row.fail("%s and %s (line %d) would share the ledger row %q; give one a row of its own", row.name, earlier.name, earlier.key.Line, c.Row)
+	}
+	b.rows[rowKey(c.Row)] = row
+
+	units := b.addUnits(t, c, name, controls)
+	run := t.run(c, units)
+	if twin, taken := t.runs[run]; taken {
+		f.fail("configurations %q and %q of %s would run the very same tests with the same env and stack; "+
+			"put {{configuration}} in name, or give one its own name, env or stack", twin, c.Name, t.Name)
+	}
+	t.runs[run] = c.Name
+}
+
+// readTestEnv reads the variables of a configuration. Later ones win, and each must make sense on
+// both of its stacks.
+func readTestEnv(c *Configuration, variables []field) map[string]string {
+	if len(variables) == 0 {
+		return nil
+	}
+	env := make(map[string]string, len(variables))
+	for _, variable := range slices.Backward(variables) {
+		if _, overridden := env[variable.name]; overridden {
+			continue
+		}
+		variable.checkVariable(variable.name)
+		env[variable.name] = c.Stack.placeholders().template(variable)
+		if c.Embedded != nil {
+			variable.uses(c.Embedded.placeholders())
+		}
+	}
+	return env
+}
+
+// run sums up all that a configuration's tests can see of it.
+func (t *declaredTransport) run(c *Configuration, units []Unit) string {
+	var run strings.Builder
+	fmt.Fprintf(&run, "%p", c.Stack)
+	for _, name := range slices.Sorted(maps.Keys(c.Env)) {
+		run.WriteString("\x00" + name + "=" + c.Env[name])
+	}
+	for _, argument := range t.section.get("command").items() {
+		if uses := argument.uses(inCommand); slices.Contains(uses, "configuration") || slices.Contains(uses, "unit") {
+			run.WriteString("\x00" + c.Name)
+		}
+	}
+	for _, unit := range units {
+		for _, e := range unit.Expected {
+			if e.Behaviour != "" {
+				run.WriteByte(0)
+				run.WriteString(e.Pattern.Text)
+			}
+		}
+	}
+	return run.String()
+}
+
+// rowKey is the same for rows that a reader would take for one.
+func rowKey(row string) string {
+	return strings.ToLower(strings.Join(strings.Fields(strings.ReplaceAll(row, "/", " / ")), " "))
+}
