@@ -9,6 +9,7 @@ import (
 	"html"
 	"io"
 	"regexp"
+	"slices"
 )
 
 const (
@@ -117,14 +118,17 @@ func (c *clipper) until(end string) ([]byte, error) {
 	}
 }
 
-// colour matches an escape sequence, also as pytest (#x1B) and Surefire (&#27; or &amp#27;) spell it.
-var colour = regexp.MustCompile(`(?:\x1b|#x1B|&(?:amp)?#27;)\[[0-9;:?]*[A-Za-z]`)
+// colour matches an escape sequence, also as pytest (#x1B), VSTest (\u001b) and Surefire (&amp#27;) spell it.
+var colour = regexp.MustCompile(`(?:\x1b|#x1B|\\u001b|&(?:amp)?#27;)\[[0-9;:?]*[A-Za-z]`)
+
+// colourSigns spare most values the search.
+var colourSigns = [][]byte{[]byte("\x1b["), []byte("1B["), []byte("1b["), []byte("27;[")}
 
 func (c *clipper) write(value []byte, hasReferences bool) {
 	if hasReferences && bytes.IndexByte(value, '&') >= 0 {
 		value = []byte(html.UnescapeString(string(value)))
 	}
-	if bytes.Contains(value, []byte("\x1b[")) || bytes.Contains(value, []byte("#x1B[")) || bytes.Contains(value, []byte("#27;[")) {
+	if slices.ContainsFunc(colourSigns, func(sign []byte) bool { return bytes.Contains(value, sign) }) {
 		value = colour.ReplaceAll(value, nil)
 	}
 	// This also replaces whatever XML forbids, and writing to a buffer cannot fail.
