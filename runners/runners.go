@@ -8,7 +8,13 @@ import (
 	"os"
 	"time"
 
+	"github.com/confrun/confrun/internal/proc"
 	"github.com/confrun/confrun/plan"
+)
+
+const (
+	maxTests   = 100_000 // in one attempt
+	maxMessage = 1024    // bytes of a Test's Message
 )
 
 // Suite is a transport's tests in one tree.
@@ -104,4 +110,43 @@ func Filter(unit plan.Unit) []string {
 		return nil
 	}
 	return tool.filter(unit.Transport, unit.Patterns())
+}
+
+// Check refuses a transport's args where they would defeat the verdict. It starts nothing.
+func Check(transport *plan.Transport) error {
+	if tool, checks := toolchains[transport.Runner].(interface{ check(*plan.Transport) error }); checks {
+		return tool.check(transport)
+	}
+	return nil
+}
+
+// ListTests gives the names that the suite can tell without running a test: for Go those at the top
+// level, and for other runners none. It ignores the request's patterns.
+func ListTests(ctx context.Context, built Built, request Request) ([]string, error) {
+	if suite, lists := built.(interface {
+		list(context.Context, Request) ([]string, error)
+	}); lists {
+		return suite.list(ctx, request)
+	}
+	return nil, nil
+}
+
+// reportOf starts a report from the way in which the test process ended.
+func reportOf(result proc.Result, request Request) Report {
+	report := Report{ExitCode: result.ExitCode, Duration: result.Duration}
+	if result.TimedOut {
+		report.TimedOut = fmt.Sprintf("the tests were stopped at their budget of %v", request.Unit.Budget)
+	}
+	if result.Flooded {
+		report.LogLimit = fmt.Sprintf("the output passed the log-limit of %d bytes", request.LogLimit)
+	}
+	switch {
+	case result.DiskFull:
+		report.Crashed = "the disk that holds the log is full, so results may be missing: free some space"
+	case result.Cancelled:
+		report.Crashed = "the tests were cancelled"
+	case result.Signal != "" && !result.Stopped():
+		report.Crashed = "the test process was ended by " + result.Signal
+	}
+	return report
 }

@@ -1,0 +1,191 @@
+package runners
+
+import (
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+)
+
+type goFlagUse int
+
+const (
+	goForBuild goFlagUse = iota + 1
+	goForRun
+	goRefused
+)
+
+// goFlag is what confrun knows of one flag of go test.
+type goFlag struct {
+	use     goFlagUse
+	boolean bool
+	why     string // for a refused flag
+}
+
+var goFlags = func() map[string]goFlag {
+	flags := map[string]goFlag{}
+	add := func(use goFlagUse, booleans, others, why string) {
+		for name := range strings.FieldsSeq(booleans) {
+			flags[name] = goFlag{use, true, why}
+		}
+		for name := range strings.FieldsSeq(others) {
+			flags[name] = goFlag{use, false, why}
+		}
+	}
+	add(goForBuild, "a asan buildvcs cover linkshared modcacherw msan race trimpath work x",
+		"asmflags buildmode compiler covermode coverpkg gccgoflags gcflags installsuffix ldflags mod modfile overlay p pgo pkgdir tags toolexec vet", "")
+	add(goForRun, "fullpath short v", "count cpu exec parallel shuffle timeout", "")
+	add(goRefused, "", "run skip", "confrun selects the tests, from `name`")
+	add(goRefused, "failfast", "", "the tests after a failure would be dropped")
+	add(goRefused, "n h help", "list", "no test would run")
+	add(goRefused, "c json paniconexit0", "o", "confrun builds the test binary and reads its output by itself")
+	add(goRefused, "", "C", "`dir` names the folder")
+	add(goRefused, "benchmem", "bench benchtime fuzz fuzztime fuzzminimizetime", "benchmarks and fuzzing give no verdict")
+	add(goRefused, "artifacts",
+		"blockprofile blockprofilerate coverprofile cpuprofile memprofile memprofilerate mutexprofile mutexprofilefraction outputdir trace",
+		"units run side by side and would write over each other's files")
+	return flags
+}()
+
+// goOptions are a transport's args and the inherited GOFLAGS, split by where each one goes.
+type goOptions struct {
+	build   []string
+	run     []string      // the test binary's own flags
+	custom  []string      // flags that the suite defines, and whatever follows -args
+	wrapper []string      // from -exec
+	timeout time.Duration // from -timeout; confrun keeps it, so that t.Deadline cannot turn it into a failure
+	dropped []string      // inherited flags that args would have been refused for
+}
+
+// addInherited takes GOFLAGS. They were set with other go commands in mind, so it drops what args
+// would be refused for, and like go test it passes over flags that it does not know.
+func (o *goOptions) addInherited(inherited string) error {
+	for _, arg := range goFields(inherited) {
+		name, value, hasValue := goCutFlag(arg)
+		switch goFlags[name].use {
+		case goRefused:
+			o.dropped = append(o.dropped, arg)
+		case goForBuild, goForRun:
+			if err := o.set(name, value, hasValue); err != nil {
+				return fmt.Errorf("GOFLAGS: %w", err)
+			}
+		}
+	}
+	return nil
+}
+
+// addArgs follows the grammar of go test: one dash or two, an optional "test.", and the value after
+// "=" or in the next argument.
+func (o *goOptions) addArgs(args []string) error {
+	verbatim := false // after -args
+	mayBeValue := false
+	for i := 0; i < len(args); i++ {
+		arg := args[i]
+		name, value, hasValue := goCutFlag(arg)
+		flag, known := goFlags[name]
+		prefixed := strings.HasPrefix(strings.TrimLeft(arg, "-"), "test.")
+		afterCustomFlag := mayBeValue
+		mayBeValue = false
+		switch {
+		case arg == "--":
+			o.custom = append(o.custom, args[i:]...)
+			return nil
+		case name == "args" && !verbatim:
+			verbatim = true
+		case prefixed && !known:
+			return fmt.Errorf("args: %s is not a flag of go test: remove it", arg)
+		case known && (prefixed || !verbatim):
+			if flag.use == goRefused {
+				return fmt.Errorf("args: -%s cannot be used, since %s: remove it", name, flag.why)
+			}
+			if !hasValue && !flag.boolean {
+				if i++; i == len(args) {
+					return fmt.Errorf("args: -%s needs a value", name)
+				}
+				value, hasValue = args[i], true
+			}
+			if err := o.set(name, value, hasValue); err != nil {
+				return fmt.Errorf("args: %w", err)
+			}
+		case verbatim || afterCustomFlag && name == "":
+			o.custom = append(o.custom, arg)
+		case name == "":
+			return fmt.Errorf("args: %q is not a flag: packages go in `packages`", arg)
+		case strings.Contains(name, " "):
+			return fmt.Errorf("args: %q is several arguments in one: give each as an item of its own", arg)
+		default:
+			o.custom, mayBeValue = append(o.custom, arg), !hasValue
+		}
+	}
+	return nil
+}
+
+func (o *goOptions) set(name, value string, hasValue bool) error {
+	spelling := name
+	if hasValue {
+		spelling += "=" + value
+	}
+	if goFlags[name].use == goForBuild {
+		o.build = append(o.build, "-"+spelling)
+		return nil
+	}
+	switch name {
+	case "v", "fullpath": // always on
+		return nil
+	case "exec":
+		o.wrapper = goFields(value)
+		return nil
+	case "timeout":
+		var err error
+		if o.timeout, err = time.ParseDuration(value); err != nil {
+			return fmt.Errorf("-%s needs a duration, such as 5m", spelling)
+		}
+		return nil
+	case "count", "parallel":
+		if n, err := strconv.Atoi(value); err != nil || n < 1 {
+			return errors.New("-" + spelling + " needs a number of at least 1")
+		}
+	}
+	o.run = append(o.run, "-test."+spelling)
+	return nil
+}
+
+// buildFlags leaves out debug information, as go test does when it runs the tests itself, and vet,
+// whose complaints say nothing of conformance. The user's own -ldflags and -vet win.
+func (o *goOptions) buildFlags() []string {
+	flags := []string{"-vet=off"}
+	if !slices.ContainsFunc(o.build, func(flag string) bool { return strings.HasPrefix(flag, "-ldflags") }) {
+		flags = append(flags, "-ldflags=-s -w")
+	}
+	return append(flags, o.build...)
+}
+
+// listFlags are those of buildFlags that go list takes.
+func (o *goOptions) listFlags() []string {
+	return slices.DeleteFunc(slices.Clone(o.build), func(flag string) bool {
+		return strings.HasPrefix(flag, "-vet") || strings.HasPrefix(flag, "-cover")
+	})
+}
+
+// goCutFlag gives no name for an argument that is not a flag.
+func goCutFlag(arg string) (name, value string, hasValue bool) {
+	name, isFlag := strings.CutPrefix(arg, "-")
+	if !isFlag {
+		return "", "", false
+	}
+	return strings.Cut(strings.TrimPrefix(strings.TrimPrefix(name, "-"), "test."), "=")
+}
+
+var goField = regexp.MustCompile(`'([^']*)'|"([^"]*)"|(\S+)`)
+
+// goFields splits as the go command splits GOFLAGS and -exec: quotes count only around a whole field.
+func goFields(text string) []string {
+	var fields []string
+	for _, match := range goField.FindAllStringSubmatch(text, -1) {
+		fields = append(fields, match[1]+match[2]+match[3])
+	}
+	return fields
+}

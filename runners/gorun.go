@@ -1,0 +1,182 @@
+package runners
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/confrun/confrun/internal/proc"
+	"github.com/confrun/confrun/plan"
+)
+
+const (
+	// goParallel replaces Go's default, the number of cores: these tests wait far more than they compute.
+	goParallel = "-test.parallel=128"
+	// goReadAfterCancel is how much of a log is still read once the run is cancelled, so that it ends promptly.
+	goReadAfterCancel = 32 << 20
+)
+
+func init() { toolchains["go"] = goToolchain{} }
+
+type goToolchain struct{}
+
+func (goToolchain) check(transport *plan.Transport) error {
+	return new(goOptions).addArgs(transport.Args)
+}
+
+func (goToolchain) filter(_ *plan.Transport, patterns []plan.Pattern) []string {
+	return []string{"-test.run", goRunPattern(patterns)}
+}
+
+// goRunPattern gives the value of -run. Go splits it at each "|" and then at each "/", so the
+// alternatives cannot share brackets.
+func goRunPattern(patterns []plan.Pattern) string {
+	var alternatives []string
+	for _, pattern := range patterns {
+		quoted := strings.NewReplacer(`\*`, ".*", "/", "$/^").Replace(regexp.QuoteMeta(pattern.Text))
+		if alternative := "^" + quoted + "$"; !slices.Contains(alternatives, alternative) {
+			alternatives = append(alternatives, alternative)
+		}
+	}
+	return cmp.Or(strings.Join(alternatives, "|"), "^$")
+}
+
+// goSuite is a transport's test binaries, one for each package.
+type goSuite struct {
+	suite    Suite
+	options  goOptions
+	goroot   string
+	packages []goPackage
+}
+
+// Run runs the packages in turn, since they share one log, within one budget.
+func (s *goSuite) Run(ctx context.Context, request Request) (Report, error) {
+	if len(s.options.dropped) > 0 {
+		fmt.Fprintf(request.Log, "confrun: not passed on from GOFLAGS: %s\n", strings.Join(s.options.dropped, " "))
+	}
+	flags := slices.Concat(
+		[]string{"-test.v=test2json", "-test.paniconexit0", "-test.fullpath", goParallel},
+		s.options.run,
+		goToolchain{}.filter(nil, request.Unit.Patterns()),
+	)
+	fold := newGoFold(newGoSources(s))
+	var total Report
+	for i := range s.packages {
+		pkg := &s.packages[i]
+		if len(s.packages) > 1 {
+			fmt.Fprintf(request.Log, "\n# %s\n", pkg.importPath)
+		}
+		report, stopped, err := s.runPackage(ctx, request, pkg, flags, total.Duration, fold.start(pkg.importPath))
+		if err != nil {
+			return Report{}, err
+		}
+		total.Duration += report.Duration
+		total.TimedOut = cmp.Or(total.TimedOut, report.TimedOut)
+		total.LogLimit = cmp.Or(total.LogLimit, report.LogLimit)
+		total.Crashed = cmp.Or(total.Crashed, report.Crashed)
+		if stopped {
+			break
+		}
+	}
+	return fold.keepContradictions(fold.report(total)), nil
+}
+
+func (s *goSuite) runPackage(
+	ctx context.Context, request Request, pkg *goPackage, flags []string, spent time.Duration, run *goRun,
+) (report Report, stopped bool, err error) {
+	spec := s.spec(request, pkg, flags)
+	if spec.Budget > 0 {
+		spec.Budget = max(spec.Budget-spent, time.Nanosecond)
+	}
+	ownTimeout := s.options.timeout > 0 && (spec.Budget == 0 || s.options.timeout < spec.Budget)
+	if ownTimeout {
+		spec.Budget = s.options.timeout
+	}
+	result, output, err := goExecute(ctx, spec)
+	if err != nil {
+		return Report{}, false, err
+	}
+	defer output.Close()
+	report = reportOf(result, request)
+	if result.TimedOut && ownTimeout {
+		report.TimedOut = fmt.Sprintf("the tests were stopped at their -timeout of %v", s.options.timeout)
+	}
+	run.exitCode, run.ended, run.stopped = result.ExitCode, true, result.Stopped()
+	if err := goScanLog(&goUntilCancelled{source: output, cancelled: ctx.Err}, run); err != nil {
+		report.Crashed = cmp.Or(report.Crashed, "the log could not be read: "+err.Error())
+	}
+	return report, result.Stopped(), nil
+}
+
+func (s *goSuite) spec(request Request, pkg *goPackage, flags []string) proc.Spec {
+	// Like go test, put the toolchain that built the tests first on their PATH.
+	path := filepath.Join(s.goroot, "bin") + string(os.PathListSeparator) + os.Getenv("PATH")
+	return proc.Spec{
+		Argv:     slices.Concat(s.options.wrapper, []string{pkg.binary}, flags, s.options.custom),
+		Dir:      pkg.dir,
+		Env:      append([]string{"PATH=" + path}, request.Env...),
+		Output:   request.Log,
+		Budget:   request.Unit.Budget,
+		LogLimit: request.LogLimit,
+		Registry: s.suite.Processes,
+	}
+}
+
+// goExecute runs a test binary, and gives its part of the log.
+func goExecute(ctx context.Context, spec proc.Spec) (proc.Result, *os.File, error) {
+	output, err := goFollow(spec.Output)
+	if err != nil {
+		return proc.Result{}, nil, err
+	}
+	result, err := proc.Run(ctx, spec)
+	if err != nil {
+		_ = output.Close()
+		return proc.Result{}, nil, err
+	}
+	return result, output, nil
+}
+
+var goListedTest = regexp.MustCompile(`(?m)^(?:Test|Example|Fuzz)[\pL\pN_]*$`)
+
+func (s *goSuite) list(ctx context.Context, request Request) ([]string, error) {
+	var names []string
+	for i := range s.packages {
+		result, output, err := goExecute(ctx, s.spec(request, &s.packages[i], []string{"-test.list=."}))
+		if err != nil {
+			return nil, err
+		}
+		text, err := io.ReadAll(io.LimitReader(output, 4<<20))
+		_ = output.Close()
+		if err != nil {
+			return nil, err
+		}
+		if result.Stopped() || result.ExitCode != 0 {
+			return nil, fmt.Errorf("the tests of %s could not be listed", s.packages[i].importPath)
+		}
+		names = append(names, goListedTest.FindAllString(string(text), -1)...)
+	}
+	return names, nil
+}
+
+type goUntilCancelled struct {
+	source    io.Reader
+	cancelled func() error
+	since     int // bytes read after the cancel
+}
+
+func (r *goUntilCancelled) Read(p []byte) (int, error) {
+	n, err := r.source.Read(p)
+	if cause := r.cancelled(); cause != nil {
+		if r.since += n; r.since > goReadAfterCancel {
+			return n, cause
+		}
+	}
+	return n, err
+}
