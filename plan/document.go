@@ -4,8 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"regexp"
-	"strconv"
+	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -42,11 +41,8 @@ func (r *reader) failOn(line int, message string) {
 func (r *reader) document(text string) *yaml.Node {
 	text = strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(text)
 	r.lines = strings.Split(text, "\n")
-	for i, line := range r.lines {
-		if !utf8.ValidString(line) || strings.Contains(line, "\x00") {
-			r.failOn(i+1, "this line is not UTF-8 text; save the file as UTF-8")
-			return nil
-		}
+	if at := slices.IndexFunc(r.lines, notText); at >= 0 {
+		r.failOn(at+1, "this line is not UTF-8 text; save the file as UTF-8")
 	}
 	var root *yaml.Node
 	for decoder := yaml.NewDecoder(strings.NewReader(text)); r.err == nil; {
@@ -72,16 +68,7 @@ func (r *reader) document(text string) *yaml.Node {
 	return nil
 }
 
-var syntaxError = regexp.MustCompile(`^yaml: (?:line (\d+): )?(.*)`)
-
-func (r *reader) failSyntax(err error) {
-	line, problem := 1, err.Error()
-	if parts := syntaxError.FindStringSubmatch(problem); parts != nil {
-		line, _ = strconv.Atoi(parts[1])
-		problem = parts[2]
-	}
-	r.failOn(line, "this is not valid YAML: "+problem)
-}
+func notText(line string) bool { return !utf8.ValidString(line) || strings.Contains(line, "\x00") }
 
 // expandedSize measures a node as if each alias were written out, without doing so.
 func expandedSize(node *yaml.Node, anchors map[*yaml.Node]int) int {

@@ -14,8 +14,14 @@ type Error struct {
 	Excerpt string // the line itself, safe to print; "" if it is blank
 }
 
-// Error gives "file:line: message". The excerpt is left for the caller to show.
-func (e *Error) Error() string { return fmt.Sprintf("%s:%d: %s", e.File, e.Line, e.Message) }
+// Error gives "file:line: message", with the excerpt on a line beneath it.
+func (e *Error) Error() string {
+	text := fmt.Sprintf("%s:%d: %s", e.File, e.Line, e.Message)
+	if e.Excerpt != "" {
+		text += fmt.Sprintf("\n%5d | %s", e.Line, e.Excerpt)
+	}
+	return text
+}
 
 // printable shortens a user's text, and replaces what a terminal would act on.
 func printable(text string, most int) string {

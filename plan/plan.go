@@ -77,6 +77,7 @@ type Mutant struct {
 // Transport is a broker integration under test.
 type Transport struct {
 	Name     string
+	Line     int    // in the config: of its dir, or of its name
 	Runner   string // go, dotnet, gradle, maven, nextest, pytest or command
 	Dir      string
 	Packages []string // what to test within Dir: packages, projects, modules or paths

@@ -74,6 +74,7 @@ func readSuite(name string, s section) *Transport {
 	variants := names{}
 	t := &Transport{
 		Name:      name,
+		Line:      s.get("dir").key.Line,
 		Runner:    s.get("runner").choice("runner", runners),
 		Dir:       s.get("dir").path("."),
 		Packages:  s.get("packages").list(field.line),
