@@ -1,0 +1,204 @@
+package runners
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"encoding/xml"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"time"
+
+	"github.com/confrun/confrun/internal/results"
+	"github.com/confrun/confrun/logs"
+	"github.com/confrun/confrun/plan"
+)
+
+// journalEntry is one line of the journal that the plugins for Gradle and pytest keep. Unlike those
+// tools' own reports it is written as things happen, so it shows which tests were open at a kill.
+type journalEntry struct {
+	Event   string
+	Name    string
+	Parent  bool
+	Retried bool
+	Seconds float64
+	Text    string
+	File    string
+	Line    int
+}
+
+// journal gathers a report from entries.
+type journal struct {
+	Report
+	patterns []plan.Pattern
+	explain  func(journalEntry) (test Test, timedOut bool) // reads an error
+
+	began, ended int
+	unbuilt      string
+	open         map[string][]int // by name, places in Tests
+	setAside     map[string]int   // by journalRowless name: failed tries that TestNG may retry
+}
+
+func journalPath(request Request) string { return filepath.Join(request.Results, "journal") }
+
+// journalRead adds the attempt's journal to the report of its process. Its error says that the tool
+// gave up before any test, in the words of complaint where the journal has none.
+func journalRead(run reportedRun, report Report, explain func(journalEntry) (Test, bool), complaint func() string) (Report, error) {
+	stopped := cmp.Or(report.TimedOut, report.LogLimit, report.Crashed) != ""
+	j := journal{
+		Report: report, patterns: run.request.Unit.Patterns(), explain: explain,
+		open: map[string][]int{}, setAside: map[string]int{},
+	}
+	err := j.readFile(journalPath(run.request))
+	if j.OpenKnown = err == nil; err != nil && !stopped {
+		j.Crashed = cmp.Or(j.Crashed, "the journal of the tests cannot be used: "+err.Error())
+		stopped = true
+	}
+	tool := filepath.Base(run.argv[0])
+	switch {
+	case stopped:
+	case j.unbuilt != "":
+		return Report{}, errors.New(j.unbuilt)
+	case j.began == 0:
+		return Report{}, fmt.Errorf("%s exited %d before any test: %s", tool, j.ExitCode, complaint())
+	}
+	j.Tests = slices.DeleteFunc(j.Tests, func(test Test) bool { return test == Test{} }) // tries that were joined to the next
+	places := map[string]string{"": ""}
+	for i := range j.Tests {
+		test := &j.Tests[i]
+		if _, known := places[test.File]; !known {
+			places[test.File] = reportedPlace(run.suite, test.File)
+		}
+		test.File = places[test.File]
+		if test.Status == Open && !stopped && j.TimedOut == "" {
+			j.Crashed = cmp.Or(j.Crashed, test.Name+" never finished")
+		}
+	}
+	if j.ended < j.began && !stopped && j.TimedOut == "" {
+		j.Crashed = cmp.Or(j.Crashed, fmt.Sprintf("%s exited %d before the end of its tests", tool, j.ExitCode))
+	}
+	return j.Report, nil
+}
+
+func (j *journal) readFile(path string) error {
+	file, err := os.Open(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	defer file.Close()
+	for entries := json.NewDecoder(file); ; {
+		var entry journalEntry
+		switch err := entries.Decode(&entry); {
+		case errors.Is(err, io.EOF):
+			return nil
+		case err != nil:
+			return err
+		}
+		if j.add(entry); len(j.Tests) > maxTests {
+			return results.ErrTooManyTests
+		}
+	}
+}
+
+func (j *journal) add(entry journalEntry) {
+	entry.Name = logs.Clean(entry.Name, maxMessage)
+	said := logs.Clean(entry.Text, maxMessage)
+	switch entry.Event {
+	case "began":
+		j.began++
+	case "ended":
+		j.ended++
+	case "unbuilt":
+		j.unbuilt = cmp.Or(j.unbuilt, said)
+	case "crashed":
+		j.Crashed = cmp.Or(j.Crashed, said)
+	case "started":
+		j.open[entry.Name] = append(j.open[entry.Name], len(j.Tests))
+		j.Tests = append(j.Tests, Test{Name: entry.Name})
+	case "timed-out":
+		if places := j.open[entry.Name]; len(places) > 0 {
+			j.Tests[places[0]].Message = said
+			said = entry.Name + " passed its own time limit: " + said
+		}
+		j.TimedOut = cmp.Or(j.TimedOut, said)
+	case "skipped-file":
+		for _, pattern := range j.patterns {
+			if (plan.Pattern{Text: entry.Name, Separator: "."}).Match(pattern.Text) {
+				j.Tests = append(j.Tests, Test{Name: pattern.Text, Status: Skipped, File: entry.File, Line: entry.Line, Message: said})
+			} else if pattern.Match(entry.Name) {
+				j.Tests = append(j.Tests, Test{Name: entry.Name, Status: Skipped, File: entry.File, Line: entry.Line, Message: said})
+			}
+		}
+	default:
+		j.finish(entry)
+	}
+}
+
+var journalRow = regexp.MustCompile(`\[\d+\]`)
+
+// journalRowless drops the row's number, which TestNG raises on a retry.
+func journalRowless(name string) string { return journalRow.ReplaceAllString(name, "") }
+
+// finish takes the end of a test.
+func (j *journal) finish(entry journalEntry) {
+	test := Test{File: entry.File, Line: entry.Line, Message: logs.Clean(entry.Text, maxMessage)}
+	timedOut := false
+	if j.explain != nil && (entry.Event == "failed" || entry.Event == "set-aside") {
+		test, timedOut = j.explain(entry)
+	}
+	test.Name, test.Parent, test.Retried = entry.Name, entry.Parent, entry.Retried
+	test.Duration = time.Duration(entry.Seconds * float64(time.Second))
+	test.Status = map[string]Status{"passed": Passed, "failed": Failed, "skipped": Skipped, "set-aside": Skipped}[entry.Event]
+	if timedOut {
+		test.Status = Open
+		j.TimedOut = cmp.Or(j.TimedOut, test.Name+" passed its own time limit: "+test.Message)
+	}
+
+	at := len(j.Tests)
+	if places := j.open[entry.Name]; len(places) > 0 {
+		at, j.open[entry.Name] = places[0], places[1:]
+	} else {
+		j.Tests = append(j.Tests, Test{})
+	}
+	if j.Tests[at].Message != "" {
+		return // its framework stopped it, whatever it went on to report
+	}
+	j.Tests[at] = j.joinTries(at, test, entry.Event == "set-aside")
+}
+
+// joinTries lets the test at its place in Tests stand for the try before it too.
+func (j *journal) joinTries(at int, test Test, setAside bool) Test {
+	key := journalRowless(test.Name)
+	if before, tried := j.setAside[key]; tried && j.Tests[before].Status == Skipped {
+		if first := j.Tests[before]; test.Status == Passed {
+			test.Retried, test.File, test.Line, test.Message = true, first.File, first.Line, first.Message
+		}
+		j.Tests[before] = Test{}
+	}
+	delete(j.setAside, key)
+	if setAside {
+		j.setAside[key] = at
+	}
+	return test
+}
+
+// journalTrace reads a JVM stack trace as it would be read in a JUnit report.
+func journalTrace(entry journalEntry) (test Test, timedOut bool) {
+	document := bytes.NewBufferString(`<testsuite><testcase name="test"><failure>`)
+	_ = xml.EscapeText(document, []byte(entry.Text))
+	document.WriteString(`</failure></testcase></testsuite>`)
+	var read results.Report
+	if err := read.Read(document); err != nil || len(read.Tests) != 1 {
+		return Test{Message: logs.Clean(entry.Text, maxMessage)}, false
+	}
+	found := read.Tests[0]
+	return Test{File: found.File, Line: found.Line, Message: found.Message}, found.Status == results.TimedOut
+}

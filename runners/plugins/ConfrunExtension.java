@@ -1,0 +1,205 @@
+import java.io.File;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.OutputStream;
+import java.nio.charset.StandardCharsets;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.Paths;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Properties;
+import javax.inject.Named;
+import org.apache.maven.AbstractMavenLifecycleParticipant;
+import org.apache.maven.MavenExecutionException;
+import org.apache.maven.execution.MavenSession;
+import org.apache.maven.model.Plugin;
+import org.apache.maven.model.PluginExecution;
+import org.apache.maven.plugin.MojoFailureException;
+import org.apache.maven.project.MavenProject;
+import org.codehaus.plexus.util.xml.Xpp3Dom;
+
+/**
+ * confrun's Maven extension. A POM's settings win over the command line, and Surefire's report folder
+ * has no property at all, so they are set here. With -Dconfrun.results it runs Surefire alone, on a
+ * build that is already made.
+ */
+@Named("confrun")
+public final class ConfrunExtension extends AbstractMavenLifecycleParticipant {
+  @Override
+  public void afterProjectsRead(MavenSession session) throws MavenExecutionException {
+    Path results = path(session, "confrun.results");
+    try {
+      for (MavenProject project : session.getProjects()) {
+        PluginExecution tests = isSelected(session, project) ? testExecution(session, project) : null;
+        for (Plugin plugin : project.getBuildPlugins()) {
+          plugin.getExecutions().removeIf(other -> other != tests && (results != null || runsTests(plugin, other)));
+        }
+        if (tests != null) {
+          configure(tests, session.getUserProperties().getProperty("test"));
+        }
+        if (results != null) {
+          resume(session, project);
+        }
+        if (results != null && tests != null) {
+          separate(tests, project, results);
+        }
+      }
+      if (results != null) {
+        Files.createFile(results.resolve("began"));
+      }
+    } catch (IOException problem) {
+      throw new MavenExecutionException(problem.toString(), problem);
+    }
+  }
+
+  @Override
+  public void afterSessionEnd(MavenSession session) throws MavenExecutionException {
+    Path results = path(session, "confrun.results");
+    try {
+      if (results != null) {
+        Files.write(results.resolve("ending"), ending(session).getBytes(StandardCharsets.UTF_8));
+      } else if (!session.getResult().hasExceptions()) {
+        for (MavenProject project : session.getProjects()) {
+          try (OutputStream file = Files.newOutputStream(saved(session, project))) {
+            project.getProperties().store(file, null);
+          }
+        }
+      }
+    } catch (IOException problem) {
+      throw new MavenExecutionException(problem.toString(), problem);
+    }
+  }
+
+  /** Gives "passed", "failed", or else what went wrong: --fail-never hides that from the exit code. */
+  private static String ending(MavenSession session) {
+    for (Throwable problem : session.getResult().getExceptions()) {
+      Throwable cause = problem.getCause();
+      if (!(cause instanceof MojoFailureException) || cause.getCause() != null) {
+        while (problem.getCause() != null) {
+          problem = problem.getCause();
+        }
+        return "Maven broke off: " + problem.getMessage();
+      }
+    }
+    return session.getResult().hasExceptions() ? "failed" : "passed";
+  }
+
+  /** Tells a module that was asked for from one that is only built for it. */
+  private static boolean isSelected(MavenSession session, MavenProject project) {
+    List<String> selectors = session.getRequest().getSelectedProjects();
+    Path base = Paths.get(session.getRequest().getBaseDirectory());
+    return selectors.isEmpty()
+        || selectors.stream().anyMatch(selector -> selector.contains(":")
+            ? (project.getGroupId() + ":" + project.getArtifactId()).endsWith(selector)
+            : project.getFile().toPath().startsWith(base.resolve(selector).normalize()));
+  }
+
+  private static boolean runsTests(Plugin plugin, PluginExecution execution) {
+    return plugin.getArtifactId().equals("maven-surefire-plugin") || "test".equals(execution.getPhase());
+  }
+
+  /** Finds the one execution to run. Each would take the same filter, and count a test again. */
+  private static PluginExecution testExecution(MavenSession session, MavenProject project)
+      throws MavenExecutionException {
+    Plugin surefire = project.getPlugin("org.apache.maven.plugins:maven-surefire-plugin");
+    if (surefire == null) {
+      return null;
+    }
+    String wanted = session.getUserProperties().getProperty("confrun.execution");
+    List<String> ids = new ArrayList<>();
+    PluginExecution found = null;
+    for (PluginExecution execution : surefire.getExecutions()) {
+      if (execution.getGoals().contains("test") && (wanted == null ? isOn(execution) : wanted.equals(execution.getId()))) {
+        ids.add(execution.getId());
+        found = execution;
+      }
+    }
+    if (ids.size() > 1) {
+      throw new MavenExecutionException(project.getArtifactId() + " has the Surefire executions " + ids
+          + "; choose one with -Dconfrun.execution=ID under `args` in confrun.yaml", project.getFile());
+    }
+    return found;
+  }
+
+  private static boolean isOn(PluginExecution execution) {
+    for (String name : new String[] {"skip", "skipTests"}) {
+      Xpp3Dom setting = settings(execution).getChild(name);
+      if (setting != null && Boolean.parseBoolean(setting.getValue())) {
+        return false;
+      }
+    }
+    return !"none".equals(execution.getPhase());
+  }
+
+  private static void configure(PluginExecution tests, String filter) {
+    tests.setPhase("test");
+    set(tests, "test", filter);
+    for (String name : new String[] {"rerunFailingTestsCount", "skipAfterFailureCount", "forkedProcessTimeoutInSeconds",
+        "parallelTestsTimeoutInSeconds", "parallelTestsTimeoutForcedInSeconds"}) {
+      set(tests, name, "0");
+    }
+    for (String name : new String[] {"testFailureIgnore", "failIfNoTests", "failIfNoSpecifiedTests", "disableXmlReport",
+        "redirectTestOutputToFile", "trimStackTrace"}) {
+      set(tests, name, "false");
+    }
+    // These two would change the names in the report.
+    set(tests, "statelessTestsetReporter", null);
+    set(tests, "reportNameSuffix", null);
+  }
+
+  /** Moves all that Surefire writes out of the build folder, which other units use too. */
+  private static void separate(PluginExecution tests, MavenProject project, Path results) throws IOException {
+    Path own = Files.createDirectories(results.resolve(fileName(project))).toRealPath();
+    Path build = new File(project.getBuild().getDirectory()).getCanonicalFile().toPath();
+    set(tests, "reportsDirectory", results.resolve("reports").resolve(fileName(project)).toString());
+    set(tests, "tempDir", build.relativize(own).toString());
+  }
+
+  /** Restores what the build's earlier phases left in memory, such as an agent for argLine. */
+  private static void resume(MavenSession session, MavenProject project) throws IOException {
+    Properties properties = new Properties();
+    try (InputStream file = Files.newInputStream(saved(session, project))) {
+      properties.load(file);
+    }
+    project.getProperties().putAll(properties);
+    // Maven takes a sibling module from its classes only after these phases.
+    project.addLifecyclePhase("compile");
+    project.addLifecyclePhase("test-compile");
+  }
+
+  private static Xpp3Dom settings(PluginExecution execution) {
+    if (execution.getConfiguration() == null) {
+      execution.setConfiguration(new Xpp3Dom("configuration"));
+    }
+    return (Xpp3Dom) execution.getConfiguration();
+  }
+
+  private static void set(PluginExecution execution, String name, String value) {
+    Xpp3Dom settings = settings(execution);
+    for (int i = settings.getChildCount() - 1; i >= 0; i--) {
+      if (settings.getChild(i).getName().equals(name)) {
+        settings.removeChild(i);
+      }
+    }
+    if (value != null) {
+      Xpp3Dom setting = new Xpp3Dom(name);
+      setting.setValue(value);
+      settings.addChild(setting);
+    }
+    execution.setConfiguration(settings);
+  }
+
+  private static Path saved(MavenSession session, MavenProject project) {
+    return path(session, "confrun.scratch").resolve(fileName(project) + ".properties");
+  }
+
+  private static String fileName(MavenProject project) {
+    return project.getGroupId() + "-" + project.getArtifactId();
+  }
+
+  private static Path path(MavenSession session, String property) {
+    String value = session.getUserProperties().getProperty(property);
+    return value == null ? null : Paths.get(value);
+  }
+}
