@@ -1,7 +1,7 @@
 # One disposable Kafka node. Probe: {probe: kafka, service: kafka, port: 9092}
 services:
   kafka:
-    image: ${KAFKA_IMAGE:-apache/kafka:4.1.1}
+    image: ${KAFKA_IMAGE:-apache/kafka:4.3.1}
     ports:
       # Fixed, because Kafka must advertise it. `isolate: true` on the stack rewrites both places.
       - "127.0.0.1:19092:9092"
@@ -26,7 +26,12 @@ services:
       KAFKA_GROUP_INITIAL_REBALANCE_DELAY_MS: 0
       KAFKA_GROUP_CONSUMER_HEARTBEAT_INTERVAL_MS: 200
       KAFKA_GROUP_CONSUMER_MIN_HEARTBEAT_INTERVAL_MS: 200
+      # Topics are created one request after another, and each would wait for a batch and a disk.
+      KAFKA_CONTROLLER_QUORUM_APPEND_LINGER_MS: 0
+      KAFKA_LOG_DIRS: /var/lib/kafka/data
       KAFKA_LOG_CLEANER_DEDUPE_BUFFER_SIZE: 2097152
       # A short life never repays the optimising compiler or a concurrent collector.
       KAFKA_JVM_PERFORMANCE_OPTS: -XX:TieredStopAtLevel=1 -XX:+UseSerialGC
       KAFKA_HEAP_OPTS: -Xms512m -Xmx1g
+    tmpfs:
+      - /var/lib/kafka/data:mode=1777

@@ -1,0 +1,171 @@
+# Runs the example suite in examples/ on six brokers.
+version: 1
+ledger: conformance-status.md
+timeout: 4m
+harness-errors: ['harness: ']
+
+classes:
+  requeue:
+    behaviours:
+      FR-22:
+        test: Requeue
+        bound: 20s
+        mutants: [{patch: examples/mutants/requeue-drops.patch, on: [nats/default]}]
+      FR-15:
+        test: RequeueWithZeroDelay
+        bound: 5s
+        mutants: [{patch: examples/mutants/zero-delay-means-default.patch, on: [nats/default]}]
+      FR-16:
+        test: Nack
+        count: 2
+        bound: 20s
+        mutants: [{patch: examples/mutants/nack-drops.patch, on: [nats/default]}]
+  reject:
+    controls: [DeadLetterReadable]
+    behaviours:
+      FR-4:
+        test: RejectDeliveryError
+        bound: 20s
+        mutants: [{patch: examples/mutants/delivery-error-is-invalid.patch, on: [nats/default]}]
+      FR-5:
+        test: RejectUnacceptable
+        bound: 20s
+        mutants: [{patch: examples/mutants/invalid-channel-ignored.patch, on: [nats/default]}]
+      FR-6:
+        test: RejectFallsBack
+        bound: 20s
+        mutants: [{patch: examples/mutants/no-fallback.patch, on: [nats/default]}]
+      FR-17:
+        test: RejectWithoutReason
+        bound: 20s
+        mutants: [{patch: examples/mutants/no-reason-is-invalid.patch, on: [nats/default]}]
+      FR-8:
+        test: RejectAddsMetadata
+        bound: 20s
+        mutants: [{patch: examples/mutants/description-lost.patch, on: [nats/default]}]
+  delay:
+    controls: [SchedulerWired]
+    behaviours:
+      FR-2:
+        test: RequeueWithDelay
+        bound: 21s
+        mutants: [{patch: examples/mutants/requeue-ignores-delay.patch, on: [nats/default]}]
+      FR-9:
+        test: SendWithDelay
+        bound: 21s
+        mutants: [{patch: examples/mutants/send-ignores-delay.patch, on: [nats/default]}]
+  no-channel:
+    behaviours:
+      FR-7:
+        test: RejectWithoutChannels
+        bound: 20s
+        mutants: [{patch: examples/mutants/rejection-nacks.patch, on: [nats/default]}]
+
+stacks:
+  kafka:
+    compose: [compose/stacks/kafka.yaml]
+    isolate: true
+    ready: [{probe: kafka, service: kafka, port: 9092}]
+    parallel: 12
+    env:
+      KAFKA_BROKERS: '{{address "kafka" 9092}}'
+  kafka-embedded:
+    emulator: true
+    dir: examples
+    build: [go, run, -exec, "true", ./cmd/kfake]
+    process: [go, run, ./cmd/kfake, -port, '{{port "kafka" 9092}}']
+    ready: [{probe: kafka, service: kafka, port: 9092}]
+    parallel: 12
+    env:
+      KAFKA_BROKERS: '{{address "kafka" 9092}}'
+  rabbitmq:
+    compose: [compose/stacks/rabbitmq.yaml]
+    ready: [{probe: amqp, service: rabbitmq, port: 5672}]
+    parallel: 8
+    env:
+      RABBITMQ_URL: 'amqp://confrun:confrun@{{address "rabbitmq" 5672}}'
+  nats:
+    compose: [compose/stacks/nats.yaml]
+    ready: [{probe: nats, service: nats, port: 4222}]
+    parallel: 4
+    env:
+      NATS_URL: 'nats://{{address "nats" 4222}}'
+  nats-embedded:
+    dir: examples
+    build: [go, run, -exec, "true", ./cmd/natsd]
+    process: [go, run, ./cmd/natsd, -port, '{{port "nats" 4222}}', -store, '{{scratch}}']
+    ready: [{probe: nats, service: nats, port: 4222}]
+    parallel: 4
+    env:
+      NATS_URL: 'nats://{{address "nats" 4222}}'
+  redis:
+    compose: [compose/stacks/redis.yaml]
+    ready: [{probe: redis, service: redis, port: 6379}]
+    parallel: 4
+    env:
+      REDIS_ADDRESS: '{{address "redis" 6379}}'
+  mosquitto:
+    compose: [compose/stacks/mosquitto.yaml]
+    ready: [{probe: mqtt, service: mosquitto, port: 1883}]
+    parallel: 4
+    env:
+      MQTT_URL: 'tcp://{{address "mosquitto" 1883}}'
+  postgres:
+    compose: [compose/stacks/postgres.yaml]
+    ready: [{probe: postgres, service: postgres, port: 5432}]
+    parallel: 4
+    env:
+      POSTGRES_URL: 'postgres://confrun:confrun@{{address "postgres" 5432}}/confrun?sslmode=disable'
+
+transports:
+  kafka:
+    stack: kafka
+    embedded: kafka-embedded
+    runner: go
+    dir: examples
+    packages: [./kafka]
+    name: "TestKafka/{{configuration}}/{{variant}}/{{test}}"
+    variants: [Blocking, Callback]
+    configurations:
+      Classic: {}
+      PartitionKey: {}
+      Consumer: {controls: [GroupUsesConsumerProtocol]}
+  rabbitmq:
+    stack: rabbitmq
+    runner: go
+    dir: examples
+    packages: [./rabbitmq]
+    name: "TestRabbitMQ/{{configuration}}/{{variant}}/{{test}}"
+    variants: [Blocking, Callback]
+    configurations:
+      Classic: {}
+      Quorum: {}
+  nats:
+    stack: nats
+    embedded: nats-embedded
+    runner: go
+    dir: examples
+    packages: [./nats]
+    name: "TestNATS/{{configuration}}/{{variant}}/{{test}}"
+    variants: [Blocking, Callback]
+  redis:
+    stack: redis
+    runner: go
+    dir: examples
+    packages: [./redis]
+    name: "TestRedis/{{configuration}}/{{variant}}/{{test}}"
+    variants: [Blocking, Callback]
+  mqtt:
+    stack: mosquitto
+    runner: go
+    dir: examples
+    packages: [./mqtt]
+    name: "TestMQTT/{{configuration}}/{{variant}}/{{test}}"
+    variants: [Blocking, Callback]
+  postgres:
+    stack: postgres
+    runner: go
+    dir: examples
+    packages: [./postgres]
+    name: "TestPostgres/{{configuration}}/{{variant}}/{{test}}"
+    variants: [Blocking, Callback]

@@ -1,0 +1,67 @@
+package kafka
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"github.com/twmb/franz-go/pkg/kerr"
+	"github.com/twmb/franz-go/pkg/kgo"
+
+	"github.com/confrun/confrun/examples/messaging"
+)
+
+// Subscribe joins the topic's group.
+func (g *Gateway) Subscribe(_ context.Context, topic string) (messaging.Subscription, error) {
+	options := slices.Concat(g.common, []kgo.Opt{
+		kgo.ConsumerGroup(topic), kgo.ConsumeTopics(topic), kgo.DisableAutoCommit(),
+		kgo.ConsumeResetOffset(kgo.NewOffset().AtStart()),
+		// A partition that is assigned or rewound during a fetch waits for that fetch to end.
+		kgo.FetchMaxWait(250 * time.Millisecond),
+	})
+	if g.options.ConsumerProtocol {
+		options = append(options, kgo.ServerSideBalancer())
+	}
+	client, err := kgo.NewClient(options...)
+	if err != nil {
+		return nil, err
+	}
+	return subscription{client}, nil
+}
+
+type subscription struct{ client *kgo.Client }
+
+func (s subscription) Receive(ctx context.Context) (messaging.Delivery, error) {
+	for {
+		fetches := s.client.PollRecords(ctx, 1)
+		if records := fetches.Records(); len(records) > 0 {
+			return delivery{s.client, records[0]}, nil
+		}
+		// The client reports passing trouble too, such as a coordinator that is still loading.
+		if err := fetches.Err(); err != nil && !kerr.IsRetriable(err) {
+			return nil, err
+		}
+	}
+}
+
+func (s subscription) Close() error {
+	s.client.Close()
+	return nil
+}
+
+type delivery struct {
+	client *kgo.Client
+	record *kgo.Record
+}
+
+func (d delivery) Data() []byte { return d.record.Value }
+
+func (d delivery) Ack(ctx context.Context) error { return d.client.CommitRecords(ctx, d.record) }
+
+// Nack rewinds the partition: a consumer group has no other way to refuse a record.
+func (d delivery) Nack(context.Context) error {
+	d.client.SetOffsets(map[string]map[int32]kgo.EpochOffset{
+		d.record.Topic: {d.record.Partition: {Epoch: -1, Offset: d.record.Offset}},
+	})
+	return nil
+}
