@@ -1,0 +1,138 @@
+package cli
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/confrun/confrun/internal/keeper"
+	"github.com/confrun/confrun/internal/ledger"
+	"github.com/confrun/confrun/internal/project"
+	"github.com/confrun/confrun/internal/status"
+	"github.com/confrun/confrun/internal/suggest"
+	"github.com/confrun/confrun/internal/verdict"
+	"github.com/confrun/confrun/plan"
+)
+
+// ledgerListed is how many lines of one kind a command prints before it only counts the rest.
+const ledgerListed = 40
+
+// ledgerChange edits the ledger, prints what edit has to say once that is stored, and runs after-change.
+func (a *app) ledgerChange(ctx context.Context, p *project.Project, edit func(*ledger.Book, ledger.Stamp) ([]string, error)) error {
+	var said []string
+	changed, err := keeper.Change(ctx, p.Plan, func(book *ledger.Book) (err error) {
+		said, err = edit(book, ledger.Stamp{Now: time.Now(), Redact: p.Redact})
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	fmt.Fprint(a.stdout, p.Redact(ledgerLines(said)))
+	if !changed {
+		return nil
+	}
+	if err := keeper.AfterChange(ctx, p.Plan, a.stderr); err != nil {
+		return withExit(exitUsage, err)
+	}
+	return nil
+}
+
+// ledgerRefusal ends a command that the ledger's rules forbid.
+func ledgerRefusal(p *project.Project, reasons ...string) error {
+	return withExit(exitRefused, fmt.Errorf("refused, and nothing was written:\n%s", strings.TrimSuffix(p.Redact(ledgerLines(reasons)), "\n")))
+}
+
+// ledgerLines keeps each text to one bounded line, since it may quote a test's output.
+func ledgerLines(texts []string) string {
+	const longest = 700
+	var out strings.Builder
+	for _, text := range texts {
+		indent := text[:len(text)-len(strings.TrimLeft(text, " "))]
+		out.WriteString(indent + status.OneLine(text[len(indent):], longest) + "\n")
+	}
+	return out.String()
+}
+
+func ledgerCapped(lines []string, rest string) []string {
+	if len(lines) <= ledgerListed {
+		return lines
+	}
+	return append(lines[:ledgerListed:ledgerListed], fmt.Sprintf("and %d more; %s", len(lines)-ledgerListed, rest))
+}
+
+func (a *app) ledgerJSON(document any) error {
+	encoder := json.NewEncoder(a.stdout)
+	encoder.SetEscapeHTML(false)
+	return encoder.Encode(document)
+}
+
+// ledgerCells selects the named cells of one row. The row is given as transport/configuration, by its
+// name in the ledger, or as a transport that has one configuration.
+func ledgerCells(p *project.Project, row string, behaviours []string) ([]plan.Unit, error) {
+	var valid []string
+	for _, unit := range p.Plan.Units {
+		id := ledger.ConfigurationID(unit)
+		if name := strings.TrimSpace(row); strings.EqualFold(name, id) || strings.EqualFold(name, unit.Configuration.Row) ||
+			strings.EqualFold(name, unit.Transport.Name) && len(unit.Transport.Configurations) == 1 {
+			units, err := p.Plan.Select(plan.Selection{
+				Transports: []string{unit.Transport.Name}, Configurations: []string{unit.Configuration.Name}, Behaviours: behaviours,
+			})
+			if err != nil {
+				return nil, withExit(exitUsage, err)
+			}
+			return units, nil
+		}
+		valid = append(valid, id)
+	}
+	return nil, usagef("unknown transport/configuration %q; %s", row, suggest.Choices(row, slices.Compact(valid)))
+}
+
+// ledgerAdvice says what to type when a finding settles nothing; nil if running it again won't help.
+func (a *app) ledgerAdvice(p *project.Project, unit plan.Unit, f verdict.Finding) []string {
+	exec := []string{"exec", "--unit", unit.ID}
+	if embedded := unit.Configuration.Embedded; embedded != nil && f.Newest != nil && f.Newest.Stack.Name == embedded.Name {
+		exec = append(exec, "--embedded")
+	}
+	again := "    " + a.ledgerCommand(exec...)
+	alone := "    " + a.ledgerCommand(append(exec, "--behaviour", f.Behaviour)...)
+	switch {
+	case f.Cause == verdict.TimedOut:
+		return []string{
+			"  A timeout is no result, and no number of timeouts adds up to grounds. Run it again:", again,
+			"  If it hangs every time, make the test give up on its own clock: that is a failure, which can be deferred.",
+		}
+	case f.Cause == verdict.NotRun && p.Stale(unit) != "":
+		return []string{"  Since its last attempt, " + p.Stale(unit) + ". Run it on the current sources:", again}
+	case f.Cause == verdict.NotRun:
+		return []string{"  Run it first:", again}
+	case f.Cause == verdict.Blocked:
+		return []string{"  Give the stack what it requires, and run it:", again}
+	case f.Cause == verdict.ControlFailed, f.Cause == verdict.Unsettled && !f.AwaitsConfirmation():
+		return []string{"  That is work to do on the tests, and says nothing of the transport. After it:", again}
+	case f.Kind == verdict.Unproven, f.Newest.Edited != "":
+		return []string{"  Run it again:", again}
+	case f.OnlyUnderLoad():
+		return []string{"  Run it alone:", alone}
+	}
+	return nil
+}
+
+var ledgerPlainWord = regexp.MustCompile(`^[\w@%+=:,./-]+$`)
+
+// ledgerCommand gives a confrun command line that can be pasted into a shell.
+func (a *app) ledgerCommand(args ...string) string {
+	words := append([]string{"confrun"}, args...)
+	if a.config != "" {
+		words = append(words, "--config", a.config)
+	}
+	for i, word := range words {
+		if !ledgerPlainWord.MatchString(word) {
+			words[i] = "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
+		}
+	}
+	return strings.Join(words, " ")
+}

@@ -1,0 +1,46 @@
+package cli
+
+import (
+	"fmt"
+	"os"
+
+	"github.com/spf13/cobra"
+	"golang.org/x/term"
+
+	"github.com/confrun/confrun/internal/status"
+)
+
+func init() { register(newStatus) }
+
+func newStatus(a *app) *cobra.Command {
+	var style status.Style
+	command := &cobra.Command{
+		Use:   "status [transport...]",
+		Short: "Show the ledger's claims beside the findings",
+		Long: `Prints the matrix of claims beside what local attempts show on the current sources, why each Unknown
+is unknown, and the deferrals by ground and age. It runs nothing and changes nothing.`,
+		Example: "  confrun status\n  confrun status kafka --class reject\n  confrun status --format json",
+	}
+	selection := a.selectionFlags(command)
+	format := formatFlag(command, "text", "json")
+	command.Flags().BoolVar(&style.All, "all", false, "do not shorten the lists beneath the matrix")
+	command.RunE = func(_ *cobra.Command, args []string) error {
+		p, units, err := a.openSelection(selection, args)
+		if err != nil {
+			return err
+		}
+		sheet, err := status.Matrix(p, units)
+		if err != nil {
+			return err
+		}
+		if *format == "json" {
+			return a.ledgerJSON(sheet)
+		}
+		if file, isFile := a.stdout.(*os.File); isFile {
+			style.Colour = term.IsTerminal(int(file.Fd())) && os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb"
+		}
+		_, err = fmt.Fprint(a.stdout, sheet.Text(style))
+		return err
+	}
+	return command
+}

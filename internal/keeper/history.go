@@ -1,0 +1,61 @@
+package keeper
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+
+	"github.com/confrun/confrun/plan"
+)
+
+// AdoptedBefore says why git's history rules out adopting the ledger, or gives "" if it does not.
+func AdoptedBefore(ctx context.Context, p *plan.Plan) (string, error) {
+	path := resolve(p.Path(p.Evidence))
+	folder := filepath.Dir(path)
+	if !inRepository(folder) {
+		return "", nil
+	}
+	commit, err := git(ctx, folder, "log", "--all", "--full-history", "-1", "--format=%h", "--", ":(literal)"+filepath.Base(path))
+	if err != nil {
+		return "", err
+	}
+	if commit != "" {
+		return fmt.Sprintf("%s is in git history (commit %s), and a ledger is adopted only once; restore it from there", p.Evidence, commit), nil
+	}
+	shallow, err := git(ctx, folder, "rev-parse", "--is-shallow-repository")
+	if shallow == "true" {
+		return "this is a shallow clone, whose history cannot show that the ledger was never adopted; run `git fetch --unshallow`", nil
+	}
+	return "", err
+}
+
+// inRepository does not ask git, whose failure to answer must not pass for "no history".
+func inRepository(folder string) bool {
+	if _, err := os.Stat(folder); err != nil {
+		return false
+	}
+	for {
+		if _, err := os.Lstat(filepath.Join(folder, ".git")); err == nil {
+			return true
+		}
+		if filepath.Dir(folder) == folder {
+			return false
+		}
+		folder = filepath.Dir(folder)
+	}
+}
+
+func git(ctx context.Context, folder string, args ...string) (string, error) {
+	out, err := exec.CommandContext(ctx, "git", append([]string{"-C", folder}, args...)...).Output()
+	if exit := new(exec.ExitError); errors.As(err, &exit) {
+		err = errors.New(strings.TrimSpace(string(exit.Stderr)))
+	}
+	if err != nil {
+		return "", fmt.Errorf("cannot read git history: %w", err)
+	}
+	return strings.TrimSpace(string(out)), nil
+}

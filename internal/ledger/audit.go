@@ -1,0 +1,161 @@
+package ledger
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/confrun/confrun/internal/verdict"
+	"github.com/confrun/confrun/plan"
+)
+
+// Present is what a checkout knows beyond the ledger.
+type Present struct {
+	// Sources gives a unit's current fingerprints, one for each stack that it can run on.
+	Sources func(plan.Unit) []string
+	// Finding gives what local attempts on those sources show.
+	Finding func(unit plan.Unit, behaviour string) verdict.Finding
+}
+
+// Report is the outcome of an audit.
+type Report struct {
+	Earned    int // claims whose evidence holds
+	Inherited int
+	Unknown   int
+	Problems  []Problem
+}
+
+// Audit checks the ledger against the config and the evidence. With complete, Unknown is a failure.
+func (b *Book) Audit(present Present, complete bool) Report {
+	if b.table == nil {
+		return Report{Problems: []Problem{b.noTable()}}
+	}
+	report := Report{Problems: b.auditShape()}
+	b.eachCell(func(at place, cell Cell) {
+		if b.behaviours[key(at.behaviour)] == "" {
+			return
+		}
+		note := func(severity Severity, err error) {
+			if err != nil {
+				report.Problems = append(report.Problems, b.problemAt(at, severity, strings.ReplaceAll(err.Error(), "\n", "; ")))
+			}
+		}
+		if err := b.checkCell(at.row, cell); err != nil {
+			note(Failure, err)
+			return
+		}
+		unit, configured := b.unitAt(at.row, at.behaviour)
+		var f verdict.Finding
+		if configured && cell.Claims() {
+			f = present.Finding(unit, b.behaviours[key(at.behaviour)])
+		}
+		evidence, err := b.verify(b.entries[addressOf(at.row, at.behaviour)], cell)
+		switch {
+		case err != nil:
+			note(Failure, b.unbacked(cell, err, f))
+			return
+		case !cell.Claims():
+			report.Unknown++
+			if complete {
+				note(Failure, errors.New("it is Unknown, which --complete forbids"))
+			}
+			return
+		case evidence.Inherited:
+			report.Inherited++
+		default:
+			report.Earned++
+		}
+		note(Remark, b.placeholders(cell))
+		if configured {
+			note(Doubt, b.Contradiction(unit, f))
+			if evidence.IsStale(present.Sources(unit)) {
+				note(Doubt, fmt.Errorf("its evidence of %s is stale: the sources have changed since; run it, then %s it again", evidence.Date, verb(cell)))
+			}
+		}
+	})
+	return report
+}
+
+func verb(cell Cell) string {
+	if cell.Claim == Deferred {
+		return "defer"
+	}
+	return "record"
+}
+
+func (b *Book) unbacked(cell Cell, err error, f verdict.Finding) error {
+	if !cell.Claims() {
+		return fmt.Errorf("it is Unknown, and %w; restore the cell, or drop the claim with `confrun ledger prune`", err)
+	}
+	advice := "make it Unknown, or earn it with exec and " + verb(cell)
+	if !b.hasEvidence {
+		advice += "; adopt takes over a ledger that is older than confrun"
+	}
+	if f.Newest != nil && f.Kind == verdict.Unproven {
+		advice = fmt.Sprintf("its newest attempt is no result (%s); %s", f.Cause, advice)
+	}
+	return fmt.Errorf("it reads %s, and %w; %s", cell.Claim, err, advice)
+}
+
+// placeholders finds only those that were inherited: no transition writes one.
+func (b *Book) placeholders(cell Cell) error {
+	switch cell.Claim {
+	case Deferred:
+		return b.checkSignature(cell)
+	case Fixed:
+		return CheckRef(cell.Ref)
+	default:
+		return nil
+	}
+}
+
+// Contradiction says how local attempts on the current sources disagree with a claim.
+func (b *Book) Contradiction(unit plan.Unit, f verdict.Finding) error {
+	cell := b.Cell(unit, f.Behaviour)
+	switch standing := b.Standing(unit, f); {
+	case standing == NowPasses:
+		return errors.New("it is Deferred, and passes on the current sources; `confrun record --promote` promotes it")
+	case standing == ChangedError:
+		return fmt.Errorf("it is Deferred, and now fails with another error: %v", f.Failure)
+	case cell.Passes() && (f.Kind == verdict.Failed || f.Kind == verdict.Flaky) && b.outranks(unit, f) == nil:
+		return fmt.Errorf("it reads %s, and failed %d of %d on the current sources: %v", cell.Claim, f.Failures, f.Results, f.Failure)
+	}
+	return nil
+}
+
+// auditShape compares rows and columns with the config, and finds evidence that has no cell.
+func (b *Book) auditShape() []Problem {
+	var problems []Problem
+	fail := func(line int, format string, args ...any) {
+		problems = append(problems, Problem{File: b.plan.Ledger, Line: line, Message: fmt.Sprintf(format, args...)})
+	}
+	t := b.table
+	for i := 1; i < len(t.header.cells); i++ {
+		if name := t.header.text(i); b.behaviours[key(name)] == "" {
+			fail(t.header.number, "the column %s is no behaviour in the config; remove it, or add it to a class", quoted(name))
+		}
+	}
+	for _, row := range t.rows {
+		name := row.text(0)
+		if b.configurations[key(name)] == nil && !b.isUndeclared(name) {
+			fail(row.number, "the row %s is not in the config; remove it, give it as a configuration's `row`, or use `confrun ledger rename-row`", quoted(name))
+		}
+		if surplus := (line{cells: row.cells[min(len(row.cells), len(t.header.cells)):]}); !surplus.isBlank() {
+			fail(row.number, "the row %s has more cells than the header; remove them, or write a pipe within a cell as \\|", quoted(name))
+		}
+	}
+	rows, columns := b.complete(t.clone())
+	for _, name := range columns {
+		fail(t.header.number, "the column %s is missing; `confrun ledger add` adds it", quoted(name))
+	}
+	for _, name := range rows {
+		fail(t.header.number, "the row %s is missing; `confrun ledger add` adds it", quoted(name))
+	}
+	for _, e := range b.opened {
+		if _, found := t.cell(e.address()); !found {
+			problems = append(problems, Problem{File: b.plan.Evidence, Row: e.Row, Behaviour: e.Behaviour,
+				Message: "the ledger has no cell for this evidence; restore the cell, or drop the evidence with `confrun ledger prune`"})
+		}
+	}
+	return problems
+}

@@ -1,0 +1,178 @@
+package ledger
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/confrun/confrun/plan"
+)
+
+// Book is a ledger with its evidence, as one plan sees them.
+type Book struct {
+	plan           *plan.Plan
+	configurations map[string]*configuration // by the key of their row
+	behaviours     map[string]string         // ids by key
+
+	text  string // as it was read
+	table *table // nil while the text has none
+
+	entries     map[address]*entry
+	attempts    map[string]*witness // by digest
+	opened      []*entry            // the entries as they were read
+	hasEvidence bool
+}
+
+// configuration is a row as the config has it.
+type configuration struct {
+	id    string // transport/configuration
+	row   string
+	units map[string]plan.Unit // by the key of each behaviour
+}
+
+// address names a cell by the keys of its row and column.
+type address struct{ row, behaviour string }
+
+func addressOf(row, behaviour string) address { return address{key(row), key(behaviour)} }
+
+// ConfigurationID gives the "transport/configuration" of a unit.
+func ConfigurationID(unit plan.Unit) string {
+	return unit.Transport.Name + "/" + unit.Configuration.Name
+}
+
+// Open reads a ledger and its evidence. Either is nil where there is no such file. An error is a
+// *plan.Error.
+func Open(p *plan.Plan, text, evidence []byte) (*Book, error) {
+	b := &Book{
+		plan: p, text: string(text), hasEvidence: evidence != nil,
+		configurations: map[string]*configuration{}, behaviours: map[string]string{},
+		entries: map[address]*entry{}, attempts: map[string]*witness{},
+	}
+	if err := b.readPlan(); err != nil {
+		return nil, err
+	}
+	var err error
+	if b.table, err = b.findTable(b.text); err != nil {
+		return nil, err
+	}
+	if b.hasEvidence {
+		if err := b.readEvidence(evidence); err != nil {
+			return nil, err
+		}
+	}
+	return b, nil
+}
+
+func (b *Book) readPlan() error {
+	for _, unit := range b.plan.Units {
+		id, row := ConfigurationID(unit), unit.Configuration.Row
+		c := b.configurations[key(row)]
+		if c == nil {
+			c = &configuration{id: id, row: row, units: map[string]plan.Unit{}}
+			b.configurations[key(row)] = c
+		}
+		if c.id != id {
+			return b.errorAt(0, "%s and %s would share the row %s; give one of them another `row`", c.id, id, quoted(row))
+		}
+		for _, behaviour := range unit.Behaviours {
+			c.units[key(behaviour.ID)] = unit
+			b.behaviours[key(behaviour.ID)] = behaviour.ID
+		}
+	}
+	return nil
+}
+
+func (b *Book) errorAt(line int, format string, args ...any) error {
+	return &plan.Error{File: b.plan.Ledger, Line: max(line, 1), Message: fmt.Sprintf(format, args...)}
+}
+
+// Cell gives what the ledger claims of a unit's behaviour: Unknown where it has no such cell.
+func (b *Book) Cell(unit plan.Unit, behaviour string) Cell {
+	return b.CellAt(unit.Configuration.Row, behaviour)
+}
+
+// CellAt is Cell for a row that may have no configuration.
+func (b *Book) CellAt(row, behaviour string) Cell {
+	cell, _ := b.table.cell(addressOf(row, behaviour))
+	return cell
+}
+
+// Rows lists the names of the ledger's rows.
+func (b *Book) Rows() []string {
+	var names []string
+	if b.table != nil {
+		for _, row := range b.table.rows {
+			names = append(names, row.text(0))
+		}
+	}
+	return names
+}
+
+// UndeclaredRows lists the `(not yet declared)` rows: transports that have no suite yet.
+func (b *Book) UndeclaredRows() []string {
+	return slices.DeleteFunc(b.Rows(), func(row string) bool { return !b.isUndeclared(row) })
+}
+
+func (b *Book) isUndeclared(row string) bool {
+	return strings.HasSuffix(key(row), "(not yet declared)") && b.configurations[key(row)] == nil
+}
+
+// WithPass gives a copy of the ledger's text in which the units' cells read Pass, for suites that
+// generate their skips from it. The Book itself does not change.
+func (b *Book) WithPass(units []plan.Unit) []byte {
+	t := b.fullTable()
+	if b.table != nil {
+		t = b.table.clone()
+	}
+	for _, unit := range units {
+		for _, behaviour := range unit.Behaviours {
+			t.put(unit.Configuration.Row, behaviour.ID, Cell{Claim: Pass})
+		}
+	}
+	return []byte(t.String())
+}
+
+// fullTable makes a table of Unknown cells for the whole plan.
+func (b *Book) fullTable() *table {
+	t := newTable(b.text)
+	b.complete(t)
+	return t
+}
+
+// complete adds the plan's columns and rows that the table lacks, and names them.
+func (b *Book) complete(t *table) (rows, columns []string) {
+	for _, class := range b.plan.Classes {
+		for _, behaviour := range class.Behaviours {
+			if t.addColumn(behaviour.ID) {
+				columns = append(columns, behaviour.ID)
+			}
+		}
+	}
+	for _, unit := range b.plan.Units {
+		if t.addRow(unit.Configuration.Row) {
+			rows = append(rows, unit.Configuration.Row)
+		}
+	}
+	return rows, columns
+}
+
+// Text gives the ledger as it now reads. It is empty if there was no file and nothing has changed.
+func (b *Book) Text() []byte {
+	if b.table == nil {
+		return []byte(b.text)
+	}
+	return []byte(b.table.String())
+}
+
+// CheckText makes sure that the table would be found again in Text. It would not be after a code
+// fence that is never closed, or beside another table that it has come to resemble.
+func (b *Book) CheckText() error {
+	if b.table == nil {
+		return nil
+	}
+	found, err := b.findTable(b.table.String())
+	if err == nil && (found == nil || found.above != b.table.above || len(found.rows) != len(b.table.rows)) {
+		return b.errorAt(0, "the table would not be found again after this change; close any open code fence or comment, and put the line %s above it", marker)
+	}
+	return err
+}

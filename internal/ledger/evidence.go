@@ -1,0 +1,120 @@
+package ledger
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/confrun/confrun/internal/attempt"
+	"github.com/confrun/confrun/internal/verdict"
+)
+
+// Evidence is what backs a cell, once it has been judged again. An inherited claim has only a date.
+type Evidence struct {
+	Date      string `json:"date"`  // when it was written, as 2006-01-02
+	Since     string `json:"since"` // when the cell was first deferred; otherwise Date
+	Inherited bool   `json:"inherited,omitempty"`
+
+	Ground   verdict.Ground `json:"ground,omitempty"`
+	Results  int            `json:"results,omitempty"`
+	Failures int            `json:"failures,omitempty"`
+	Statements
+	Error   string `json:"error,omitempty"`   // the real error, or what blocked it
+	Timeout string `json:"timeout,omitempty"` // an earlier timeout in which it was open or failing
+
+	Sources  string            `json:"sources,omitempty"`
+	Commit   string            `json:"commit,omitempty"`
+	Stack    string            `json:"stack,omitempty"`
+	Emulator bool              `json:"emulator,omitempty"`
+	Images   map[string]string `json:"images,omitempty"`
+}
+
+// ErrNoEvidence is the error for a claim that has no evidence at all.
+var ErrNoEvidence = errors.New("it has no evidence")
+
+// Evidence judges a cell's evidence again, and gives it if it earns what the cell says. It gives nil
+// and no error for a cell that claims nothing and has none.
+func (b *Book) Evidence(row, behaviour string) (*Evidence, error) {
+	at := addressOf(row, behaviour)
+	cell, _ := b.table.cell(at)
+	return b.verify(b.entries[at], cell)
+}
+
+func (b *Book) verify(e *entry, cell Cell) (*Evidence, error) {
+	switch {
+	case e == nil && cell.Claims():
+		return nil, ErrNoEvidence
+	case e == nil:
+		return nil, nil
+	}
+	records, err := b.witnesses(e)
+	switch {
+	case err != nil:
+		return nil, err
+	case !e.backs(cell):
+		return nil, fmt.Errorf("its evidence is for %s, so the cell was edited by hand", quoted(e.Cell))
+	}
+	evidence := &Evidence{
+		Date: e.Date, Since: cmp.Or(e.Since, e.Date), Inherited: e.Inherited,
+		Ground: e.Ground, Results: e.Results, Failures: e.Failures, Statements: e.Statements,
+	}
+	if e.Inherited {
+		return evidence, nil
+	}
+	f, err := b.judgeAgain(e, cell, records)
+	if err != nil {
+		return nil, err
+	}
+	stack := f.Newest.Stack
+	evidence.Sources, evidence.Commit = f.Sources, f.Newest.Commit
+	evidence.Stack, evidence.Emulator, evidence.Images = stack.Name, stack.Emulator, stack.Images
+	evidence.Error = f.Detail
+	if f.Failure != nil {
+		evidence.Error = f.Failure.String()
+	}
+	if f.Timeout != nil {
+		evidence.Timeout = f.Timeout.Trouble.TimedOut
+	}
+	return evidence, nil
+}
+
+// judgeAgain believes nothing that the entry says of its attempts: it asks the judge, under the
+// config's rules as they are now.
+func (b *Book) judgeAgain(e *entry, cell Cell, records []*attempt.Record) (verdict.Finding, error) {
+	if len(records) == 0 {
+		return verdict.Finding{}, errors.New("its evidence holds no attempt")
+	}
+	newest := records[len(records)-1]
+	if !strings.HasPrefix(newest.Unit, cmp.Or(e.RanAs, e.Configuration)+"/") {
+		return verdict.Finding{}, fmt.Errorf("its evidence is from the unit %s", quoted(newest.Unit))
+	}
+	if c := b.configurations[key(e.Row)]; c != nil && c.id != e.Configuration {
+		return verdict.Finding{}, fmt.Errorf("its evidence is from %s, and the row is now that of %s; after a renaming, use `confrun ledger rename-row`",
+			quoted(e.Configuration), c.id)
+	}
+
+	f := verdict.Judge(verdict.Subject{Unit: newest.Unit, Behaviour: e.Behaviour, Sources: newest.Sources}, records, b.rules())
+	if cell.Passes() {
+		if _, err := f.Proof(); err != nil {
+			return f, fmt.Errorf("its evidence earns no Pass: %w", err)
+		}
+		return f, nil
+	}
+	grounds, err := f.Grounds()
+	switch {
+	case err != nil:
+		return f, fmt.Errorf("its evidence gives no grounds: %w", err)
+	case grounds.Ground() != e.Ground:
+		return f, fmt.Errorf("its evidence shows it %s, not %s", grounds.Ground(), quoted(string(e.Ground)))
+	case cell.Claim == Deferred:
+		return f, errors.Join(b.checkSignature(cell), e.check())
+	}
+	return f, nil
+}
+
+// IsStale reports whether the evidence is from other sources than the given ones.
+func (e *Evidence) IsStale(current []string) bool {
+	return !e.Inherited && !slices.Contains(current, e.Sources)
+}

@@ -1,0 +1,59 @@
+package ledger
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/confrun/confrun/internal/attempt"
+	"github.com/confrun/confrun/internal/verdict"
+	"github.com/confrun/confrun/plan"
+)
+
+// remembered gives a cell's entry and attempts if they are intact, whatever the cell now says. They
+// outlive .confrun, so they are all that a fresh clone knows of earlier runs.
+func (b *Book) remembered(unit plan.Unit, behaviour string) (*entry, []*attempt.Record) {
+	e := b.entries[addressOf(unit.Configuration.Row, behaviour)]
+	if e == nil {
+		return nil, nil
+	}
+	records, err := b.witnesses(e)
+	if err != nil {
+		return nil, nil
+	}
+	return e, records
+}
+
+// outranks says why the cell's evidence counts for more than a finding from an emulator; nil if it
+// does not. An inherited claim is taken to be from the real broker, where the row has one.
+func (b *Book) outranks(unit plan.Unit, f verdict.Finding) error {
+	if f.Newest == nil || !f.Newest.Stack.Emulator {
+		return nil
+	}
+	e, records := b.remembered(unit, f.Behaviour)
+	own := unit.Configuration.Stack
+	switch {
+	case e == nil:
+		return nil
+	case e.Inherited && own != nil && !own.Emulator:
+		return fmt.Errorf("the claim is inherited, and a result from the emulator %s cannot replace it: run it on %s", f.Newest.Stack.Name, own.Name)
+	case slices.ContainsFunc(records, func(r *attempt.Record) bool { return r.ReachedTests && !r.Stack.Emulator }):
+		return fmt.Errorf("its evidence is from the real broker, and a result from the emulator %s never overrides that", f.Newest.Stack.Name)
+	}
+	return nil
+}
+
+// withRemembered judges a finding again, together with the evidence's attempts on the same sources.
+// Otherwise removing .confrun would turn a flaky behaviour into a passing one.
+func (b *Book) withRemembered(unit plan.Unit, f verdict.Finding) verdict.Finding {
+	all := f.Attempts()
+	for _, behaviour := range unit.Class.Behaviours {
+		_, records := b.remembered(unit, behaviour.ID)
+		all = append(all, records...)
+	}
+	return verdict.Judge(f.Subject, all, b.rules())
+}
+
+func (b *Book) rules() verdict.Rules {
+	policy := b.plan.Policy
+	return verdict.Rules{FlakyClearsAfter: policy.FlakyClearsAfter, PassAfter: policy.PassAfter, RealBroker: policy.RealBroker}
+}

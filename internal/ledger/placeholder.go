@@ -1,0 +1,102 @@
+package ledger
+
+import (
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+)
+
+const (
+	maxStatement = 2000 // characters
+	maxRef       = 200
+)
+
+var (
+	issueNumber = regexp.MustCompile(`^[1-9]\d{0,11}$`)
+	handle      = regexp.MustCompile(`^@[\pL\d](?:[\pL\d._/-]{0,98}[\pL\d_])?$`)
+
+	placeholderHandle = regexp.MustCompile(
+		`(?i)^@(?:.|x+|n+|me|you|maintainers?|(?:(?:your|my|some|github)[-_]?)?(?:handle|name|user|username)|someone|somebody|nobody|owner|reviewer|todo|tbd|unknown|placeholder)$`)
+	placeholderText = regexp.MustCompile(
+		`(?i)^\W*(?:(?:todo|tbd|tbc|fixme)(?:\W.*)?|x{2,}|n{2,}|n/?a|to do|wip|text|ref|unknown|placeholder|cause|attempted|blocker)\W*$|^<[\w -]*>$`)
+)
+
+// Deferral is what defer needs beside grounds.
+type Deferral struct {
+	Issue   string // with or without the "#"
+	SignOff string // with or without the "@"
+	Statements
+}
+
+func (d Deferral) cell() Cell {
+	cell := Cell{Claim: Deferred, Issue: strings.TrimPrefix(squeeze(d.Issue), "#")}
+	if name := strings.TrimPrefix(squeeze(d.SignOff), "@"); name != "" {
+		cell.SignOff = "@" + name
+	}
+	return cell
+}
+
+// CheckDeferral names all that is missing from a deferral, or only stands in for the real thing.
+func (b *Book) CheckDeferral(d Deferral) error {
+	return errors.Join(b.checkSignature(d.cell()), d.check())
+}
+
+func (b *Book) checkSignature(cell Cell) error {
+	var problems []error
+	switch {
+	case cell.Issue == "":
+		problems = append(problems, errors.New("--issue is missing: give the number of the issue that tracks the gap"))
+	case !issueNumber.MatchString(cell.Issue):
+		problems = append(problems, fmt.Errorf("the issue %s is a placeholder, or no issue number", quoted("#"+cell.Issue)))
+	}
+	allowed := b.plan.Policy.SignOff
+	switch {
+	case cell.SignOff == "":
+		problems = append(problems, errors.New("--sign-off is missing: give the handle of whoever accepts the gap"))
+	case slices.ContainsFunc(allowed, func(name string) bool { return strings.EqualFold(name, cell.SignOff) }):
+	case placeholderHandle.MatchString(cell.SignOff) || !handle.MatchString(cell.SignOff):
+		problems = append(problems, fmt.Errorf("the sign-off %s is a placeholder, or no handle", quoted(cell.SignOff)))
+	case len(allowed) > 0:
+		problems = append(problems, fmt.Errorf("%s may not sign off: the config's sign-off lists %s", cell.SignOff, strings.Join(allowed, ", ")))
+	}
+	return errors.Join(problems...)
+}
+
+func (s Statements) check() error {
+	var problems []error
+	for _, statement := range []struct{ flag, text, asks string }{
+		{"--cause", s.Cause, "the cause, as read from the real error"},
+		{"--attempted", s.Attempted, "what was attempted"},
+		{"--blocker", s.Blocker, "what still blocks"},
+	} {
+		switch text := squeeze(statement.text); {
+		case text == "":
+			problems = append(problems, fmt.Errorf("%s is missing: say %s", statement.flag, statement.asks))
+		case utf8.RuneCountInString(text) > maxStatement:
+			problems = append(problems, fmt.Errorf("%s is over the limit of %d characters: put the rest in the issue", statement.flag, maxStatement))
+		case isPlaceholder(text):
+			problems = append(problems, fmt.Errorf("%s %s is a placeholder: say %s", statement.flag, quoted(text), statement.asks))
+		}
+	}
+	return errors.Join(problems...)
+}
+
+// CheckRef says why text cannot be a Fixed cell's reference.
+func CheckRef(ref string) error {
+	switch ref = squeeze(ref); {
+	case utf8.RuneCountInString(ref) > maxRef:
+		return fmt.Errorf("the reference is over the limit of %d characters", maxRef)
+	case isPlaceholder(ref):
+		return fmt.Errorf("the reference %s is a placeholder, not the issue or commit of a fix", quoted(ref))
+	}
+	return nil
+}
+
+func isPlaceholder(text string) bool {
+	return placeholderText.MatchString(text) ||
+		!strings.ContainsFunc(text, func(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) })
+}

@@ -1,0 +1,142 @@
+package ledger
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/confrun/confrun/internal/verdict"
+)
+
+// AddMissing gives the ledger each of the config's rows and columns that it lacks, all Unknown, and
+// names them.
+func (b *Book) AddMissing() (rows, columns []string) {
+	if b.table == nil {
+		b.table = newTable(b.text)
+	}
+	return b.complete(b.table)
+}
+
+// AddUndeclared adds the row of a transport that has no suite yet. It gives the row's name, and
+// reports whether it is new.
+func (b *Book) AddUndeclared(transport string) (row string, added bool) {
+	if b.table == nil {
+		b.table = b.fullTable()
+	}
+	row = squeeze(transport) + " / (not yet declared)"
+	return row, b.table.addRow(row)
+}
+
+// HasRow reports whether the ledger has the row.
+func (b *Book) HasRow(name string) bool { return b.table != nil && b.table.rowAt[key(name)] != nil }
+
+// RowOf gives the config's name for a row, given that name or its transport/configuration.
+func (b *Book) RowOf(name string) (row string, found bool) {
+	if c := b.configurations[key(name)]; c != nil {
+		return c.row, true
+	}
+	return b.rowOfID(name)
+}
+
+func (b *Book) rowOfID(id string) (row string, found bool) {
+	for _, c := range b.configurations {
+		if strings.EqualFold(c.id, id) {
+			return c.row, true
+		}
+	}
+	return "", false
+}
+
+// RenameRow gives a row, with its evidence, the name that the config now has for it. The two names
+// are the same where only the transport or configuration behind the row was renamed.
+func (b *Book) RenameRow(from, to string, newest Newest) error {
+	if !b.HasRow(from) || b.configurations[key(to)] == nil {
+		return errors.New("the old name must be a row of the ledger, and the new one a row of the config")
+	}
+	row, target := b.table.rowAt[key(from)], b.configurations[key(to)]
+	occupant := b.table.rowAt[key(to)]
+	if c := b.configurations[key(from)]; c != nil && c != target {
+		return fmt.Errorf("%s is still the row of %s, and its claims say nothing of %s", quoted(from), c.id, target.id)
+	}
+	if occupant != nil && occupant != row && !b.isUnused(occupant) {
+		return fmt.Errorf("the row %s has claims or notes of its own, which would be lost", quoted(to))
+	}
+
+	moved := map[*entry]*entry{}
+	for at, e := range b.entries {
+		if at.row != key(from) {
+			continue
+		}
+		renamed, err := b.rebind(e, target, newest)
+		if err != nil {
+			return fmt.Errorf("%s: %w", quoted(e.Behaviour), err)
+		}
+		moved[e] = renamed
+	}
+	for e, renamed := range moved {
+		delete(b.entries, e.address())
+		b.entries[renamed.address()] = renamed
+	}
+	if occupant != nil && occupant != row {
+		b.table.removeRow(occupant)
+	}
+	if row.text(0) != target.row {
+		b.table.renameRow(row, target.row)
+	}
+	return nil
+}
+
+func (b *Book) isUnused(row *line) bool {
+	for column := 1; column < len(row.cells); column++ {
+		if parseCell(row.text(column)) != (Cell{}) || b.entries[addressOf(row.text(0), b.table.header.text(column))] != nil {
+			return false
+		}
+	}
+	return true
+}
+
+// rebind seals an entry for another row, unless that would launder it.
+func (b *Book) rebind(old *entry, target *configuration, newest Newest) (*entry, error) {
+	if _, err := b.witnesses(old); err != nil {
+		return nil, err
+	}
+	e := *old
+	e.Row = target.row
+	if e.Inherited {
+		return e.sealed(), b.vetInherited(e.Row, e.Behaviour, parseCell(e.Cell), newest)
+	}
+	if owner, _ := b.rowOfID(e.Configuration); owner != "" && owner != target.row {
+		return nil, fmt.Errorf("its evidence is from %s, which is still in the config, and says nothing of %s", e.Configuration, target.id)
+	}
+	e.RanAs, e.Configuration = cmp.Or(e.RanAs, e.Configuration), target.id
+	if e.RanAs == e.Configuration {
+		e.RanAs = ""
+	}
+	return e.sealed(), nil
+}
+
+// Prune drops the claims that the evidence holds and the ledger no longer makes, and counts them. A
+// failure stays on record, as for a withdrawn Pass, so that no emulator or lucky run overrides it.
+func (b *Book) Prune() (dropped int) {
+	for at, e := range b.entries {
+		cell, found := b.table.cell(at)
+		if found && cell.Claim != Unknown {
+			continue
+		}
+		if _, err := b.verify(e, cell); found && err == nil {
+			continue
+		}
+		dropped++
+		delete(b.entries, at)
+		if _, err := b.witnesses(e); !found || err != nil || e.Ground == "" || e.Ground == verdict.GroundBlocked {
+			continue
+		}
+		memory := *e
+		memory.Cell, memory.Since, memory.Statements = Unknown.String(), "", Statements{}
+		if _, err := b.verify(memory.sealed(), cell); err == nil {
+			b.entries[at] = memory.sealed()
+		}
+	}
+	return dropped
+}

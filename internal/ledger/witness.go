@@ -1,0 +1,99 @@
+package ledger
+
+import (
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/confrun/confrun/internal/attempt"
+	"github.com/confrun/confrun/internal/verdict"
+)
+
+// maxMessage bounds, in bytes, each message that the evidence keeps.
+const maxMessage = 4096
+
+// Stamp is what a change takes from the world outside.
+type Stamp struct {
+	Now    time.Time
+	Redact func(string) string // removes secrets
+}
+
+func (s Stamp) date() string { return s.Now.UTC().Format(time.DateOnly) }
+
+// choose picks, oldest first, the few attempts from which the finding can be judged again.
+func choose(f verdict.Finding, passAfter int) []*attempt.Record {
+	passes := max(passAfter, 1)
+	switch {
+	case f.Kind == verdict.Unproven:
+		return []*attempt.Record{f.Newest}
+	case f.Kind != verdict.Passed:
+		passes = 1
+	case f.Timeout != nil:
+		passes = max(passes, 2)
+	}
+	needFailure := f.Kind != verdict.Passed
+	needAlone, needPass := needFailure, f.Kind == verdict.Flaky
+
+	var chosen []*attempt.Record
+	for _, r := range slices.Backward(f.Attempts()) {
+		keep := f.Timeout != nil && r.ID == f.Timeout.ID
+		switch kind := verdict.Observe(r, f.Behaviour).Kind; kind {
+		case verdict.Passed:
+			keep, needPass = passes > 0, false
+			passes--
+		case verdict.Failed, verdict.Flaky:
+			retried := kind == verdict.Flaky
+			keep = needFailure || needAlone && r.Alone || needPass && retried
+			needFailure, needAlone, needPass = false, needAlone && !r.Alone, needPass && !retried
+		case verdict.Unproven:
+		}
+		if keep {
+			chosen = append(chosen, r)
+		}
+	}
+	slices.Reverse(chosen)
+	return chosen
+}
+
+// cut copies a record without what no judge and no reviewer needs. The copy is the same for each of
+// the record's cells, so that they share it.
+func cut(original *attempt.Record, redact func(string) string) *attempt.Record {
+	text := func(s string) string { return shorten(redact(s)) }
+	note := func(n *attempt.Note) *attempt.Note {
+		if n == nil {
+			return nil
+		}
+		return &attempt.Note{Test: text(n.Test), File: text(n.File), Line: n.Line, Message: text(n.Message)}
+	}
+	tally := func(t *attempt.Tally) {
+		t.Failure, t.Skip, t.Slowest, t.Open = note(t.Failure), note(t.Skip), 0, slices.Clone(t.Open)
+		for i := range t.Open {
+			t.Open[i] = text(t.Open[i])
+		}
+	}
+
+	r := *original
+	r.Run, r.Rerun = "", ""
+	r.Stack.Starting, r.Stack.Ready = time.Time{}, time.Time{}
+	r.Started, r.Finished = r.Started.UTC().Truncate(time.Second), r.Finished.UTC().Truncate(time.Second)
+	r.Duration = r.Duration.Round(time.Millisecond)
+	t := &r.Trouble
+	for _, detail := range []*string{
+		&t.Interrupted, &t.TimedOut, &t.Blocked, &t.StackFailed, &t.BuildFailed, &t.BrokerLost, &t.LogLimit, &t.Crashed, &t.Harness,
+	} {
+		*detail = text(*detail)
+	}
+	r.Checks = slices.Clone(r.Checks)
+	for i := range r.Checks {
+		tally(&r.Checks[i].Tally)
+		r.Checks[i].Nearest = nil
+	}
+	tally(&r.Siblings)
+	tally(&r.Others)
+	return &r
+}
+
+// shorten also makes the text valid UTF-8, which JSON would do behind the digest's back.
+func shorten(text string) string {
+	return strings.ToValidUTF8(text[:min(len(text), maxMessage)], "")
+}

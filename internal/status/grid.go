@@ -1,0 +1,175 @@
+package status
+
+import (
+	"fmt"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/confrun/confrun/internal/ledger"
+	"github.com/confrun/confrun/internal/verdict"
+	"github.com/confrun/confrun/logs"
+)
+
+const (
+	longestName = 48
+	headerEvery = 30 // rows, so that a header is always on the screen
+)
+
+// Style says how Text writes a sheet.
+type Style struct {
+	Colour bool
+	All    bool // list everything beneath the matrix
+}
+
+// mark is one character of a cell in the matrix, and its line in the legend.
+type mark struct {
+	symbol, meaning string
+	applies         func(*Cell) bool
+}
+
+func claims(claim ledger.Claim) func(*Cell) bool {
+	return func(c *Cell) bool { return c.Claimed.Claim == claim }
+}
+
+func found(kind verdict.Kind) func(*Cell) bool {
+	return func(c *Cell) bool { return c.Finding == kind.String() }
+}
+
+func caused(cause verdict.Cause) func(*Cell) bool {
+	return func(c *Cell) bool { return c.Cause == string(cause) }
+}
+
+var legend = []struct {
+	title string
+	marks []mark
+}{
+	{"claim", []mark{
+		{"P", "Pass", claims(ledger.Pass)},
+		{"F", "Fixed", claims(ledger.Fixed)},
+		{"D", "Deferred", claims(ledger.Deferred)},
+		{"?", "Unknown", claims(ledger.Unknown)},
+		{"X", "unreadable", claims(ledger.Unreadable)},
+	}},
+	{"finding", []mark{
+		{"✓", "passed", found(verdict.Passed)},
+		{"✗", "failed", found(verdict.Failed)},
+		{"~", "flaky", found(verdict.Flaky)},
+		{"T", "timed out", caused(verdict.TimedOut)},
+		{"B", "blocked", caused(verdict.Blocked)},
+		{"·", "not run on these sources", caused(verdict.NotRun)},
+		{"N", "no result", func(c *Cell) bool {
+			return found(verdict.Unproven)(c) && !caused(verdict.TimedOut)(c) && !caused(verdict.Blocked)(c) && !caused(verdict.NotRun)(c)
+		}},
+	}},
+	{"notes", []mark{
+		{"i", "inherited", func(c *Cell) bool { return c.Inherited }},
+		{"e", "from an emulator", func(c *Cell) bool { return c.Emulator }},
+		{"s", "stale", func(c *Cell) bool { return c.Stale || c.Why == Stale }},
+		{"p", "proved by a mutant", func(c *Cell) bool { return c.Proved }},
+		{"!", "needs attention", (*Cell).needsAttention},
+	}},
+}
+
+func (c *Cell) needsAttention() bool {
+	return c.Contradicted || c.Problem != "" || c.Claimed.Claim == ledger.Unreadable
+}
+
+// Text gives the sheet for a terminal.
+func (s *Sheet) Text(style Style) string {
+	var out strings.Builder
+	used := s.writeGrid(&out, style)
+	out.WriteString("\n")
+	for _, part := range legend {
+		var meanings []string
+		for _, m := range part.marks {
+			if used[m.symbol] {
+				meanings = append(meanings, m.symbol+" "+m.meaning)
+			}
+		}
+		if meanings != nil {
+			fmt.Fprintf(&out, "%-8s %s\n", part.title, strings.Join(meanings, "   "))
+		}
+	}
+	s.writeLists(&out, style)
+	return out.String()
+}
+
+// writeGrid gives the set of symbols that it used.
+func (s *Sheet) writeGrid(out *strings.Builder, style Style) map[string]bool {
+	used := map[string]bool{}
+	header := []string{""}
+	for _, column := range s.Columns {
+		header = append(header, OneLine(column, longestName))
+	}
+	lines := make([][]string, len(s.Rows))
+	for i, row := range s.Rows {
+		lines[i] = []string{OneLine(row.Name, 2*longestName)}
+		for _, cell := range row.Cells {
+			lines[i] = append(lines[i], symbols(cell, used))
+		}
+	}
+	widths := make([]int, len(header))
+	for _, line := range append(lines, header) {
+		for i, text := range line {
+			widths[i] = max(widths[i], utf8.RuneCountInString(text))
+		}
+	}
+	write := func(line []string, cells []*Cell) {
+		var text strings.Builder
+		for i, part := range line {
+			padding := strings.Repeat(" ", widths[i]+1-utf8.RuneCountInString(part))
+			if style.Colour && i > 0 && cells != nil && cells[i-1] != nil {
+				part = "\x1b[" + colour(cells[i-1]) + "m" + part + "\x1b[0m"
+			}
+			text.WriteString(part + padding)
+		}
+		out.WriteString(strings.TrimRight(text.String(), " ") + "\n")
+	}
+	widths[0]++
+	for i, line := range lines {
+		if i%headerEvery == 0 {
+			if i > 0 {
+				out.WriteString("\n")
+			}
+			write(header, nil)
+		}
+		write(line, s.Rows[i].Cells)
+	}
+	return used
+}
+
+func symbols(cell *Cell, used map[string]bool) string {
+	text := ""
+	for _, part := range legend {
+		for _, m := range part.marks {
+			if cell != nil && m.applies(cell) {
+				text += m.symbol
+				used[m.symbol] = true
+			}
+		}
+	}
+	return text
+}
+
+func colour(c *Cell) string {
+	const red, green, yellow, dim = "31", "32", "33", "2"
+	switch {
+	case c.needsAttention(), c.Why == Failing, c.Why == Flaky:
+		return red
+	case c.Claimed.Passes():
+		return green
+	case c.Why == NeverRun, c.Why == Undeclared:
+		return dim
+	}
+	return yellow
+}
+
+// OneLine makes users' text one bounded line that a terminal shows as text, and that GitHub Actions
+// does not take for a workflow command.
+func OneLine(text string, maxBytes int) string {
+	text = strings.ReplaceAll(strings.Join(strings.Fields(logs.Clean(text, maxBytes)), " "), "##[", "## [")
+	if rest, found := strings.CutPrefix(text, "::"); found {
+		return ": :" + rest
+	}
+	return text
+}
