@@ -18,8 +18,6 @@ type reader struct {
 	lines []string
 	err   *Error
 
-	// places holds where things were declared, for faults that show only once all is read.
-	places    map[any]*yaml.Node
 	templates map[templateKey]*checkedTemplate
 }
 

@@ -59,7 +59,7 @@ func Load(file string) (*Plan, error) {
 	} else if err != nil {
 		return nil, err
 	}
-	r := &reader{file: file, places: map[any]*yaml.Node{}, templates: map[templateKey]*checkedTemplate{}}
+	r := &reader{file: file, templates: map[templateKey]*checkedTemplate{}}
 	p := &Plan{File: absolute, Root: filepath.Dir(absolute)}
 	if root := r.document(text); root != nil {
 		readPlan(p, field{r, "the config", root, root})
@@ -119,11 +119,12 @@ func readPlan(p *Plan, root field) {
 	}
 	p.Policy = readPolicy(top.get("policy").section("policy", policyKeys))
 
-	b := &builder{reader: root.r, plan: p, budget: top.get("timeout").duration(defaultBudget)}
+	b := newBuilder(root.r, p, top.get("timeout").duration(defaultBudget))
 	b.readClasses(top.need("classes", "{delay: {behaviours: {FR-2: {test: RequeueWithDelay}}}}"))
 	b.readStacks(top.get("stacks"))
 	b.readTransports(top.need("transports", `{kafka: {runner: go, name: "TestKafka/{{test}}"}}`))
 	b.resolveMutants()
+	b.split()
 }
 
 // holdsAnchors reports whether a top-level entry is only there for aliases to refer to.
@@ -157,6 +158,6 @@ func readPolicy(s section) Policy {
 		RealBroker:       s.get("real-broker").flag(),
 		PassAfter:        s.get("pass-after").number(1, maxCount),
 		FlakyClearsAfter: s.get("flaky-clears-after").number(defaultFlakyClears, maxCount),
-		AfterChange:      s.get("after-change").command(field.verbatim),
+		AfterChange:      s.get("after-change").command(inPlain.literal),
 	}
 }

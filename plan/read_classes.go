@@ -78,7 +78,7 @@ func (b *builder) readBehaviour(f field) *Behaviour {
 		Count: s.get("count").number(1, maxCount),
 		Bound: s.get("bound").duration(0),
 	}
-	b.places[behaviour] = s.get("test").key
+	b.testPlaces[behaviour] = s.get("test").key
 	for _, item := range s.get("mutants").items() {
 		behaviour.Mutants = append(behaviour.Mutants, b.readMutant(item))
 	}

@@ -21,7 +21,9 @@ var (
 
 func (b *builder) readStacks(stacks field) {
 	for _, entry := range stacks.declarations("stack") {
-		b.plan.Stacks = append(b.plan.Stacks, readStack(entry))
+		stack := readStack(entry)
+		b.plan.Stacks = append(b.plan.Stacks, stack)
+		b.stacks[fold(stack.Name)] = stack
 		b.stackNames = append(b.stackNames, entry.name)
 	}
 }
@@ -98,7 +100,7 @@ func readRequirements(s section) Requirements {
 	}
 	return Requirements{
 		Env:     s.get("env").list(field.variable),
-		Command: s.get("command").command(field.verbatim),
+		Command: s.get("command").command(inPlain.literal),
 		Timeout: s.get("timeout").duration(defaultRequiresTimeout),
 	}
 }

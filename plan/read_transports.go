@@ -3,7 +3,6 @@ package plan
 import (
 	"cmp"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -31,9 +30,15 @@ type declaredTransport struct {
 	env      []field
 	stack    *Stack
 	embedded *Stack
+}
 
-	// runs tells, for each way of running the tests, the configuration that does so.
-	runs map[string]string
+// declaredConfiguration is a configuration with what its units are made from.
+type declaredConfiguration struct {
+	*Configuration
+	transport *declaredTransport
+	at        field
+	name      field // its own `name`, or its transport's
+	controls  []control
 }
 
 func (b *builder) readTransports(transports field) {
@@ -41,7 +46,6 @@ func (b *builder) readTransports(transports field) {
 	if len(entries) == 0 {
 		transports.fail("there is no transport; add one, such as `kafka: {runner: go, name: \"TestKafka/{{test}}\"}`")
 	}
-	b.rows = map[string]field{}
 	for _, entry := range entries {
 		s := entry.section(fmt.Sprintf("transport %q", entry.name), transportKeys)
 		t := &declaredTransport{
@@ -52,7 +56,6 @@ func (b *builder) readTransports(transports field) {
 			env:       s.get("env").entries(),
 			stack:     b.stack(s.get("stack")),
 			embedded:  b.embeddedStack(s.get("embedded")),
-			runs:      map[string]string{},
 		}
 		s.get("name").uses(inName)
 		configurations := s.get("configurations").declarations("configuration")
@@ -60,6 +63,9 @@ func (b *builder) readTransports(transports field) {
 			configurations = []field{{r: b.reader, name: defaultConfiguration, key: entry.key}}
 		}
 		for _, configuration := range configurations {
+			if b.err != nil {
+				return
+			}
 			b.readConfiguration(t, configuration)
 		}
 		b.plan.Transports = append(b.plan.Transports, t.Transport)
@@ -119,18 +125,19 @@ func (allowed placeholders) literal(f field) string {
 	return text
 }
 
+// stack gives the stack that a key names, or nil where the key is absent.
 func (b *builder) stack(f field) *Stack {
-	if at := slices.Index(b.stackNames, f.choice("stack", b.stackNames)); at >= 0 {
-		return b.plan.Stacks[at]
+	stack := b.stacks[fold(f.text())]
+	if stack == nil {
+		f.choice("stack", b.stackNames)
 	}
-	return nil
+	return stack
 }
 
 func (b *builder) embeddedStack(f field) *Stack {
 	// A config may name its embedded stack before it has one. Once it has any, a wrong name is a typo.
-	written := slices.ContainsFunc(b.plan.Stacks, func(s *Stack) bool { return len(s.Process) > 0 })
-	declared := slices.ContainsFunc(b.stackNames, func(name string) bool { return strings.EqualFold(name, f.text()) })
-	if f.given() && !written && !declared {
+	if f.given() && b.stacks[fold(f.text())] == nil &&
+		!slices.ContainsFunc(b.plan.Stacks, func(s *Stack) bool { return len(s.Process) > 0 }) {
 		b.plan.warnings = append(b.plan.warnings, fmt.Sprintf(
 			"%s:%d: embedded stack %q is not under stacks, so its units cannot run embedded; declare it with a process",
 			b.file, f.key.Line, f.line()))
@@ -168,13 +175,9 @@ func (b *builder) readConfiguration(t *declaredTransport, f field) {
 	}
 	b.rows[rowKey(c.Row)] = row
 
-	units := b.addUnits(t, c, name, controls)
-	run := t.run(c, units)
-	if twin, taken := t.runs[run]; taken {
-		f.fail("configurations %q and %q of %s would run the very same tests with the same env and stack; "+
-			"put {{configuration}} in name, or give one its own name, env or stack", twin, c.Name, t.Name)
-	}
-	t.runs[run] = c.Name
+	declared := declaredConfiguration{c, t, f, name, controls}
+	b.configurations = append(b.configurations, declared)
+	b.checkLimits(declared)
 }
 
 // readTestEnv reads the variables of a configuration. Later ones win, and each must make sense on
@@ -195,29 +198,6 @@ func readTestEnv(c *Configuration, variables []field) map[string]string {
 		}
 	}
 	return env
-}
-
-// run sums up all that a configuration's tests can see of it.
-func (t *declaredTransport) run(c *Configuration, units []Unit) string {
-	var run strings.Builder
-	fmt.Fprintf(&run, "%p", c.Stack)
-	for _, name := range slices.Sorted(maps.Keys(c.Env)) {
-		run.WriteString("\x00" + name + "=" + c.Env[name])
-	}
-	for _, argument := range t.section.get("command").items() {
-		if uses := argument.uses(inCommand); slices.Contains(uses, "configuration") || slices.Contains(uses, "unit") {
-			run.WriteString("\x00" + c.Name)
-		}
-	}
-	for _, unit := range units {
-		for _, e := range unit.Expected {
-			if e.Behaviour != "" {
-				run.WriteByte(0)
-				run.WriteString(e.Pattern.Text)
-			}
-		}
-	}
-	return run.String()
 }
 
 // rowKey is the same for rows that a reader would take for one.

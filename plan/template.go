@@ -39,7 +39,7 @@ func compile(text string, funcs map[string]any) (*template.Template, error) {
 		}
 		callable[name] = value
 	}
-	return template.New("").Funcs(helpers).Funcs(callable).Parse(text)
+	return template.New("").Funcs(helpers).Funcs(callable).Option("missingkey=error").Parse(text)
 }
 
 // placeholders are the names that templates may use in one kind of place, separated by spaces.

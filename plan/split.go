@@ -3,39 +3,58 @@ package plan
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"text/template"
-	"time"
 
 	"go.yaml.in/yaml/v3"
 )
 
-// builder fills a plan in from what its reader reads.
-type builder struct {
-	*reader
-	plan   *Plan
-	budget time.Duration
+// split makes the units of each configuration.
+func (b *builder) split() {
+	runs := map[string]string{}
+	for _, c := range b.configurations {
+		if b.err != nil {
+			return
+		}
+		run := c.run(b.addUnits(c))
+		if twin, taken := runs[run]; taken {
+			c.at.fail("configurations %q and %q of %s would run the very same tests with the same env and stack; "+
+				"put {{configuration}} in name, or give one its own name, env or stack", twin, c.Name, c.transport.Name)
+		}
+		runs[run] = c.Name
+	}
+}
 
-	classes      []declaredClass // those that have behaviours
-	stackNames   []string
-	targets      []mutantTarget
-	rows         map[string]field
-	expectations int
-
-	namers map[string]*template.Template // by their text; each reads naming
-	naming struct{ transport, configuration, class, variant, test string }
+// run sums up all that a configuration's tests can see of it.
+func (c declaredConfiguration) run(units []Unit) string {
+	var run strings.Builder
+	fmt.Fprintf(&run, "%p %p", c.transport, c.Stack)
+	for _, name := range slices.Sorted(maps.Keys(c.Env)) {
+		run.WriteString("\x00" + name + "=" + c.Env[name])
+	}
+	if c.transport.Runner == "command" {
+		run.WriteString("\x00" + c.Name) // it is told, in CONFRUN_CONFIGURATION
+	}
+	for _, unit := range units {
+		for _, e := range unit.Expected {
+			if e.Behaviour != "" {
+				run.WriteByte(0)
+				run.WriteString(e.Pattern.Text)
+			}
+		}
+	}
+	return run.String()
 }
 
 // addUnits splits one configuration into its units, and gives them.
-func (b *builder) addUnits(t *declaredTransport, c *Configuration, name field, controls []control) []Unit {
-	namer := b.namer(name, t.Transport)
+func (b *builder) addUnits(c declaredConfiguration) []Unit {
+	t := c.transport
+	namer := b.namer(c.name, t.Transport)
 	variants := t.Variants
 	if len(variants) == 0 {
 		variants = []string{""}
-	}
-	if b.err != nil || !b.withinLimits(t, len(variants), len(controls)) {
-		return nil
 	}
 	b.naming.transport, b.naming.configuration = t.Name, c.Name
 	var all []Expectation
@@ -47,20 +66,20 @@ func (b *builder) addUnits(t *declaredTransport, c *Configuration, name field, c
 		expect := func(e Expectation, test string, at *yaml.Node) {
 			for _, e.Variant = range variants {
 				b.naming.variant, b.naming.test = e.Variant, test
-				e.Pattern = b.pattern(namer, name, t.Runner)
+				e.Pattern = b.pattern(namer, c.name, t.Runner)
 				all, places = append(all, e), append(places, at)
 			}
 		}
 		for _, behaviour := range class.Behaviours {
-			expect(Expectation{Behaviour: behaviour.ID, Count: behaviour.Count}, behaviour.Test, b.places[behaviour])
+			expect(Expectation{Behaviour: behaviour.ID, Count: behaviour.Count}, behaviour.Test, b.testPlaces[behaviour])
 		}
-		for _, control := range joinControls(class.controls, controls) {
+		for _, control := range joinControls(class.controls, c.controls) {
 			expect(Expectation{Control: control.test, Count: 1}, control.test, control.at)
 		}
 		b.plan.Units = append(b.plan.Units, Unit{
 			ID:            t.Name + "/" + c.Name + "/" + class.Name,
 			Transport:     t.Transport,
-			Configuration: c,
+			Configuration: c.Configuration,
 			Class:         class.Class,
 			Stack:         c.Stack,
 			Budget:        cmp.Or(class.budget, t.budget, b.budget),
@@ -69,26 +88,9 @@ func (b *builder) addUnits(t *declaredTransport, c *Configuration, name field, c
 		})
 	}
 	if b.err == nil {
-		b.refuseOverlap(t.Name+"/"+c.Name, name, all, places)
+		b.refuseOverlap(t.Name+"/"+c.Name, c.name, all, places)
 	}
 	return b.plan.Units[first:]
-}
-
-func (b *builder) withinLimits(t *declaredTransport, variants, controls int) bool {
-	tests := 0
-	for _, class := range b.classes {
-		tests += (len(class.Behaviours) + len(class.controls) + controls) * variants
-	}
-	b.expectations += tests
-	switch {
-	case tests > maxRowTests:
-		t.section.fail("%s expects %d tests of one configuration, and the limit is %d; split the config", t.section.what, tests, maxRowTests)
-	case len(b.plan.Units)+len(b.classes) > maxUnits:
-		t.section.fail("%s takes the plan past the limit of %d units; split the config", t.section.what, maxUnits)
-	case b.expectations > maxExpectations:
-		t.section.fail("%s takes the plan past the limit of %d expected tests; split the config", t.section.what, maxExpectations)
-	}
-	return b.err == nil
 }
 
 // namer checks a `name` and compiles it, once however many configurations use it.
@@ -101,9 +103,6 @@ func (b *builder) namer(name field, t *Transport) *template.Template {
 		name.fail("name has no {{variant}}, so %s would match the same tests; add it, or remove variants", strings.Join(t.Variants, " and "))
 	case len(t.Variants) == 0 && varies:
 		name.fail("name has {{variant}}, but transport %q has no variants; add them, such as `variants: [Sync, Async]`", t.Name)
-	}
-	if b.namers == nil {
-		b.namers = map[string]*template.Template{}
 	}
 	if b.namers[text] == nil && b.err == nil {
 		namer, err := compile(text, map[string]any{
