@@ -41,7 +41,7 @@ type goBuilder struct {
 func (goToolchain) build(ctx context.Context, suite Suite, log *os.File) (Built, error) {
 	builder := goBuilder{suite: suite, log: log}
 	built := &goSuite{suite: suite}
-	settings, err := builder.run(ctx, "env", "GOROOT", "GOFLAGS")
+	settings, err := builder.run(ctx, "env", "-json=false", "GOROOT", "GOFLAGS") // GOFLAGS may hold -json
 	if err != nil {
 		return nil, err
 	}

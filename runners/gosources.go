@@ -22,6 +22,7 @@ type goPlace struct {
 	rank      goRank
 	certain   bool // it calls t.Error or t.Fatal
 	skips     bool
+	checked   int // messages from here whose wording was looked at
 }
 
 // goSources finds the places that output names. Without a suite it takes them as they are printed.

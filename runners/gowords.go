@@ -20,7 +20,7 @@ const (
 	goError            // from t.Error, t.Fatal or an assertion
 )
 
-// goWordingChecks bounds the messages of a test whose wording is looked at, which is slow.
+// goWordingChecks is how many messages of each test and of each place have their wording looked at, which is slow.
 const goWordingChecks = 200
 
 var (
@@ -77,8 +77,9 @@ func (w *goWords) continueWith(line []byte) {
 // settle files the latest message, which is complete once another begins or the test ends.
 func (w *goWords) settle() {
 	note := &w.latest
-	if note.rank == goUnknown && w.best.rank < goError && w.checked < goWordingChecks {
+	if note.rank == goUnknown && w.best.rank < goError && (w.checked < goWordingChecks || note.place.checked < goWordingChecks) {
 		w.checked++
+		note.place.checked++
 		if goComparison.Match(note.text) {
 			note.rank = goError
 		} else if goTrouble.Match(note.text) {

@@ -96,7 +96,7 @@ func (h Handle) members(known map[int]uint64) []process {
 		}
 		visited[p.pid] = true
 		queue = append(queue, followers[p.pid]...)
-		if p.group == h.PID { // one of ours is in it, so it is still the leader's group
+		if h.PID > 0 && p.group == h.PID { // one of ours is in it, so it is still the leader's group
 			queue = append(queue, followers[h.PID]...)
 			delete(followers, h.PID)
 		}

@@ -1,0 +1,146 @@
+//go:build unix
+
+package runners
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/confrun/confrun/internal/testenv"
+)
+
+const goTestModule = "module example.com/m\n\ngo 1.24\n"
+
+func goTestFile(pkg, imports, body string) string {
+	return fmt.Sprintf("package %s\n\nimport (\n\"testing\"\n%s\n)\n\n%s\n", pkg, imports, body)
+}
+
+func TestGoBuildsSeveralPackages(t *testing.T) {
+	t.Parallel()
+	root := t.TempDir()
+	const body = `func TestMain(m *testing.M) {
+	code := m.Run()
+	if exit, err := strconv.Atoi(os.Getenv("EXIT_%[1]s")); err == nil {
+		code = exit
+	}
+	os.Exit(code)
+}
+func TestSame(t *testing.T) {
+	if os.Getenv("FAIL_%[1]s") != "" {
+		t.Fatal("broken")
+	}
+}
+func TestSlow(t *testing.T) { time.Sleep(1500 * time.Millisecond) }`
+	const imports = `"os"; "strconv"; "time"`
+	testenv.WriteFiles(t, root, map[string]string{
+		"lib/go.mod":               goTestModule,
+		"lib/a/kafka/a_test.go":    goTestFile("kafka", imports, fmt.Sprintf(body, "A")),
+		"lib/b/kafka/v2/b_test.go": goTestFile("kafka_test", imports, fmt.Sprintf(body, "B")),
+		"lib/untested/u.go":        "package untested\n",
+	})
+	suite := goTestSuite(t, root, t.TempDir())
+	suite.Transport.Dir = "lib"
+	built := goMustBuild(t, suite)
+
+	for env, want := range map[string]goWant{
+		"":                           {outline: "T:pass T:pass"},
+		"FAIL_B=1":                   {outline: "T:pass T:fail", exit: 1},
+		"FAIL_B=1 EXIT_A=1":          {outline: "T:pass T:fail (package) example.com/m/a/kafka:(fail)", exit: 1},
+		"FAIL_A=1 FAIL_B=1 EXIT_B=0": {outline: "T:fail T:fail", exit: 0},
+	} {
+		request := goRequest(t, "TestSame")
+		request.Env = strings.Fields(env)
+		report := goMustRun(t, built, request)
+		want.check(t, report, "TestSame")
+		if second := report.Tests[1]; second.Status == Failed && second.File != "lib/b/kafka/v2/b_test.go" {
+			t.Errorf("the error is in %q", second.File)
+		}
+	}
+
+	request := goRequest(t, "TestSlow")
+	request.Unit.Budget = 2500 * time.Millisecond
+	if report := goMustRun(t, built, request); report.TimedOut == "" {
+		t.Errorf("each package had a budget of its own: %+v", report)
+	}
+}
+
+func TestGoRebuildsOnlyWhatChanged(t *testing.T) {
+	t.Parallel()
+	root, cache := t.TempDir(), t.TempDir()
+	dependency := func(word string) map[string]string {
+		return map[string]string{"dep/dep.go": "package dep\n\nconst Word = \"" + word + "\"\n"}
+	}
+	testenv.WriteFiles(t, root, dependency("old"))
+	testenv.WriteFiles(t, root, map[string]string{
+		"dep/go.mod":    "module example.com/dep\n\ngo 1.24\n",
+		"lib/go.mod":    goTestModule + "require example.com/dep v0.0.0\nreplace example.com/dep => ../dep\n",
+		"lib/m_test.go": goTestFile("m", `"example.com/dep"`, `func TestWord(t *testing.T) { t.Skip(dep.Word) }`),
+	})
+	build := func() *goSuite { return goMustBuild(t, goTestSuite(t, filepath.Join(root, "lib"), cache)) }
+	word := func(built *goSuite) string {
+		return goFind(t, goMustRun(t, built, goRequest(t, "TestWord")), "TestWord").Message
+	}
+
+	first, second := build(), build()
+	a, errA := os.Stat(first.packages[0].binary)
+	b, errB := os.Stat(second.packages[0].binary)
+	if errA != nil || errB != nil || !os.SameFile(a, b) {
+		t.Errorf("unchanged sources were linked again (%v, %v)", errA, errB)
+	}
+	testenv.WriteFiles(t, root, dependency("new"))
+	if got := word(build()); got != "new" {
+		t.Errorf("after a dependency changed, the binary says %q", got)
+	}
+	if got := word(second); got != "old" {
+		t.Errorf("another run's build swapped this run's binary, which says %q", got)
+	}
+}
+
+func TestGoInheritsBuildFlagsAndNoFilters(t *testing.T) {
+	root := t.TempDir()
+	testenv.WriteFiles(t, root, map[string]string{
+		"go.mod": goTestModule,
+		"m_test.go": "//go:build integration\n\n" + goTestFile("m", "",
+			"func TestA(t *testing.T) { t.Fail() }\nfunc TestB(t *testing.T) {}\nfunc TestC(t *testing.T) { if testing.Short() { t.Skip() } }"),
+		"goenv": "GOFLAGS=-tags=integration -skip=TestB -failfast -json -n -short -buildvcs=false\n",
+	})
+	t.Setenv("GOFLAGS", "")
+	t.Setenv("GOENV", filepath.Join(root, "goenv"))
+	request := goRequest(t, "Test*")
+	report := goMustRun(t, goMustBuild(t, goTestSuite(t, root, "")), request)
+	goWant{outline: "TA:fail TB:pass TC:skip", exit: 1}.check(t, report, "Test")
+	if log, _ := os.ReadFile(request.Log.Name()); !strings.Contains(string(log), "GOFLAGS: -skip=TestB -failfast -json -n\n") {
+		t.Errorf("the log does not name what was dropped:\n%s", log)
+	}
+}
+
+func TestGoBuildErrors(t *testing.T) {
+	t.Parallel()
+	for name, c := range map[string]struct {
+		file           string
+		packages, args []string
+		want           string
+	}{
+		"compiler":     {file: goTestFile("m", "", "func TestA(t *testing.T) { missing() }"), want: "failed: ./m_test.go:8:28: undefined: missing"},
+		"import":       {file: goTestFile("m", `_ "example.com/m/gone"`, ""), want: "failed: m_test.go:5:1: no required module provides package example.com/m/gone"},
+		"tags":         {file: "//go:build integration\n\n" + goTestFile("m", "", ""), want: "no Go test files in ./..."},
+		"no such path": {file: "package m\n", packages: []string{"./kafak"}, want: "kafak"},
+		"a file":       {file: "package m\n", packages: []string{"m_test.go"}, want: "names files"},
+		"refused":      {file: "package m\n", args: []string{"-failfast"}, want: "-failfast cannot be used"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			root := t.TempDir()
+			testenv.WriteFiles(t, root, map[string]string{"go.mod": goTestModule, "m_test.go": c.file})
+			suite := goTestSuite(t, root, "", c.args...)
+			suite.Transport.Packages = c.packages
+			if _, err := Build(t.Context(), suite, goTestLog(t)); err == nil || !strings.Contains(err.Error(), c.want) {
+				t.Errorf("got %v, want %q", err, c.want)
+			}
+		})
+	}
+}

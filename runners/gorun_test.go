@@ -1,0 +1,317 @@
+//go:build unix
+
+package runners
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/confrun/confrun/internal/testenv"
+	"github.com/confrun/confrun/plan"
+)
+
+// goHangBudget is long enough for a test binary to start on a busy machine.
+const goHangBudget = 3 * time.Second
+
+var goFixture = filepath.Join(testenv.Root(), "runners", "testdata", "gosuite")
+
+func goTestLog(t testing.TB) *os.File {
+	t.Helper()
+	log, err := os.OpenFile(filepath.Join(t.TempDir(), "log"), os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o644)
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { log.Close() })
+	return log
+}
+
+func goTestSuite(t testing.TB, root, cache string, args ...string) Suite {
+	return Suite{Transport: &plan.Transport{Runner: "go", Dir: ".", Args: args}, Root: root, Scratch: t.TempDir(), Cache: cache}
+}
+
+func goMustBuild(t testing.TB, suite Suite) *goSuite {
+	t.Helper()
+	built, err := Build(t.Context(), suite, goTestLog(t))
+	if err != nil {
+		t.Fatal(err)
+	}
+	return built.(*goSuite)
+}
+
+// goWithArgs saves a build where only the flags for running differ.
+func goWithArgs(t *testing.T, built *goSuite, args ...string) *goSuite {
+	t.Helper()
+	other := *built
+	other.options = goOptions{}
+	if err := other.options.addArgs(args); err != nil {
+		t.Fatal(err)
+	}
+	return &other
+}
+
+func goPatterns(texts ...string) []plan.Pattern {
+	var patterns []plan.Pattern
+	for _, text := range texts {
+		patterns = append(patterns, plan.Pattern{Text: text, Separator: "/"})
+	}
+	return patterns
+}
+
+func goRequest(t testing.TB, patterns ...string) Request {
+	request := Request{Unit: plan.Unit{Budget: 5 * time.Minute}, Log: goTestLog(t), LogLimit: 1 << 30}
+	for _, pattern := range goPatterns(patterns...) {
+		request.Unit.Expected = append(request.Unit.Expected, plan.Expectation{Pattern: pattern})
+	}
+	return request
+}
+
+func goMustRun(t testing.TB, built Built, request Request) Report {
+	t.Helper()
+	report, err := built.Run(t.Context(), request)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return report
+}
+
+// goOutline lists the tests as "name:status", with a parent's status in brackets.
+func goOutline(report Report) string {
+	var parts []string
+	for _, test := range report.Tests {
+		status := [...]string{"open", "pass", "fail", "skip"}[test.Status]
+		if test.Retried {
+			status = "retried"
+		}
+		if test.Parent {
+			status = "(" + status + ")"
+		}
+		parts = append(parts, test.Name+":"+status)
+	}
+	return strings.Join(parts, " ")
+}
+
+// goWant is a report in short. A sentence must hold the given text, and must be empty without one.
+type goWant struct {
+	outline                     string // "T" stands for the top-level test
+	exit                        int
+	timedOut, crashed, logLimit string
+}
+
+func (w goWant) check(t *testing.T, report Report, top string) {
+	t.Helper()
+	if got := strings.ReplaceAll(goOutline(report), top, "T"); got != w.outline {
+		t.Errorf("tests:\n got %s\nwant %s", got, w.outline)
+	}
+	if report.ExitCode != w.exit {
+		t.Errorf("exit code %d, want %d", report.ExitCode, w.exit)
+	}
+	for name, pair := range map[string][2]string{
+		"TimedOut": {report.TimedOut, w.timedOut}, "Crashed": {report.Crashed, w.crashed}, "LogLimit": {report.LogLimit, w.logLimit},
+	} {
+		if (pair[0] == "") != (pair[1] == "") || !strings.Contains(pair[0], pair[1]) {
+			t.Errorf("%s is %q, want %q", name, pair[0], pair[1])
+		}
+	}
+}
+
+func goFind(t *testing.T, report Report, name string) Test {
+	t.Helper()
+	i := slices.IndexFunc(report.Tests, func(test Test) bool { return test.Name == name })
+	if i < 0 {
+		t.Fatalf("no %s in %s", name, goOutline(report))
+	}
+	return report.Tests[i]
+}
+
+// goMarkedLine finds the line of messages_test.go that ends in "// mark".
+func goMarkedLine(t *testing.T, mark string) int {
+	t.Helper()
+	source, err := os.ReadFile(filepath.Join(goFixture, "messages_test.go"))
+	before, _, found := strings.Cut(string(source), "// "+mark+"\n")
+	if !found {
+		t.Fatalf("no line is marked %s: %v", mark, err)
+	}
+	return strings.Count(before, "\n") + 1
+}
+
+func TestGoRunner(t *testing.T) {
+	t.Parallel()
+	built := goMustBuild(t, goTestSuite(t, goFixture, ""))
+	for name, check := range map[string]func(*testing.T, *goSuite){
+		"endings": goCheckEndings, "messages": goCheckMessages, "selection": goCheckSelection, "settings": goCheckSettings,
+		"parallel": goCheckParallel, "cancel": goCheckCancel, "full disk": goCheckFullDisk, "list": goCheckList, "output": goCheckOutput,
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			check(t, built)
+		})
+	}
+}
+
+func goCheckEndings(t *testing.T, built *goSuite) {
+	const passes, aFails = "T:(pass) T/A:pass T/B:pass", "T:(pass) T/A:fail T/B:pass"
+	for _, c := range []struct {
+		test, main string
+		args       []string
+		hangs      bool
+		want       goWant
+	}{
+		{test: "TestPass", want: goWant{outline: passes}},
+		{test: "TestFail", want: goWant{outline: aFails, exit: 1}},
+		{test: "TestFail", main: "hide", want: goWant{outline: aFails}},
+		{test: "TestPass", main: "exit", want: goWant{crashed: "exited 0 before its tests finished"}},
+		{test: "TestHang", hangs: true, want: goWant{outline: "T:(pass) T/B:pass T/A:open", exit: 2, timedOut: "budget of 3s"}},
+		{test: "TestHang", main: "alarm", want: goWant{outline: "T:(pass) T/B:pass T/A:open", exit: 2, timedOut: "test timed out after 1s"}},
+		{test: "TestDeadline", args: []string{"-timeout", "3s"}, want: goWant{outline: "T:(pass) T/A:open", exit: 2, timedOut: "-timeout of 3s"}},
+		{test: "TestFakes", want: goWant{outline: passes}},
+		{test: "TestFakesThenFail", want: goWant{outline: aFails, exit: 1}},
+		{test: "TestFakesThenExit", want: goWant{outline: "T:(pass) T/A:open", exit: 2, crashed: "example.com/suite"}},
+		{test: "TestPanic", want: goWant{outline: "T:(pass) T/A:fail", exit: 2, crashed: "panic: out of cheese"}},
+		{test: "TestPanic", args: []string{"-count=1"}, want: goWant{outline: "T:(pass) T/A:fail", exit: 2, crashed: "(endings_test.go:"}},
+		{test: "TestKilled", want: goWant{outline: "T:(pass) T/A:open", exit: -1, crashed: "SIGKILL"}},
+		{test: "TestCleanup", want: goWant{outline: "T:(fail) T/A:pass T/B:pass", exit: 1}},
+		{test: "TestCleanupAndChild", want: goWant{outline: "T:(fail) T/A:fail T/B:pass", exit: 1}},
+		{test: "TestWipesLog", want: goWant{outline: "T/B:pass", crashed: "part of the output is missing"}},
+		{test: "TestFlood", want: goWant{outline: "T:(pass) T/A:open", exit: -1, logLimit: "log-limit of 1048576"}},
+		{test: "TestPass", args: []string{"-count", "3", "-cpu=1,2"}, want: goWant{outline: passes}},
+		{test: "TestSecondRunFails", args: []string{"-count=3"}, want: goWant{outline: aFails, exit: 1}},
+		{test: "TestPass", args: []string{"-nonesuch"}, want: goWant{exit: 2, crashed: "flag provided but not defined: -nonesuch"}},
+	} {
+		t.Run(strings.Join(append([]string{c.test, c.main}, c.args...), " "), func(t *testing.T) {
+			t.Parallel()
+			request := goRequest(t, c.test)
+			request.Env, request.LogLimit = []string{"MAIN=" + c.main}, 1<<20
+			if c.hangs {
+				request.Unit.Budget = goHangBudget
+			}
+			c.want.check(t, goMustRun(t, goWithArgs(t, built, c.args...), request), c.test)
+		})
+	}
+}
+
+func goCheckMessages(t *testing.T, built *goSuite) {
+	report := goMustRun(t, built, goRequest(t, "TestMessages", "TestFakesThenFail"))
+	for name, want := range map[string]string{
+		"Logged":        "got 1\nand a second line",
+		"Helper":        "the message never arrived",
+		"Parallel/Loud": "mine",
+		"Noise":         "buried",
+		"Skipped":       "no such feature",
+		"Long":          strings.Repeat("é", 510) + "…",
+	} {
+		got := goFind(t, report, "TestMessages/"+name)
+		if line := goMarkedLine(t, name); got.File != "messages_test.go" || got.Line != line || got.Message != want {
+			t.Errorf("%s: got %s:%d: %q, want line %d: %q", name, got.File, got.Line, got.Message, line, want)
+		}
+	}
+	if got := goFind(t, report, "TestFakesThenFail/A"); got.Message != "the real error" || got.File != "endings_test.go" {
+		t.Errorf("after output with no final newline: %+v", got)
+	}
+}
+
+func goCheckSelection(t *testing.T, built *goSuite) {
+	for pattern, want := range map[string]string{
+		"TestNames/A":             "T:(pass) T/A:(pass) T/A/row:pass T/A/row#01:fail T/A/x:fail T/A/x/y:fail T/A/../up:pass",
+		"TestNames/a+b_(c|d)_[e]": "T:(pass) T/a+b_(c|d)_[e]:pass",
+		"TestNa*/*B":              "T:(pass) T/AB:pass",
+		"TestName":                "",
+	} {
+		if got := strings.ReplaceAll(goOutline(goMustRun(t, built, goRequest(t, pattern))), "TestNames", "T"); got != want {
+			t.Errorf("%s:\n got %s\nwant %s", pattern, got, want)
+		}
+	}
+	const want = "TestPass:(pass) TestPass/A:pass TestFail:(pass) TestFail/B:pass"
+	if got := goOutline(goMustRun(t, built, goRequest(t, "TestPass/A", "TestFail/B"))); got != want {
+		t.Errorf("two patterns ran %s", got)
+	}
+}
+
+func goCheckSettings(t *testing.T, built *goSuite) {
+	built = goWithArgs(t, built, "--short", "-broker", "kafka", "-v", "-exec", "env SETTING=wrapped")
+	const want = "broker=kafka short=true env=wrapped in-package=true"
+	if got := goFind(t, goMustRun(t, built, goRequest(t, "TestSetting")), "TestSetting").Message; got != want {
+		t.Errorf("got %q, want %q", got, want)
+	}
+}
+
+func goCheckParallel(t *testing.T, built *goSuite) {
+	request := goRequest(t, "TestAllAtOnce")
+	request.Unit.Budget = time.Minute
+	if report := goMustRun(t, built, request); report.TimedOut+report.Crashed != "" || len(report.Tests) != 41 {
+		t.Errorf("40 tests that wait for each other did not finish: %+v", report)
+	}
+}
+
+func goCheckCancel(t *testing.T, built *goSuite) {
+	request := goRequest(t, "TestHang")
+	ctx, cancel := context.WithCancel(t.Context())
+	go func() {
+		defer cancel()
+		for ; ctx.Err() == nil; time.Sleep(10 * time.Millisecond) {
+			if log, _ := os.ReadFile(request.Log.Name()); bytes.Contains(log, []byte("TestHang/A")) {
+				return
+			}
+		}
+	}()
+	report, err := built.Run(ctx, request)
+	if err != nil {
+		t.Fatal(err)
+	}
+	goWant{outline: "T:(pass) T/B:pass T/A:open", exit: 2, crashed: "cancelled"}.check(t, report, "TestHang")
+}
+
+// The log takes its first bytes and refuses the rest, as one does past a quota.
+func goCheckFullDisk(t *testing.T, built *goSuite) {
+	limited := goWithArgs(t, built, "-exec", `sh -c 'trap "" XFSZ; ulimit -f 1; exec "$0" "$@"'`)
+	for _, test := range []string{"TestAllAtOnce", "TestMessages/Long"} {
+		if report := goMustRun(t, limited, goRequest(t, test)); report.Crashed == "" {
+			t.Errorf("%s gave a result: %+v", test, report)
+		}
+	}
+}
+
+func goCheckList(t *testing.T, built *goSuite) {
+	names, err := ListTests(t.Context(), built, goRequest(t, "TestNothing"))
+	if err != nil || !slices.Contains(names, "TestPass") || !slices.Contains(names, "TestMessages") {
+		t.Errorf("got %v, %v", names, err)
+	}
+}
+
+func goCheckOutput(t *testing.T, built *goSuite) {
+	request := goRequest(t, "TestMessages/Parallel", "TestMessages/Logged", "TestFakes")
+	goMustRun(t, built, request)
+	log, err := os.ReadFile(request.Log.Name())
+	if err != nil {
+		t.Fatal(err)
+	}
+	var out strings.Builder
+	if err := CopyGoOutput(&out, bytes.NewReader(log), goPatterns("TestMessages/Parallel/Loud", "TestFakes/A")); err != nil {
+		t.Fatal(err)
+	}
+	for text, want := range map[string]bool{
+		": mine\n": true, "--- FAIL: TestMessages/Parallel/Loud": true, "no newline\n--- PASS: TestFakes/A": true,
+		"Quiet": false, "want nothing": false, "a later error": false, "\x16": false, "\x1b": false,
+	} {
+		if strings.Contains(out.String(), text) != want {
+			t.Errorf("holds %q: want %v in\n%s", text, want, &out)
+		}
+	}
+}
+
+func TestGoNamesThePlaceOfARace(t *testing.T) {
+	testenv.NeedTool(t, "cc")
+	t.Parallel()
+	report := goMustRun(t, goMustBuild(t, goTestSuite(t, goFixture, "", "-race")), goRequest(t, "TestRace"))
+	test := goFind(t, report, "TestRace")
+	want := fmt.Sprintf("messages_test.go:%d: race detected during execution of test", goMarkedLine(t, "Race"))
+	if got := fmt.Sprintf("%s:%d: %s", test.File, test.Line, test.Message); test.Status != Failed || got != want || report.Crashed != "" {
+		t.Errorf("got %+v, want %s", report, want)
+	}
+}
