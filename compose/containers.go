@@ -1,0 +1,138 @@
+package compose
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"net"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/confrun/confrun/compose/internal/engine"
+	"github.com/confrun/confrun/compose/internal/model"
+)
+
+// containers is a copy of a compose stack.
+type containers struct {
+	stack  *Stack
+	client *engine.Client
+	model  *model.Model
+	copy   model.Copy
+
+	missing []string // images that Compose has to pull
+	members []member
+
+	// Once it is ready, any other start time of a container, and any event since, is a loss.
+	started map[string]time.Time
+	since   time.Time
+}
+
+type member struct {
+	engine.Container
+	service        string
+	job            bool
+	hasHealthcheck bool
+}
+
+func (m member) String() string {
+	if m.job {
+		return "job " + m.service
+	}
+	return "service " + m.service
+}
+
+// find lists a copy's containers.
+func (c *containers) find(ctx context.Context, name string) error {
+	listed, err := c.client.Containers(ctx, labelCopy+"="+name)
+	if err != nil {
+		return err
+	}
+	slices.SortFunc(listed, func(a, b engine.Container) int { return cmp.Compare(a.Name, b.Name) })
+	c.members, c.stack.images = nil, map[string]string{}
+	for _, container := range listed {
+		service := container.Labels["com.docker.compose.service"]
+		state, err := c.client.State(ctx, container.ID)
+		if err != nil {
+			return err
+		}
+		container.Ports = append(state.Ports, container.Ports...)
+		c.members = append(c.members, member{container, service, c.model.IsJob(service), state.Health != ""})
+		// A built image's own name differs from checkout to checkout.
+		if _, c.stack.images[service], err = c.client.Image(ctx, container.ImageID, cmp.Or(c.model.Image(service).Name, service)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// of gives a service's containers, or for "" all that must stay up.
+func (c *containers) of(service string) []member {
+	return slices.DeleteFunc(slices.Clone(c.members), func(m member) bool { return m.service != service && (service != "" || m.job) })
+}
+
+func (c *containers) named(service string) ([]member, error) {
+	members := c.of(service)
+	if len(members) == 0 {
+		return nil, fmt.Errorf("no service %q runs in this stack; its services are %s", service, strings.Join(c.model.Services(), ", "))
+	}
+	return members, nil
+}
+
+func (c *containers) placeholders() map[string]any {
+	funcs := addressPlaceholders(c.address)
+	funcs["container"] = func(service string) (string, error) {
+		members, err := c.named(service)
+		if err != nil {
+			return "", err
+		}
+		return members[0].ID, nil
+	}
+	return funcs
+}
+
+func (c *containers) address(service string, target int) (host string, port int, err error) {
+	service = c.model.NetworkOwner(service)
+	members, err := c.named(service)
+	if err != nil || c.model.OnHostNetwork(service) {
+		return c.client.Endpoint.Host(), target, err
+	}
+	var others []string
+	var found []engine.Port
+	for _, published := range members[0].Ports {
+		if published.Target == target {
+			found = append(found, published)
+		}
+		others = append(others, fmt.Sprint(published.Target))
+	}
+	if len(found) == 0 {
+		slices.Sort(others)
+		return "", 0, fmt.Errorf("service %s does not publish its port %d; of its own ports it publishes %s", service, target, cmp.Or(strings.Join(slices.Compact(others), ", "), "none"))
+	}
+	best := found[max(0, slices.IndexFunc(found, func(p engine.Port) bool { return p.Protocol == "tcp" && !strings.Contains(p.HostIP, ":") }))]
+	host, err = reachedAt(c.client.Endpoint, best)
+	return host, best.Published, err
+}
+
+func reachedAt(endpoint engine.Endpoint, port engine.Port) (string, error) {
+	ip := net.ParseIP(port.HostIP)
+	switch {
+	case ip == nil || ip.IsUnspecified():
+		return endpoint.Host(), nil
+	case ip.IsLoopback() && !endpoint.Local():
+		return "", fmt.Errorf("port %d is published only on %s of the engine's machine, %s, and cannot be reached from here: publish it without that address", port.Target, ip, endpoint.Host())
+	}
+	return port.HostIP, nil
+}
+
+func (c *containers) publishedAddresses() []string {
+	var addresses []string
+	for _, m := range c.members {
+		for _, port := range m.Ports {
+			if host, err := reachedAt(c.client.Endpoint, port); err == nil {
+				addresses = append(addresses, joinHostPort(host, port.Published))
+			}
+		}
+	}
+	return addresses
+}

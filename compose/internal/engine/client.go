@@ -1,0 +1,286 @@
+package engine
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"runtime"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/containerd/errdefs"
+	"github.com/docker/docker/api/types/container"
+	"github.com/docker/docker/api/types/events"
+	"github.com/docker/docker/api/types/filters"
+	"github.com/docker/docker/api/types/image"
+	"github.com/docker/docker/api/types/network"
+	"github.com/docker/docker/api/types/volume"
+	"github.com/docker/docker/client"
+	"github.com/docker/docker/pkg/stdcopy"
+)
+
+const (
+	defaultURL     = client.DefaultDockerHost
+	connectTimeout = 20 * time.Second
+)
+
+// Client is a connection to an engine. This is the only file that knows Docker's own types.
+type Client struct {
+	Endpoint Endpoint
+	api      *client.Client
+	ahead    time.Duration // of the engine's clock; never too much
+}
+
+// Connect returns once the engine has answered.
+func Connect(ctx context.Context, endpoint Endpoint) (*Client, error) {
+	options := []client.Opt{client.WithHost(endpoint.URL)}
+	if endpoint.needsCLI() {
+		options = []client.Opt{client.WithHost("http://docker.invalid"), client.WithDialContext(endpoint.dialThroughCLI)}
+	}
+	api, err := client.NewClientWithOpts(options...)
+	if err != nil {
+		return nil, fmt.Errorf("cannot use the Docker engine at %s: %w", endpoint.URL, err)
+	}
+	ctx, cancel := context.WithTimeout(ctx, connectTimeout)
+	defer cancel()
+	c := &Client{Endpoint: endpoint, api: api}
+	ping, err := api.Ping(ctx)
+	if err == nil {
+		api.NegotiateAPIVersionPing(ping)
+		err = c.readClock(ctx)
+	}
+	if err != nil {
+		api.Close()
+		why := ""
+		if !strings.Contains(err.Error(), "Is the docker daemon running") {
+			why = " (" + err.Error() + ")"
+		}
+		return nil, fmt.Errorf("no Docker engine answers at %s%s: start one, or set DOCKER_HOST", endpoint.URL, why)
+	}
+	return c, nil
+}
+
+func (c *Client) readClock(ctx context.Context) error {
+	if runtime.GOOS == "linux" && c.Endpoint.URL == defaultURL {
+		return nil
+	}
+	info, err := c.api.Info(ctx)
+	if now, parseErr := time.Parse(time.RFC3339Nano, info.SystemTime); parseErr == nil {
+		c.ahead = time.Until(now)
+	}
+	return err
+}
+
+// Now is the time by the engine's clock.
+func (c *Client) Now() time.Time { return time.Now().Add(c.ahead) }
+
+// Close ends idle connections.
+func (c *Client) Close() { c.api.Close() }
+
+func labelled(labels []string) filters.Args {
+	args := filters.NewArgs()
+	for _, label := range labels {
+		args.Add("label", label)
+	}
+	return args
+}
+
+// Containers lists those, running or not, that have each label, given as name or name=value.
+func (c *Client) Containers(ctx context.Context, labels ...string) ([]Container, error) {
+	listed, err := c.api.ContainerList(ctx, container.ListOptions{All: true, Filters: labelled(labels)})
+	containers := make([]Container, len(listed))
+	for i, one := range listed {
+		containers[i] = Container{ID: one.ID, Image: one.Image, ImageID: one.ImageID, Labels: one.Labels}
+		for _, name := range one.Names {
+			if strings.Count(name, "/") == 1 { // the others are links
+				containers[i].Name = name[1:]
+			}
+		}
+		for _, port := range one.Ports {
+			if port.PublicPort != 0 {
+				containers[i].Ports = append(containers[i].Ports, Port{port.Type, port.IP, int(port.PrivatePort), int(port.PublicPort)})
+			}
+		}
+	}
+	return containers, err
+}
+
+// State inspects a container.
+func (c *Client) State(ctx context.Context, id string) (State, error) {
+	found, err := c.api.ContainerInspect(ctx, id)
+	if errdefs.IsNotFound(err) {
+		return State{Status: "removed"}, nil
+	}
+	if err != nil {
+		return State{}, err
+	}
+	state := State{
+		Status: found.State.Status, ExitCode: found.State.ExitCode, OOMKilled: found.State.OOMKilled,
+		Restarts: found.RestartCount, Terminal: found.Config.Tty,
+	}
+	state.Started, _ = time.Parse(time.RFC3339Nano, found.State.StartedAt)
+	for port, bindings := range found.HostConfig.PortBindings {
+		for _, binding := range bindings {
+			if published, _ := strconv.Atoi(binding.HostPort); published != 0 {
+				state.Ports = append(state.Ports, Port{port.Proto(), binding.HostIP, port.Int(), published})
+			}
+		}
+	}
+	if health := found.State.Health; health != nil {
+		state.Health = health.Status
+		if len(health.Log) > 0 {
+			state.HealthLog = health.Log[len(health.Log)-1].Output
+		}
+	}
+	return state, nil
+}
+
+// HasProcesses asks the runtime, which knows of a death before the engine does.
+func (c *Client) HasProcesses(ctx context.Context, id string) bool {
+	top, err := c.api.ContainerTop(ctx, id, nil)
+	return err == nil && len(top.Processes) > 0
+}
+
+// Log writes a container's stdout and stderr.
+func (c *Client) Log(ctx context.Context, id string, window LogWindow, out io.Writer) error {
+	state, err := c.State(ctx, id)
+	if err != nil {
+		return err
+	}
+	options := container.LogsOptions{ShowStdout: true, ShowStderr: true, Follow: window.Follow, Since: stamp(window.Since)}
+	if window.Lines > 0 {
+		options.Tail = strconv.Itoa(window.Lines)
+	}
+	log, err := c.api.ContainerLogs(ctx, id, options)
+	if err != nil {
+		return err
+	}
+	defer log.Close()
+	if state.Terminal {
+		_, err = io.Copy(out, log)
+	} else {
+		_, err = stdcopy.StdCopy(out, out, log)
+	}
+	return err
+}
+
+func stamp(t time.Time) string {
+	if t.IsZero() {
+		return ""
+	}
+	return fmt.Sprintf("%d.%09d", t.Unix(), t.Nanosecond())
+}
+
+// FirstEvent gives the first Event of the containers from since on, or nil if there was none by until.
+// With a zero until it waits for one.
+func (c *Client) FirstEvent(ctx context.Context, ids []string, since, until time.Time) (*Event, error) {
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	wanted := filters.NewArgs(filters.Arg("type", "container"))
+	for _, action := range []string{"die", "oom", "pause"} {
+		wanted.Add("event", action)
+	}
+	for _, id := range ids {
+		wanted.Add("container", id)
+	}
+	messages, failed := c.api.Events(ctx, events.ListOptions{Since: stamp(since), Until: stamp(until), Filters: wanted})
+	select {
+	case message := <-messages:
+		return &Event{message.Actor.ID, string(message.Action), message.Actor.Attributes["exitCode"]}, nil
+	case err := <-failed:
+		if errors.Is(err, io.EOF) && !until.IsZero() {
+			err = nil
+		}
+		return nil, err
+	}
+}
+
+// Restart stops a container, with a second's grace, and starts it again.
+func (c *Client) Restart(ctx context.Context, id string) error {
+	return c.api.ContainerRestart(ctx, id, container.StopOptions{Timeout: new(1)})
+}
+
+// Exec runs a command in a container and gives its exit code.
+func (c *Client) Exec(ctx context.Context, id string, argv []string, out io.Writer) (int, error) {
+	created, err := c.api.ContainerExecCreate(ctx, id, container.ExecOptions{Cmd: argv, AttachStdout: true, AttachStderr: true})
+	if err != nil {
+		return 0, err
+	}
+	attached, err := c.api.ContainerExecAttach(ctx, created.ID, container.ExecAttachOptions{})
+	if err != nil {
+		return 0, err
+	}
+	defer attached.Close()
+	defer context.AfterFunc(ctx, attached.Close)()
+	if _, err := stdcopy.StdCopy(out, out, attached.Reader); err != nil {
+		return 0, errors.Join(ctx.Err(), err)
+	}
+	for {
+		ended, err := c.api.ContainerExecInspect(ctx, created.ID)
+		if err != nil || !ended.Running {
+			return ended.ExitCode, err
+		}
+		time.Sleep(10 * time.Millisecond)
+	}
+}
+
+// Image gives an image's id and its name with a digest, or two empty strings if the engine lacks it.
+func (c *Client) Image(ctx context.Context, reference, name string) (id, withDigest string, err error) {
+	found, err := c.api.ImageInspect(ctx, reference)
+	if err != nil {
+		return "", "", unlessGone(err)
+	}
+	return found.ID, pinned(name, found.ID, found.RepoDigests), nil
+}
+
+// Resources lists the networks, volumes or images that have each label.
+func (c *Client) Resources(ctx context.Context, kind string, labels ...string) ([]Resource, error) {
+	var resources []Resource
+	switch kind {
+	case Network:
+		networks, err := c.api.NetworkList(ctx, network.ListOptions{Filters: labelled(labels)})
+		for _, one := range networks {
+			resources = append(resources, Resource{kind, one.ID, one.Name, one.Labels})
+		}
+		return resources, err
+	case Volume:
+		volumes, err := c.api.VolumeList(ctx, volume.ListOptions{Filters: labelled(labels)})
+		for _, one := range volumes.Volumes {
+			resources = append(resources, Resource{kind, one.Name, one.Name, one.Labels})
+		}
+		return resources, err
+	default:
+		images, err := c.api.ImageList(ctx, image.ListOptions{Filters: labelled(labels)})
+		for _, one := range images {
+			resources = append(resources, Resource{kind, one.ID, strings.Join(one.RepoTags, " "), one.Labels})
+		}
+		return resources, err
+	}
+}
+
+// RemoveContainer kills a container and removes it with its anonymous volumes.
+func (c *Client) RemoveContainer(ctx context.Context, id string) error {
+	return unlessGone(c.api.ContainerRemove(ctx, id, container.RemoveOptions{Force: true, RemoveVolumes: true}))
+}
+
+// Remove removes a resource that nothing uses.
+func (c *Client) Remove(ctx context.Context, resource Resource) error {
+	switch resource.Kind {
+	case Network:
+		return unlessGone(c.api.NetworkRemove(ctx, resource.ID))
+	case Volume:
+		return unlessGone(c.api.VolumeRemove(ctx, resource.ID, false))
+	default:
+		_, err := c.api.ImageRemove(ctx, resource.ID, image.RemoveOptions{PruneChildren: true})
+		return unlessGone(err)
+	}
+}
+
+func unlessGone(err error) error {
+	if errdefs.IsNotFound(err) {
+		return nil
+	}
+	return err
+}

@@ -1,0 +1,146 @@
+package engine
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"net/url"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+)
+
+const loopback = "127.0.0.1"
+
+// Endpoint is where an engine listens. It is resolved once and given to both the client and Compose,
+// since the Docker CLI follows contexts and the client does not.
+type Endpoint struct {
+	URL       string `json:"url"`
+	CertPath  string `json:"cert_path,omitempty"` // set if, and only if, the engine speaks TLS
+	VerifyTLS bool   `json:"verify_tls,omitempty"`
+}
+
+// Resolve chooses as the Docker CLI does: DOCKER_HOST, then DOCKER_CONTEXT, then the current context.
+func Resolve(ctx context.Context) (Endpoint, error) {
+	host := os.Getenv("DOCKER_HOST")
+	if host == "" {
+		if name := contextName(); name != "" && name != "default" {
+			return fromContext(ctx, name)
+		}
+		host = defaultURL
+	}
+	if !strings.Contains(host, "://") {
+		host = "tcp://" + host
+	}
+	endpoint := Endpoint{URL: host, VerifyTLS: os.Getenv("DOCKER_TLS_VERIFY") != ""}
+	if endpoint.VerifyTLS || os.Getenv("DOCKER_TLS") != "" {
+		if endpoint.CertPath = os.Getenv("DOCKER_CERT_PATH"); endpoint.CertPath == "" {
+			endpoint.CertPath = ConfigDir()
+		}
+	}
+	return endpoint, nil
+}
+
+// ConfigDir is the Docker CLI's own folder.
+func ConfigDir() string {
+	if dir := os.Getenv("DOCKER_CONFIG"); dir != "" {
+		return dir
+	}
+	home, _ := os.UserHomeDir()
+	return filepath.Join(home, ".docker")
+}
+
+func contextName() string {
+	if name := os.Getenv("DOCKER_CONTEXT"); name != "" {
+		return name
+	}
+	var config struct{ CurrentContext string }
+	text, _ := os.ReadFile(filepath.Join(ConfigDir(), "config.json"))
+	_ = json.Unmarshal(text, &config) // the CLI too carries on without a config that it cannot read
+	return config.CurrentContext
+}
+
+func fromContext(ctx context.Context, name string) (Endpoint, error) {
+	out, err := exec.CommandContext(ctx, "docker", "context", "inspect", "--", name).Output()
+	if exit, failed := errors.AsType[*exec.ExitError](err); failed {
+		err = errors.New(strings.TrimSpace(string(exit.Stderr)))
+	}
+	var contexts []struct {
+		Endpoints struct {
+			Docker struct {
+				Host          string
+				SkipTLSVerify bool
+			}
+		}
+		TLSMaterial struct{ Docker []string }
+		Storage     struct{ TLSPath string }
+	}
+	if err == nil {
+		err = json.Unmarshal(out, &contexts)
+	}
+	if err != nil || len(contexts) != 1 {
+		return Endpoint{}, fmt.Errorf("cannot read the Docker context %q: %w", name, err)
+	}
+	found := contexts[0]
+	endpoint := Endpoint{URL: found.Endpoints.Docker.Host}
+	if len(found.TLSMaterial.Docker) > 0 {
+		endpoint.CertPath = filepath.Join(found.Storage.TLSPath, "docker")
+		endpoint.VerifyTLS = !found.Endpoints.Docker.SkipTLSVerify
+	}
+	return endpoint, nil
+}
+
+// Env makes any Docker program use this endpoint and no other.
+func (e Endpoint) Env() []string {
+	flag := map[bool]string{true: "1"}
+	return []string{
+		"DOCKER_HOST=" + e.URL, "DOCKER_CONTEXT=", "DOCKER_CERT_PATH=" + e.CertPath,
+		"DOCKER_TLS=" + flag[e.CertPath != ""], "DOCKER_TLS_VERIFY=" + flag[e.VerifyTLS],
+	}
+}
+
+// Host is the machine on which the engine publishes ports.
+func (e Endpoint) Host() string {
+	address, err := url.Parse(e.URL)
+	if err != nil || address.Scheme != "tcp" && address.Scheme != "ssh" {
+		return loopback
+	}
+	host := address.Hostname()
+	if host == "" || host == "localhost" || net.ParseIP(host).IsLoopback() {
+		return loopback
+	}
+	return host
+}
+
+// Local reports whether the engine publishes ports on this machine.
+func (e Endpoint) Local() bool { return e.Host() == loopback }
+
+func (e Endpoint) needsCLI() bool { return e.CertPath != "" || strings.HasPrefix(e.URL, "ssh://") }
+
+// dialThroughCLI leaves ssh and TLS to the Docker CLI, which has the user's settings for them.
+func (e Endpoint) dialThroughCLI(context.Context, string, string) (net.Conn, error) {
+	command := exec.Command("docker", "system", "dial-stdio") //nolint:noctx // it lives as long as the connection
+	command.Env = append(os.Environ(), e.Env()...)
+	stdin, err := command.StdinPipe()
+	if err != nil {
+		return nil, err
+	}
+	ours, theirs := net.Pipe()
+	command.Stdout = theirs
+	if err := command.Start(); err != nil {
+		return nil, err
+	}
+	go func() {
+		_, _ = io.Copy(stdin, theirs)
+		_ = command.Process.Kill()
+	}()
+	go func() {
+		_ = command.Wait()
+		theirs.Close()
+	}()
+	return ours, nil
+}

@@ -1,0 +1,179 @@
+// Package model reads a user's compose files and writes them out again as one file for one copy of
+// a stack: labelled, and in a syntax that Compose 1.29 and later all take.
+//
+// One file, and no override beside the user's, because 1.29 cannot override a port.
+package model
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/compose-spec/compose-go/v2/cli"
+	"github.com/compose-spec/compose-go/v2/consts"
+	"github.com/compose-spec/compose-go/v2/loader"
+	"github.com/compose-spec/compose-go/v2/types"
+	"github.com/sirupsen/logrus"
+)
+
+// The loader's only way to warn, of a `version:` key for one, is the global logger.
+func init() { logrus.SetOutput(io.Discard) }
+
+// Source says what to read.
+type Source struct {
+	Files          []string // absolute
+	Services, Jobs []string
+	Profiles       []string
+}
+
+// Model is the merged and interpolated files, cut down to the services that will run.
+type Model struct {
+	project *types.Project
+	// tree keeps the user's own keys and values; project would add many that Compose 1.29 refuses.
+	tree []byte
+	jobs map[string]bool
+}
+
+// Load reads the files as Compose would, with the `.env` beside the first.
+func Load(ctx context.Context, source Source) (*Model, error) {
+	details, err := configDetails(source.Files, os.Environ())
+	if err != nil {
+		return nil, err
+	}
+	tree, project, err := load(ctx, details, source)
+	if err != nil {
+		return nil, err
+	}
+	if project, err = project.WithServicesEnvironmentResolved(false); err != nil {
+		return nil, err
+	}
+	m := &Model{project: project, tree: tree, jobs: map[string]bool{}}
+	for _, job := range source.Jobs {
+		m.jobs[job] = true
+	}
+	for _, service := range project.Services {
+		for name, dependency := range service.DependsOn {
+			m.jobs[name] = m.jobs[name] || dependency.Condition == types.ServiceConditionCompletedSuccessfully
+		}
+	}
+	return m, nil
+}
+
+func configDetails(files, environment []string) (types.ConfigDetails, error) {
+	details := types.ConfigDetails{WorkingDir: filepath.Dir(files[0]), ConfigFiles: types.ToConfigFiles(files)}
+	options, err := cli.NewProjectOptions(files, cli.WithEnv(environment), cli.WithEnvFiles(), cli.WithDotEnv)
+	if err == nil {
+		details.Environment = options.Environment
+	}
+	return details, err
+}
+
+func load(ctx context.Context, details types.ConfigDetails, source Source, more ...func(*loader.Options)) ([]byte, *types.Project, error) {
+	options := slices.Concat([]func(*loader.Options){func(o *loader.Options) {
+		if name := details.Environment[consts.ComposeProjectName]; name != "" {
+			o.SetProjectName(loader.NormalizeProjectName(name), true)
+		} else {
+			o.SetProjectName(cmp.Or(loader.NormalizeProjectName(filepath.Base(details.WorkingDir)), "default"), false)
+		}
+		o.Profiles = source.Profiles
+		if len(o.Profiles) == 0 {
+			o.Profiles = strings.Split(strings.ReplaceAll(details.Environment[consts.ComposeProfiles], " ", ""), ",")
+		}
+		// Both wait until the services are chosen: one that does not run may lack its env_file.
+		o.SkipResolveEnvironment, o.SkipConsistencyCheck = true, true
+	}}, more)
+	dict, err := loader.LoadModelWithContext(ctx, details, options...)
+	if err != nil {
+		return nil, nil, err
+	}
+	tree, err := json.Marshal(dict)
+	if err != nil {
+		return nil, nil, err
+	}
+	name, _ := dict["name"].(string)
+	project, err := loader.ModelToProject(dict, loader.ToOptions(&details, options), details)
+	if err != nil {
+		return nil, nil, err
+	}
+	project.Name = name
+	project, err = choose(project, source)
+	return tree, project, err
+}
+
+func choose(project *types.Project, source Source) (*types.Project, error) {
+	all := project.AllServices()
+	chosen := slices.Concat(source.Services, source.Jobs)
+	for _, name := range chosen {
+		if _, found := all[name]; !found {
+			return nil, fmt.Errorf("there is no service %q; the services are %s", name, strings.Join(slices.Sorted(maps.Keys(all)), ", "))
+		}
+	}
+	if len(source.Services) == 0 {
+		chosen = append(chosen, project.ServiceNames()...)
+	}
+	if len(chosen) == 0 {
+		return nil, errors.New("no service would run: name one under `services`, or its profile under `profiles`")
+	}
+	project, err := project.WithServicesEnabled(chosen...)
+	if err == nil {
+		project, err = project.WithSelectedServices(chosen)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return project.WithoutUnnecessaryResources(), nil
+}
+
+// Dir is the folder that relative paths in the files start from.
+func (m *Model) Dir() string { return m.project.WorkingDir }
+
+// Services names all that will run, jobs included.
+func (m *Model) Services() []string { return m.project.ServiceNames() }
+
+// IsJob reports whether a service is meant to exit: it is listed as a job, or another waits for its end.
+func (m *Model) IsJob(service string) bool { return m.jobs[service] }
+
+// OnHostNetwork reports whether a service listens on the engine's host itself.
+func (m *Model) OnHostNetwork(service string) bool {
+	return m.project.Services[service].NetworkMode == "host"
+}
+
+// NetworkOwner is the service that publishes a service's ports: itself, unless it borrows a network.
+func (m *Model) NetworkOwner(service string) string {
+	if owner, borrowed := strings.CutPrefix(m.project.Services[service].NetworkMode, types.ServicePrefix); borrowed {
+		return owner
+	}
+	return service
+}
+
+// Values gives each value that a variable has, in `.env` or in a service.
+func (m *Model) Values(variable string) []string {
+	values := []string{m.project.Environment[variable]}
+	for _, service := range m.project.Services {
+		if value := service.Environment[variable]; value != nil {
+			values = append(values, *value)
+		}
+	}
+	return values
+}
+
+// Image is where a service's image comes from.
+type Image struct {
+	Name          string // "" for a built image that the file does not name
+	Built         bool
+	Always, Never bool // pulled
+}
+
+// Image describes a service's image.
+func (m *Model) Image(service string) Image {
+	s := m.project.Services[service]
+	return Image{s.Image, s.Build != nil, s.PullPolicy == types.PullPolicyAlways, s.PullPolicy == types.PullPolicyNever}
+}

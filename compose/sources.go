@@ -1,0 +1,63 @@
+package compose
+
+import (
+	"context"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/confrun/confrun/compose/internal/model"
+	"github.com/confrun/confrun/plan"
+)
+
+// A process's other arguments may name what it writes, which must not count as its sources.
+var settingsAndScripts = []string{".sh", ".py", ".js", ".mjs", ".rb", ".go", ".conf", ".cfg", ".config", ".ini", ".properties", ".toml", ".yaml", ".yml"}
+
+// SourceFiles names the files and folders that a stack is made from, sorted, relative to root and with
+// forward slashes: compose files and what they include, build or mount as settings, and the scripts
+// and settings that its commands name. It needs no Docker, and does not depend on the environment.
+func SourceFiles(root string, stack *plan.Stack) []string {
+	root, _ = filepath.Abs(root)
+	var paths []string
+	if stack.NeedsDocker() {
+		paths = model.Files(context.Background(), sourceOf(root, stack))
+	}
+	commands := [][]string{stack.Process, stack.Build, stack.Requires.Command}
+	for _, probe := range stack.Ready {
+		commands = append(commands, probe.Command)
+	}
+	for _, step := range stack.AfterStart {
+		if step.Service == "" {
+			commands = append(commands, step.Run)
+		}
+	}
+	for _, word := range slices.Concat(commands...) {
+		path := under(under(root, stack.Dir), word)
+		if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() && slices.Contains(settingsAndScripts, filepath.Ext(word)) {
+			paths = append(paths, path)
+		}
+	}
+	var names []string
+	for _, path := range ownPaths(root, stack, paths) {
+		if name, err := filepath.Rel(root, path); err == nil {
+			names = append(names, filepath.ToSlash(name))
+		}
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
+}
+
+// ownPaths drops the machine's own files, such as a mounted /etc/localtime: those that lie neither
+// under root nor beside a compose file.
+func ownPaths(root string, stack *plan.Stack, paths []string) []string {
+	homes := []string{root}
+	for _, file := range stack.Compose {
+		homes = append(homes, filepath.Dir(under(root, file)))
+	}
+	return slices.DeleteFunc(paths, func(path string) bool {
+		return !slices.ContainsFunc(homes, func(home string) bool {
+			return strings.HasPrefix(path+string(filepath.Separator), home+string(filepath.Separator))
+		})
+	})
+}
