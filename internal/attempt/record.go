@@ -21,8 +21,9 @@ type Record struct {
 	Commit  string `json:"commit,omitempty"`
 	Stack   Stack  `json:"stack,omitzero"`
 
-	Rerun  string `json:"rerun,omitempty"`  // why confrun ran it again by itself
-	Mutant string `json:"mutant,omitempty"` // the patch under trial; such an attempt is never a finding
+	Rerun    string `json:"rerun,omitempty"`     // why confrun ran it again by itself
+	Mutant   string `json:"mutant,omitempty"`    // the patch under trial; such an attempt is never a finding
+	MutantOf string `json:"mutant_of,omitempty"` // the behaviour that the patch should break
 
 	Started  time.Time     `json:"started"`
 	Finished time.Time     `json:"finished,omitzero"` // zero while it runs, and for good if abandoned
@@ -33,12 +34,17 @@ type Record struct {
 	ReachedTests bool `json:"reached_tests,omitempty"`
 	Alone        bool `json:"alone,omitempty"` // no other unit used its stack meanwhile
 
+	// Edited names a source that changed before the tests had read it, so Sources may not be what ran.
+	Edited string `json:"edited,omitempty"`
+
 	Trouble  Trouble `json:"trouble,omitzero"`
 	ExitCode int     `json:"exit_code"`
 	// OpenKnown says that the runner can tell which tests were running when it was stopped.
 	OpenKnown bool `json:"open_known,omitempty"`
 
 	Checks []Check `json:"checks"`
+	// Siblings are the reported tests of behaviours and controls that this attempt did not ask for.
+	Siblings Tally `json:"siblings,omitzero"`
 	// Others are the reported tests that belong to no behaviour and no control.
 	Others Tally `json:"others,omitzero"`
 }
@@ -73,6 +79,7 @@ type Check struct {
 	Pattern   string `json:"pattern"`
 	Want      int    `json:"want"`
 	Tally
+	Nearest []string `json:"nearest,omitempty"` // real names like Pattern, when it matched nothing
 }
 
 // Tally sums up a set of reported tests. Passed, Failed and Skipped count leaves only.

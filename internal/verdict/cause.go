@@ -4,6 +4,8 @@ package verdict
 
 import (
 	"fmt"
+	"slices"
+	"strings"
 
 	"github.com/confrun/confrun/internal/attempt"
 )
@@ -74,14 +76,14 @@ func OpenTests(r *attempt.Record) []string {
 	for i := range r.Checks {
 		open = append(open, r.Checks[i].Open...)
 	}
-	return append(open, r.Others.Open...)
+	return slices.Concat(open, r.Siblings.Open, r.Others.Open)
 }
 
 func contradiction(r *attempt.Record) string {
 	if r.Others.Failures() > 0 {
 		return "a test outside every behaviour and control failed" + quote(r.Others.Failure)
 	}
-	failures := 0
+	failures := r.Siblings.Failures()
 	for i := range r.Checks {
 		failures += r.Checks[i].Failures()
 	}
@@ -113,8 +115,10 @@ func failedControl(r *attempt.Record) string {
 // shortfall says what a check that has no failure lacks to be a pass.
 func shortfall(check *attempt.Check) string {
 	switch {
-	case check.Skipped > 0:
+	case check.Skipped > 0 || check.Skip != nil:
 		return "a test was skipped" + quote(check.Skip)
+	case check.Passed == 0 && len(check.Nearest) > 0:
+		return "no test matched " + check.Pattern + " (nearest: " + strings.Join(check.Nearest, ", ") + ")"
 	case check.Passed == 0:
 		return "no test matched " + check.Pattern
 	case check.Passed < check.Want:

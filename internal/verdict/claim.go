@@ -48,6 +48,8 @@ func (f Finding) Proof() (Proof, error) {
 	switch {
 	case f.Kind == Unproven:
 		return Proof{}, f.noResult()
+	case f.Newest.Edited != "":
+		return Proof{}, f.edited()
 	case f.Kind != Passed:
 		return Proof{}, fmt.Errorf("it is %s: it failed %d of %d", f.Kind, f.Failures, f.Results)
 	case f.Clean < f.rules.PassAfter:
@@ -68,6 +70,8 @@ func (f Finding) Grounds() (Grounds, error) {
 		return Grounds{f, GroundBlocked}, nil
 	case f.Kind == Unproven:
 		return Grounds{}, f.noResult()
+	case f.Newest.Edited != "":
+		return Grounds{}, f.edited()
 	case f.Kind == Passed:
 		return Grounds{}, errors.New("it passed, so there is nothing to defer")
 	case f.OnlyUnderLoad():
@@ -79,6 +83,10 @@ func (f Finding) Grounds() (Grounds, error) {
 }
 
 func gotPastRequires(r *attempt.Record) bool { return r.PastRequires || r.ReachedTests }
+
+func (f Finding) edited() error {
+	return fmt.Errorf("%s was edited during its newest attempt, so that may not have run these sources", f.Newest.Edited)
+}
 
 func (f Finding) noResult() error {
 	if f.Newest == nil {

@@ -1,0 +1,162 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"runtime"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/confrun/confrun/internal/github"
+	"github.com/confrun/confrun/internal/project"
+	"github.com/confrun/confrun/internal/report"
+	"github.com/confrun/confrun/internal/schedule"
+	"github.com/confrun/confrun/plan"
+)
+
+func init() { register(newExec) }
+
+type execCommand struct {
+	*app
+	scope   *scope
+	outcome *outcomeFlags
+	options schedule.Options
+	resume  bool
+	shard   string
+	job     string
+}
+
+func newExec(a *app) *cobra.Command {
+	e := &execCommand{app: a}
+	command := &cobra.Command{
+		Use:   "exec [transport...]",
+		Short: "Run units against their stacks",
+		Example: `  confrun exec --class delay
+  confrun exec --embedded
+  confrun exec kafka --configuration Classic --keep
+  confrun exec --unit kafka/Classic/reject --behaviour FR-5 --repeat 4
+  confrun exec --resume`,
+		RunE: func(command *cobra.Command, transports []string) error { return e.run(command.Context(), transports) },
+	}
+	e.scope, e.outcome = a.scopeFlags(command), newOutcomeFlags(command)
+	e.scope.durationsFlag(command, "balance --shard by this `file` (default: the config's durations)")
+	scheduleFlags(command, &e.options)
+	flags := command.Flags()
+	flags.IntVar(&e.options.Repeat, "repeat", 1, "run each unit this many times")
+	flags.BoolVar(&e.resume, "resume", false, "run only what has no result for the current sources")
+	flags.StringVar(&e.shard, "shard", "", "run part `I/N` of the selection, counting from 1")
+	flags.StringVar(&e.job, "matrix-job", "", "run this `job` of the matrix from plan --format github")
+	return command
+}
+
+func scheduleFlags(command *cobra.Command, options *schedule.Options) {
+	const leastJobs = 16 // units wait far more than they compute
+	command.Flags().IntVar(&options.Jobs, "jobs", max(leastJobs, runtime.NumCPU()), "units to run at once")
+	command.Flags().IntVar(&options.Retries, "retries", 1, "rounds of automatic re-runs; 0 for none")
+	command.Flags().BoolVar(&options.Keep, "keep", false, "leave stacks up for the next run; confrun down removes them")
+	command.Flags().BoolVar(&options.Isolate, "isolate", false, "rewrite every stack's ports and names, so that checkouts can run at once")
+}
+
+func checkSchedule(options schedule.Options) error {
+	const most = 10_000
+	for _, flag := range []struct {
+		name         string
+		value, least int
+	}{{"jobs", options.Jobs, 1}, {"retries", options.Retries, 0}, {"repeat", options.Repeat, 1}} {
+		if flag.value < flag.least || flag.value > most {
+			return usagef("--%s is %d; give a number from %d to %d", flag.name, flag.value, flag.least, most)
+		}
+	}
+	return nil
+}
+
+func (e *execCommand) run(ctx context.Context, transports []string) error {
+	began := time.Now()
+	if err := checkSchedule(e.options); err != nil {
+		return err
+	}
+	p, units, err := e.openScope(e.scope, transports)
+	if err != nil {
+		return err
+	}
+	if units, err = e.part(p, units); err != nil {
+		return err
+	}
+	o, err := e.newOutcome(e.outcome, p)
+	if err != nil {
+		return err
+	}
+	for _, warning := range p.Plan.Warnings(units) {
+		e.notef("warning: %s", warning)
+	}
+	e.withoutDocker(ctx, p, units, anyUnit)
+	o.units = units
+	if e.resume {
+		if units, err = unfinished(p, units); err != nil {
+			return err
+		}
+	}
+
+	jobs := make([]schedule.Job, len(units))
+	for i, unit := range units {
+		jobs[i], o.pending[unit.ID] = schedule.Job{Unit: unit}, true
+	}
+	progress := report.NewProgress(e.stderr, terminalSize(e.stderr), len(jobs))
+	e.options.ProbingLedger = o.gate.Book.WithPass
+	e.options.OnEvent = func(event schedule.Event) {
+		progress.Event(event)
+		if event.Step == schedule.UnitEnded {
+			delete(o.pending, event.Unit.ID)
+			progress.Above(o.flush)
+		}
+	}
+	err = schedule.Run(ctx, p, jobs, e.options)
+	progress.Close()
+	if err != nil {
+		return err // what is stored may be older than this run, so it is not shown as its result
+	}
+
+	arguments := e.scope.arguments()
+	if e.shard != "" {
+		arguments = append(arguments, "--shard", e.shard)
+	}
+	if e.scope.durations != "" {
+		arguments = append(arguments, "--durations", e.scope.durations)
+	}
+	return o.conclude(time.Since(began), arguments)
+}
+
+// part narrows the selection to this machine's share of it.
+func (e *execCommand) part(p *project.Project, units []plan.Unit) ([]plan.Unit, error) {
+	switch {
+	case e.shard != "" && e.job != "":
+		return nil, usagef("--shard and --matrix-job each pick a part of the plan; give one of them")
+	case e.shard == "" && e.scope.durations != "":
+		return nil, usagef("--durations only balances --shard; to write durations use --save-durations")
+	case e.job != "":
+		units, err := github.UnitsOfJob(e.job, units)
+		if err != nil {
+			return nil, withExit(exitUsage, err)
+		}
+		return units, nil
+	case e.shard == "":
+		return units, nil
+	}
+	indexText, countText, _ := strings.Cut(e.shard, "/")
+	index, _ := strconv.Atoi(strings.TrimSpace(indexText))
+	count, _ := strconv.Atoi(strings.TrimSpace(countText))
+	if index < 1 || index > count || count > mostShards {
+		return nil, usagef("--shard is %q; give I/N with I from 1 to N and N at most %d, such as 2/4", e.shard, mostShards)
+	}
+	shards, err := e.scope.shards(p, units, count)
+	if err != nil {
+		return nil, err
+	}
+	if len(shards[index-1]) == 0 {
+		return nil, withExit(exitUsage, fmt.Errorf("shard %s is empty: there are only %d units; use at most that many shards", e.shard, len(units)))
+	}
+	return shards[index-1], nil
+}

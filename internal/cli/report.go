@@ -1,0 +1,45 @@
+package cli
+
+import (
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"github.com/confrun/confrun/internal/atomicfile"
+	"github.com/confrun/confrun/internal/page"
+)
+
+func init() { register(newReport) }
+
+func newReport(a *app) *cobra.Command {
+	var path string
+	command := &cobra.Command{
+		Use:     "report --html FILE [transport...]",
+		Short:   "Write a page with the matrix, its evidence and a timeline",
+		Example: "  confrun report --html conformance.html\n  confrun report --html kafka.html kafka",
+	}
+	selection := a.selectionFlags(command)
+	command.Flags().StringVar(&path, "html", "", "the `file` to write")
+	command.RunE = func(_ *cobra.Command, transports []string) error {
+		if path == "" {
+			return usagef("report needs the file to write: confrun report --html FILE")
+		}
+		p, units, err := a.openSelection(selection, transports)
+		if err != nil {
+			return err
+		}
+		if err := claimOutput(p, path); err != nil {
+			return err
+		}
+		content, err := page.Render(p, units)
+		if err != nil {
+			return err
+		}
+		if err := atomicfile.Write(path, content); err != nil {
+			return usagef("cannot write %s: %v", path, err)
+		}
+		fmt.Fprintln(a.stdout, "wrote "+path)
+		return nil
+	}
+	return command
+}

@@ -1,0 +1,120 @@
+// Package gate weighs findings against the ledger's deferrals, to say whether a run is green.
+package gate
+
+import (
+	"slices"
+
+	"github.com/confrun/confrun/internal/attempt"
+	"github.com/confrun/confrun/internal/ledger"
+	"github.com/confrun/confrun/internal/project"
+	"github.com/confrun/confrun/internal/verdict"
+	"github.com/confrun/confrun/plan"
+)
+
+// Signal is what a behaviour, a unit or a run comes to. A greater one wins.
+type Signal int
+
+// The signals.
+const (
+	Green    Signal = iota + 1 // passed, or failed or was blocked as its Deferred cell says
+	NoResult                   // run it again
+	Red                        // a conformance failure
+)
+
+// Behaviour is one finding beside its cell.
+type Behaviour struct {
+	verdict.Finding
+	Declared *plan.Behaviour
+	Cell     ledger.Cell
+	Standing ledger.Standing
+	Signal   Signal
+}
+
+// Unit is a judged unit.
+type Unit struct {
+	plan.Unit
+	Results []Behaviour
+	Outcome verdict.Outcome
+	Cause   verdict.Cause
+	Signal  Signal
+	Newest  *attempt.Record // nil if it never ran
+	Stale   string          // what has changed, if it ran only on other sources
+}
+
+// Gate judges units of one project.
+type Gate struct {
+	Project *project.Project
+	Book    *ledger.Book
+	Strict  bool // a deferral that no longer describes its behaviour is Red
+}
+
+// Judge weighs the stored attempts of a unit, on the unit's stack.
+func (g Gate) Judge(unit plan.Unit) (Unit, error) {
+	findings, err := g.Project.FindingsOnStack(unit)
+	if err != nil {
+		return Unit{}, err
+	}
+	judged := Unit{Unit: unit}
+	judged.Outcome, judged.Cause = verdict.Conclude(findings)
+	for i, f := range findings {
+		b := Behaviour{Finding: f, Declared: unit.Behaviours[i], Cell: g.Book.Cell(unit, f.Behaviour), Standing: g.Book.Standing(unit, f)}
+		b.Signal = g.signal(f.Kind, b.Standing)
+		judged.Results = append(judged.Results, b)
+		judged.Signal = max(judged.Signal, b.Signal)
+		if f.Newest != nil && (judged.Newest == nil || f.Newest.ID > judged.Newest.ID) {
+			judged.Newest = f.Newest
+		}
+	}
+	if judged.Newest == nil {
+		judged.Stale = g.Project.Stale(unit)
+	}
+	return judged, nil
+}
+
+func (g Gate) signal(kind verdict.Kind, standing ledger.Standing) Signal {
+	changed := standing == ledger.NowPasses || standing == ledger.ChangedError
+	switch {
+	case changed && g.Strict:
+		return Red
+	case changed, standing == ledger.AsDeferred, kind == verdict.Passed:
+		return Green
+	case kind == verdict.Unproven:
+		return NoResult
+	}
+	return Red
+}
+
+// Overall gives the signal of a run. A run of nothing has no result.
+func Overall(units []Unit) Signal {
+	if len(units) == 0 {
+		return NoResult
+	}
+	overall := Green
+	for _, unit := range units {
+		overall = max(overall, unit.Signal)
+	}
+	return overall
+}
+
+// Tests counts the leaf results that the unit's behaviours matched in its newest attempt.
+func (u Unit) Tests() (passed, failed, skipped int) {
+	if u.Newest == nil {
+		return 0, 0, 0
+	}
+	for _, check := range u.Newest.Checks {
+		for _, b := range u.Behaviours {
+			if check.Behaviour == b.ID {
+				passed, failed, skipped = passed+check.Passed, failed+check.Failed, skipped+check.Skipped
+			}
+		}
+	}
+	return passed, failed, skipped
+}
+
+// WorthRerunning reports whether a behaviour has no result that another attempt could bring. A skipped or
+// missing test stays so.
+func (u Unit) WorthRerunning() bool {
+	return slices.ContainsFunc(u.Results, func(b Behaviour) bool {
+		return b.Signal == NoResult && (b.Cause != verdict.Unsettled || b.AwaitsConfirmation())
+	})
+}

@@ -1,0 +1,80 @@
+package project
+
+import (
+	"time"
+
+	"github.com/confrun/confrun/internal/attempt"
+	"github.com/confrun/confrun/internal/verdict"
+	"github.com/confrun/confrun/plan"
+)
+
+// FindingsOnStack judges each of the unit's behaviours on the unit's stack alone.
+func (p *Project) FindingsOnStack(unit plan.Unit) ([]verdict.Finding, error) {
+	current, err := p.Sources(unit)
+	if err != nil {
+		return nil, err
+	}
+	records, err := p.Store.Attempts(unit, current)
+	if err != nil {
+		return nil, err
+	}
+	findings := make([]verdict.Finding, len(unit.Behaviours))
+	for i, b := range unit.Behaviours {
+		findings[i] = verdict.Judge(verdict.Subject{Unit: unit.ID, Behaviour: b.ID, Sources: current}, records, p.Rules())
+	}
+	return findings, nil
+}
+
+// Findings gives the finding that speaks for each of the unit's cells, from its own stack or its
+// embedded one.
+func (p *Project) Findings(unit plan.Unit) ([]verdict.Finding, error) {
+	stacks := p.onEachStack(unit)
+	findings, err := p.FindingsOnStack(stacks[0])
+	if err != nil || len(stacks) == 1 {
+		return findings, err
+	}
+	embedded, err := p.FindingsOnStack(stacks[1])
+	for i := range embedded {
+		findings[i] = verdict.Prefer(findings[i], embedded[i])
+	}
+	return findings, err
+}
+
+// onEachStack gives the unit on its own stack, and then on its embedded one if it has one.
+func (p *Project) onEachStack(unit plan.Unit) []plan.Unit {
+	unit.Stack = unit.Configuration.Stack
+	if embedded, _ := unit.OnEmbedded(); embedded.Stack != unit.Stack {
+		return []plan.Unit{unit, embedded}
+	}
+	return []plan.Unit{unit}
+}
+
+// Proved reports whether, on the current sources, the behaviour has killed a mutant and let none survive.
+func (p *Project) Proved(unit plan.Unit, behaviour string) bool {
+	proved := false
+	for _, on := range p.onEachStack(unit) {
+		current, err := p.Sources(on)
+		if err != nil {
+			return false
+		}
+		records, _ := p.Store.Attempts(on, current)
+		killed, survived := verdict.Mutants(records, behaviour)
+		if survived > 0 {
+			return false
+		}
+		proved = proved || killed > 0
+	}
+	return proved
+}
+
+// LastDuration says how long the whole unit took when it last ran, on any sources.
+func (p *Project) LastDuration(unit plan.Unit) (time.Duration, bool) {
+	whole := len(p.Whole(unit).Expected)
+	last, _ := p.Store.Newest(unit, func(r *attempt.Record) bool {
+		return r.ReachedTests && r.Trouble.Interrupted == "" && r.Mutant == "" && len(r.Checks) == whole
+	})
+	if last == nil {
+		return 0, false
+	}
+	return last.Duration, true
+}

@@ -1,0 +1,97 @@
+// Package project joins a plan to its working tree and its stored attempts.
+package project
+
+import (
+	"context"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"sync"
+
+	"github.com/confrun/confrun/internal/sources"
+	"github.com/confrun/confrun/internal/store"
+	"github.com/confrun/confrun/internal/verdict"
+	"github.com/confrun/confrun/logs"
+	"github.com/confrun/confrun/plan"
+)
+
+// Project is one confrun.yaml and what lies around it. It reads its sources once, when first asked,
+// and is safe for use by several goroutines.
+type Project struct {
+	Plan  *plan.Plan
+	Store *store.Store
+
+	units    map[string]plan.Unit
+	redactor func() *logs.Redactor
+	commit   func() string
+
+	trees        memo[string, *sources.Tree]
+	stackHashes  memo[*plan.Stack, string]
+	fingerprints memo[unitOnStack, string]
+	changes      memo[[2]string, string]
+}
+
+// Open loads the config at configPath, or with "" the one in the working directory or above.
+func Open(configPath string) (*Project, error) {
+	if configPath == "" {
+		dir, err := os.Getwd()
+		if err != nil {
+			return nil, err
+		}
+		if configPath, err = plan.Find(dir); err != nil {
+			return nil, err
+		}
+		if near, err := filepath.Rel(dir, configPath); err == nil {
+			configPath = near // errors name the file as the user would
+		}
+	}
+	loaded, err := plan.Load(configPath)
+	if err != nil {
+		return nil, err
+	}
+	attempts, err := store.Open(filepath.Join(loaded.Root, store.Folder))
+	if err != nil {
+		return nil, err
+	}
+	p := &Project{Plan: loaded, Store: attempts, units: make(map[string]plan.Unit, len(loaded.Units))}
+	for _, unit := range loaded.Units {
+		p.units[unit.ID] = unit
+	}
+	p.redactor = sync.OnceValue(func() *logs.Redactor { return logs.NewRedactor(p.Secrets(os.Environ())) })
+	p.commit = sync.OnceValue(func() string {
+		head, _ := exec.CommandContext(context.Background(), "git", "-C", loaded.Root, "rev-parse", "--verify", "--quiet", "HEAD").Output()
+		return strings.TrimSpace(string(head))
+	})
+	return p, nil
+}
+
+// StateDir is the project's .confrun folder. Store.Create makes it.
+func (p *Project) StateDir() string { return p.Store.Dir }
+
+// Commit is the checkout's HEAD, or "" outside git.
+func (p *Project) Commit() string { return p.commit() }
+
+// Rules are the project's thresholds for judging.
+func (p *Project) Rules() verdict.Rules {
+	policy := p.Plan.Policy
+	return verdict.Rules{FlakyClearsAfter: policy.FlakyClearsAfter, PassAfter: policy.PassAfter, RealBroker: policy.RealBroker}
+}
+
+// Whole undoes a selection of behaviours, and keeps the unit's stack.
+func (p *Project) Whole(unit plan.Unit) plan.Unit {
+	whole := p.units[unit.ID]
+	whole.Stack = unit.Stack
+	return whole
+}
+
+// memo computes a value once for each key.
+type memo[K comparable, V any] struct{ values sync.Map }
+
+func (m *memo[K, V]) get(key K, compute func() (V, error)) (V, error) {
+	once, known := m.values.Load(key)
+	if !known {
+		once, _ = m.values.LoadOrStore(key, sync.OnceValues(compute))
+	}
+	return once.(func() (V, error))()
+}

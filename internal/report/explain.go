@@ -1,0 +1,167 @@
+// Package report shows runs to people and programs. It decides nothing.
+package report
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/confrun/confrun/internal/attempt"
+	"github.com/confrun/confrun/internal/gate"
+	"github.com/confrun/confrun/internal/ledger"
+	"github.com/confrun/confrun/internal/verdict"
+)
+
+// Remark is one thing to tell of a unit.
+type Remark struct {
+	Behaviours []string
+	Signal     gate.Signal
+	Text       string        // one line
+	Detail     string        // any number of lines
+	Failure    *attempt.Note // where it went wrong, if a test did
+}
+
+// Headline gives the remark's behaviours and text.
+func (r Remark) Headline() string { return strings.Join(r.Behaviours, ", ") + " " + r.Text }
+
+// Remarks explains each behaviour that did not simply pass. Those with one story share a remark.
+func Remarks(unit gate.Unit) []Remark {
+	var remarks []Remark
+	for _, b := range unit.Results {
+		remark, worthTelling := remarkOn(unit, b)
+		if !worthTelling {
+			continue
+		}
+		same := slices.IndexFunc(remarks, func(r Remark) bool {
+			return r.Text == remark.Text && r.Detail == remark.Detail && r.Signal == remark.Signal
+		})
+		if same < 0 {
+			remarks = append(remarks, remark)
+		} else {
+			remarks[same].Behaviours = append(remarks[same].Behaviours, b.Behaviour)
+		}
+	}
+	slices.SortStableFunc(remarks, func(a, b Remark) int { return cmp.Compare(b.Signal, a.Signal) })
+	return remarks
+}
+
+func remarkOn(unit gate.Unit, b gate.Behaviour) (Remark, bool) {
+	remark := Remark{Behaviours: []string{b.Behaviour}, Signal: b.Signal, Failure: b.Failure}
+	switch b.Kind {
+	case verdict.Passed:
+		remark.Text = passRemark(b)
+	case verdict.Failed, verdict.Flaky:
+		remark.Text = failureRemark(b)
+		if b.Failure != nil {
+			remark.Detail = b.Failure.String()
+		}
+	case verdict.Unproven:
+		remark.Text, remark.Detail = noResultRemark(unit, b)
+	}
+	return remark, remark.Text != ""
+}
+
+func passRemark(b gate.Behaviour) string {
+	const nearBound = 0.8
+	if b.Standing == ledger.NowPasses {
+		return "now passes, but its cell says " + b.Cell.String()
+	}
+	var slowest time.Duration
+	for _, check := range b.Newest.Checks {
+		if check.Behaviour == b.Behaviour {
+			slowest = max(slowest, check.Slowest)
+		}
+	}
+	if bound := b.Declared.Bound; bound > 0 && slowest.Seconds() >= nearBound*bound.Seconds() {
+		return fmt.Sprintf("passed in %s, near its bound of %s", Duration(slowest), Duration(bound))
+	}
+	return ""
+}
+
+func failureRemark(b gate.Behaviour) string {
+	text := "failed"
+	switch {
+	case b.Kind == verdict.Flaky && b.Failures == b.Results:
+		text = fmt.Sprintf("is flaky: failed %d of %d, and passed on the framework's own retry", b.Failures, b.Results)
+	case b.Kind == verdict.Flaky:
+		text = fmt.Sprintf("is flaky: failed %d of %d", b.Failures, b.Results)
+	case b.Results > 1:
+		text = fmt.Sprintf("failed %d of %d", b.Failures, b.Results)
+	}
+	switch {
+	case b.OnlyUnderLoad() && b.Kind == verdict.Flaky:
+		text += "; it failed only on a shared stack, so load is the suspect"
+	case b.OnlyUnderLoad():
+		text += ", on a shared stack; it has not been run alone"
+	}
+	switch {
+	case b.Standing == ledger.AsDeferred:
+		text += ", as expected: " + b.Cell.String()
+	case b.Standing == ledger.ChangedError:
+		text += ", with a different error from the one that was deferred: " + b.Cell.String()
+	case b.Cell.Passes():
+		text += ", but its cell says " + b.Cell.String()
+	}
+	return text
+}
+
+func noResultRemark(unit gate.Unit, b gate.Behaviour) (text, detail string) {
+	switch {
+	case b.Standing == ledger.AsDeferred:
+		return "blocked, as expected: " + b.Cell.String(), b.Detail
+	case b.Cause == verdict.Unsettled:
+		return "unproven", b.Detail
+	case b.Cause == verdict.NotRun && unit.Stale != "":
+		return "not-run", "it ran on other sources: " + unit.Stale
+	case b.Newest == nil:
+		return string(b.Cause), b.Detail
+	}
+	detail = b.Detail
+	if open := verdict.OpenTests(b.Newest); len(open) > 0 && b.Cause != verdict.Interrupted {
+		detail += "\nstill open: " + strings.Join(open, ", ")
+	}
+	for _, check := range b.Newest.Checks {
+		if check.Behaviour != "" && check.Failures() > 0 && check.Failure != nil && b.Cause != verdict.ControlFailed {
+			detail += "\nseen to fail, which is no result: " + check.Failure.String()
+			break
+		}
+	}
+	return string(b.Cause) + ", which is no result", detail
+}
+
+// Status gives a unit's outcome in a word or two.
+func Status(unit gate.Unit) string {
+	switch {
+	case unit.Outcome == verdict.UnitPassed:
+		return "passed"
+	case unit.Signal == gate.Green:
+		return "deferred"
+	case unit.Outcome == verdict.UnitFailed:
+		return "failed"
+	}
+	return string(unit.Cause)
+}
+
+// Duration rounds a time for reading.
+func Duration(d time.Duration) string {
+	switch {
+	case d >= time.Minute:
+		text := strings.TrimSuffix(d.Round(time.Second).String(), "m0s")
+		if !strings.HasSuffix(text, "s") {
+			text += "m"
+		}
+		return text
+	case d >= time.Second:
+		return d.Round(100 * time.Millisecond).String()
+	}
+	return d.Round(time.Millisecond).String()
+}
+
+func plural(n int, noun string) string {
+	if n == 1 {
+		return "1 " + noun
+	}
+	return fmt.Sprintf("%d %ss", n, noun)
+}

@@ -1,0 +1,109 @@
+package report
+
+import (
+	"bytes"
+	"encoding/json"
+	"io"
+
+	"github.com/confrun/confrun/internal/attempt"
+	"github.com/confrun/confrun/internal/gate"
+	"github.com/confrun/confrun/internal/ledger"
+	"github.com/confrun/confrun/internal/verdict"
+)
+
+const jsonVersion = 1
+
+type jsonUnit struct {
+	ID         string        `json:"id"`
+	Outcome    string        `json:"outcome"`
+	Cause      verdict.Cause `json:"cause,omitempty"`
+	Detail     string        `json:"detail,omitempty"`
+	Behaviours object        `json:"behaviours"`
+	Tests      jsonTests     `json:"tests"`
+	Log        string        `json:"log,omitempty"`
+	Stack      string        `json:"stack,omitempty"`
+	Emulator   bool          `json:"emulator,omitempty"`
+	Seconds    float64       `json:"seconds"`
+	Open       []string      `json:"open,omitempty"`
+	Findings   []jsonFinding `json:"findings"`
+	Next       string        `json:"next,omitempty"`
+}
+
+type jsonTests struct {
+	Passed  int `json:"passed"`
+	Failed  int `json:"failed"`
+	Skipped int `json:"skipped"`
+}
+
+type jsonFinding struct {
+	Behaviour string        `json:"behaviour"`
+	Finding   string        `json:"finding"`
+	Cause     verdict.Cause `json:"cause,omitempty"`
+	Detail    string        `json:"detail,omitempty"`
+	Error     *attempt.Note `json:"error,omitempty"`
+	Results   int           `json:"results"`
+	Failures  int           `json:"failures"`
+	UnderLoad bool          `json:"only_under_load,omitempty"`
+	Cell      string        `json:"cell"`
+	Deferral  string        `json:"deferral,omitempty"`
+}
+
+// object is a JSON object that keeps the config's order.
+type object [][2]string
+
+func (o object) MarshalJSON() ([]byte, error) {
+	var members [][]byte
+	for _, pair := range o {
+		member, err := json.Marshal(map[string]string{pair[0]: pair[1]})
+		if err != nil {
+			return nil, err
+		}
+		members = append(members, member[1:len(member)-1])
+	}
+	return append(append([]byte("{"), bytes.Join(members, []byte(","))...), '}'), nil
+}
+
+// JSON prints a run as one document.
+func JSON(out io.Writer, place Place, units []gate.Unit) error {
+	all := make([]jsonUnit, len(units))
+	for i, unit := range units {
+		u := jsonUnit{ID: unit.ID, Outcome: unit.Outcome.String(), Cause: unit.Cause, Next: place.Next(unit)}
+		u.Tests.Passed, u.Tests.Failed, u.Tests.Skipped = unit.Tests()
+		if unit.Stack != nil {
+			u.Stack, u.Emulator = unit.Stack.Name, unit.Stack.Emulator
+		}
+		if unit.Newest != nil {
+			u.Log, u.Seconds, u.Open = place.Log(unit.Newest), unit.Newest.Duration.Seconds(), verdict.OpenTests(unit.Newest)
+		}
+		for _, b := range unit.Results {
+			u.Behaviours = append(u.Behaviours, [2]string{b.Behaviour, b.Kind.String()})
+			finding := jsonFinding{
+				Behaviour: b.Behaviour, Finding: b.Kind.String(), Cause: b.Cause, Detail: b.Detail, Error: b.Failure,
+				Results: b.Results, Failures: b.Failures, UnderLoad: b.OnlyUnderLoad(), Cell: b.Cell.String(),
+			}
+			if b.Standing != ledger.NotDeferred {
+				finding.Deferral = b.Standing.String()
+			}
+			if u.Detail == "" && unit.Cause != "" && b.Cause == unit.Cause {
+				u.Detail = b.Detail
+			}
+			u.Findings = append(u.Findings, finding)
+		}
+		all[i] = u
+	}
+	return writeUnits(out, all)
+}
+
+// writeUnits prints the frame that every JSON output shares. "#" is escaped so that no CI runner finds
+// a command in a log that shows the document.
+func writeUnits(out io.Writer, units any) error {
+	document, err := json.MarshalIndent(struct {
+		Version int `json:"version"`
+		Units   any `json:"units"`
+	}{jsonVersion, units}, "", "  ")
+	if err != nil {
+		return err
+	}
+	_, err = out.Write(append(bytes.ReplaceAll(document, []byte("##["), []byte(`#\u0023[`)), '\n'))
+	return err
+}

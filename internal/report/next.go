@@ -1,0 +1,97 @@
+package report
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/confrun/confrun/internal/attempt"
+	"github.com/confrun/confrun/internal/gate"
+	"github.com/confrun/confrun/internal/ledger"
+	"github.com/confrun/confrun/internal/verdict"
+)
+
+// Place says how to point a user at things from where they stand.
+type Place struct {
+	Config string                       // as given with --config; "" if it was found
+	Log    func(*attempt.Record) string // the path of an attempt's log
+}
+
+var plainWord = regexp.MustCompile(`^[\w./@:+=,-]+$`)
+
+// Command gives a confrun command line that a shell reads as it is meant.
+func (p Place) Command(words ...string) string {
+	if p.Config != "" {
+		words = append(slices.Clone(words), "--config", p.Config)
+	}
+	line := "confrun"
+	for _, word := range words {
+		if !plainWord.MatchString(word) {
+			word = "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
+		}
+		line += " " + word
+	}
+	return line
+}
+
+// Next gives the command to type about a unit, or "" if it needs none.
+func (p Place) Next(unit gate.Unit) string {
+	worst := unit.Results[0]
+	for _, b := range unit.Results {
+		if b.Signal > worst.Signal || b.Signal == worst.Signal && b.Standing == ledger.NowPasses {
+			worst = b
+		}
+	}
+	exec := []string{"exec", "--unit", unit.ID}
+	if unit.Stack != unit.Configuration.Stack {
+		exec = append(exec, "--embedded")
+	}
+	switch {
+	case worst.Standing == ledger.NowPasses:
+		return p.Command("record", "--unit", unit.ID, "--behaviour", worst.Behaviour)
+	case worst.Signal == gate.Green:
+		return ""
+	case worst.OnlyUnderLoad():
+		return p.Command(append(exec, "--behaviour", worst.Behaviour)...)
+	case worst.Kind != verdict.Unproven:
+		if worst.Kind == verdict.Flaky || worst.Newest != unit.Newest {
+			return p.Command("logs", unit.ID, "--attempt", telling(worst).ID)
+		}
+		return p.Command("logs", unit.ID)
+	case worst.Cause == verdict.Unsettled && !worst.AwaitsConfirmation() && !wasSkipped(worst):
+		return p.Command("plan", "--check", "--unit", unit.ID)
+	case worst.Cause == verdict.Unsettled && !worst.AwaitsConfirmation(), worst.Cause == verdict.ControlFailed,
+		worst.Cause == verdict.Inconsistent, worst.Cause == verdict.BuildFailed:
+		return p.Command("logs", unit.ID) // running it again would not help
+	case slices.ContainsFunc(unit.Results, func(b gate.Behaviour) bool { return b.Kind != verdict.Unproven }):
+		exec = append(exec, "--resume")
+	}
+	return p.Command(exec...)
+}
+
+func wasSkipped(b gate.Behaviour) bool {
+	return slices.ContainsFunc(b.Newest.Checks, func(check attempt.Check) bool {
+		return check.Behaviour == b.Behaviour && check.Skip != nil
+	})
+}
+
+// telling picks the attempt whose log explains a behaviour: its newest failure, or else its newest.
+func telling(b gate.Behaviour) *attempt.Record {
+	if b.Failure != nil {
+		for _, r := range slices.Backward(b.Attempts()) {
+			if verdict.Observe(r, b.Behaviour).Failure != nil {
+				return r
+			}
+		}
+	}
+	return b.Newest
+}
+
+// TellingLog gives the log that best explains a unit, or "".
+func (p Place) TellingLog(unit gate.Unit) string {
+	worst := slices.MaxFunc(unit.Results, func(a, b gate.Behaviour) int { return int(a.Signal - b.Signal) })
+	if record := telling(worst); record != nil {
+		return p.Log(record)
+	}
+	return ""
+}

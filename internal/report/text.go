@@ -1,0 +1,167 @@
+package report
+
+import (
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/confrun/confrun/internal/attempt"
+	"github.com/confrun/confrun/internal/gate"
+	"github.com/confrun/confrun/internal/verdict"
+	"github.com/confrun/confrun/logs"
+)
+
+const (
+	unitBytes    = 4 << 10  // the most that one unit prints
+	detailsBytes = 24 << 10 // past this, a run's units get one line each
+	summaryBytes = 48 << 10 // and past this, only a count
+	passedLines  = 200      // passes never crowd out a failure
+)
+
+// Text prints a run's summary: one line for a unit that passed, and a bounded account of any other.
+type Text struct {
+	Out    io.Writer
+	Place  Place
+	Colour bool
+
+	written, passed, unlisted int
+}
+
+// Unit prints one unit.
+func (t *Text) Unit(unit gate.Unit) {
+	line, remarks := t.line(unit), Remarks(unit)
+	if len(remarks) == 0 {
+		if t.passed++; t.passed <= passedLines {
+			fmt.Fprint(t.Out, line)
+		} else {
+			t.unlisted++
+		}
+		return
+	}
+	switch {
+	case t.written >= summaryBytes:
+		t.unlisted++
+		return
+	case t.written < detailsBytes:
+		line += t.details(unit, remarks, unitBytes-len(line))
+	}
+	t.written += len(line)
+	fmt.Fprint(t.Out, line)
+}
+
+func (t *Text) line(unit gate.Unit) string {
+	const longestID = 300
+	var facts []string
+	if unit.Newest != nil && unit.Newest.ReachedTests {
+		passed, failed, skipped := unit.Tests()
+		facts = append(facts, fmt.Sprintf("%d passed", passed))
+		if failed > 0 {
+			facts = append(facts, fmt.Sprintf("%d failed", failed))
+		}
+		if skipped > 0 {
+			facts = append(facts, fmt.Sprintf("%d skipped", skipped))
+		}
+		facts = append(facts, Duration(unit.Newest.Duration))
+		if unit.Newest.Rerun != "" {
+			facts = append(facts, "in a re-run "+unit.Newest.Rerun)
+		}
+		if runs := unit.Results[0].Results; runs > 1 && unit.Outcome == verdict.UnitPassed && repeated(unit) {
+			facts = append(facts, fmt.Sprintf("failed %d of %d", unit.Results[0].Failures, runs))
+		}
+		if unit.Newest.Stack.Emulator {
+			facts = append(facts, "emulator")
+		}
+	}
+	status := paint(t.Colour, unit.Signal, fmt.Sprintf("%-14s", Status(unit)))
+	return strings.TrimRight(status+" "+Inert(logs.Clean(unit.ID, longestID))+"  "+strings.Join(facts, ", "), " ") + "\n"
+}
+
+func repeated(unit gate.Unit) bool {
+	return slices.ContainsFunc(unit.Results[0].Attempts(), func(r *attempt.Record) bool {
+		return r.Run == unit.Newest.Run && r != unit.Newest && r.Rerun == "" && unit.Newest.Rerun == ""
+	})
+}
+
+// details shares the room among the remarks, so that each keeps the start of its real error.
+func (t *Text) details(unit gate.Unit, remarks []Remark, room int) string {
+	const longestPointer, shortestRemark = 600, 160
+	var closing string
+	if next := t.Place.Next(unit); next != "" {
+		if log := t.Place.TellingLog(unit); log != "" {
+			closing += block("log:  "+log, longestPointer)
+		}
+		closing += block("next: "+next, longestPointer)
+	}
+	room -= len(closing)
+	var text strings.Builder
+	for i, remark := range remarks {
+		left := room - text.Len()
+		if left < 2*shortestRemark && i < len(remarks)-1 {
+			text.WriteString(block(fmt.Sprintf("and %d more; --format json has them all", len(remarks)-i), shortestRemark))
+			break
+		}
+		story := remark.Headline()
+		if remark.Detail != "" {
+			story += "\n" + remark.Detail
+		}
+		text.WriteString(block(story, max(left/(len(remarks)-i), shortestRemark)))
+	}
+	return text.String() + closing
+}
+
+// block indents text and fits it into a number of bytes. Later lines get a margin of their own, so that
+// what a test printed cannot pass for one of confrun's lines.
+func block(text string, bytes int) string {
+	lines := strings.Split(strings.TrimSpace(text), "\n")
+	const mostLines = 12
+	if len(lines) > mostLines {
+		lines = append(lines[:mostLines], "…")
+	}
+	return logs.Clean(Inert("    "+strings.Join(lines, "\n      | ")), bytes-1) + "\n"
+}
+
+// Inert keeps text that follows a margin from being read as a command by a CI runner.
+func Inert(text string) string { return strings.ReplaceAll(text, "##[", "## [") }
+
+// End prints the totals, and what finishes the work if anything has no result.
+func (t *Text) End(units []gate.Unit, took time.Duration, finish string) {
+	if t.unlisted > 0 {
+		fmt.Fprintf(t.Out, "%s not listed; `%s` shows them all\n", plural(t.unlisted, "more unit"), t.Place.Command("status"))
+	}
+	total := Totals(units)
+	if took > 0 {
+		total += " in " + Duration(took)
+	}
+	fmt.Fprintln(t.Out, "\n"+paint(t.Colour, gate.Overall(units), total))
+	if finish != "" {
+		fmt.Fprintln(t.Out, Inert("To run what has no result: "+finish))
+	}
+}
+
+// Totals counts units by how they ended.
+func Totals(units []gate.Unit) string {
+	counts := map[string]int{}
+	for _, unit := range units {
+		status := Status(unit)
+		if status == string(unit.Cause) {
+			status = "with no result"
+		}
+		counts[status]++
+	}
+	var parts []string
+	for _, status := range []string{"passed", "deferred", "failed", "with no result"} {
+		if counts[status] > 0 {
+			parts = append(parts, fmt.Sprintf("%d %s", counts[status], status))
+		}
+	}
+	return plural(len(units), "unit") + ": " + strings.Join(parts, ", ")
+}
+
+func paint(colour bool, signal gate.Signal, text string) string {
+	if !colour {
+		return text
+	}
+	return "\x1b[" + map[gate.Signal]string{gate.Green: "32", gate.NoResult: "33", gate.Red: "31"}[signal] + "m" + text + "\x1b[0m"
+}

@@ -1,0 +1,203 @@
+package schedule
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync/atomic"
+	"time"
+
+	"github.com/confrun/confrun/compose"
+	"github.com/confrun/confrun/internal/attempt"
+	"github.com/confrun/confrun/internal/store"
+	"github.com/confrun/confrun/logs"
+	"github.com/confrun/confrun/plan"
+	"github.com/confrun/confrun/runners"
+)
+
+// task is one attempt on its way through a lane.
+type task struct {
+	job   *Job
+	unit  plan.Unit // the job's, or part of it
+	alone bool      // nothing may run beside it
+	rerun string
+
+	build  *build
+	stack  *compose.Stack
+	facts  attempt.Stack
+	shared atomic.Bool
+
+	record     *attempt.Record // nil if none could be stored
+	lostBroker bool
+}
+
+// begin stores the record before anything runs, so that a kill leaves an abandoned attempt rather than
+// an older result.
+func (r *run) begin(t *task, pastRequires bool) *attempt.Record {
+	fingerprint, _ := r.project.Sources(t.unit) // read without error before the run began
+	record := &attempt.Record{
+		Run: r.id, Unit: t.unit.ID, Sources: fingerprint, Commit: r.project.Commit(), Stack: t.facts,
+		Rerun: t.rerun, Started: time.Now().UTC(), Budget: t.unit.Budget, PastRequires: pastRequires,
+	}
+	if mutant := t.job.Mutant; mutant != nil {
+		record.Mutant, record.MutantOf = mutant.Name, mutant.Behaviour
+	}
+	for _, e := range t.unit.Expected {
+		record.Checks = append(record.Checks, attempt.Check{
+			Behaviour: e.Behaviour, Control: e.Control, Variant: e.Variant, Pattern: e.Pattern.Text, Want: e.Count,
+		})
+	}
+	if err := r.project.Store.Begin(record); err != nil {
+		r.abort(err)
+		return nil
+	}
+	return record
+}
+
+func (r *run) finish(t *task, record *attempt.Record, env []string) {
+	record.Finished = time.Now().UTC()
+	redact(record, logs.NewRedactor(r.project.Secrets(slices.Concat(os.Environ(), env))))
+	if err := r.project.Store.Finish(record); err != nil {
+		r.abort(err)
+		return
+	}
+	t.record = record
+}
+
+// recordUnstarted stores an attempt that never got as far as its tests.
+func (l *lane) recordUnstarted(t *task, trouble attempt.Trouble, pastRequires bool) {
+	if l.stack != nil {
+		t.facts = l.facts
+		t.facts.Name, t.facts.Emulator = l.stack.Name, l.stack.Emulator
+	}
+	record := l.begin(t, pastRequires)
+	if record == nil {
+		return
+	}
+	record.Trouble = trouble
+	// The record holds the reason too, so a log that cannot be written loses nothing.
+	log := l.project.Store.Log(record)
+	reason := l.project.Redact(cmp.Or(trouble.Interrupted, trouble.Blocked, trouble.StackFailed, trouble.BuildFailed)) + "\n"
+	if trouble.BuildFailed != "" {
+		_ = store.CopyFile(t.build.log(), log, 0o644)
+	}
+	if file, err := openLog(log); err == nil {
+		_, _ = file.WriteString("confrun: " + reason)
+		file.Close()
+	}
+	l.finish(t, record, nil)
+}
+
+// attempt runs the tests and stores what they did.
+func (r *run) attempt(ctx context.Context, t *task) {
+	record := r.begin(t, true)
+	if record == nil {
+		return
+	}
+	r.events.send(Event{Step: AttemptStarted, Unit: t.unit, Message: t.rerun})
+	defer r.events.send(Event{Step: AttemptEnded, Unit: t.unit, Message: t.rerun})
+
+	env, err := testEnv(t)
+	if err != nil {
+		record.Trouble.StackFailed = err.Error()
+	} else {
+		r.watchAndRun(ctx, t, record, env)
+	}
+	if ctx.Err() != nil {
+		record.Trouble.Interrupted = interruption(ctx)
+	}
+	record.Alone = !t.shared.Load()
+	r.finish(t, record, env)
+}
+
+func testEnv(t *task) ([]string, error) {
+	if t.stack != nil {
+		return t.stack.Env(t.unit.Configuration.Env)
+	}
+	var env []string
+	for name, template := range t.unit.Configuration.Env {
+		value, err := plan.Expand(template, map[string]any{"env": os.Getenv})
+		if err != nil {
+			return nil, err
+		}
+		env = append(env, name+"="+value)
+	}
+	return env, nil
+}
+
+func (r *run) watchAndRun(ctx context.Context, t *task, record *attempt.Record, env []string) {
+	if t.stack == nil {
+		r.runTests(ctx, t, record, env)
+		return
+	}
+	watch, err := t.stack.Watch(ctx)
+	if err != nil {
+		record.Trouble.BrokerLost, t.lostBroker = err.Error(), true
+		return
+	}
+	// Tests left to wait for a dead broker would turn its loss into a timeout.
+	whileUp, cancel := context.WithCancel(ctx)
+	defer cancel()
+	expected := t.unit.Class.RestartsBroker
+	if !expected {
+		go func() {
+			select {
+			case <-watch.Lost():
+				cancel()
+			case <-whileUp.Done():
+			}
+		}()
+	}
+	r.runTests(whileUp, t, record, env)
+	if loss := watch.End(r.project.Store.BrokerLog(record)); !expected && (loss != "" || whileUp.Err() != nil && ctx.Err() == nil) {
+		record.Trouble.BrokerLost, t.lostBroker = cmp.Or(loss, "the stack was lost"), true
+	}
+}
+
+func (r *run) runTests(ctx context.Context, t *task, record *attempt.Record, env []string) {
+	attempts := r.project.Store
+	results := filepath.Join(attempts.LogDir(record), "results")
+	log, err := openLog(attempts.Log(record))
+	if err == nil {
+		defer log.Close()
+		err = os.Mkdir(results, 0o755)
+	}
+	if err != nil {
+		record.Trouble.Crashed = "cannot keep the output: " + err.Error()
+		return
+	}
+	report, err := t.build.built.Run(ctx, runners.Request{Unit: t.unit, Env: env, Log: log, LogLimit: r.project.Plan.LogLimit, Results: results})
+	_ = os.Remove(results) // only if the runner left it empty
+	if err != nil {
+		record.Trouble.BuildFailed = err.Error()
+		return
+	}
+
+	record.ReachedTests = true
+	record.Trouble.TimedOut, record.Trouble.LogLimit, record.Trouble.Crashed = report.TimedOut, report.LogLimit, report.Crashed
+	record.ExitCode, record.Duration, record.OpenKnown = report.ExitCode, report.Duration, report.OpenKnown
+	tally(record, t.unit, r.project.Plan, report.Tests)
+
+	record.Edited = t.build.edited
+	if tree, err := r.project.Tree(t.unit.Transport); err == nil && t.unit.Transport.Runner != "go" && !t.build.inCopy() {
+		record.Edited = cmp.Or(record.Edited, tree.Edited()) // these tools read sources while they run
+	}
+	if err := writeTestNames(attempts.TestNames(record), report.Tests); err != nil {
+		record.Trouble.Crashed = cmp.Or(record.Trouble.Crashed, fmt.Sprintf("cannot keep the output: %v", errors.Unwrap(err)))
+	}
+}
+
+func writeTestNames(path string, tests []runners.Test) error {
+	var names strings.Builder
+	for _, test := range tests {
+		if !test.Parent {
+			names.WriteString(strings.ReplaceAll(test.Name, "\n", " ") + "\n")
+		}
+	}
+	return os.WriteFile(path, []byte(names.String()), 0o644)
+}

@@ -1,0 +1,202 @@
+package schedule
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"runtime"
+	"strconv"
+	"sync"
+
+	"github.com/sourcegraph/conc"
+
+	"github.com/confrun/confrun/internal/proc"
+	"github.com/confrun/confrun/internal/sources"
+	"github.com/confrun/confrun/logs"
+	"github.com/confrun/confrun/plan"
+	"github.com/confrun/confrun/runners"
+)
+
+// PatchRejected starts the reason for a build that failed because of its mutant's patch.
+const PatchRejected = "the patch does not apply"
+
+type buildKey struct {
+	transport *plan.Transport
+	mutant    *Mutant
+}
+
+// build is one suite being built. Its other fields may be read once done is closed.
+type build struct {
+	buildKey
+	done   chan struct{}
+	dir    string
+	built  runners.Built
+	err    error
+	edited string // a source that changed before the build had read it
+}
+
+func (b *build) log() string { return filepath.Join(b.dir, "build.log") }
+
+func (b *build) hasFailed() bool {
+	select {
+	case <-b.done:
+		return b.err != nil
+	default:
+		return false
+	}
+}
+
+type builds struct {
+	byKey map[buildKey]*build
+	stop  func()
+}
+
+func (b *builds) of(job Job) *build { return b.byKey[buildKey{job.Unit.Transport, job.Mutant}] }
+
+// startBuilds builds each suite once, in the lanes' order, while the stacks start.
+func (r *run) startBuilds(ctx context.Context, lanes []*lane) *builds {
+	ctx, cancel := context.WithCancel(ctx)
+	var workers conc.WaitGroup
+	all := &builds{byKey: map[buildKey]*build{}, stop: func() { cancel(); workers.Wait() }}
+	var ordered []*build
+	folders := map[string]*sync.Mutex{}
+	for _, l := range lanes {
+		for _, job := range l.jobs {
+			if key := (buildKey{job.Unit.Transport, job.Mutant}); all.byKey[key] == nil {
+				b := &build{buildKey: key, done: make(chan struct{}), dir: filepath.Join(r.scratch.Dir, strconv.Itoa(len(ordered)))}
+				all.byKey[key], ordered = b, append(ordered, b)
+				folders[key.transport.Dir] = new(sync.Mutex)
+			}
+		}
+	}
+	queue := make(chan *build, len(ordered))
+	for _, b := range ordered {
+		queue <- b
+	}
+	close(queue)
+	for range min(runtime.NumCPU(), r.Jobs) {
+		workers.Go(func() {
+			for b := range queue {
+				// Only Go's build cache is safe for two builds of one folder at once.
+				if b.transport.Runner == "go" {
+					r.build(ctx, b)
+					continue
+				}
+				folders[b.transport.Dir].Lock()
+				r.build(ctx, b)
+				folders[b.transport.Dir].Unlock()
+			}
+		})
+	}
+	return all
+}
+
+func (r *run) build(ctx context.Context, b *build) {
+	defer close(b.done)
+	if b.err = ctx.Err(); b.err != nil {
+		return
+	}
+	r.events.send(Event{Step: BuildStarted, Name: b.transport.Name})
+	defer r.events.send(Event{Step: BuildEnded, Name: b.transport.Name})
+
+	limit := r.project.Plan.BuildTimeout
+	ctx, cancel := context.WithTimeout(ctx, limit)
+	defer cancel()
+	b.built, b.err = r.buildSuite(ctx, b)
+	if b.err != nil && errors.Is(ctx.Err(), context.DeadlineExceeded) {
+		b.err = fmt.Errorf("the build did not finish within %v; raise build-timeout if it needs longer", limit)
+	}
+	if tree, err := r.project.Tree(b.transport); err == nil {
+		b.edited = tree.Edited()
+	}
+}
+
+func (r *run) buildSuite(ctx context.Context, b *build) (runners.Built, error) {
+	suite := runners.Suite{
+		Transport: b.transport, Root: r.project.Plan.Root, Scratch: filepath.Join(b.dir, "build"),
+		Cache: r.project.Store.Cache(b.transport.Name), Processes: r.project.Store.Processes(),
+	}
+	if b.inCopy() {
+		suite.Cache = filepath.Join(b.dir, "cache")
+	}
+	if err := errors.Join(os.MkdirAll(suite.Scratch, 0o755), os.MkdirAll(suite.Cache, 0o755)); err != nil {
+		return nil, err
+	}
+	log, err := openLog(b.log())
+	if err != nil {
+		return nil, err
+	}
+	defer log.Close()
+	if b.inCopy() {
+		if suite.Root, err = r.alteredCopy(ctx, b, log); err != nil {
+			return nil, err
+		}
+	}
+	return runners.Build(ctx, suite, log)
+}
+
+func (b *build) inCopy() bool { return b.mutant != nil || len(b.transport.Prepare) > 0 }
+
+// alteredCopy patches and prepares a copy of the tree, so that not even a kill leaves the user's changed.
+func (r *run) alteredCopy(ctx context.Context, b *build, log *os.File) (string, error) {
+	p := r.project.Plan
+	tree := filepath.Join(b.dir, "tree")
+	root, err := sources.Copy(ctx, p, tree)
+	if err != nil {
+		return "", err
+	}
+	step := func(what string, spec proc.Spec) error {
+		spec.Output, spec.LogLimit, spec.Registry = log, p.LogLimit, r.project.Store.Processes()
+		spec.Env = append(spec.Env, "GIT_CEILING_DIRECTORIES="+b.dir)
+		result, err := proc.Run(ctx, spec)
+		if err == nil && (result.ExitCode != 0 || result.Signal != "" || result.Cancelled || result.Flooded) {
+			err = fmt.Errorf("exit %d: %s", result.ExitCode, logs.Tail(b.log(), 8))
+		}
+		if err != nil {
+			return fmt.Errorf("%s: %w", what, err)
+		}
+		return nil
+	}
+
+	if b.mutant != nil && b.mutant.Path != "" {
+		// A patch's paths start at the config's folder, or at the top of the repository as in `git diff`.
+		apply := proc.Spec{Argv: []string{"git", "apply", b.mutant.Path}, Dir: root}
+		err := step(PatchRejected, apply)
+		if apply.Dir = tree; err != nil && root != tree {
+			err = step(PatchRejected, apply)
+		}
+		if err != nil {
+			return "", err
+		}
+	}
+	if len(b.transport.Prepare) == 0 {
+		return root, nil
+	}
+
+	ledger := filepath.Join(root, p.Ledger)
+	if within, err := filepath.Rel(tree, ledger); err != nil || !filepath.IsLocal(within) || filepath.IsAbs(p.Ledger) {
+		ledger = filepath.Join(b.dir, filepath.Base(p.Ledger))
+	}
+	// The ledger may be a link to a file outside the copy, which must not be written through.
+	if err := errors.Join(os.MkdirAll(filepath.Dir(ledger), 0o755), os.RemoveAll(ledger)); err != nil {
+		return "", err
+	}
+	if err := os.WriteFile(ledger, r.ProbingLedger(r.units), 0o644); err != nil {
+		return "", err
+	}
+	prepare := proc.Spec{Dir: filepath.Join(root, b.transport.Dir), Env: []string{"CONFRUN_LEDGER=" + ledger, "CONFRUN_ROOT=" + p.Root}}
+	for _, template := range b.transport.Prepare {
+		argument, err := plan.Expand(template, map[string]any{"ledger": func() string { return ledger }})
+		if err != nil {
+			return "", err
+		}
+		prepare.Argv = append(prepare.Argv, argument)
+	}
+	return root, step("prepare failed", prepare)
+}
+
+func openLog(path string) (*os.File, error) {
+	return os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o644)
+}

@@ -1,0 +1,148 @@
+package schedule
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"github.com/confrun/confrun/internal/attempt"
+	"github.com/confrun/confrun/internal/verdict"
+	"github.com/confrun/confrun/plan"
+)
+
+// Why confrun runs something again by itself.
+const (
+	afterTimeout    = "alone after a timeout"
+	afterCrash      = "alone after a crash"
+	afterBrokerLoss = "after the broker was lost"
+	afterLoad       = "alone after failing on a shared stack"
+	toConfirm       = "to confirm a pass after a timeout"
+)
+
+// splitBudgets bounds a round of re-runs: none starts once the round has used this many of the unit's
+// budgets, so a round takes at most one more than that.
+const splitBudgets = 3
+
+type rerun struct {
+	reason     string
+	behaviours []string
+}
+
+// nextReruns decides what to run again, given a unit's findings and this run's attempts of it.
+func nextReruns(findings []verdict.Finding, thisRun []*attempt.Record) []rerun {
+	var healthy, suspects []rerun
+	lost, loaded, unconfirmed := rerun{reason: afterBrokerLoss}, rerun{reason: afterLoad}, rerun{reason: toConfirm}
+	for _, f := range findings {
+		switch {
+		case f.Cause == verdict.TimedOut || f.Cause == verdict.Crashed:
+			single := rerun{afterTimeout, []string{f.Behaviour}}
+			if f.Cause == verdict.Crashed {
+				single.reason = afterCrash
+			}
+			if verdict.Suspected(f.Newest, f.Behaviour) {
+				suspects = append(suspects, single)
+			} else {
+				healthy = append(healthy, single)
+			}
+		case f.Cause == verdict.BrokerLost:
+			lost.behaviours = append(lost.behaviours, f.Behaviour)
+		case f.Kind != verdict.Unproven && failedOnlyShared(f.Behaviour, thisRun):
+			loaded.behaviours = append(loaded.behaviours, f.Behaviour)
+		case needsConfirming(f):
+			unconfirmed.behaviours = append(unconfirmed.behaviours, f.Behaviour)
+		}
+	}
+	// Suspects come last, so that a hang cannot use up the time of the others.
+	return slices.DeleteFunc(slices.Concat([]rerun{lost, loaded, unconfirmed}, healthy, suspects), func(r rerun) bool {
+		return len(r.behaviours) == 0
+	})
+}
+
+func needsConfirming(f verdict.Finding) bool {
+	return f.AwaitsConfirmation() && verdict.Observe(f.Newest, f.Behaviour).Kind == verdict.Passed && f.Kind == verdict.Unproven
+}
+
+// failedOnlyShared reports whether the behaviour failed beside other units and has had no result alone since.
+func failedOnlyShared(behaviour string, thisRun []*attempt.Record) bool {
+	pending := false
+	for _, r := range thisRun {
+		switch kind := verdict.Observe(r, behaviour).Kind; {
+		case kind == verdict.Unproven:
+		case r.Alone:
+			pending = false
+		case kind != verdict.Passed:
+			pending = true
+		}
+	}
+	return pending
+}
+
+// mutantRerun gives a mutant's own behaviour another try when its class was cut off, perhaps by another.
+func mutantRerun(job *Job, last *attempt.Record) []rerun {
+	cause, _ := verdict.Ending(last)
+	reason := map[verdict.Cause]string{verdict.TimedOut: afterTimeout, verdict.Crashed: afterCrash}[cause]
+	if reason == "" || job.Mutant.Behaviour == "" || len(job.Unit.Behaviours) == 1 {
+		return nil
+	}
+	return []rerun{{reason, []string{job.Mutant.Behaviour}}}
+}
+
+func (l *lane) reruns(job *Job) []rerun {
+	history := l.history[job]
+	if l.Retries == 0 || len(history) == 0 {
+		return nil
+	}
+	if job.Mutant != nil {
+		return mutantRerun(job, history[len(history)-1])
+	}
+	findings, _ := l.project.FindingsOnStack(job.Unit) // read without error before the run began
+	return nextReruns(findings, history)
+}
+
+// rerun makes a unit's automatic re-runs, each alone on the stack.
+func (l *lane) rerun(ctx context.Context, job *Job) {
+	for range l.Retries {
+		var used time.Duration
+		queue := l.reruns(job)
+		for len(queue) > 0 && used < splitBudgets*job.Unit.Budget && ctx.Err() == nil && l.broken == nil {
+			next := queue[0]
+			queue = queue[1:]
+			// What a stopped test left in the broker must not decide the next attempt.
+			l.spoiled = l.spoiled || l.dirty
+			l.launch(ctx, &task{job: job, unit: job.Unit.Only(next.behaviours...), alone: true, rerun: next.reason})
+			l.drain()
+			used += l.history[job][len(l.history[job])-1].Duration
+			if next.reason == toConfirm || job.Mutant != nil {
+				continue
+			}
+			findings, _ := l.project.FindingsOnStack(job.Unit.Only(next.behaviours...))
+			for _, f := range findings {
+				if needsConfirming(f) {
+					queue = slices.Insert(queue, 0, rerun{toConfirm, []string{f.Behaviour}})
+				}
+			}
+		}
+	}
+}
+
+// Longest bounds the time that one run of the units can take: as if nothing ran side by side, every
+// deadline was nearly met, and every round of re-runs was used up.
+func Longest(p *plan.Plan, units []plan.Unit, retries int) time.Duration {
+	var total time.Duration
+	counted := map[any]bool{}
+	once := func(key any, d time.Duration) {
+		if !counted[key] {
+			counted[key], total = true, total+d
+		}
+	}
+	for _, unit := range units {
+		attempts := time.Duration(1 + retries*(splitBudgets+1))
+		total += attempts * unit.Budget
+		once(unit.Transport, p.BuildTimeout)
+		if stack := unit.Stack; stack != nil {
+			once(stack, p.BuildTimeout+stack.Requires.Timeout)
+			total += attempts * stack.ReadyTimeout
+		}
+	}
+	return total
+}

@@ -1,0 +1,155 @@
+package schedule
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/confrun/confrun/internal/attempt"
+	"github.com/confrun/confrun/internal/suggest"
+	"github.com/confrun/confrun/logs"
+	"github.com/confrun/confrun/plan"
+	"github.com/confrun/confrun/runners"
+)
+
+const (
+	openTestsKept  = 8
+	nearestKept    = 3
+	longestName    = 400
+	longestMessage = 2 << 10
+)
+
+// tally matches the reported tests against the unit's patterns, whatever the runner's filter let through.
+func tally(record *attempt.Record, unit plan.Unit, p *plan.Plan, tests []runners.Test) {
+	var siblings []plan.Pattern
+	for _, other := range p.Units {
+		if other.Transport == unit.Transport {
+			siblings = append(siblings, other.Patterns()...)
+		}
+	}
+	var unclaimed []runners.Test
+	for _, test := range tests {
+		claimed := false
+		for i, e := range unit.Expected {
+			if e.Pattern.Match(test.Name) {
+				claimed = true
+				count(&record.Checks[i].Tally, test)
+			}
+		}
+		switch {
+		case claimed:
+			noteHarnessError(record, p, test)
+		case slices.ContainsFunc(siblings, func(pattern plan.Pattern) bool { return pattern.Match(test.Name) }):
+			count(&record.Siblings, test)
+		default:
+			count(&record.Others, test)
+			unclaimed = append(unclaimed, test)
+		}
+	}
+	for i, e := range unit.Expected {
+		if check := &record.Checks[i]; check.Passed+check.Failures()+len(check.Open) == 0 && check.Skip == nil {
+			explainAbsence(check, e.Pattern, unclaimed)
+		}
+	}
+}
+
+func count(t *attempt.Tally, test runners.Test) {
+	leaf := 1
+	if test.Parent {
+		leaf = 0
+	}
+	switch test.Status {
+	case runners.Open:
+		if len(t.Open) < openTestsKept {
+			t.Open = append(t.Open, test.Name)
+		}
+	case runners.Passed:
+		t.Passed += leaf
+		if test.Retried {
+			t.Retried++
+		}
+		if test.Retried && t.Failure == nil {
+			t.Failure = noteOf(test)
+		}
+		if !test.Parent {
+			t.Slowest = max(t.Slowest, test.Duration)
+		}
+	case runners.Failed:
+		if t.Failures() == 0 {
+			t.Failure = noteOf(test)
+		}
+		t.Failed += leaf
+		t.ParentsFailed += 1 - leaf
+	case runners.Skipped:
+		t.Skipped += leaf
+		if t.Skip == nil {
+			t.Skip = noteOf(test)
+		}
+	}
+}
+
+func noteOf(test runners.Test) *attempt.Note {
+	return &attempt.Note{Test: test.Name, File: test.File, Line: test.Line, Message: test.Message}
+}
+
+func noteHarnessError(record *attempt.Record, p *plan.Plan, test runners.Test) {
+	if test.Status != runners.Failed && !test.Retried || record.Trouble.Harness != "" {
+		return
+	}
+	for _, pattern := range p.HarnessErrors {
+		if pattern.MatchString(test.Message) {
+			record.Trouble.Harness = "the harness is unfinished (harness-errors: " + pattern.String() + "): " + noteOf(test).String()
+			return
+		}
+	}
+}
+
+// explainAbsence finds why a pattern matched nothing: a skip above it, or else a name like it.
+func explainAbsence(check *attempt.Check, pattern plan.Pattern, unclaimed []runners.Test) {
+	segments := pattern.Segments()
+	var names []string
+	for _, test := range unclaimed {
+		depth := strings.Count(test.Name, pattern.Separator) + 1
+		above := depth < len(segments) &&
+			plan.Pattern{Text: strings.Join(segments[:depth], pattern.Separator), Separator: pattern.Separator}.Match(test.Name)
+		if above && test.Status == runners.Skipped {
+			check.Skip = noteOf(test)
+			return
+		}
+		if !above {
+			names = append(names, test.Name)
+		}
+	}
+	check.Nearest = suggest.Nearest(pattern.Text, names, nearestKept)
+}
+
+// redact leaves only bounded plain text, with no secret, in what a record quotes.
+func redact(record *attempt.Record, secrets *logs.Redactor) {
+	clean := func(limit int, texts ...*string) {
+		for _, text := range texts {
+			// Twice, since cleaning can join the halves of a secret, and can also alter one.
+			*text = secrets.Redact(logs.Clean(secrets.Redact(*text), limit))
+		}
+	}
+	trouble := &record.Trouble
+	clean(longestMessage, &trouble.TimedOut, &trouble.Blocked, &trouble.StackFailed, &trouble.BuildFailed,
+		&trouble.BrokerLost, &trouble.LogLimit, &trouble.Crashed, &trouble.Harness)
+	tallies := []*attempt.Tally{&record.Siblings, &record.Others}
+	for i := range record.Checks {
+		check := &record.Checks[i]
+		tallies = append(tallies, &check.Tally)
+		for j := range check.Nearest {
+			clean(longestName, &check.Nearest[j])
+		}
+	}
+	for _, t := range tallies {
+		for i := range t.Open {
+			clean(longestName, &t.Open[i])
+		}
+		for _, note := range []*attempt.Note{t.Failure, t.Skip} {
+			if note != nil {
+				clean(longestName, &note.Test, &note.File)
+				clean(longestMessage, &note.Message)
+			}
+		}
+	}
+}
