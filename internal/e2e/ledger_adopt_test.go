@@ -1,0 +1,85 @@
+package e2e
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/confrun/confrun/internal/testenv"
+)
+
+// ledgerConfigFor declares the rows and columns of a table.
+func ledgerConfigFor(table string) string {
+	lines := strings.Split(strings.TrimSpace(table), "\n")
+	config := "version: 1\nclasses:\n  all:\n    behaviours:\n"
+	for _, column := range strings.Fields(strings.ReplaceAll(lines[0], "|", ""))[1:] {
+		config += fmt.Sprintf("      %s: {test: %s}\n", column, column)
+	}
+	config += "transports:\n  suite:" + ledgerTransport + "    configurations:\n"
+	for i, line := range lines[2:] {
+		if row := strings.TrimSpace(strings.Split(line, "|")[1]); !strings.Contains(row, "(not yet declared)") {
+			config += fmt.Sprintf("      C%d: {row: %q}\n", i, row)
+		}
+	}
+	return config
+}
+
+func TestLedgerAdoptsBrightersMatrices(t *testing.T) {
+	for name, inherited := range map[string]int{"matrix-early.md": 0, "matrix-mid.md": 55} {
+		t.Run(name, func(t *testing.T) {
+			matrix, err := os.ReadFile(filepath.Join(testenv.Root(), "..", "shared", "data", "brighter", name))
+			if err != nil {
+				testenv.Missing(t, "Brighter's ledger beside the checkout")
+			}
+			table := string(matrix)
+			document := "# Conformance\n\n| Cell | Meaning |\n|---|---|\n| Pass | it holds |\n\n" +
+				strings.Repeat("Prose, with a | pipe and `Pass` in it, that runs on for a hundred kilobytes.\n\n", 1300) +
+				"| Configuration | FR-2 | Why |\n|---|---|---|\n| GCP / Pull | Unknown | it has no delay |\n\n" +
+				"```markdown\n" + strings.ReplaceAll(table, "Unknown", "Pass") + "```\n\n" + table + "\n## Afterword  \n"
+			c := ledgerCheckout(t, ledgerConfigFor(table), "")
+			c.write(map[string]string{ledgerFile: document})
+
+			c.run("adopt").want(0, fmt.Sprintf("inherited: %d.", inherited))
+			audit := c.run("audit", "--strict").want(0, fmt.Sprintf("%d inherited, %d Unknown; errors: 0", inherited, 23*11-inherited))
+			if c.read(ledgerFile) != document {
+				t.Error("the ledger changed")
+			}
+			if inherited == 0 {
+				return
+			}
+			audit.want(0, `"@maintainer" is a placeholder`, "warnings: 1")
+			if cell := ledgerStatus(c)["AWS / SnsStandard FR-9"]; !cell.Inherited || cell.Text != "Fixed (#4240)" {
+				t.Errorf("got %+v", cell)
+			}
+			c.run("exec", "--configuration", "C8", "--behaviour", "FR-4").want(0)
+			c.run("record").want(0, "1 written")
+			const row = "\n| GCP / Pull | Unknown (known FR-2 gap) | "
+			if c.read(ledgerFile) != strings.Replace(document, row+"Unknown", row+"Pass", 1) {
+				t.Error("record changed more than its cell")
+			}
+		})
+	}
+}
+
+func TestLedgerAdoptIsNoBackDoor(t *testing.T) {
+	c := ledgerCheckout(t, ledgerConfig, "Classic.Requeue hang")
+	c.run("ledger", "add").want(0)
+	blank := c.read(ledgerFile)
+	typed := strings.Replace(blank, "Unknown", ledgerDeferred, 1)
+	c.write(map[string]string{ledgerFile: typed})
+	c.run("exec", "--retries", "0").want(3)
+	ledgerSetFaults(c, "")
+	ledgerUnchanged(c, func() { c.run("adopt").want(4, "no result (timed-out)") })
+
+	c.write(map[string]string{ledgerFile: blank})
+	c.run("adopt").want(0)
+	ledgerClone(c).run("adopt").want(4, "only once")
+
+	ledgerRemove(c, ledgerEvidence)
+	c.write(map[string]string{ledgerFile: typed})
+	for want, clone := range map[string]*checkout{"is in git history": ledgerClone(c), "git fetch --unshallow": ledgerClone(c, "--depth=1")} {
+		ledgerUnchanged(clone, func() { clone.run("adopt").want(4, want) })
+	}
+}
