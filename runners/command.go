@@ -104,8 +104,6 @@ func commandEnv(unit plan.Unit, values map[string]string) []string {
 	return env
 }
 
-var commandPatternList = regexp.MustCompile(`^\{\{-?\s*patterns\s*-?\}\}$`)
-
 func commandArguments(templates []string, values map[string]string, patterns []string) ([]string, error) {
 	funcs := map[string]any{}
 	for name, value := range values {
@@ -113,7 +111,7 @@ func commandArguments(templates []string, values map[string]string, patterns []s
 	}
 	var argv []string
 	for _, template := range templates {
-		if commandPatternList.MatchString(template) {
+		if template == "{{patterns}}" {
 			argv = append(argv, patterns...)
 			continue
 		}
@@ -153,5 +151,5 @@ func commandFilter(patterns []plan.Pattern) string {
 	for i, text := range texts {
 		texts[i] = strings.ReplaceAll(regexp.QuoteMeta(text), `\*`, `[^.]*`)
 	}
-	return `^(` + strings.Join(texts, "|") + `)((\.|/|\(|\[|\+|\$|::).*)?$`
+	return `^(` + strings.Join(texts, "|") + `)((\.|/|\(|\[|\{|\+|\$|::).*)?$`
 }

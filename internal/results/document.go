@@ -16,8 +16,9 @@ import (
 
 // document walks an XML file's elements in bounded memory.
 type document struct {
-	decoder *xml.Decoder
-	depth   int
+	decoder  *xml.Decoder
+	encoding string
+	depth    int
 }
 
 var declaredEncoding = regexp.MustCompile(`^\s*<\?xml[^>]*\sencoding\s*=\s*["']([\w.:-]+)`)
@@ -34,7 +35,7 @@ func newDocument(file io.Reader) (*document, error) {
 		return nil, fmt.Errorf("it declares the unknown encoding %q; have the tool write UTF-8", label)
 	}
 	text := transform.NewReader(source, unicode.BOMOverride(encoding.NewDecoder()))
-	return &document{decoder: xml.NewDecoder(newClipper(text))}, nil
+	return &document{decoder: xml.NewDecoder(newClipper(text)), encoding: label}, nil
 }
 
 func (d *document) next() (xml.Token, error) {
@@ -54,7 +55,7 @@ func (d *document) root() (xml.StartElement, error) {
 	for {
 		token, err := d.next()
 		if errors.Is(err, io.EOF) {
-			return xml.StartElement{}, ErrNotXML
+			return xml.StartElement{}, fmt.Errorf("%w when read as %s", ErrNotXML, d.encoding)
 		}
 		if err != nil {
 			return xml.StartElement{}, fmt.Errorf("%w: %w", ErrNotXML, explain(err))

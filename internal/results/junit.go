@@ -85,7 +85,7 @@ func (r *Report) readFailure(doc *document, element xml.StartElement, test *Test
 	if err != nil {
 		return err
 	}
-	status, summary := failure.status(), failure.summary()
+	status, summary := failure.status(test.Name), failure.summary()
 	switch status {
 	case TimedOut:
 		r.noteTimeout(test.Name, summary)

@@ -31,7 +31,7 @@ var places = []struct {
 	{`.py", line`, regexp.MustCompile(`File "(.+\.py)", line (\d+)`), true},
 	{".go:", regexp.MustCompile(`(?m)^\s*(\S+\.go):(\d+):`), false},
 	{"s:", regexp.MustCompile(`(?m)^\s*(?:at|❯) (?:[^(\n]*\()?(?:file://)?([^()\n]+\.[cm]?[jt]s):(\d+):\d+`), false},
-	{":", regexp.MustCompile(`(?m)^\s*(\S+\.[a-z]{1,4}):(\d+)(?::|$)`), false},
+	{":", regexp.MustCompile(`(?m)^\s*(\S+\.(?:rb|php|exs?|erl|c|cc|cpp|h|swift|sh|bats|lua)):(\d+)\b`), false},
 }
 
 // locate finds the innermost place in a trace that is in the user's own code.

@@ -23,7 +23,7 @@ const (
 
 const (
 	maxName    = 1 << 10
-	maxMessage = 2 << 10
+	maxMessage = 1 << 10
 	// Once a report's messages fill messageAllowance, later ones are cut to briefMessage.
 	messageAllowance = 4 << 20
 	briefMessage     = 100

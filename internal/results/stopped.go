@@ -43,7 +43,7 @@ var (
 )
 
 // status says who ended a test that a JUnit report lists as failed.
-func (f fault) status() Status {
+func (f fault) status(test string) Status {
 	kind := f.kind
 	if kind == "" {
 		kind, _, _ = strings.Cut(f.body, ": ")
@@ -51,7 +51,7 @@ func (f fault) status() Status {
 	switch {
 	case timeoutKinds[kind],
 		timeoutWords.MatchString(f.message), timeoutWords.MatchString(f.body),
-		kind == jupiterKind && f.thrownByJupiter(),
+		kind == jupiterKind && f.thrownByJupiter(test),
 		strings.Contains(f.body, "panic: ") && goAlarm.MatchString(f.body):
 		return TimedOut
 	case strings.HasPrefix(kind, "test abort"), kind == "execution failure", // nextest
@@ -62,19 +62,20 @@ func (f fault) status() Status {
 }
 
 // thrownByJupiter tells JUnit 5's alarm from a test's own TimeoutException. JUnit prunes its own
-// frames, so the sign is that the exception's own trace holds none of the user's.
-func (f fault) thrownByJupiter() bool {
+// frames, so the sign is that the test is not in the exception's trace: it had ended by then.
+func (f fault) thrownByJupiter(test string) bool {
 	if !jupiterWords.MatchString(f.message) && !jupiterWords.MatchString(f.body) {
 		return false
 	}
+	if at := strings.IndexAny(test, "(["); at >= 0 {
+		test = test[:at]
+	}
+	dot := max(strings.LastIndexByte(test, '.'), 0)
+	class, method := test[:dot]+".", test[dot:] // an inherited test shows only its method
 	own, _, _ := strings.Cut(f.body, "Suppressed: ")
 	own, _, _ = strings.Cut(own, "Caused by: ")
-	frames := javaFrame.FindAllStringSubmatch(own, -1)
-	for _, frame := range frames {
-		if strings.HasPrefix(frame[1], "org.junit.jupiter.engine.") {
-			return true
-		}
-		if !javaLibrary.MatchString(frame[1]) {
+	for _, frame := range javaFrame.FindAllStringSubmatch(own, -1) {
+		if !javaLibrary.MatchString(frame[1]) && (strings.HasPrefix(frame[1], class) || len(method) > 1 && strings.HasSuffix(frame[1], method)) {
 			return false
 		}
 	}

@@ -126,7 +126,8 @@ func (t *trx) readDefinition(definition xml.StartElement) error {
 		if strings.Contains(class, ", Version=") { // older writers add the assembly
 			class, _, _ = strings.Cut(class, ",")
 		}
-		t.names[bounded(attribute(definition, "id"), briefMessage)] = qualify(class, strings.TrimPrefix(method, class+"."))
+		method = strings.Replace(strings.TrimPrefix(method, class+"."), " (", "(", 1) // MSTest sets a row's arguments apart
+		t.names[bounded(attribute(definition, "id"), briefMessage)] = qualify(class, method)
 		return nil
 	})
 }

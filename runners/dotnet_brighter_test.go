@@ -1,0 +1,104 @@
+package runners_test
+
+import (
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/confrun/confrun/internal/testenv"
+	"github.com/confrun/confrun/plan"
+	"github.com/confrun/confrun/runners"
+)
+
+// brighterName is a test of Brighter's. The rest is empty unless it is a canonical one.
+type brighterName struct{ name, row, variant, behaviour, class string }
+
+func brighterNames(t *testing.T) []brighterName {
+	t.Helper()
+	table, err := os.ReadFile(filepath.Join(testenv.Root(), "..", "shared", "data", "brighter", "test-names.tsv"))
+	if err != nil {
+		testenv.Missing(t, "the list of Brighter's test names")
+	}
+	var names []brighterName
+	for _, line := range strings.Split(strings.TrimSpace(string(table)), "\n")[1:] {
+		cells := strings.Split(line, "\t")
+		name := brighterName{name: cells[0]}
+		if kind := strings.Split(cells[2], ";"); kind[0] == "canonical" {
+			name = brighterName{cells[0], kind[1], kind[2], kind[3], strings.Replace(kind[4], "unassigned", "requeue-budget", 1)}
+		}
+		names = append(names, name)
+	}
+	return names
+}
+
+func brighterPlan(t *testing.T) *plan.Plan {
+	t.Helper()
+	config, err := os.ReadFile(filepath.Join(testenv.Root(), "examples", "brighter", "confrun.yaml"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	return reportedLoad(t, t.TempDir(), map[string]string{"confrun.yaml": string(config)}).Plan
+}
+
+func TestBrighterExampleCoversItsLedger(t *testing.T) {
+	p := brighterPlan(t)
+	cells := 0
+	for _, unit := range p.Units {
+		cells += len(unit.Behaviours)
+		if err := runners.Check(unit.Transport); err != nil {
+			t.Fatal(err)
+		}
+	}
+	if len(p.Transports) != 12 || cells != 27*12 {
+		t.Errorf("%d transports, %d cells", len(p.Transports), cells)
+	}
+}
+
+func TestBrighterNamesLandInTheirOwnCells(t *testing.T) {
+	units := brighterPlan(t).Units
+	for _, test := range brighterNames(t) {
+		var got, want []brighterName
+		for _, unit := range units {
+			for _, e := range unit.Expected {
+				if e.Pattern.Match(test.name) {
+					got = append(got, brighterName{test.name, unit.Configuration.Row, e.Variant, e.Behaviour, unit.Class.Name})
+				}
+			}
+		}
+		if test.row != "" {
+			want = append(want, test)
+		}
+		if !slices.Equal(got, want) {
+			t.Errorf("got %v, want %v", got, test)
+		}
+	}
+}
+
+// dotnetBrighterFilters has VSTest's own code apply every unit's filter to every name, all in one
+// process. These are the filters as the grammar alone allows, with no listing to correct them.
+func dotnetBrighterFilters(t *testing.T, root string) {
+	names, units := brighterNames(t), brighterPlan(t).Units
+	var listed, filters, want strings.Builder
+	for _, test := range names {
+		fmt.Fprintln(&listed, test.name)
+	}
+	for i, unit := range units {
+		fmt.Fprintln(&filters, runners.Filter(unit)[1])
+		for _, test := range names {
+			if test.row == unit.Configuration.Row && test.class == unit.Class.Name {
+				fmt.Fprintln(&want, i, test.name)
+			}
+		}
+	}
+	dir := t.TempDir()
+	testenv.WriteFiles(t, dir, map[string]string{"names": listed.String(), "filters": filters.String()})
+	assembly := filepath.Join(root, "suite", "bin", "Release", "net10.0", "Fixture.TestAdapter.dll")
+	got, err := exec.CommandContext(t.Context(), "dotnet", assembly, filepath.Join(dir, "filters"), filepath.Join(dir, "names")).CombinedOutput()
+	if err != nil || want.Len() == 0 || string(got) != want.String() {
+		t.Errorf("%v: selected %d names, want %d:\n%.2000s", err, strings.Count(string(got), "\n"), strings.Count(want.String(), "\n"), got)
+	}
+}

@@ -1,0 +1,199 @@
+package runners_test
+
+import (
+	"cmp"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/confrun/confrun/internal/testenv"
+	"github.com/confrun/confrun/logs"
+	"github.com/confrun/confrun/plan"
+	"github.com/confrun/confrun/runners"
+)
+
+// reportedProject is a project in a temporary folder, with a real config.
+type reportedProject struct {
+	*plan.Plan
+	built runners.Built
+}
+
+func reportedLoad(t *testing.T, root string, files map[string]string) *reportedProject {
+	t.Helper()
+	testenv.WriteFiles(t, root, files)
+	loaded, err := plan.Load(filepath.Join(root, "confrun.yaml"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	return &reportedProject{Plan: loaded}
+}
+
+func reportedLog(t *testing.T) *os.File {
+	t.Helper()
+	log, err := os.OpenFile(filepath.Join(t.TempDir(), "log"), os.O_CREATE|os.O_APPEND|os.O_WRONLY, 0o644)
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() {
+		if log.Close(); t.Failed() {
+			t.Log(logs.Tail(log.Name(), 25))
+		}
+	})
+	return log
+}
+
+func (p *reportedProject) build(t *testing.T) (err error) {
+	t.Helper()
+	suite := runners.Suite{Transport: p.Transports[0], Root: p.Root, Scratch: t.TempDir(), Cache: t.TempDir(), Processes: t.TempDir()}
+	p.built, err = runners.Build(t.Context(), suite, reportedLog(t))
+	return err
+}
+
+// run makes an attempt, and gives its report and its output.
+func (p *reportedProject) run(t *testing.T, unit plan.Unit, env ...string) (runners.Report, string) {
+	t.Helper()
+	log := reportedLog(t)
+	report, err := p.built.Run(t.Context(), runners.Request{Unit: unit, Env: env, Log: log, Results: t.TempDir()})
+	if err != nil {
+		t.Fatal(err)
+	}
+	output, err := os.ReadFile(log.Name())
+	if err != nil {
+		t.Fatal(err)
+	}
+	return report, string(output)
+}
+
+// reportedSummary gives a report's ending, and then its tests in order of name.
+func reportedSummary(report runners.Report) string {
+	var words []string
+	for _, test := range report.Tests {
+		word := test.Name + ":" + [...]string{"open", "passed", "failed", "skipped"}[test.Status]
+		if test.Retried {
+			word += "+retried"
+		}
+		if test.Parent {
+			word += "+parent"
+		}
+		words = append(words, word)
+	}
+	slices.Sort(words)
+	ending := fmt.Sprint("exit ", report.ExitCode)
+	switch {
+	case report.TimedOut != "":
+		ending = "timed-out"
+	case report.Crashed != "":
+		ending = "crashed"
+	}
+	return strings.Join(append([]string{ending}, words...), " ")
+}
+
+const (
+	reportedPass = `<testsuite><testcase classname="C" name="a"/></testsuite>`
+	reportedFail = `<testsuite><testcase classname="C" name="a"><failure/></testcase></testsuite>`
+)
+
+func reportedCases(cases ...string) string {
+	var xml strings.Builder
+	for _, c := range cases {
+		name, inside, _ := strings.Cut(c, " ")
+		fmt.Fprintf(&xml, `<testcase name="%s">%s</testcase>`, name, inside)
+	}
+	return "<testsuite>" + xml.String() + "</testsuite>"
+}
+
+func TestWhatAnAttemptLeavesInItsFolder(t *testing.T) {
+	type files = map[string]string
+	events := func(last string) string {
+		return `{"Action":"run","Package":"p","Test":"TestA"}
+{"Action":"pass","Package":"p","Test":"TestA"}
+` + last
+	}
+	for name, c := range map[string]struct {
+		files      files
+		then, want string
+		says       string
+	}{
+		"deep, among other files": {files{"a/b/report": reportedPass, "coverage.xml": "<coverage/>", "out.log": "ok", "x.json": "{}", "empty.log": ""}, "", "exit 0 C.a:passed", ""},
+		"no report":               {files{"out.log": "ok"}, "echo no such module", "crashed", "no such module"},
+		"no test":                 {files{"r.xml": "<testsuites/>"}, "", "exit 0", ""},
+		"one of two is empty":     {files{"a.xml": reportedPass, "b.trx": ""}, "", "crashed C.a:passed", "b.trx cannot be used: it is empty"},
+		"empty events":            {files{"a.xml": reportedPass, "b.json": ""}, "", "crashed C.a:passed", "b.json"},
+		"one of two is no XML":    {files{"a.xml": "Killed", "b.xml": reportedPass}, "", "crashed C.a:passed", "a.xml"},
+		"cut off":                 {files{"r.xml": strings.TrimSuffix(reportedPass, "</testsuite>")}, "", "crashed C.a:passed", "cut off"},
+		"too large":               {files{"r.xml": reportedPass}, `dd if=/dev/null of="$0/r.xml" bs=1 seek=1073741825`, "crashed", "limit of 1 GiB"},
+		"a pipe is not waited on": {files{"r.xml": reportedPass}, `mkfifo "$0/pipe.xml"`, "exit 0 C.a:passed", ""},
+		"a retry in another file": {files{"1.xml": reportedFail, "2.xml": reportedPass}, "", "exit 0 C.a:passed+retried", ""},
+		"exit 124":                {files{"r.xml": reportedFail}, "exit 124", "timed-out C.a:failed", "124"},
+		"a shell's 128+signal":    {files{"r.xml": reportedFail}, "exit 137", "crashed C.a:failed", "signal 9"},
+		"a signal":                {files{"r.xml": reportedPass}, "kill -9 $$", "crashed C.a:passed", "SIGKILL"},
+		"exit 255":                {files{"r.xml": reportedFail}, "exit 255", "exit 255 C.a:failed", ""},
+		"a framework's limit":     {files{"r.xml": reportedCases(`a <failure type="test timeout"/>`)}, "exit 100", "timed-out a:open", "a was stopped"},
+		"events that end early":   {files{"go.json": events("")}, "", "crashed TestA:passed", ""},
+		"a package fails unseen": {files{"go.json": events(`{"Action":"output","Package":"p","Output":"FAIL\n"}` + "\n" +
+			`{"Action":"fail","Package":"p"}` + "\n")}, "", "exit 1 TestA:passed", ""},
+		"a parent fails with its child": {
+			files{"r.xml": reportedCases("T <failure/>", "T/One <failure/>", "T/One/x <failure/>")}, "exit 1",
+			"exit 1 T/One/x:failed T/One:failed T:passed+parent", "",
+		},
+		"a parent fails by itself":  {files{"r.xml": reportedCases("T <failure/>", "T/One")}, "exit 1", "exit 1 T/One:passed T:failed+parent", ""},
+		"a parent reaches no count": {files{"r.xml": reportedCases("T/Two", "T/Two/x")}, "", "exit 0 T/Two/x:passed T/Two:passed+parent", ""},
+	} {
+		t.Run(name, func(t *testing.T) {
+			root := t.TempDir()
+			testenv.WriteFiles(t, filepath.Join(root, "left"), c.files)
+			project := reportedLoad(t, root, files{"run.sh": "cp -R left/. \"$0\"\n" + c.then, "confrun.yaml": `version: 1
+classes: {all: {behaviours: {B-1: {test: One}, B-2: {test: Two, count: 2}}}}
+transports: {t: {runner: command, command: [sh, -c, ". ./run.sh", "{{results}}"], name: "T/{{test}}"}}
+`})
+			if err := project.build(t); err != nil {
+				t.Fatal(err)
+			}
+			report, _ := project.run(t, project.Units[0])
+			if got, said := reportedSummary(report), cmp.Or(report.TimedOut, report.Crashed); got != c.want || !strings.Contains(said, c.says) {
+				t.Errorf("got %q (%s), want %q (%s)", got, said, c.want, c.says)
+			}
+		})
+	}
+}
+
+func TestPlacesAreRelativeToTheConfig(t *testing.T) {
+	root := t.TempDir()
+	project := reportedLoad(t, root, map[string]string{
+		"suite/mod/src/test/java/acme/T.java": "", "suite/tests/test_a.py": "", "lib/a.js": "",
+		"suite/r.xml": reportedCases("a <failure>x\n at acme.T.m(T.java:1)</failure>", "b <failure>tests/test_a.py:2: x</failure>",
+			"c <failure>x\n at f ("+root+"/lib/a.js:3:1)</failure>", "d <failure>elsewhere.py:4: x</failure>"),
+		"confrun.yaml": `version: 1
+classes: {all: {behaviours: {B-1: {test: a}}}}
+transports: {t: {runner: command, dir: suite, command: [cp, r.xml, "{{results}}"], name: "{{test}}"}}
+`,
+	})
+	if err := project.build(t); err != nil {
+		t.Fatal(err)
+	}
+	report, _ := project.run(t, project.Units[0])
+	var got []string
+	for _, test := range report.Tests {
+		got = append(got, fmt.Sprint(test.File, ":", test.Line))
+	}
+	if want := "suite/mod/src/test/java/acme/T.java:1 suite/tests/test_a.py:2 lib/a.js:3 elsewhere.py:4"; strings.Join(got, " ") != want {
+		t.Errorf("got %q, want %q", got, want)
+	}
+}
+
+func TestReadReportTakesAFileOrAFolder(t *testing.T) {
+	dir := t.TempDir()
+	testenv.WriteFiles(t, dir, map[string]string{"good/a.xml": reportedPass, "good/b/c.xml": reportedFail, "notes.txt": "x", "cut.xml": "<testsuite>"})
+	for path, want := range map[string]string{
+		"good": "exit 0 C.a:failed C.a:passed", "good/a.xml": "exit 0 C.a:passed",
+		"notes.txt": "holds no JUnit", "cut.xml": "cut.xml cannot be used", "absent": "no such file",
+	} {
+		tests, err := runners.ReadReport(filepath.Join(dir, path))
+		if got := fmt.Sprint(reportedSummary(runners.Report{Tests: tests}), err); !strings.Contains(got, want) {
+			t.Errorf("%s: got %q, want %q", path, got, want)
+		}
+	}
+}
