@@ -72,7 +72,7 @@ stacks:
   kafka-embedded:
     emulator: true
     dir: examples
-    build: [go, run, -exec, "true", ./cmd/kfake]
+    build: [go, run, -exec, "true", ./cmd/kfake]  # only builds, into Go's cache
     process: [go, run, ./cmd/kfake, -port, '{{port "kafka" 9092}}']
     ready: [{probe: kafka, service: kafka, port: 9092}]
     parallel: 12
@@ -92,7 +92,7 @@ stacks:
       NATS_URL: 'nats://{{address "nats" 4222}}'
   nats-embedded:
     dir: examples
-    build: [go, run, -exec, "true", ./cmd/natsd]
+    build: [go, run, -exec, "true", ./cmd/natsd]  # only builds, into Go's cache
     process: [go, run, ./cmd/natsd, -port, '{{port "nats" 4222}}', -store, '{{scratch}}']
     ready: [{probe: nats, service: nats, port: 4222}]
     parallel: 4

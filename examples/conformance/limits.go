@@ -19,7 +19,7 @@ const (
 	delay = time.Second
 )
 
-// Never, as a Target's GiveUpAfter, makes its tests wait for a missing message until they are killed.
+// Never is a GiveUpAfter that makes tests wait for a missing message until they are killed.
 const Never = 100 * 365 * 24 * time.Hour
 
 func (s setting) giveUpAfter(t *testing.T) time.Duration {

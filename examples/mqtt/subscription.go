@@ -9,7 +9,7 @@ import (
 	"github.com/confrun/confrun/examples/messaging"
 )
 
-// inboxSize is above the 20 unacknowledged messages that Mosquitto allows a client by default, so
+// inboxSize is above the 20 unacknowledged messages that brokers allow a client by default, so
 // Paho's handler never blocks.
 const inboxSize = 64
 

@@ -30,7 +30,7 @@ stacks:
       RABBITMQ_URL: 'amqp://confrun:confrun@{{address "rabbitmq" 5672}}'
   nats:
     dir: ..
-    build: [go, run, -exec, "true", ./cmd/natsd]
+    build: [go, run, -exec, "true", ./cmd/natsd]  # only builds, into Go's cache
     process: [go, run, ./cmd/natsd, -port, '{{port "nats" 4222}}', -store, '{{scratch}}']
     ready: [{probe: nats, service: nats, port: 4222}]
     parallel: 2
