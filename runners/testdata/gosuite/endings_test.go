@@ -172,3 +172,12 @@ func TestSetting(t *testing.T) {
 	_, err := os.Stat("endings_test.go")
 	t.Skipf("broker=%s short=%v env=%s in-package=%v", *broker, testing.Short(), os.Getenv("SETTING"), err == nil)
 }
+
+// TestSwitch reads the environment in a way that Go's test cache does not notice.
+func TestSwitch(t *testing.T) {
+	run(t, func(t *testing.T) {
+		if value, _ := syscall.Getenv("SWITCH"); value == "off" {
+			t.Error("switched off")
+		}
+	})
+}
