@@ -1,7 +1,6 @@
 package plan
 
 import (
-	"text/template"
 	"time"
 
 	"go.yaml.in/yaml/v3"
@@ -23,7 +22,7 @@ type builder struct {
 	rows           map[string]field // by rowKey
 	expectations   int
 
-	namers map[string]*template.Template // by their text; each reads naming
+	namers map[string]namer // by their text; each reads naming
 	naming struct{ transport, configuration, class, variant, test string }
 }
 
@@ -33,16 +32,22 @@ func newBuilder(r *reader, p *Plan, budget time.Duration) *builder {
 		testPlaces: map[*Behaviour]*yaml.Node{},
 		stacks:     map[string]*Stack{},
 		rows:       map[string]field{},
-		namers:     map[string]*template.Template{},
+		namers:     map[string]namer{},
 	}
+}
+
+// tests gives the most that a configuration's units can expect.
+func (b *builder) tests(c declaredConfiguration) int {
+	tests := 0
+	for _, class := range b.classes {
+		tests += len(class.Behaviours) + len(class.controls) + len(c.controls)
+	}
+	return tests * max(1, len(c.transport.Variants))
 }
 
 // checkLimits counts a configuration in. No unit is made until all are, so a refusal is quick.
 func (b *builder) checkLimits(c declaredConfiguration) {
-	tests := 0
-	for _, class := range b.classes {
-		tests += (len(class.Behaviours) + len(class.controls) + len(c.controls)) * max(1, len(c.transport.Variants))
-	}
+	tests := b.tests(c)
 	b.expectations += tests
 	name := c.transport.Name + "/" + c.Name
 	switch {

@@ -92,6 +92,7 @@ func TestFaults(t *testing.T) {
 		"tag":                 {add(runner, "args: [-tags, !slow x]"), "as a tag"},
 		"Latin-1":             {add(top, "# caf\xe9"), "save the file as UTF-8"},
 		"no-break space":      {set(consumer, "Con\u00a0sumer: {}"), "invisible character"},
+		"no-break indent":     {change{consumer, consumer + "\n\u00a0\u00a0\u00a0\u00a0timeout: 1m #!"}, "no-break space"},
 		"list for a mapping":  {add(runner, "env: [A=b]"), "must be a mapping"},
 		"no value":            {add(top, "timeout:"), "has no value"},
 		"blank value":         {add(runner, `dir: " "`), "is blank"},

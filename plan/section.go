@@ -35,9 +35,11 @@ func (f field) entries() []field {
 	taken := make(map[string]*yaml.Node, len(f.node.Content)/2)
 	for pair := range slices.Chunk(f.node.Content, 2) {
 		key := resolved(pair[0])
-		name := strings.TrimSpace(key.Value)
+		name := strings.Trim(key.Value, " ")
 		if key.Kind != yaml.ScalarNode {
 			f.r.fail(key, "a key must be a plain name, not %s", describe(key))
+		} else if strings.ContainsFunc(name, invisible) {
+			f.r.fail(key, "key %+q holds a no-break space or another invisible character; type the line again", name)
 		} else if earlier := taken[name]; earlier != nil {
 			f.r.fail(pair[0], "duplicate key %q in %s, first on line %d; keep one of them", name, f.name, earlier.Line)
 		}

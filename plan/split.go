@@ -6,7 +6,6 @@ import (
 	"maps"
 	"slices"
 	"strings"
-	"text/template"
 
 	"go.yaml.in/yaml/v3"
 )
@@ -57,8 +56,8 @@ func (b *builder) addUnits(c declaredConfiguration) []Unit {
 		variants = []string{""}
 	}
 	b.naming.transport, b.naming.configuration = t.Name, c.Name
-	var all []Expectation
-	var places []*yaml.Node
+	all := make([]Expectation, 0, b.tests(c))
+	places := make([]*yaml.Node, 0, cap(all))
 	first := len(b.plan.Units)
 	for _, class := range b.classes {
 		b.naming.class = class.Name
@@ -84,65 +83,13 @@ func (b *builder) addUnits(c declaredConfiguration) []Unit {
 			Stack:         c.Stack,
 			Budget:        cmp.Or(class.budget, t.budget, b.budget),
 			Behaviours:    slices.Clip(class.Behaviours),
-			Expected:      slices.Clone(all[start:]),
+			Expected:      slices.Clip(all[start:]),
 		})
 	}
 	if b.err == nil {
 		b.refuseOverlap(t.Name+"/"+c.Name, c.name, all, places)
 	}
 	return b.plan.Units[first:]
-}
-
-// namer checks a `name` and compiles it, once however many configurations use it.
-func (b *builder) namer(name field, t *Transport) *template.Template {
-	text, uses := name.line(), name.uses(inName)
-	switch varies := slices.Contains(uses, "variant"); {
-	case !slices.Contains(uses, "test"):
-		name.fail("name has no {{test}}, so every behaviour would match the same tests; put it where the test's own name goes")
-	case len(t.Variants) > 0 && !varies:
-		name.fail("name has no {{variant}}, so %s would match the same tests; add it, or remove variants", strings.Join(t.Variants, " and "))
-	case len(t.Variants) == 0 && varies:
-		name.fail("name has {{variant}}, but transport %q has no variants; add them, such as `variants: [Sync, Async]`", t.Name)
-	}
-	if b.namers[text] == nil && b.err == nil {
-		namer, err := compile(text, map[string]any{
-			"transport":     func() string { return b.naming.transport },
-			"configuration": func() string { return b.naming.configuration },
-			"class":         func() string { return b.naming.class },
-			"variant":       func() string { return b.naming.variant },
-			"test":          func() string { return b.naming.test },
-		})
-		if err != nil {
-			name.fail("name: %s", templateProblem(err))
-		}
-		b.namers[text] = namer
-	}
-	return b.namers[text]
-}
-
-func (b *builder) pattern(namer *template.Template, name field, runner string) Pattern {
-	if b.err != nil {
-		return Pattern{}
-	}
-	var text strings.Builder
-	if err := namer.Execute(&text, nil); err != nil {
-		name.fail("name: %s", templateProblem(err))
-	}
-	p := Pattern{Text: text.String(), Separator: "."}
-	if runner == "go" {
-		p = Pattern{Text: strings.ReplaceAll(p.Text, " ", "_"), Separator: "/"}
-	}
-	switch {
-	case len(p.Text) > maxPatternLength:
-		name.fail("name gives a pattern of %d bytes, and the limit is %d; shorten it with *", len(p.Text), maxPatternLength)
-	case strings.HasPrefix(p.Text, "^") || strings.HasSuffix(p.Text, "$"):
-		name.fail("name gives %q, but it is no regular expression and is anchored already; remove the ^ and $", p.Text)
-	case strings.Contains(p.Text, "**"):
-		name.fail("name gives %q, but a * never leaves its segment; write one * for each segment", p.Text)
-	case p.Text == "" || strings.HasSuffix(p.Text, "/") || !p.dotted() && p.Text[0] == '/':
-		name.fail("name gives %q, which has an empty segment; a match takes everything beneath it, so remove the \"/\"", p.Text)
-	}
-	return p
 }
 
 // refuseOverlap fails if one test could count twice within a configuration, in any of its classes.
