@@ -4,7 +4,6 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -12,6 +11,7 @@ import (
 	"github.com/confrun/confrun/internal/keeper"
 	"github.com/confrun/confrun/internal/ledger"
 	"github.com/confrun/confrun/internal/project"
+	"github.com/confrun/confrun/internal/report"
 	"github.com/confrun/confrun/internal/status"
 	"github.com/confrun/confrun/internal/suggest"
 	"github.com/confrun/confrun/internal/verdict"
@@ -64,10 +64,16 @@ func ledgerCapped(lines []string, rest string) []string {
 	return append(lines[:ledgerListed:ledgerListed], fmt.Sprintf("and %d more; %s", len(lines)-ledgerListed, rest))
 }
 
+// ledgerJSON escapes what GitHub Actions would take for a workflow command anywhere in a line.
 func (a *app) ledgerJSON(document any) error {
-	encoder := json.NewEncoder(a.stdout)
+	var out strings.Builder
+	encoder := json.NewEncoder(&out)
 	encoder.SetEscapeHTML(false)
-	return encoder.Encode(document)
+	if err := encoder.Encode(document); err != nil {
+		return err
+	}
+	_, err := fmt.Fprint(a.stdout, strings.ReplaceAll(out.String(), "##[", `#\u0023[`))
+	return err
 }
 
 // ledgerCells selects the named cells of one row. The row is given as transport/configuration, by its
@@ -97,8 +103,8 @@ func (a *app) ledgerAdvice(p *project.Project, unit plan.Unit, f verdict.Finding
 	if embedded := unit.Configuration.Embedded; embedded != nil && f.Newest != nil && f.Newest.Stack.Name == embedded.Name {
 		exec = append(exec, "--embedded")
 	}
-	again := "    " + a.ledgerCommand(exec...)
-	alone := "    " + a.ledgerCommand(append(exec, "--behaviour", f.Behaviour)...)
+	again := "    " + report.Place{Config: a.config}.Command(exec...)
+	alone := "    " + report.Place{Config: a.config}.Command(append(exec, "--behaviour", f.Behaviour)...)
 	switch {
 	case f.Cause == verdict.TimedOut:
 		return []string{
@@ -119,20 +125,4 @@ func (a *app) ledgerAdvice(p *project.Project, unit plan.Unit, f verdict.Finding
 		return []string{"  Run it alone:", alone}
 	}
 	return nil
-}
-
-var ledgerPlainWord = regexp.MustCompile(`^[\w@%+=:,./-]+$`)
-
-// ledgerCommand gives a confrun command line that can be pasted into a shell.
-func (a *app) ledgerCommand(args ...string) string {
-	words := append([]string{"confrun"}, args...)
-	if a.config != "" {
-		words = append(words, "--config", a.config)
-	}
-	for i, word := range words {
-		if !ledgerPlainWord.MatchString(word) {
-			words[i] = "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
-		}
-	}
-	return strings.Join(words, " ")
 }

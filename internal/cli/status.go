@@ -2,10 +2,8 @@ package cli
 
 import (
 	"fmt"
-	"os"
 
 	"github.com/spf13/cobra"
-	"golang.org/x/term"
 
 	"github.com/confrun/confrun/internal/status"
 )
@@ -36,9 +34,7 @@ is unknown, and the deferrals by ground and age. It runs nothing and changes not
 		if *format == "json" {
 			return a.ledgerJSON(sheet)
 		}
-		if file, isFile := a.stdout.(*os.File); isFile {
-			style.Colour = term.IsTerminal(int(file.Fd())) && os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb"
-		}
+		style.Colour = wantsColour(a.stdout)
 		_, err = fmt.Fprint(a.stdout, sheet.Text(style))
 		return err
 	}

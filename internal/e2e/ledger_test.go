@@ -113,6 +113,9 @@ func TestLedgerStatusSaysWhyEachCellIsUnknown(t *testing.T) {
 		}
 	}
 	c.run("status").want(0, "too early", "faults changed").without("\x1b", "\u009b", "##[")
+	if unit := c.run("status", "--format", "json").without("##[").unit("kafka/Consumer/delay"); unit.Cause != "timed-out" {
+		t.Errorf("got %+v", unit)
+	}
 	c.run("status", "--configuration", "old", "--behaviour", "fr-9").want(0, "kafka / Old").without("Classic", "FR-2")
 }
 

@@ -20,6 +20,15 @@ type Sheet struct {
 	Columns   []string   `json:"columns"`
 	Rows      []Row      `json:"rows"`
 	Deferrals []Deferral `json:"deferrals"` // by ground, and the oldest first
+	Units     []Unit     `json:"units"`
+}
+
+// Unit is a unit's findings in the frame that every command's JSON has.
+type Unit struct {
+	ID         string            `json:"id"`
+	Outcome    string            `json:"outcome"`
+	Cause      verdict.Cause     `json:"cause,omitempty"`
+	Behaviours map[string]string `json:"behaviours"`
 }
 
 // Row is one configuration, or a transport that is not yet declared.
@@ -62,8 +71,11 @@ func Matrix(p *project.Project, units []plan.Unit) (*Sheet, error) {
 			rowAt[name] = len(sheet.Rows)
 			sheet.Rows = append(sheet.Rows, Row{name, ledger.ConfigurationID(unit), make([]*Cell, len(sheet.Columns))})
 		}
+		outcome, cause := verdict.Conclude(findings[i])
+		sheet.Units = append(sheet.Units, Unit{unit.ID, outcome.String(), cause, map[string]string{}})
 		for _, f := range findings[i] {
 			sheet.Rows[rowAt[name]].Cells[columnAt[f.Behaviour]] = judgedCell(p, book, unit, f)
+			sheet.Units[i].Behaviours[f.Behaviour] = f.Kind.String()
 		}
 	}
 	if len(units) == len(p.Plan.Units) {
