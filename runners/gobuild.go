@@ -24,6 +24,10 @@ import (
 // goListFormat starts with a tab, which tells a package's line from the go command's own remarks.
 const goListFormat = "\tpackage\t{{.ImportPath}}\t{{.Dir}}\t{{len .TestGoFiles}}{{len .XTestGoFiles}}\t{{with .Module}}{{.Path}}\t{{.Dir}}{{else}}\t{{end}}"
 
+// goNoInheritedFlags is for commands that get the inherited flags as arguments. Without the space,
+// those of go env -w would apply.
+const goNoInheritedFlags = "GOFLAGS= "
+
 // goPackage is a package that has tests.
 type goPackage struct {
 	importPath, dir   string
@@ -53,8 +57,7 @@ func (goToolchain) build(ctx context.Context, suite Suite, log *os.File) (Built,
 	if err := errors.Join(built.options.addInherited(settings[1]), built.options.addArgs(suite.Transport.Args)); err != nil {
 		return nil, err
 	}
-	// The inherited flags are on the command line now. An empty GOFLAGS would bring back go env -w's.
-	builder.env = []string{"GOFLAGS= "}
+	builder.env = []string{goNoInheritedFlags}
 
 	if built.packages, err = builder.list(ctx, built.options.listFlags()); err != nil {
 		return nil, err

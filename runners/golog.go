@@ -59,8 +59,8 @@ func goScanLog(source io.Reader, reader goLogReader) error {
 // goCutPoint ends a piece after its last whole line. Within one huge line, it keeps together what a
 // test's own message or a frame may have begun at its end.
 func goCutPoint(piece []byte) int {
-	if end := bytes.LastIndexByte(piece, '\n'); end >= 0 {
-		return end + 1
+	if bytes.IndexByte(piece, '\n') >= 0 { // far quicker than a fruitless search backwards
+		return bytes.LastIndexByte(piece, '\n') + 1
 	}
 	near := len(piece) - 8<<10
 	if i := bytes.LastIndexByte(piece[near:], goMarker); i >= 0 {

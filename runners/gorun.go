@@ -10,6 +10,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/confrun/confrun/internal/proc"
@@ -54,6 +55,9 @@ type goSuite struct {
 	options  goOptions
 	goroot   string
 	packages []goPackage
+
+	guessing sync.Once
+	guesses  goNames
 }
 
 // Run runs the packages in turn, since they share one log, within one budget.
@@ -99,11 +103,15 @@ func (s *goSuite) runPackage(
 	if ownTimeout {
 		spec.Budget = s.options.timeout
 	}
-	result, output, err := goExecute(ctx, spec)
+	output, err := goFollow(request.Log)
 	if err != nil {
 		return Report{}, false, err
 	}
 	defer output.Close()
+	result, err := proc.Run(ctx, spec)
+	if err != nil {
+		return Report{}, false, err
+	}
 	report = reportOf(result, request)
 	if result.TimedOut && ownTimeout {
 		report.TimedOut = fmt.Sprintf("the tests were stopped at their -timeout of %v", s.options.timeout)
@@ -127,42 +135,6 @@ func (s *goSuite) spec(request Request, pkg *goPackage, flags []string) proc.Spe
 		LogLimit: request.LogLimit,
 		Registry: s.suite.Processes,
 	}
-}
-
-// goExecute runs a test binary, and gives its part of the log.
-func goExecute(ctx context.Context, spec proc.Spec) (proc.Result, *os.File, error) {
-	output, err := goFollow(spec.Output)
-	if err != nil {
-		return proc.Result{}, nil, err
-	}
-	result, err := proc.Run(ctx, spec)
-	if err != nil {
-		_ = output.Close()
-		return proc.Result{}, nil, err
-	}
-	return result, output, nil
-}
-
-var goListedTest = regexp.MustCompile(`(?m)^(?:Test|Example|Fuzz)[\pL\pN_]*$`)
-
-func (s *goSuite) list(ctx context.Context, request Request) ([]string, error) {
-	var names []string
-	for i := range s.packages {
-		result, output, err := goExecute(ctx, s.spec(request, &s.packages[i], []string{"-test.list=."}))
-		if err != nil {
-			return nil, err
-		}
-		text, err := io.ReadAll(io.LimitReader(output, 4<<20))
-		_ = output.Close()
-		if err != nil {
-			return nil, err
-		}
-		if result.Stopped() || result.ExitCode != 0 {
-			return nil, fmt.Errorf("the tests of %s could not be listed", s.packages[i].importPath)
-		}
-		names = append(names, goListedTest.FindAllString(string(text), -1)...)
-	}
-	return names, nil
 }
 
 type goUntilCancelled struct {

@@ -48,8 +48,7 @@ func goMustBuild(t testing.TB, suite Suite) *goSuite {
 // goWithArgs saves a build where only the flags for running differ.
 func goWithArgs(t *testing.T, built *goSuite, args ...string) *goSuite {
 	t.Helper()
-	other := *built
-	other.options = goOptions{}
+	other := goSuite{suite: built.suite, goroot: built.goroot, packages: built.packages}
 	if err := other.options.addArgs(args); err != nil {
 		t.Fatal(err)
 	}
@@ -146,7 +145,7 @@ func TestGoRunner(t *testing.T) {
 	built := goMustBuild(t, goTestSuite(t, goFixture, ""))
 	for name, check := range map[string]func(*testing.T, *goSuite){
 		"endings": goCheckEndings, "messages": goCheckMessages, "selection": goCheckSelection, "settings": goCheckSettings,
-		"parallel": goCheckParallel, "cancel": goCheckCancel, "full disk": goCheckFullDisk, "list": goCheckList, "output": goCheckOutput,
+		"parallel": goCheckParallel, "cancel": goCheckCancel, "full disk": goCheckFullDisk, "guesses": goCheckGuesses, "output": goCheckOutput,
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -277,10 +276,18 @@ func goCheckFullDisk(t *testing.T, built *goSuite) {
 	}
 }
 
-func goCheckList(t *testing.T, built *goSuite) {
-	names, err := ListTests(t.Context(), built, goRequest(t, "TestNothing"))
-	if err != nil || !slices.Contains(names, "TestPass") || !slices.Contains(names, "TestMessages") {
-		t.Errorf("got %v, %v", names, err)
+func goCheckGuesses(t *testing.T, built *goSuite) {
+	for text, want := range map[string]string{
+		"TestMesages/Logged":        "TestMessages/Logged",
+		"TestMessages/Loged":        "TestMessages/Logged",
+		"TestMessages/Paralel/Loud": "TestMessages/Parallel/Loud",
+		"TestMessages/Parallel/Lod": "TestMessages/Parallel/Loud",
+		"TestNames/a+b_(c|d)":       "TestNames/a+b_(c|d)_[e]",
+	} {
+		guesses := GuessTests(t.Context(), built, goPatterns(text)[0], goMustRun(t, built, goRequest(t, text)).Tests)
+		if !slices.Contains(guesses, want) || slices.Contains(guesses, "TestMessages/connecting") || slices.Contains(guesses, "TestMain/Logged") {
+			t.Errorf("%s: got %v, want %s among them and no message", text, guesses, want)
+		}
 	}
 }
 

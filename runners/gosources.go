@@ -31,7 +31,7 @@ type goSources struct {
 	roots  []string
 	places map[string]map[int]*goPlace
 	count  int
-	spare  goPlace
+	spare  goPlace // stands for every place past the bound
 }
 
 func newGoSources(suite *goSuite) *goSources {

@@ -16,6 +16,11 @@ type goStream struct {
 	alarm     string  // what the newest panic said, if it claimed to be the alarm of -test.timeout
 	alarmRang bool    // the alarm's own goroutine was on the stack after it
 	lastLine  []byte
+
+	// The start of the newest message and what it means, since noise tends to come from one place.
+	prefix []byte
+	place  *goPlace
+	marked bool
 }
 
 // text runs for every line of the log, so it allocates nothing for a line that is only noise.
@@ -54,15 +59,20 @@ func (r *goRun) line(line []byte) {
 	if r.stream.notice(line, r.fold.sources) || !speaking {
 		return
 	}
-	file, number, message, marked := goCutMessage(line)
-	if file == nil {
-		return
+	s := &r.stream
+	if s.place == nil || !bytes.HasPrefix(line, s.prefix) {
+		file, number, message, marked := goCutMessage(line)
+		if file == nil {
+			return
+		}
+		s.prefix, s.place, s.marked = append(s.prefix[:0], line[:len(line)-len(message)]...), r.fold.sources.place(file, number), marked
 	}
+	message := line[len(s.prefix):]
 	words := r.words(test)
-	words.begin(r.fold.sources.place(file, number), message, marked)
-	if r.stream.race.rank != goNoNote && string(message) == "race detected during execution of test" {
-		words.latest.place, words.latest.rank = cmp.Or(r.stream.race.place, words.latest.place), goError
-		r.stream.race = goNote{}
+	words.begin(s.place, message, s.marked)
+	if s.race.rank != goNoNote && string(message) == "race detected during execution of test" {
+		words.latest.place, words.latest.rank = cmp.Or(s.race.place, words.latest.place), goError
+		s.race = goNote{}
 	}
 }
 
@@ -118,35 +128,32 @@ func (s *goStream) notice(line []byte, sources *goSources) bool {
 
 // goCutMessage takes apart "    file.go:12: message", which output with no final newline may precede.
 func goCutMessage(line []byte) (file []byte, number int, message []byte, marked bool) {
-	start := 0
-	if string(line[:len(goIndent)]) != goIndent {
-		if start = bytes.Index(line, []byte(goIndent)); start < 0 {
+	for start, rest := 0, line; ; start = len(line) - len(rest) {
+		if file, number, rest = goCutPlace(rest); file == nil {
 			return nil, 0, nil, false
 		}
+		indent := bytes.Index(file, []byte(goIndent))
+		if indent < 0 || !bytes.HasPrefix(rest, []byte(": ")) {
+			continue
+		}
+		if bytes.Contains(file[indent+1:], []byte(goIndent)) {
+			indent = bytes.LastIndex(file, []byte(goIndent))
+		}
+		marked = start+indent > 0 && line[start+indent-1] == goErrorMarker
+		return file[indent+len(goIndent):], number, rest[len(": "):], marked
 	}
-	file, number, rest := goCutPlace(line[start:])
-	if len(rest) == 0 || rest[0] != ':' || len(rest) > 1 && rest[1] != ' ' {
-		return nil, 0, nil, false
-	}
-	indent := bytes.LastIndex(file, []byte(goIndent))
-	marked = start+indent > 0 && line[start+indent-1] == goErrorMarker
-	file = file[indent+len(goIndent):]
-	return file, number, rest[min(len(rest), 2):], marked
 }
 
 // goCutPlace cuts text around the first "file.go:12". Without one, file is nil.
 func goCutPlace(text []byte) (file []byte, number int, rest []byte) {
+	const mostDigits = 8
 	for at := 0; ; {
-		i := bytes.IndexByte(text[at:], ':')
+		i := bytes.Index(text[at:], []byte(".go:"))
 		if i < 0 {
 			return nil, 0, nil
 		}
-		colon := at + i
-		at = colon + 1
-		if !bytes.HasSuffix(text[:colon], []byte(".go")) {
-			continue
-		}
-		for ; at < len(text) && at < colon+9 && text[at] >= '0' && text[at] <= '9'; at++ {
+		colon := at + i + len(".go")
+		for at = colon + 1; at < len(text) && at <= colon+mostDigits && text[at] >= '0' && text[at] <= '9'; at++ {
 			number = number*10 + int(text[at]-'0')
 		}
 		if number > 0 {

@@ -120,15 +120,14 @@ func Check(transport *plan.Transport) error {
 	return nil
 }
 
-// ListTests gives the names that the suite can tell without running a test: for Go those at the top
-// level, and for other runners none. It ignores the request's patterns.
-func ListTests(ctx context.Context, built Built, request Request) ([]string, error) {
-	if suite, lists := built.(interface {
-		list(context.Context, Request) ([]string, error)
-	}); lists {
-		return suite.list(ctx, request)
+// GuessTests gives names that the suite may have in place of a pattern that matched none of the
+// reported tests, as candidates for a hint. It runs no test. Only the Go runner gives any: Go
+// reports nothing of the tests that a filter left out, so they are guessed from the sources.
+func GuessTests(ctx context.Context, built Built, pattern plan.Pattern, reported []Test) []string {
+	if suite, isGo := built.(*goSuite); isGo {
+		return suite.guess(ctx, pattern, reported)
 	}
-	return nil, nil
+	return nil
 }
 
 // reportOf starts a report from the way in which the test process ended.
