@@ -12,7 +12,7 @@ const (
 	defaultGiveUp = 20 * time.Second
 	// setUpLimit is how long the broker may take over anything else. GIVE_UP_AFTER leaves it alone,
 	// so that a short wait cannot turn a slow start into a failed behaviour.
-	setUpLimit = 40 * time.Second
+	setUpLimit = 90 * time.Second
 	// zeroDelayLimit is part of FR-15 itself, so nothing shortens or lengthens it.
 	zeroDelayLimit = 5 * time.Second
 	// delay is what the delay tests ask for.

@@ -36,8 +36,8 @@ func (o Options) Dial(ctx context.Context, brokers string) (messaging.Gateway, e
 		kgo.SeedBrokers(strings.Split(brokers, ",")...),
 		kgo.DisableClientMetrics(),
 		// A new topic has no leader for a moment, and the defaults would ask again after seconds.
-		kgo.MetadataMinAge(100 * time.Millisecond),
-		kgo.RetryBackoffFn(func(tries int) time.Duration { return time.Duration(min(tries, 20)) * 50 * time.Millisecond }),
+		kgo.MetadataMinAge(250 * time.Millisecond),
+		kgo.RetryBackoffFn(func(tries int) time.Duration { return time.Duration(min(tries, 10)) * 100 * time.Millisecond }),
 	}
 	client, err := kgo.NewClient(slices.Concat(common, []kgo.Opt{
 		kgo.ProducerLinger(0), kgo.DisableIdempotentWrite(), kgo.UnknownTopicRetries(-1),

@@ -2,7 +2,9 @@ package kafka
 
 import (
 	"context"
+	"fmt"
 	"slices"
+	"sync"
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kerr"
@@ -11,13 +13,20 @@ import (
 	"github.com/confrun/confrun/examples/messaging"
 )
 
-// Subscribe joins the topic's group.
-func (g *Gateway) Subscribe(_ context.Context, topic string) (messaging.Subscription, error) {
+// Subscribe joins the topic's group, and returns once it has been given partitions.
+func (g *Gateway) Subscribe(ctx context.Context, topic string) (messaging.Subscription, error) {
+	assigned := make(chan struct{})
+	announce := sync.OnceFunc(func() { close(assigned) })
 	options := slices.Concat(g.common, []kgo.Opt{
 		kgo.ConsumerGroup(topic), kgo.ConsumeTopics(topic), kgo.DisableAutoCommit(),
 		kgo.ConsumeResetOffset(kgo.NewOffset().AtStart()),
-		// A partition that is assigned or rewound during a fetch waits for that fetch to end.
-		kgo.FetchMaxWait(250 * time.Millisecond),
+		// A partition that becomes ready during a fetch waits for that fetch to end.
+		kgo.FetchMaxWait(time.Second),
+		kgo.OnPartitionsAssigned(func(_ context.Context, _ *kgo.Client, partitions map[string][]int32) {
+			if len(partitions[topic]) > 0 {
+				announce()
+			}
+		}),
 	})
 	if g.options.ConsumerProtocol {
 		options = append(options, kgo.ServerSideBalancer())
@@ -26,7 +35,13 @@ func (g *Gateway) Subscribe(_ context.Context, topic string) (messaging.Subscrip
 	if err != nil {
 		return nil, err
 	}
-	return subscription{client}, nil
+	select {
+	case <-assigned:
+		return subscription{client}, nil
+	case <-ctx.Done():
+		client.Close()
+		return nil, fmt.Errorf("group %s was given no partitions: %w", topic, ctx.Err())
+	}
 }
 
 type subscription struct{ client *kgo.Client }
