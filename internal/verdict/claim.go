@@ -76,10 +76,17 @@ func (f Finding) Grounds() (Grounds, error) {
 		return Grounds{}, errors.New("it passed, so there is nothing to defer")
 	case f.OnlyUnderLoad():
 		return Grounds{}, errors.New("it has failed only while other units used its stack, and load may be the cause")
+	case !slices.ContainsFunc(f.history, f.failedAloneOnTheseSources):
+		return Grounds{}, errors.New("it has failed alone only while its sources were being edited")
 	case f.Kind == Flaky:
 		return Grounds{f, GroundFlaky}, nil
 	}
 	return Grounds{f, GroundFailed}, nil
+}
+
+func (f Finding) failedAloneOnTheseSources(r *attempt.Record) bool {
+	kind := Observe(r, f.Behaviour).Kind
+	return r.Alone && r.Edited == "" && (kind == Failed || kind == Flaky)
 }
 
 func gotPastRequires(r *attempt.Record) bool { return r.PastRequires || r.ReachedTests }
@@ -99,24 +106,24 @@ func (f Finding) noResult() error {
 // one. A newest attempt that was no result always stands. Otherwise the cell's own stack wins once its
 // tests have run, unless it is the only emulator of the two.
 func Prefer(own, embedded Finding) Finding {
-	if embedded.Newest == nil {
+	if embedded.Newest == nil || embedded.Cause == Blocked { // what a stand-in lacks says nothing of the cell
 		return own
 	}
 	if own.Newest == nil {
 		return embedded
 	}
-	newer, older := own, embedded
+	newer := own
 	if embedded.Newest.ID > own.Newest.ID {
-		newer, older = embedded, own
+		newer = embedded
 	}
-	if newer.Kind == Unproven && (newer.Cause != Blocked || !older.reachedTests()) {
+	if newer.Kind == Unproven {
 		return newer
 	}
 	senior, junior := own, embedded
 	if own.Newest.Stack.Emulator && !embedded.Newest.Stack.Emulator {
 		senior, junior = embedded, own
 	}
-	if senior.reachedTests() || senior.Cause == Blocked && newer.Cause == Blocked {
+	if senior.reachedTests() {
 		return senior
 	}
 	return junior

@@ -1,0 +1,54 @@
+package e2e
+
+import (
+	"path/filepath"
+	"strings"
+	"testing"
+)
+
+func newProvable(t *testing.T, config string) *checkout {
+	t.Helper()
+	c := newScripted(t, config)
+	c.env = []string{"ACTS=" + filepath.Join(c.dir, "acts")}
+	c.write(map[string]string{"gateway.txt": "sound\n"})
+	for _, state := range []string{"broken", "harmless", "stuck", "mixed"} {
+		c.write(map[string]string{state + ".patch": "--- a/gateway.txt\n+++ b/gateway.txt\n@@ -1 +1 @@\n-sound\n+" + state + "\n"})
+	}
+	c.act("Requeue", `case $(cat gateway.txt) in broken|mixed) fail 'not redelivered' ;; stuck) exit 124 ;; esac`)
+	c.act("Nack", `case $(cat gateway.txt) in broken) fail 'lost' ;; mixed) exit 124 ;; esac`)
+	return c
+}
+
+func TestProveTellsTheFatesApart(t *testing.T) {
+	c := newProvable(t, scriptedConfig)
+	try := func(patch string) result { return c.run("prove", "bus/default", "FR-22", "--patch", patch) }
+	try("broken.patch").want(0, "killed", "by Requeue", "also broke FR-16")
+	try("mixed.patch").want(0, "killed")
+	try("harmless.patch").want(1, "survived")
+	try("stuck.patch").want(3, "timed-out")
+	try("absent.patch").want(2, "no patch file")
+	try("suite.sh").want(2, "does not apply")
+	if c.read("gateway.txt") != "sound\n" {
+		t.Fatal("the tree was patched")
+	}
+	c.tryDefer("bus/default", "FR-22").want(4)
+
+	c.act("Requeue", "fail")
+	try("broken.patch").want(1, "fails without the patch")
+}
+
+func TestProveRunsTheConfigsMutantsAndStatusShowsIt(t *testing.T) {
+	c := newProvable(t, strings.Replace(scriptedConfig, "{test: Requeue}", "{test: Requeue, mutants: [broken.patch]}", 1))
+	c.run("exec").want(0)
+	c.run("status", "--format", "json").want(0).without(`"proved"`)
+	c.run("prove").want(0, "1 of 1 mutant killed")
+	c.run("status", "--format", "json").want(0, `"proved"`).without("flaky")
+	c.run("prove", "--class", "delay").want(2, "no selected behaviour has a mutant")
+}
+
+func TestFlakyBehaviourCannotBeProved(t *testing.T) {
+	c := newProvable(t, scriptedConfig)
+	c.act("Requeue", "fail", "pass", "fail")
+	c.run("exec", "--class", "requeue").want(1)
+	c.run("prove", "bus/default", "FR-22", "--patch", "harmless.patch").want(1, "shows nothing")
+}

@@ -1,0 +1,91 @@
+package e2e
+
+import (
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+)
+
+func TestOnlySourcesMakeAnAttemptStale(t *testing.T) {
+	c := newScripted(t, scriptedConfig)
+	shell := exec.CommandContext(t.Context(), "sh", "-c", `"$0" exec --format json --junit out/junit.xml > result.json`, confrunBinary)
+	shell.Dir = c.dir
+	if out, err := shell.CombinedOutput(); err != nil {
+		t.Fatalf("%v: %s", err, out)
+	}
+	c.write(map[string]string{"acts/ran": ""})
+	c.run("record").want(0)
+	c.git("add", "-A")
+	c.git("commit", "-qm", "first")
+	c.write(map[string]string{
+		"confrun.yaml": "timeout: 7m\n" + scriptedConfig, "acts/ignored": "x",
+		"downloads/job/confrun-store": "version 1\n", "downloads/job/logs/output.log": "x",
+	})
+	c.run("exec", "--resume").want(0)
+	c.wantRan()
+
+	c.write(map[string]string{"confrun.yaml": strings.Replace(scriptedConfig, "test: Delay", "test: Later", 1)})
+	c.run("exec", "--resume").want(0)
+	c.wantRan("Later")
+
+	c.write(map[string]string{"gateway.txt": "new"})
+	c.run("merge", "downloads").want(3, "not-run", "gateway.txt changed")
+}
+
+func TestEditDuringAnAttemptEarnsNothing(t *testing.T) {
+	c := newScripted(t, scriptedConfig)
+	c.write(map[string]string{"gateway.txt": "broken"})
+	c.act("Delay", "echo mended > gateway.txt")
+	c.run("exec", "--class", "delay").want(0)
+	c.write(map[string]string{"gateway.txt": "broken"})
+	c.run("record", "--behaviour", "FR-2").want(4, "gateway.txt was edited")
+}
+
+func TestDamagedRecordStandsAsAbandoned(t *testing.T) {
+	c := newScripted(t, scriptedConfig)
+	c.run("exec", "--class", "delay", "--repeat", "2").want(0)
+	records, _ := filepath.Glob(filepath.Join(c.dir, ".confrun", "attempts", "*", "*.json"))
+	if err := os.Truncate(records[1], 40); err != nil {
+		t.Fatal(err)
+	}
+	c.run("record", "--behaviour", "FR-2").want(4, "abandoned")
+	if err := os.WriteFile(records[1], []byte(`{"version": 2}`), 0o644); err != nil {
+		t.Fatal(err)
+	}
+	c.run("exec").want(3, "upgrade confrun")
+}
+
+func TestNewAttemptIsNewestWhateverTheClocksSay(t *testing.T) {
+	c := newScripted(t, scriptedConfig)
+	c.act("Delay", "fail", "exit 124")
+	c.run("exec", "--class", "delay").want(1)
+	records, _ := filepath.Glob(filepath.Join(c.dir, ".confrun", "attempts", "*", "*.json"))
+	name, _ := filepath.Rel(c.dir, records[0])
+	day := filepath.Base(name)[:8]
+	c.write(map[string]string{strings.ReplaceAll(name, day, "29990101"): strings.ReplaceAll(c.read(name), day, "29990101")})
+	c.run("exec", "--class", "delay", "--retries", "0").want(3, "timed-out")
+}
+
+func TestPrepareSeesAProbingLedgerAndChangesNothingReal(t *testing.T) {
+	c := newScripted(t, scriptedConfig+`    prepare: [sh, -c, 'grep -c "Pass" "$1" > generated.txt; echo ruined > conformance-status.md; cp "$CONFRUN_ROOT/acts/then" then.sh; . ./then.sh', sh, "{{ledger}}"]`+"\n")
+	const ledger = "| Configuration | FR-22 | FR-16 | FR-2 |\n|---|---|---|---|\n| bus / default | Unknown | Unknown | Unknown |\n"
+	c.write(map[string]string{"conformance-status.md": ledger, "generated.txt": "0\n", "acts/then": ""})
+	c.env = []string{"ACTS=" + filepath.Join(c.dir, "acts")}
+	c.act("Delay", `[ "$(cat generated.txt)" = 1 ] || fail skipped`)
+	c.run("exec").want(0)
+
+	c.write(map[string]string{"acts/then": "echo the generator broke; exit 7"})
+	c.run("exec").want(3, "build-failed", "the generator broke")
+
+	c.write(map[string]string{"acts/then": `touch "$ACTS/hung"; sleep 600`})
+	run := c.start("exec")
+	c.awaitAct("hung")
+	run.signal(os.Kill)
+	run.wait()
+	if c.read("conformance-status.md") != ledger || c.read("generated.txt") != "0\n" {
+		t.Fatal("the real files changed")
+	}
+	c.run("down").want(0, "process")
+}
