@@ -93,6 +93,8 @@ func TestFaults(t *testing.T) {
 		"Latin-1":             {add(top, "# caf\xe9"), "save the file as UTF-8"},
 		"no-break space":      {set(consumer, "Con\u00a0sumer: {}"), "invisible character"},
 		"no-break indent":     {change{consumer, consumer + "\n\u00a0\u00a0\u00a0\u00a0timeout: 1m #!"}, "no-break space"},
+		"no-break after key":  {change{top, "version:\u00a01 #!"}, "ordinary space"},
+		"no space after key":  {set(runner, "runner:go"), "ordinary space"},
 		"list for a mapping":  {add(runner, "env: [A=b]"), "must be a mapping"},
 		"no value":            {add(top, "timeout:"), "has no value"},
 		"blank value":         {add(runner, `dir: " "`), "is blank"},
@@ -207,7 +209,7 @@ func TestConfigurationsMayDifferInAnyOneWay(t *testing.T) {
 	}
 }
 
-func TestLimits(t *testing.T) {
+func TestLimitsAndFaultsOfTheWholeFile(t *testing.T) {
 	bomb := "x-0: &a0 [aaaaaaaaaa, aaaaaaaaaa]\n"
 	for i := 1; i < 100; i++ {
 		bomb += fmt.Sprintf("x-%d: &a%[1]d [*a%d, *a%[2]d]\n", i, i-1)
@@ -216,6 +218,7 @@ func TestLimits(t *testing.T) {
 		"empty":           {"# nothing yet\n", "the file is empty"},
 		"no transports":   {smallConfig[:strings.Index(smallConfig, "  kafka:\n    stack")], "there is no transport"},
 		"no behaviours":   {"version: 1\nclasses: {a: }\ntransports:\n", "no class has a behaviour"},
+		"no stacks":       {"version: 1\nclasses: {a: {behaviours: {b: {test: c}}}}\ntransports: {d: {runner: go, stack: e}}", "declare it under stacks"},
 		"file size":       {smallConfig + strings.Repeat("# padding\n", 220_000), "limit of 2 MiB"},
 		"alias expansion": {smallConfig + bomb, "aliases written out"},
 		"alias cycle":     {smallConfig + "x-a: &a {<<: *a}\npolicy: *a\n", "has no end"},

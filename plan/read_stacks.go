@@ -80,7 +80,7 @@ func (s *Stack) external() bool { return !s.NeedsDocker() && len(s.Process) == 0
 func (s *Stack) runsCommands() bool {
 	return len(s.Process) > 0 || len(s.Requires.Command) > 0 ||
 		slices.ContainsFunc(s.AfterStart, func(step Step) bool { return len(step.Run) > 0 && step.Service == "" }) ||
-		slices.ContainsFunc(s.Ready, func(probe Probe) bool { return len(probe.Command) > 0 && probe.Service == "" })
+		slices.ContainsFunc(s.Ready, func(probe Probe) bool { return len(probe.Command) > 0 })
 }
 
 // placeholders gives what templates may ask of the stack, which may be nil.

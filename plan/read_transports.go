@@ -128,7 +128,9 @@ func (allowed placeholders) literal(f field) string {
 // stack gives the stack that a key names, or nil where the key is absent.
 func (b *builder) stack(f field) *Stack {
 	stack := b.stacks[fold(f.text())]
-	if stack == nil {
+	if f.given() && len(b.stacks) == 0 {
+		f.fail("unknown stack %q; declare it under stacks, or remove this key", f.text())
+	} else if stack == nil {
 		f.choice("stack", b.stackNames)
 	}
 	return stack

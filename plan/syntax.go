@@ -4,6 +4,7 @@ import (
 	"errors"
 	"io"
 	"regexp"
+	"slices"
 	"sort"
 	"strconv"
 	"strings"
@@ -40,6 +41,11 @@ func (r *reader) failSyntax(err error) {
 			}
 		}
 	})
+	// A key that lacks its space reads as text, and the parser trips only on a later line.
+	above := min(from, max(0, at-1))
+	if earlier := slices.IndexFunc(r.lines[above:at+1], keyWithoutSpace.MatchString); earlier >= 0 {
+		r.failOn(above+earlier+1, "a key's colon needs an ordinary space after it, and not a no-break space; type it again")
+	}
 	for _, h := range syntaxHints {
 		if h.line.MatchString(r.lines[at]) {
 			r.failOn(at+1, "this is not valid YAML ("+problem+"); "+h.hint)
@@ -47,7 +53,10 @@ func (r *reader) failSyntax(err error) {
 	}
 }
 
-var syntaxError = regexp.MustCompile(`(?s)^(?:yaml: )?(?:line (\d+): )?(.*)`)
+var (
+	keyWithoutSpace = regexp.MustCompile(`^ *[\w-]+:[^\s/]`)
+	syntaxError     = regexp.MustCompile(`(?s)^(?:yaml: )?(?:line (\d+): )?(.*)`)
+)
 
 func syntaxProblem(err error) (line int, problem string) {
 	parts := syntaxError.FindStringSubmatch(err.Error())

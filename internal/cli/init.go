@@ -7,6 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/confrun/confrun/internal/github"
 	"github.com/confrun/confrun/internal/scaffold"
 	"github.com/confrun/confrun/logs"
 	"github.com/confrun/confrun/plan"
@@ -16,15 +17,19 @@ func init() { register(newInit) }
 
 func newInit(a *app) *cobra.Command {
 	var options scaffold.Options
+	var workflow bool
 	command := &cobra.Command{
 		Use:   "init",
 		Short: "Write a first confrun.yaml from what the repository holds",
 		Long: `init looks at the tests, project files and compose files in this folder and below, and writes a
 confrun.yaml with the four standard classes. It never overwrites a file.`,
-		Example: "  confrun init\n  confrun init --recipe kafka",
+		Example: "  confrun init\n  confrun init --recipe kafka --workflow",
 		Args:    cobra.NoArgs,
 		RunE: func(command *cobra.Command, _ []string) error {
 			options.Config = cmp.Or(a.config, plan.FileName)
+			if workflow {
+				options.Workflow = string(github.Workflow())
+			}
 			result, err := scaffold.Init(command.Context(), options)
 			a.showScaffold(result)
 			if err != nil {
@@ -38,6 +43,7 @@ confrun.yaml with the four standard classes. It never overwrites a file.`,
 		},
 	}
 	command.Flags().StringSliceVar(&options.Recipes, "recipe", nil, "add a compose file for this `broker`: "+strings.Join(scaffold.Recipes(), ", "))
+	command.Flags().BoolVar(&workflow, "workflow", false, "add a GitHub Actions workflow")
 	_ = command.RegisterFlagCompletionFunc("recipe", cobra.FixedCompletions(scaffold.Recipes(), cobra.ShellCompDirectiveNoFileComp))
 	return command
 }

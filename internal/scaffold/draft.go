@@ -20,6 +20,11 @@ type draft struct {
 // draft picks a stack and a suite for each broker. Stacks that were asked for win over those found.
 func (r *repository) draft(ctx context.Context, asked []stack) draft {
 	d := draft{Stacks: firstOfEach(slices.Concat(asked, r.composeStacks(ctx)), func(s stack) *broker { return s.broker })}
+	for _, s := range d.Stacks {
+		if !s.published {
+			r.notef("Service %s in %s does not publish port %d, and the tests run on the host: add it to its ports.", s.Service, s.Compose[0], s.Port)
+		}
+	}
 	d.Transports = likeliest(r.suites())
 	if len(d.Transports) == 0 {
 		r.notef("Found no tests for go, dotnet, gradle, maven, nextest or pytest: set the transport's runner or its command.")
@@ -59,7 +64,10 @@ func likeliest(all []suite) []suite {
 	if len(all) == 0 {
 		return nil
 	}
-	slices.SortStableFunc(all, func(a, b suite) int { return cmp.Compare(b.score, a.score) })
+	// Among equals, a longer name is more likely a special case.
+	slices.SortStableFunc(all, func(a, b suite) int {
+		return cmp.Or(cmp.Compare(b.score, a.score), cmp.Compare(len(a.Pattern), len(b.Pattern)))
+	})
 	named := slices.DeleteFunc(slices.Clone(all), func(s suite) bool { return s.broker == nil })
 	if len(named) == 0 {
 		return all[:1]

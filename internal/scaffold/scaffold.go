@@ -55,12 +55,11 @@ func Init(ctx context.Context, options Options) (Result, error) {
 	if options.Workflow != "" {
 		files = append(files, file{filepath.Join(checkoutRoot(root), ".github", "workflows", "conformance.yml"), options.Workflow})
 	}
-	if _, err := os.Lstat(options.Config); err == nil && len(added) > 0 {
-		repo.notef("Add to the stacks in %s:\n%s", options.Config, strings.Trim(render("stacks", added), "\n"))
-	}
 	var config string
 	if _, err := os.Lstat(options.Config); err != nil {
 		config = render("config", repo.draft(ctx, added))
+	} else if len(added) > 0 {
+		repo.notef("Add to the stacks in %s:\n%s", options.Config, strings.Trim(render("stacks", added), "\n"))
 	}
 
 	result := Result{Notes: repo.notes}

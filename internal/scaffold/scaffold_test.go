@@ -57,7 +57,7 @@ func TestSuites(t *testing.T) {
 		"Go, a package for each broker": {files{
 			"lib/go.mod":                "module x",
 			"lib/util_test.go":          goTests("TestUtil(t *testing.T) {}"),
-			"lib/amqp/a_test.go":        goTests("TestConfig(t *testing.T) {\n}", "TestPubSub(t *testing.T) {\n\ttests.TestPubSub(t)\n}"),
+			"lib/amqp/a_test.go":        goTests("TestConfig(t *testing.T) {\n}", "TestPubSub_reconnect(t *testing.T) { tests.TestPubSub(t) }", "TestPubSub(t *testing.T) {\n\ttests.TestPubSub(t)\n}"),
 			"lib/it/brokers_test.go":    "//go:build integration && linux\r\n\r\n" + goTests("TestKafka(t *testing.T) {\r\n\tt.Run(a, b)\r\n}", "TestNATSSuite(t *testing.T) { suite.Run(t) }"),
 			"lib/vendor/redis/_test.go": goTests("TestRedis(t *testing.T) {}"),
 		}, []string{

@@ -19,7 +19,8 @@ import (
 
 // stack is one entry under `stacks`.
 type stack struct {
-	broker *broker
+	broker    *broker
+	published bool // the host can reach Port
 
 	Name     string
 	Compose  []string
@@ -90,11 +91,8 @@ func (r *repository) stacksIn(ctx context.Context, files []string, read func(str
 			}
 		}
 		port, published := clientPort(b, service, env)
-		if !published {
-			r.notef("Service %s in %s does not publish port %d, and the tests run on the host: add it to its ports.", name, files[0], port)
-		}
 		found = append(found, stack{
-			broker: b, Name: b.name, Compose: files, Service: name, Only: len(project.Services) > 1,
+			broker: b, published: published, Name: b.name, Compose: files, Service: name, Only: len(project.Services) > 1,
 			Profiles: service.Profiles[:min(1, len(service.Profiles))], Probe: b.probe, Port: port,
 			Variable: b.variable, Value: b.url(fmt.Sprintf("{{address %q %d}}", name, port), env),
 		})
