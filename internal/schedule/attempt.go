@@ -181,7 +181,9 @@ func (r *run) runTests(ctx context.Context, t *task, record *attempt.Record, env
 	record.ReachedTests = true
 	record.Trouble.TimedOut, record.Trouble.LogLimit, record.Trouble.Crashed = report.TimedOut, report.LogLimit, report.Crashed
 	record.ExitCode, record.Duration, record.OpenKnown = report.ExitCode, report.Duration, report.OpenKnown
-	tally(record, t.unit, r.project.Plan, report.Tests)
+	tally(record, t.unit, r.project.Plan, report.Tests, func(pattern plan.Pattern) []string {
+		return runners.GuessTests(ctx, t.build.built, pattern, report.Tests)
+	})
 
 	record.Edited = t.build.edited
 	if tree, err := r.project.Tree(t.unit.Transport); err == nil && t.unit.Transport.Runner != "go" && !t.build.inCopy() {

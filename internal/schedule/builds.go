@@ -120,8 +120,10 @@ func (r *run) buildSuite(ctx context.Context, b *build) (runners.Built, error) {
 	}
 	if b.inCopy() {
 		suite.Cache = filepath.Join(b.dir, "cache")
+	} else if b.transport.Runner == "go" { // its binaries are hard links into the cache
+		suite.Scratch = filepath.Join(r.scratch.Near, filepath.Base(b.dir))
 	}
-	if err := errors.Join(os.MkdirAll(suite.Scratch, 0o755), os.MkdirAll(suite.Cache, 0o755)); err != nil {
+	if err := errors.Join(os.MkdirAll(b.dir, 0o755), os.MkdirAll(suite.Scratch, 0o755), os.MkdirAll(suite.Cache, 0o755)); err != nil {
 		return nil, err
 	}
 	log, err := openLog(b.log())

@@ -19,12 +19,16 @@ const (
 )
 
 // tally matches the reported tests against the unit's patterns, whatever the runner's filter let through.
-func tally(record *attempt.Record, unit plan.Unit, p *plan.Plan, tests []runners.Test) {
+// guess gives names that the suite may have, for a runner that reports only what its filter selects.
+func tally(record *attempt.Record, unit plan.Unit, p *plan.Plan, tests []runners.Test, guess func(plan.Pattern) []string) {
 	var siblings []plan.Pattern
 	for _, other := range p.Units {
 		if other.Transport == unit.Transport {
 			siblings = append(siblings, other.Patterns()...)
 		}
+	}
+	isSibling := func(name string) bool {
+		return slices.ContainsFunc(siblings, func(pattern plan.Pattern) bool { return pattern.Match(name) })
 	}
 	var unclaimed []runners.Test
 	for _, test := range tests {
@@ -38,16 +42,19 @@ func tally(record *attempt.Record, unit plan.Unit, p *plan.Plan, tests []runners
 		switch {
 		case claimed:
 			noteHarnessError(record, p, test)
-		case slices.ContainsFunc(siblings, func(pattern plan.Pattern) bool { return pattern.Match(test.Name) }):
+		case isSibling(test.Name):
 			count(&record.Siblings, test)
 		default:
 			count(&record.Others, test)
 			unclaimed = append(unclaimed, test)
 		}
 	}
+	if record.Trouble != (attempt.Trouble{}) {
+		return // tests are missing because the attempt was cut short
+	}
 	for i, e := range unit.Expected {
 		if check := &record.Checks[i]; check.Passed+check.Failures()+len(check.Open) == 0 && check.Skip == nil {
-			explainAbsence(check, e.Pattern, unclaimed)
+			explainAbsence(check, e.Pattern, unclaimed, func() []string { return slices.DeleteFunc(guess(e.Pattern), isSibling) })
 		}
 	}
 }
@@ -104,7 +111,7 @@ func noteHarnessError(record *attempt.Record, p *plan.Plan, test runners.Test) {
 }
 
 // explainAbsence finds why a pattern matched nothing: a skip above it, or else a name like it.
-func explainAbsence(check *attempt.Check, pattern plan.Pattern, unclaimed []runners.Test) {
+func explainAbsence(check *attempt.Check, pattern plan.Pattern, unclaimed []runners.Test, guesses func() []string) {
 	segments := pattern.Segments()
 	var names []string
 	for _, test := range unclaimed {
@@ -119,7 +126,7 @@ func explainAbsence(check *attempt.Check, pattern plan.Pattern, unclaimed []runn
 			names = append(names, test.Name)
 		}
 	}
-	check.Nearest = suggest.Nearest(pattern.Text, names, nearestKept)
+	check.Nearest = suggest.Nearest(pattern.Text, append(names, guesses()...), nearestKept)
 }
 
 // redact leaves only bounded plain text, with no secret, in what a record quotes.

@@ -18,6 +18,7 @@ const (
 // of the user's workspace, and is noted in the store so that it is removed even after a kill.
 type Scratch struct {
 	Dir  string
+	Near string // a second folder, not yet made, on the store's own file system
 	note *flock.Flock
 }
 
@@ -32,7 +33,7 @@ func (s *Store) NewScratch(run string) (*Scratch, error) {
 	if err != nil {
 		return nil, err
 	}
-	scratch := &Scratch{Dir: dir, note: flock.New(filepath.Join(notes, filepath.Base(dir)))}
+	scratch := scratchAt(dir, filepath.Join(notes, filepath.Base(dir)))
 	// The note is empty until it is locked, and a sweep leaves empty notes alone.
 	if err = scratch.note.Lock(); err == nil {
 		err = os.WriteFile(scratch.note.Path(), []byte(dir), 0o644)
@@ -43,9 +44,13 @@ func (s *Store) NewScratch(run string) (*Scratch, error) {
 	return scratch, nil
 }
 
-// Remove deletes the folder.
+func scratchAt(dir, note string) *Scratch {
+	return &Scratch{Dir: dir, Near: note + ".d", note: flock.New(note)}
+}
+
+// Remove deletes the folders.
 func (s *Scratch) Remove() error {
-	return errors.Join(os.RemoveAll(s.Dir), os.RemoveAll(s.note.Path()), s.note.Unlock())
+	return errors.Join(os.RemoveAll(s.Dir), os.RemoveAll(s.Near), os.RemoveAll(s.note.Path()), s.note.Unlock())
 }
 
 // runIsLive reports whether a run still holds its scratch folder.
@@ -66,7 +71,7 @@ func (s *Store) SweepScratch() error {
 		if !strings.HasPrefix(note.Name(), scratchPrefix) || filepath.Base(string(dir)) != note.Name() {
 			continue
 		}
-		left := &Scratch{Dir: string(dir), note: flock.New(path)}
+		left := scratchAt(string(dir), path)
 		if free, _ := left.note.TryLock(); free {
 			errs = append(errs, left.Remove())
 		}
