@@ -32,6 +32,11 @@ func plain(raw string) string {
 
 // squeeze turns each run of blanks and invisible characters into one space, and trims the ends.
 func squeeze(text string) string {
+	// Nearly every cell is plain ASCII, and a large ledger has thousands.
+	text = strings.Trim(text, " ")
+	if !strings.Contains(text, "  ") && !strings.ContainsFunc(text, func(r rune) bool { return r < ' ' || r > '~' }) {
+		return text
+	}
 	return strings.Join(strings.FieldsFunc(text, func(r rune) bool {
 		return unicode.IsSpace(r) || unicode.IsControl(r) || r > unicode.MaxASCII && unicode.Is(unicode.Cf, r)
 	}), " ")
