@@ -48,7 +48,7 @@ func (p Place) Next(unit gate.Unit) string {
 	}
 	switch {
 	case worst.Standing == ledger.NowPasses:
-		return p.Command("record", "--unit", unit.ID, "--behaviour", worst.Behaviour)
+		return p.Command("record", ledger.ConfigurationID(unit.Unit), worst.Behaviour)
 	case worst.Signal == gate.Green:
 		return ""
 	case worst.OnlyUnderLoad():

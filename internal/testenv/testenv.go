@@ -63,3 +63,14 @@ func WriteFiles(t testing.TB, dir string, files map[string]string) {
 		}
 	}
 }
+
+// PublicData gives the path of a file or folder among other projects' public test data. That data is
+// kept beside the checkout, never in it, so the test skips where it is absent.
+func PublicData(t testing.TB, parts ...string) string {
+	t.Helper()
+	data := filepath.Join(Root(), "..", "shared", "data")
+	if _, err := os.Stat(data); err != nil {
+		t.Skip("needs other projects' test data in ../shared/data, which is not part of this repository")
+	}
+	return filepath.Join(data, filepath.Join(parts...))
+}
