@@ -23,7 +23,7 @@ func newRecord(a *app) *cobra.Command {
 		Use:   "record [transport... | TRANSPORT/CONFIGURATION BEHAVIOUR...]",
 		Short: "Write Pass where the findings earn it",
 		Long: `Turns Unknown into Pass, or with --fixed into Fixed, where every variant passed on the current
-sources, and renews the evidence of cells that already say so.
+sources. It renews the evidence of cells that already say so, and of deferrals that fail as before.
 
 A Deferred cell is promoted, and a Pass that now fails is withdrawn, only by flag or by name. Cells are
 named by behaviour within one configuration; if any named cell is not earned, nothing is written (exit 4).`,

@@ -36,6 +36,8 @@ func TestLedgerFromRedToDeferredToFixed(t *testing.T) {
 	c.run("exec", "--strict").want(0)
 	c.run("audit").want(0, "stale")
 	c.run("audit", "--strict").want(1, "stale")
+	c.run("record").want(0, "4 with renewed evidence")
+	c.run("audit", "--strict").want(0)
 
 	ledgerSetFaults(c, "Classic.Requeue connection refused")
 	c.run("exec").want(0)

@@ -69,25 +69,21 @@ func (b *Book) Audit(present Present, complete bool) Report {
 		if configured {
 			note(Doubt, b.Contradiction(unit, f))
 			if evidence.IsStale(present.Sources(unit)) {
-				note(Doubt, fmt.Errorf("its evidence of %s is stale: the sources have changed since; run it, then %s it again", evidence.Date, verb(cell)))
+				note(Doubt, fmt.Errorf("its evidence of %s is stale: the sources have changed since; run it, then `confrun record`", evidence.Date))
 			}
 		}
 	})
 	return report
 }
 
-func verb(cell Cell) string {
-	if cell.Claim == Deferred {
-		return "defer"
-	}
-	return "record"
-}
-
 func (b *Book) unbacked(cell Cell, err error, f verdict.Finding) error {
 	if !cell.Claims() {
 		return fmt.Errorf("it is Unknown, and %w; restore the cell, or drop the claim with `confrun ledger prune`", err)
 	}
-	advice := "make it Unknown, or earn it with exec and " + verb(cell)
+	advice := "make it Unknown, or earn it with exec and record"
+	if cell.Claim == Deferred {
+		advice = "make it Unknown, or earn it with exec and defer"
+	}
 	if !b.hasEvidence {
 		advice += "; adopt takes over a ledger that is older than confrun"
 	}
@@ -116,7 +112,7 @@ func (b *Book) Contradiction(unit plan.Unit, f verdict.Finding) error {
 	case standing == NowPasses:
 		return errors.New("it is Deferred, and passes on the current sources; `confrun record --promote` promotes it")
 	case standing == ChangedError:
-		return fmt.Errorf("it is Deferred, and now fails with another error: %v", f.Failure)
+		return fmt.Errorf("it is Deferred, and now fails with another error (%v); fix it, or defer it again", f.Failure)
 	case cell.Passes() && (f.Kind == verdict.Failed || f.Kind == verdict.Flaky) && b.outranks(unit, f) == nil:
 		return fmt.Errorf("it reads %s, and failed %d of %d on the current sources: %v", cell.Claim, f.Failures, f.Results, f.Failure)
 	}

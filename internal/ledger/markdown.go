@@ -5,6 +5,8 @@ import (
 	"regexp"
 	"strings"
 	"unicode"
+
+	"golang.org/x/text/unicode/norm"
 )
 
 var (
@@ -62,4 +64,6 @@ func escape(text string) string {
 var slashSpacing = strings.NewReplacer(" / ", "/", " /", "/", "/ ", "/", "‑", "-", "–", "-")
 
 // key is the form in which the names of rows and columns are compared.
-func key(name string) string { return slashSpacing.Replace(strings.ToLower(squeeze(name))) }
+func key(name string) string {
+	return slashSpacing.Replace(strings.ToLower(norm.NFC.String(squeeze(name))))
+}

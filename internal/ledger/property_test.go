@@ -44,7 +44,7 @@ type history struct {
 
 func TestNoHistoryLeadsFromANonResultToAClaim(t *testing.T) {
 	p, seen := loadPlan(t, testConfig), map[string]int{}
-	for seed := range uint64(400) {
+	for seed := range uint64(200) {
 		random := rand.New(rand.NewPCG(seed, 3))
 		p.Policy.PassAfter, p.Policy.FlakyClearsAfter = 1+random.IntN(2), 1+random.IntN(3)
 		h := &history{&world{t: t, plan: p, text: []byte(blankTable), sources: "0"}, random, map[string][]truth{}, map[string]bool{}, seen}

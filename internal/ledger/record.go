@@ -64,7 +64,7 @@ func (b *Book) record(unit plan.Unit, f verdict.Finding, request Request, stamp 
 	case cell.Passes() && (f.Kind == verdict.Failed || f.Kind == verdict.Flaky):
 		return b.withdraw(unit, f, request, stamp)
 	case evidence != nil && !request.ByName && b.Standing(unit, f) == AsDeferred:
-		return Kept, nil
+		return b.renewDeferral(unit, f, evidence, stamp)
 	case unearned != nil:
 		return Left, unearned
 	case cell.Claim == Deferred && !request.Promote && !request.ByName && b.outranks(unit, f) == nil:
@@ -88,4 +88,21 @@ func (b *Book) withdraw(unit plan.Unit, f verdict.Finding, request Request, stam
 		return Left, err
 	}
 	return Withdrawn, nil
+}
+
+// renewDeferral gives a deferral new evidence where it fails on newer sources just as was signed off.
+// Without it, each edit to the sources would call for every deferral to be typed again.
+func (b *Book) renewDeferral(unit plan.Unit, f verdict.Finding, evidence *Evidence, stamp Stamp) (Action, error) {
+	if evidence.Inherited || evidence.Sources == f.Sources {
+		return Kept, nil
+	}
+	grounds, err := f.Grounds()
+	if err == nil {
+		cell := b.Cell(unit, f.Behaviour)
+		err = b.Defer(unit, f.Behaviour, grounds, Deferral{cell.Issue, cell.SignOff, evidence.Statements}, stamp)
+	}
+	if err != nil {
+		return Kept, err
+	}
+	return Refreshed, nil
 }

@@ -182,3 +182,10 @@ func FuzzOpen(f *testing.F) {
 		}
 	})
 }
+
+func TestAccentsMatchInEitherUnicodeForm(t *testing.T) {
+	w := newWorld(t)
+	w.plan = loadPlan(t, strings.Replace(testConfig, "Classic: {}", "Classic: {row: Caf\u00e9}", 1))
+	w.text = replaced(t, w.text, "kafka / Classic", "Cafe\u0301")
+	w.wantCleanAudit()
+}

@@ -262,3 +262,30 @@ func TestDeferringAgainKeepsTheAge(t *testing.T) {
 		t.Errorf("got %+v, %v", evidence, err)
 	}
 }
+
+func TestRecordRenewsADeferralOnlyForTheSameError(t *testing.T) {
+	w := newWorld(t).withDeferral("it came after 3ms")
+	text := string(w.text)
+	for _, test := range []struct {
+		error  string
+		change func(*attempt.Record)
+		want   Action
+	}{
+		{"hang", func(*attempt.Record) {}, Left},
+		{"connection refused", func(*attempt.Record) {}, Left},
+		{"it came after 7ms", underLoad, Kept},
+		{"it came after 7ms", onEmulator, Kept},
+		{"it came after 7ms", func(*attempt.Record) {}, Refreshed},
+	} {
+		w.sources += "+"
+		w.wantAudit(Doubt, "stale")
+		w.run(w.classic(), failing(test.error), test.change)
+		if step := w.record(w.classic(), "FR-2", Request{}); step.Action != test.want || string(w.text) != text {
+			t.Errorf("after %q got %+v and\n%s", test.error, step, w.text)
+		}
+	}
+	w.wantCleanAudit()
+	if evidence, _ := w.open().Evidence("kafka / Classic", "FR-2"); evidence.Statements != testDeferral.Statements {
+		t.Errorf("got %+v", evidence)
+	}
+}
