@@ -7,13 +7,22 @@ import (
 	"os"
 	"os/signal"
 	"syscall"
+	"time"
 
 	"github.com/confrun/confrun/internal/cli"
 )
 
+// patience is how long after a first signal another Ctrl-C ends confrun at once. SIGTERM stays caught:
+// Actions sends it while stacks are still being removed.
+const patience = 5 * time.Second
+
 func main() {
-	// Signals stay caught to the end: Actions follows SIGINT with SIGTERM while stacks are being removed.
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+	signals := []os.Signal{os.Interrupt, syscall.SIGTERM}
+	if !signal.Ignored(syscall.SIGHUP) { // as it is under nohup
+		signals = append(signals, syscall.SIGHUP)
+	}
+	ctx, stop := signal.NotifyContext(context.Background(), signals...)
+	context.AfterFunc(ctx, func() { time.AfterFunc(patience, func() { signal.Reset(os.Interrupt) }) })
 	// A closed pipe, as with `confrun exec | head`, must not end confrun before it has cleaned up.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 	code := cli.Main(ctx, os.Args[1:], os.Stdout, os.Stderr)

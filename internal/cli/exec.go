@@ -126,7 +126,10 @@ func (e *execCommand) run(ctx context.Context, transports []string) error {
 	if e.scope.durations != "" {
 		arguments = append(arguments, "--durations", e.scope.durations)
 	}
-	return o.conclude(time.Since(began), arguments)
+	if err = o.conclude(time.Since(began), arguments); err == nil && ctx.Err() != nil {
+		return withExit(exitInterrupted, nil)
+	}
+	return err
 }
 
 // part narrows the selection to this machine's share of it.

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"syscall"
 
 	"github.com/spf13/cobra"
 
@@ -85,7 +86,7 @@ func (a *app) explain(err error) int {
 	case !errors.As(err, &exit):
 		exit = &exitError{code: exitNoResult, err: err}
 	}
-	if exit.err != nil {
+	if exit.err != nil && !errors.Is(err, syscall.EPIPE) {
 		fmt.Fprintln(a.stderr, "confrun: "+logs.Clean(exit.err.Error(), longestMessage))
 	}
 	return exit.code

@@ -134,14 +134,25 @@ func noResultRemark(unit gate.Unit, b gate.Behaviour) (text, detail string) {
 // Status gives a unit's outcome in a word or two.
 func Status(unit gate.Unit) string {
 	switch {
+	case unit.Signal == gate.Red:
+		return "failed"
 	case unit.Outcome == verdict.UnitPassed:
 		return "passed"
 	case unit.Signal == gate.Green:
 		return "deferred"
-	case unit.Outcome == verdict.UnitFailed:
-		return "failed"
 	}
-	return string(unit.Cause)
+	return string(cmp.Or(unit.Cause, worst(unit).Cause))
+}
+
+// worst picks the behaviour that most needs attention.
+func worst(unit gate.Unit) gate.Behaviour {
+	picked := unit.Results[0]
+	for _, b := range unit.Results {
+		if b.Signal > picked.Signal || b.Signal == picked.Signal && b.Standing == ledger.NowPasses {
+			picked = b
+		}
+	}
+	return picked
 }
 
 // Duration rounds a time for reading.

@@ -36,12 +36,7 @@ func (p Place) Command(words ...string) string {
 
 // Next gives the command to type about a unit, or "" if it needs none.
 func (p Place) Next(unit gate.Unit) string {
-	worst := unit.Results[0]
-	for _, b := range unit.Results {
-		if b.Signal > worst.Signal || b.Signal == worst.Signal && b.Standing == ledger.NowPasses {
-			worst = b
-		}
-	}
+	worst := worst(unit)
 	exec := []string{"exec", "--unit", unit.ID}
 	if unit.Stack != unit.Configuration.Stack {
 		exec = append(exec, "--embedded")
@@ -89,8 +84,7 @@ func telling(b gate.Behaviour) *attempt.Record {
 
 // TellingLog gives the log that best explains a unit, or "".
 func (p Place) TellingLog(unit gate.Unit) string {
-	worst := slices.MaxFunc(unit.Results, func(a, b gate.Behaviour) int { return int(a.Signal - b.Signal) })
-	if record := telling(worst); record != nil {
+	if record := telling(worst(unit)); record != nil {
 		return p.Log(record)
 	}
 	return ""

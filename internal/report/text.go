@@ -145,7 +145,7 @@ func Totals(units []gate.Unit) string {
 	counts := map[string]int{}
 	for _, unit := range units {
 		status := Status(unit)
-		if status == string(unit.Cause) {
+		if unit.Signal == gate.NoResult {
 			status = "with no result"
 		}
 		counts[status]++

@@ -27,10 +27,12 @@ type task struct {
 	alone bool      // nothing may run beside it
 	rerun string
 
-	build  *build
-	stack  *compose.Stack
-	facts  attempt.Stack
-	shared atomic.Bool
+	build    *build
+	stack    *compose.Stack
+	watch    *compose.Watch
+	watchErr error
+	facts    attempt.Stack
+	shared   atomic.Bool
 
 	record     *attempt.Record // nil if none could be stored
 	lostBroker bool
@@ -135,9 +137,8 @@ func (r *run) watchAndRun(ctx context.Context, t *task, record *attempt.Record, 
 		r.runTests(ctx, t, record, env)
 		return
 	}
-	watch, err := t.stack.Watch(ctx)
-	if err != nil {
-		record.Trouble.BrokerLost, t.lostBroker = err.Error(), true
+	if t.watchErr != nil {
+		record.Trouble.BrokerLost, t.lostBroker = t.watchErr.Error(), true
 		return
 	}
 	// Tests left to wait for a dead broker would turn its loss into a timeout.
@@ -147,14 +148,14 @@ func (r *run) watchAndRun(ctx context.Context, t *task, record *attempt.Record, 
 	if !expected {
 		go func() {
 			select {
-			case <-watch.Lost():
+			case <-t.watch.Lost():
 				cancel()
 			case <-whileUp.Done():
 			}
 		}()
 	}
 	r.runTests(whileUp, t, record, env)
-	if loss := watch.End(r.project.Store.BrokerLog(record)); !expected && (loss != "" || whileUp.Err() != nil && ctx.Err() == nil) {
+	if loss := t.watch.End(r.project.Store.BrokerLog(record)); !expected && (loss != "" || whileUp.Err() != nil && ctx.Err() == nil) {
 		record.Trouble.BrokerLost, t.lostBroker = cmp.Or(loss, "the stack was lost"), true
 	}
 }

@@ -76,6 +76,17 @@ func (l *lane) launch(ctx context.Context, t *task) {
 		return
 	}
 
+	if l.live != nil {
+		// A broker that died between attempts is no fault of this one, which gets a new stack, once.
+		firstTry := t.watchErr == nil
+		if t.watch, t.watchErr = l.live.Watch(ctx); t.watchErr != nil && firstTry {
+			<-l.slots
+			l.spoiled = true
+			l.launch(ctx, t)
+			return
+		}
+	}
+
 	t.stack, t.facts = l.live, l.facts
 	if len(l.active) > 0 {
 		t.shared.Store(true)
