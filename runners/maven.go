@@ -64,7 +64,7 @@ func (m mavenToolchain) build(ctx context.Context, suite Suite, log *os.File) (B
 	}
 	argv = slices.Concat(argv, suite.Transport.Args, []string{"test"})
 	// Surefire runs too, on no class, so that the units need not download it.
-	if err := reportedBuild(ctx, suite, log, append(slices.Clone(argv), "-Dtest=%regex[-]"), nil, mavenError); err != nil {
+	if err := reportedBuild(ctx, suite, log, append(slices.Clone(argv), "-Dtest=%regex[no-class]"), nil, mavenError); err != nil {
 		return nil, err
 	}
 	return mavenBuilt{suite, argv}, nil

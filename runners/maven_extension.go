@@ -14,6 +14,14 @@ import (
 //go:embed plugins/ConfrunExtension.java
 var mavenExtensionSource []byte
 
+// mavenComponents takes the place of annotations, which Maven passes over in a class from a newer JDK.
+const mavenComponents = `<component-set><components><component>
+  <role>org.apache.maven.AbstractMavenLifecycleParticipant</role>
+  <role-hint>confrun</role-hint>
+  <implementation>ConfrunExtension</implementation>
+</component></components></component-set>
+`
+
 var (
 	mavenHome  = regexp.MustCompile(`(?m)^Maven home: (.+)\n.*Java version: (\S+),.* runtime: (.+)`)
 	mavenJavac = regexp.MustCompile(`: error: `)
@@ -41,12 +49,12 @@ func mavenExtension(ctx context.Context, suite Suite, log *os.File, program stri
 		return "", err
 	}
 	defer os.RemoveAll(draft)
-	index := filepath.Join(draft, "META-INF", "sisu", "javax.inject.Named")
+	index := filepath.Join(draft, "META-INF", "plexus", "components.xml")
 	source := filepath.Join(draft, "ConfrunExtension.java")
 	if err := os.MkdirAll(filepath.Dir(index), 0o755); err != nil {
 		return "", err
 	}
-	for path, content := range map[string][]byte{index: []byte("ConfrunExtension\n"), source: mavenExtensionSource} {
+	for path, content := range map[string][]byte{index: []byte(mavenComponents), source: mavenExtensionSource} {
 		if err := os.WriteFile(path, content, 0o644); err != nil {
 			return "", err
 		}

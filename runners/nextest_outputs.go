@@ -73,7 +73,10 @@ func (o nextestOutputs) read(suite Suite, report Report, listed map[string]nexte
 	room := cmp.Or(o.request.LogLimit, math.MaxInt64)
 	for _, folder := range o.folders() {
 		written, _ := os.ReadFile(filepath.Join(folder, "name"))
-		binary, name, _ := strings.Cut(string(written), "\n")
+		binary, name, named := strings.Cut(string(written), "\n")
+		if !named {
+			continue // it was stopped before it could start its test
+		}
 		name = ids[binary] + "." + name
 		started[name] = true
 		test, ending := nextestResult(folder, name)

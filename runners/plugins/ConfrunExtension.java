@@ -9,7 +9,6 @@ import java.nio.file.Paths;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Properties;
-import javax.inject.Named;
 import org.apache.maven.AbstractMavenLifecycleParticipant;
 import org.apache.maven.MavenExecutionException;
 import org.apache.maven.execution.MavenSession;
@@ -24,7 +23,6 @@ import org.codehaus.plexus.util.xml.Xpp3Dom;
  * has no property at all, so they are set here. With -Dconfrun.results it runs Surefire alone, on a
  * build that is already made.
  */
-@Named("confrun")
 public final class ConfrunExtension extends AbstractMavenLifecycleParticipant {
   @Override
   public void afterProjectsRead(MavenSession session) throws MavenExecutionException {

@@ -1,0 +1,244 @@
+package runners_test
+
+import (
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/confrun/confrun/internal/testenv"
+	"github.com/confrun/confrun/plan"
+	"github.com/confrun/confrun/runners"
+)
+
+// contractTool is one runner with its fixture. Every fixture has the same tests, and settings that
+// turn on its tool's fail-fast, retries and caches.
+type contractTool struct {
+	transport plan.Transport
+	needs     []string
+	fixture   string
+	source    string // the file that holds the tests
+	prefix    string // of each test's name
+	wildcard  string // the prefix with a "*" that, if it crossed a segment, would take a test that fails
+	rows      []string
+	flake     string // how a test that fails only on its first try comes out
+}
+
+var contractTools = []contractTool{
+	{
+		transport: plan.Transport{Runner: "gradle"}, needs: []string{"gradle"},
+		fixture: "gradle", source: "src/test/java/suite/Cases.java", prefix: "suite.Cases.", wildcard: "suite.*ases.",
+		rows: []string{"rows[0](a.b)", "rows[1](c/d)"},
+		// A retry analyzer is part of the test's own code, so it cannot be turned off.
+		flake: "retried",
+	},
+	{
+		transport: plan.Transport{Runner: "maven", Packages: []string{"suite"}}, needs: []string{"mvn"},
+		fixture: "maven", source: "suite/src/test/java/suite/Cases.java", prefix: "suite.Cases.", wildcard: "suite.*ases.",
+		rows: []string{"rows(String)[1]", "rows(String)[2]"}, flake: "failed",
+	},
+	{
+		transport: plan.Transport{Runner: "go", Packages: []string{"./..."}}, needs: []string{"go"},
+		fixture: "go", source: "cases_test.go", prefix: "TestCases/", wildcard: "Test*/",
+		rows: []string{"rows/a.b", "rows/c"}, flake: "failed",
+	},
+	{
+		transport: plan.Transport{Runner: "nextest"}, needs: []string{"cargo", "cargo-nextest"},
+		fixture: "nextest", source: "tests/cases.rs", prefix: "suite::cases.", wildcard: "*.",
+		rows: []string{"rows::case_1", "rows::case_2"}, flake: "failed",
+	},
+	{
+		transport: plan.Transport{Runner: "pytest"}, needs: []string{"pytest"},
+		fixture: "pytest", source: "suite/cases.py", prefix: "suite.cases.", wildcard: "suite.*ases.",
+		rows: []string{"rows[a.b]", "rows[c/d]"}, flake: "failed",
+	},
+	{
+		transport: plan.Transport{
+			Runner: "command",
+			Build:  []string{"ruff", "check", "--no-cache", "--select=E9", "--output-format=concise", "suite"},
+			Command: []string{
+				"env", "PYTHONPATH=.", "PYTHONDONTWRITEBYTECODE=1", "pytest", "-s", "-p", "select_unit", "-p", "no:cacheprovider",
+				"-o", "addopts=--import-mode=importlib", "--junit-xml={{results}}/report.xml",
+			},
+		},
+		needs:   []string{"pytest", "ruff"},
+		fixture: "pytest", source: "suite/cases.py", prefix: "suite.cases.", wildcard: "suite.*ases.",
+		rows: []string{"rows[a.b]", "rows[c/d]"}, flake: "failed",
+	},
+}
+
+// contractRun is a built fixture.
+type contractRun struct {
+	contractTool
+	*contractSuite
+	usual time.Duration // how long a passing attempt took
+}
+
+func (c contractRun) tests(words ...string) contractAttempt {
+	var attempt contractAttempt
+	for _, word := range words {
+		attempt.names = append(attempt.names, c.prefix+word)
+	}
+	return attempt
+}
+
+func (c contractRun) passing() contractAttempt {
+	return contractAttempt{names: []string{c.wildcard + "passes", c.prefix + "rows"}}
+}
+
+var contractCases = []struct {
+	name  string
+	check func(*testing.T, contractRun)
+}{
+	{"no old result", func(t *testing.T, c contractRun) {
+		attempt := c.passing()
+		attempt.word = "another"
+		c.run(t, attempt).want(t, "exit non-zero", c.prefix, "passes failed", c.rows[0]+" passed", c.rows[1]+" passed")
+	}},
+	{"fail", func(t *testing.T, c contractRun) {
+		result := c.run(t, c.tests("fails", "fails_too", "flakes"))
+		result.want(t, "exit non-zero", c.prefix, "fails failed", "fails_too failed", "flakes "+c.flake)
+		if flake := result.test(t, c.prefix+"flakes"); !strings.Contains(flake.Message, "the first try fails") {
+			t.Errorf("the first try's error is lost: %+v", flake)
+		}
+		const words = "no message arrived before the timeout"
+		failure := result.test(t, c.prefix+"fails")
+		source, _ := os.ReadFile(filepath.Join(c.Root, c.source))
+		lines := strings.Split(string(source), "\n")
+		if line := 1 + slices.IndexFunc(lines, func(line string) bool { return strings.Contains(line, words) }); failure.File != c.source ||
+			failure.Line != line || !strings.Contains(failure.Message, words) || strings.Contains(failure.Message, "\n") {
+			t.Errorf("got %+v, want one line with %q at %s:%d", failure, words, c.source, line)
+		}
+	}},
+	{"skip", func(t *testing.T, c contractRun) {
+		c.run(t, c.tests("skips")).want(t, "exit 0", c.prefix, "skips skipped")
+	}},
+	{"hang", func(t *testing.T, c contractRun) {
+		attempt := c.tests("hangs")
+		for attempt.budget = 2*c.usual + time.Second; ; attempt.budget *= 2 {
+			result := c.run(t, attempt)
+			if result.ending() != "timed-out" {
+				t.Fatalf("got %+v", result.Report)
+			}
+			if !result.marked {
+				continue // the budget ended before the tool reached the test
+			}
+			if result.OpenKnown {
+				result.want(t, "timed-out", c.prefix, "hangs open")
+			}
+			return
+		}
+	}},
+	{"per-test timeout", func(t *testing.T, c contractRun) {
+		result := c.run(t, c.tests("overruns"))
+		result.want(t, "timed-out", c.prefix, "overruns open")
+		if strings.Contains(result.TimedOut, "budget") {
+			t.Errorf("the budget stopped it: %s", result.TimedOut)
+		}
+	}},
+	{"crash", func(t *testing.T, c contractRun) {
+		if result := c.run(t, c.tests("fails", "crashes")); result.ending() != "crashed" {
+			t.Errorf("got %+v", result.Report)
+		}
+	}},
+	{"early exit 0", func(t *testing.T, c contractRun) {
+		result := c.run(t, c.tests("fails", "quits"))
+		if result.ending() != "crashed" || slices.Contains(result.leaves(c.prefix), "quits passed") {
+			t.Errorf("got %+v", result.Report)
+		}
+	}},
+	{"no match", func(t *testing.T, c contractRun) {
+		result := c.run(t, contractAttempt{names: []string{
+			"x" + c.prefix + "fails", c.prefix[1:] + "fails", "x*" + c.prefix + "fails", c.prefix + `a+b, c|"#!'\$`,
+		}})
+		result.want(t, "exit 0", c.prefix)
+	}},
+	{"flood", func(t *testing.T, c contractRun) {
+		result := c.run(t, c.tests("floods"))
+		if log, err := os.Stat(result.log); err != nil || result.ending() != "log-limit" || log.Size() < contractLogLimit {
+			t.Errorf("got %+v, and %v for the log", result.Report, err)
+		}
+	}},
+	{"build error", func(t *testing.T, c contractRun) {
+		broken := contractProject(t, c.transport, c.fixture, map[string]string{c.source: "package suite; (((\n"})
+		err := broken.build(t)
+		if err == nil && c.transport.Runner == "pytest" { // which imports nothing before it runs
+			_, err = broken.try(t, c.tests("passes"))
+		}
+		if err == nil || !strings.Contains(err.Error(), filepath.Base(c.source)) {
+			t.Errorf("got %v, want an error that names %s", err, c.source)
+		}
+	}},
+}
+
+func TestContract(t *testing.T) {
+	jvmQuickStart(t)
+	for _, tool := range contractTools {
+		t.Run(tool.transport.Runner, func(t *testing.T) {
+			t.Parallel()
+			testenv.NeedTool(t, tool.needs...)
+			c := contractRun{contractTool: tool, contractSuite: contractProject(t, tool.transport, tool.fixture, nil).mustBuild(t)}
+			built := contractFiles(t, c.Root)
+			t.Cleanup(func() {
+				if diff := cmp.Diff(built, contractFiles(t, c.Root)); diff != "" {
+					t.Errorf("attempts wrote in the project, which they share:\n%s", diff)
+				}
+			})
+			t.Run("pass", func(t *testing.T) {
+				result := c.run(t, c.passing())
+				result.want(t, "exit 0", c.prefix, "passes passed", c.rows[0]+" passed", c.rows[1]+" passed")
+				c.usual = result.Duration
+			})
+			for _, contract := range contractCases {
+				t.Run(contract.name, func(t *testing.T) {
+					t.Parallel()
+					contract.check(t, c)
+				})
+			}
+		})
+	}
+}
+
+func TestContractSeesAProcessThatIsLeft(t *testing.T) {
+	variable := "CONTRACT_MARK=" + t.TempDir()
+	sleep := exec.CommandContext(t.Context(), "sleep", "600")
+	sleep.Env = []string{variable}
+	if err := sleep.Start(); err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { _ = sleep.Wait() })
+	if found := contractProcesses(t, variable); len(found) != 1 {
+		t.Errorf("found %q", found)
+	}
+}
+
+func TestArgsThatDefeatTheVerdictAreRefusedByName(t *testing.T) {
+	for _, c := range []struct{ runner, args, refused string }{
+		{"gradle", "--offline -Pbroker=kafka --no-daemon", ""},
+		{"gradle", "--tests Kafka", "--tests"},
+		{"gradle", "--offline --fail-fast", "--fail-fast"},
+		{"gradle", "--test-dry-run", "--test-dry-run"},
+		{"maven", "-Pintegration -DtestGroup=a -Dconfrun.execution=it", ""},
+		{"maven", "-Dtest=Kafka", "-Dtest"},
+		{"maven", "-DskipTests", "-DskipTests"},
+		{"maven", "-Dsurefire.rerunFailingTestsCount=2", "-Dsurefire.rerunFailingTestsCount"},
+		{"nextest", "--features kafka --run-ignored all -j8 --release", ""},
+		{"nextest", "--retries=2", "--retries"},
+		{"nextest", "-Etest(a)", "-E"},
+		{"nextest", "--release requeue", "requeue"},
+		{"pytest", "-m integration -n 4 --timeout=60", ""},
+		{"pytest", "-knack", "-k"},
+		{"pytest", "--maxfail=1", "--maxfail"},
+		{"pytest", "--collect-only", "--collect-only"},
+	} {
+		err := runners.Check(&plan.Transport{Name: "kafka", Runner: c.runner, Args: strings.Fields(c.args)})
+		if (err == nil) != (c.refused == "") || err != nil && !strings.HasPrefix(err.Error(), "remove "+c.refused+" from the args of transport kafka: ") {
+			t.Errorf("%s %s: got %v, want a refusal of %q", c.runner, c.args, err, c.refused)
+		}
+	}
+}

@@ -1,0 +1,120 @@
+package runners_test
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/confrun/confrun/internal/testenv"
+	"github.com/confrun/confrun/plan"
+)
+
+func TestPytest(t *testing.T) {
+	t.Parallel()
+	testenv.NeedTool(t, "pytest")
+	for _, c := range []struct {
+		name, args, source string
+		ending             string
+		leaves             []string
+		err                string
+	}{
+		{
+			name:   "the thread method of pytest-timeout ends the process",
+			source: "@pytest.mark.timeout(0.2, method='thread', func_only=True)\ndef test_a(): time.sleep(600)",
+			ending: "timed-out", leaves: []string{"test_a open"},
+		},
+		{
+			name:   "a test catches its timeout",
+			source: "@pytest.mark.timeout(0.5, func_only=True)\ndef test_a():\n  try: time.sleep(600)\n  except BaseException: pass",
+			ending: "timed-out", leaves: []string{"test_a open"},
+		},
+		{
+			name:   "a test's own words of a timeout are a failure",
+			source: "def test_a(): pytest.fail('Timeout (>1.0s) from pytest-timeout.')",
+			ending: "exit non-zero", leaves: []string{"test_a failed"},
+		},
+		{
+			name: "the session's timeout", args: "--session-timeout=0.01",
+			source: "def test_a(): time.sleep(0.02)\ndef test_b(): pass",
+			ending: "timed-out", leaves: []string{"test_a passed"},
+		},
+		{
+			name:   "an expected failure is no pass",
+			source: "@pytest.mark.xfail\ndef test_a(): assert False",
+			ending: "exit 0", leaves: []string{"test_a skipped"},
+		},
+		{
+			name: "a deselected row is a skip", args: "-m fast",
+			source: "@pytest.mark.parametrize('n', [pytest.param(1, marks=pytest.mark.fast), 2])\ndef test_a(n): pass",
+			ending: "exit 0", leaves: []string{"test_a[1] passed", "test_a[2] skipped"},
+		},
+		{
+			name:   "a skipped module",
+			source: "pytest.importorskip('no_such_client')",
+			ending: "exit 0", leaves: []string{"test_* skipped"},
+		},
+		{
+			name:   "a retry that a marker asks for",
+			source: "tries = []\n@pytest.mark.flaky(reruns=1)\ndef test_a():\n  tries.append(1)\n  assert len(tries) > 1",
+			ending: "exit non-zero", leaves: []string{"test_a failed"},
+		},
+		{
+			name: "a retry that a plugin hides", args: "-p test_it -p no:rerunfailures",
+			source: "from _pytest.runner import call_and_report\ntries = []\n" +
+				"def pytest_runtest_setup(item): call_and_report(item, 'call', log=False)\n" +
+				"def test_a():\n  tries.append(1)\n  assert len(tries) > 1",
+			ending: "exit 0", leaves: []string{"test_a retried"},
+		},
+		{
+			name:   "a shared fixture's teardown is not the last test's failure",
+			source: "@pytest.fixture(scope='module')\ndef broker():\n  yield\n  assert False\ndef test_a(broker): pass",
+			ending: "exit non-zero", leaves: []string{"test_a passed"},
+		},
+		{
+			name:   "a failed subtest",
+			source: "def test_a(subtests):\n  with subtests.test(): assert False",
+			ending: "exit non-zero", leaves: []string{"test_a failed"},
+		},
+		{
+			name:   "pytest.exit with status 0",
+			source: "def test_a(): pytest.exit('enough', returncode=0)",
+			ending: "crashed", leaves: []string{"test_a open"},
+		},
+		{
+			name:   "a session that is stopped between tests",
+			source: "def test_a(request):\n  request.session.shouldstop = 'enough'\n  assert False\ndef test_b(): pass",
+			ending: "crashed", leaves: []string{"test_a failed"},
+		},
+		{
+			name: "xdist", args: "-n 2",
+			source: "def test_a(): pass\ndef test_b(): assert False\ndef test_c(): pass",
+			ending: "exit non-zero", leaves: []string{"test_a passed", "test_b failed", "test_c passed"},
+		},
+		{
+			name: "a crashed xdist worker", args: "-n 1",
+			source: "def test_a(): os._exit(1)",
+			ending: "crashed", leaves: []string{"test_a open"},
+		},
+		{
+			name:   "a module that needs its stack to load",
+			source: "WORD = os.environ['CONTRACT_WORD']\ndef test_a(): pass",
+			ending: "exit 0", leaves: []string{"test_a passed"},
+		},
+		{name: "a missing import", source: "import no_such_client", err: "No module named 'no_such_client'"},
+		{name: "an unknown flag", args: "--no-such-flag", err: "unrecognized arguments: --no-such-flag"},
+		{name: "a missing path", args: "elsewhere", err: "not found: elsewhere"},
+	} {
+		t.Run(c.name, func(t *testing.T) {
+			t.Parallel()
+			suite := contractProject(t, plan.Transport{Runner: "pytest", Args: strings.Fields(c.args)}, "", map[string]string{
+				"pytest.ini": "[pytest]\npythonpath = .\n", "test_it.py": "import os, time, pytest\n" + c.source + "\n",
+			}).mustBuild(t)
+			result, err := suite.try(t, contractAttempt{names: []string{"test_it.test_*"}})
+			if (err == nil) != (c.err == "") || err != nil && !strings.Contains(err.Error(), c.err) {
+				t.Fatalf("got the error %v, want %q", err, c.err)
+			}
+			if err == nil {
+				result.want(t, c.ending, "test_it.", c.leaves...)
+			}
+		})
+	}
+}

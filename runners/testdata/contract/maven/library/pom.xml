@@ -1,0 +1,9 @@
+<project>
+  <modelVersion>4.0.0</modelVersion>
+  <parent>
+    <groupId>contract</groupId>
+    <artifactId>parent</artifactId>
+    <version>0</version>
+  </parent>
+  <artifactId>library</artifactId>
+</project>

@@ -1,0 +1,23 @@
+<project>
+  <modelVersion>4.0.0</modelVersion>
+  <parent>
+    <groupId>contract</groupId>
+    <artifactId>parent</artifactId>
+    <version>0</version>
+  </parent>
+  <artifactId>suite</artifactId>
+
+  <dependencies>
+    <dependency>
+      <groupId>contract</groupId>
+      <artifactId>library</artifactId>
+      <version>0</version>
+    </dependency>
+    <dependency>
+      <groupId>org.junit.jupiter</groupId>
+      <artifactId>junit-jupiter</artifactId>
+      <version>5.14.2</version>
+      <scope>test</scope>
+    </dependency>
+  </dependencies>
+</project>

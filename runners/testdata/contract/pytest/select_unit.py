@@ -1,0 +1,18 @@
+"""What a user of the command runner would write to run one unit with pytest."""
+
+import os
+import re
+
+import pytest
+
+
+def pytest_collection_modifyitems(items):
+    def name(item):
+        return item.nodeid.replace(".py::", ".").replace("/", ".")
+
+    items[:] = [item for item in items if re.match(os.environ["CONFRUN_FILTER"], name(item))]
+
+
+def pytest_sessionfinish(session):
+    if session.exitstatus == pytest.ExitCode.NO_TESTS_COLLECTED:
+        session.exitstatus = pytest.ExitCode.OK

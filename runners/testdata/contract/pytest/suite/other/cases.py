@@ -1,0 +1,2 @@
+def passes():
+    raise AssertionError("a module of another package was selected")
