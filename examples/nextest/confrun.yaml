@@ -1,0 +1,17 @@
+# A Rust suite, run by nextest, for a queue in memory. Run `confrun exec` in this folder.
+version: 1
+timeout: 5m
+
+classes:
+  requeue:
+    behaviours:
+      FR-22: {test: requeue}
+      FR-16: {test: nack, count: 2}
+  delay:
+    behaviours:
+      FR-2: {test: requeue_with_delay}
+
+transports:
+  memory:
+    runner: nextest
+    name: "memory-queue::conformance.{{test}}"
