@@ -122,7 +122,7 @@ func TestFaults(t *testing.T) {
 		"no test":              {set(behaviour, "FR-2: {}"), "has no test"},
 		"placeholder in test":  {set(behaviour, `FR-2: {test: "{{variant}}"}`), "takes no placeholders"},
 		"empty class, budget":  {change{class, "  later: {timeout: 1m} #!\n" + class}, "makes no units"},
-		"unknown mutant row":   {set(behaviour, "FR-2: {test: Delay, mutants: [{patch: p, on: [kafka/Clasic]}]}"), `did you mean "kafka/Classic"?`},
+		"unknown mutant row":   {set(behaviour, "FR-2: {test: Delay, mutants: [{patch: p, on: [kafka/Classik]}]}"), `did you mean "kafka/Classic"?`},
 
 		"same test":         {set(behaviour, "FR-2: {test: Nack}"), `behaviour FR-16 (line 6) and behaviour FR-2 could match the same test in kafka/Classic`},
 		"test beneath":      {set(behaviour, "FR-2: {test: Requeue/Delayed}"), `"T/Classic/Requeue" and "T/Classic/Requeue/Delayed"`},
@@ -139,7 +139,7 @@ func TestFaults(t *testing.T) {
 		"trailing slash":    {set(name, "name: T/{{test}}/"), "empty segment"},
 		"long name":         {set(name, "name: T"+strings.Repeat("x", 1000)+"{{test}}"), "the limit is 1000"},
 
-		"unknown placeholder":  {set(name, "name: T/{{configuraton}}/{{test}}"), `unknown placeholder {{configuraton}}; did you mean "configuration"?`},
+		"unknown placeholder":  {set(name, "name: T/{{konfiguration}}/{{test}}"), `unknown placeholder {{konfiguration}}; did you mean "configuration"?`},
 		"placeholder as field": {set(name, "name: T/{{.Test}}"), `did you mean "test"?`},
 		"hidden in a branch":   {set(name, `name: T/{{if false}}{{nope}}{{end}}{{test}}`), "unknown placeholder {{nope}}"},
 		"loop":                 {set(name, "name: T/{{range 1000000000}}x{{end}}{{test}}"), "unknown placeholder {{range}}"},
@@ -185,7 +185,8 @@ func TestFaults(t *testing.T) {
 	} {
 		t.Run(title, func(t *testing.T) {
 			text := strings.Replace(smallConfig, c.old, c.new, 1)
-			line := 1 + strings.Count(text[:strings.Index(text, "#!")], "\n")
+			above, _, _ := strings.Cut(text, "#!")
+			line := 1 + strings.Count(above, "\n")
 			fault := loadFault(t, text)
 			if fault.Line != line || !strings.Contains(fault.Message, c.want) {
 				t.Errorf("want line %d and %q, got %v", line, c.want, fault)
@@ -216,7 +217,7 @@ func TestLimitsAndFaultsOfTheWholeFile(t *testing.T) {
 	}
 	for title, c := range map[string]struct{ text, want string }{
 		"empty":           {"# nothing yet\n", "the file is empty"},
-		"no transports":   {smallConfig[:strings.Index(smallConfig, "  kafka:\n    stack")], "there is no transport"},
+		"no transports":   {strings.SplitAfter(smallConfig, "transports:")[0], "there is no transport"},
 		"no behaviours":   {"version: 1\nclasses: {a: }\ntransports:\n", "no class has a behaviour"},
 		"no stacks":       {"version: 1\nclasses: {a: {behaviours: {b: {test: c}}}}\ntransports: {d: {runner: go, stack: e}}", "declare it under stacks"},
 		"file size":       {smallConfig + strings.Repeat("# padding\n", 220_000), "limit of 2 MiB"},

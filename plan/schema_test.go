@@ -118,7 +118,7 @@ func TestTheSchemaRefusesWhatLoadDoes(t *testing.T) {
 		"emulator:": "emulated:", "Hubs:": "Hubs/2:", "build: [make]": "build: make all", "1.5MiB": "big", "test: RequeueWithDelay": "",
 	} {
 		text := strings.Replace(read(t, everyKey), old, wrong, 1)
-		loadFault(t, text)
+		_ = loadFault(t, text)
 		if validate(t, schema, text) == nil {
 			t.Errorf("the schema takes %q for %q", wrong, old)
 		}

@@ -83,6 +83,21 @@ func TestShardsOfASkewedPlanAreWithinATenthOfTheBest(t *testing.T) {
 	}
 }
 
+// Longest first alone gives 3+2+2 and 3+2.
+func TestShardsSwapUnitsToEvenOut(t *testing.T) {
+	var units []Unit
+	durations := map[string]time.Duration{}
+	for i, minutes := range []time.Duration{3, 3, 2, 2, 2} {
+		id := fmt.Sprint(i)
+		units, durations[id] = append(units, Unit{ID: id, Stack: &Stack{Name: id}}), minutes*time.Minute
+	}
+	for _, shard := range Shard(units, durations, 2) {
+		if got := fmt.Sprint(ids(shard)); got != "[0 1]" && got != "[2 3 4]" {
+			t.Errorf("a shard of %s", got)
+		}
+	}
+}
+
 func TestShardsKeepStacksWhole(t *testing.T) {
 	units := mustLoad(t, wideConfig(60, 4)).Units
 	for n, want := range map[int]int{1: 6, 2: 6, 3: 6, 6: 6, 12: 12} {
