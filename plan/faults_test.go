@@ -139,7 +139,7 @@ func TestFaults(t *testing.T) {
 		"trailing slash":    {set(name, "name: T/{{test}}/"), "empty segment"},
 		"long name":         {set(name, "name: T"+strings.Repeat("x", 1000)+"{{test}}"), "the limit is 1000"},
 
-		"unknown placeholder":  {set(name, "name: T/{{konfiguration}}/{{test}}"), `unknown placeholder {{konfiguration}}; did you mean "configuration"?`},
+		"unknown placeholder":  {set(name, "name: T/{{config}}/{{test}}"), `unknown placeholder {{config}}; did you mean "configuration"?`},
 		"placeholder as field": {set(name, "name: T/{{.Test}}"), `did you mean "test"?`},
 		"hidden in a branch":   {set(name, `name: T/{{if false}}{{nope}}{{end}}{{test}}`), "unknown placeholder {{nope}}"},
 		"loop":                 {set(name, "name: T/{{range 1000000000}}x{{end}}{{test}}"), "unknown placeholder {{range}}"},
