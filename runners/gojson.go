@@ -16,11 +16,10 @@ import (
 // goLongestEvent is far above what test2json writes: it splits output into pieces of 1 KiB.
 const goLongestEvent = 1 << 20
 
-// goEvent adds the fields that gotestsum does not know.
+// goEvent adds a field that gotestsum does not know.
 type goEvent struct {
 	testjson.TestEvent
-	FailedBuild string
-	OutputType  string // from Go 1.27 on
+	OutputType string // from Go 1.27 on
 }
 
 // goEventReader follows the packages of a stream, whose events may be interleaved.

@@ -44,7 +44,11 @@ func TestGoJSONEndings(t *testing.T) {
 	} {
 		t.Run(test, func(t *testing.T) {
 			t.Parallel()
-			want.check(t, goMustRead(t, goEvents(t, goFixture, "-timeout=2s", "-run", "^"+test+"$")), test)
+			timeout := "-timeout=10m"
+			if want.timedOut != "" {
+				timeout = "-timeout=2s"
+			}
+			want.check(t, goMustRead(t, goEvents(t, goFixture, timeout, "-run", "^"+test+"$")), test)
 		})
 	}
 }

@@ -75,6 +75,7 @@ type Test struct {
 	// and Open only if none of its children is.
 	Parent   bool
 	Retried  bool // Passed, but only on the framework's own retry
+	Overran  bool // Open, though its framework lists it as a failure for passing a time limit
 	Duration time.Duration
 
 	// File, Line and Message give the first real error, or the reason for a skip, as bounded plain
