@@ -4,6 +4,7 @@ linters:
   enable: [bodyclose, copyloopvar, depguard, errorlint, exhaustive, gocritic, intrange, misspell, nilerr, revive, unconvert, unparam, usestdlibvars]
   settings:
     exhaustive: {default-signifies-exhaustive: true}
+    misspell: {ignore-rules: [mosquitto]}
     depguard:
       # Data flows one way: plan -> schedule -> runner -> record -> verdict -> ledger and reports.
       rules:
