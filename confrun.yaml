@@ -66,7 +66,8 @@ stacks:
     compose: [compose/stacks/kafka.yaml]
     isolate: true
     ready: [{probe: kafka, service: kafka, port: 9092}]
-    parallel: 12
+    ready-timeout: 5m
+    parallel: 6
     env:
       KAFKA_BROKERS: '{{address "kafka" 9092}}'
   kafka-embedded:
@@ -81,6 +82,7 @@ stacks:
   rabbitmq:
     compose: [compose/stacks/rabbitmq.yaml]
     ready: [{probe: amqp, service: rabbitmq, port: 5672}]
+    ready-timeout: 5m
     parallel: 8
     env:
       RABBITMQ_URL: 'amqp://confrun:confrun@{{address "rabbitmq" 5672}}'

@@ -25,6 +25,7 @@ stacks:
   rabbitmq:
     compose: [../../compose/stacks/rabbitmq.yaml]
     ready: [{probe: amqp, service: rabbitmq, port: 5672}]
+    ready-timeout: 5m
     parallel: 2
     env:
       RABBITMQ_URL: 'amqp://confrun:confrun@{{address "rabbitmq" 5672}}'
