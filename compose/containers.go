@@ -74,7 +74,7 @@ func (c *containers) of(service string) []member {
 func (c *containers) named(service string) ([]member, error) {
 	members := c.of(service)
 	if len(members) == 0 {
-		return nil, fmt.Errorf("no service %q runs in this stack; its services are %s", service, strings.Join(c.model.Services(), ", "))
+		return nil, unplaceable{fmt.Errorf("no service %q runs in this stack; its services are %s", service, strings.Join(c.model.Services(), ", "))}
 	}
 	return members, nil
 }
@@ -107,7 +107,8 @@ func (c *containers) address(service string, target int) (host string, port int,
 	}
 	if len(found) == 0 {
 		slices.Sort(others)
-		return "", 0, fmt.Errorf("service %s does not publish its port %d; of its own ports it publishes %s", service, target, cmp.Or(strings.Join(slices.Compact(others), ", "), "none"))
+		list := cmp.Or(strings.Join(slices.Compact(others), ", "), "none")
+		return "", 0, unplaceable{fmt.Errorf("service %s does not publish its port %d; of its own ports it publishes %s", service, target, list)}
 	}
 	best := found[max(0, slices.IndexFunc(found, func(p engine.Port) bool { return p.Protocol == "tcp" && !strings.Contains(p.HostIP, ":") }))]
 	host, err = reachedAt(c.client.Endpoint, best)
@@ -120,7 +121,7 @@ func reachedAt(endpoint engine.Endpoint, port engine.Port) (string, error) {
 	case ip == nil || ip.IsUnspecified():
 		return endpoint.Host(), nil
 	case ip.IsLoopback() && !endpoint.Local():
-		return "", fmt.Errorf("port %d is published only on %s of the engine's machine, %s, and cannot be reached from here: publish it without that address", port.Target, ip, endpoint.Host())
+		return "", unplaceable{fmt.Errorf("port %d is published only on %s of the engine's machine, %s, and cannot be reached from here: publish it without that address", port.Target, ip, endpoint.Host())}
 	}
 	return port.HostIP, nil
 }

@@ -197,7 +197,7 @@ func (p *process) address(service string, port int) (host string, chosen int, er
 	key := fmt.Sprintf("%q %d", service, port)
 	if p.record.Ports[key] == 0 {
 		if !p.choosing {
-			return "", 0, fmt.Errorf("the process was given no port for %s: use {{port %s}} or {{address %s}} in `process`", key, key, key)
+			return "", 0, unplaceable{fmt.Errorf("the process was given no port for %s: use {{port %s}} or {{address %s}} in `process`", key, key, key)}
 		}
 		if p.record.Ports[key], err = p.stack.choosePort("", nil); err != nil {
 			return "", 0, err

@@ -107,10 +107,17 @@ func (s *Stack) leave(ctx context.Context, keep bool) (err error) {
 	return err
 }
 
+// unplaceable is a placeholder's error that is clearer without the template's account of it.
+type unplaceable struct{ error }
+
 func (s *Stack) expand(template string) (string, error) {
 	funcs := s.broker.placeholders()
 	funcs["env"] = os.Getenv
-	return plan.Expand(template, funcs)
+	text, err := plan.Expand(template, funcs)
+	if cause, found := errors.AsType[unplaceable](err); found {
+		err = cause.error
+	}
+	return text, err
 }
 
 func (s *Stack) expandAll(templates []string) ([]string, error) {

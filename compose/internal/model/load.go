@@ -50,7 +50,7 @@ func Load(ctx context.Context, source Source) (*Model, error) {
 	}
 	tree, project, err := load(ctx, details, source)
 	if err != nil {
-		return nil, err
+		return nil, errors.New(strings.ReplaceAll(err.Error(), " false schema", " is not a key that Compose knows"))
 	}
 	if project, err = project.WithServicesEnvironmentResolved(false); err != nil {
 		return nil, err

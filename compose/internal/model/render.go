@@ -44,6 +44,9 @@ func (m *Model) Render(c Copy) ([]byte, error) {
 			return nil, err
 		}
 		c.renderService(service, out)
+		if m.IsJob(name) && (service.Restart == types.RestartPolicyAlways || service.Restart == types.RestartPolicyUnlessStopped) {
+			delete(out, "restart") // or it would run again and again beside the tests
+		}
 	}
 	if c.Isolate {
 		for name, service := range m.project.Services {

@@ -5,6 +5,7 @@
 package probe
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -20,7 +21,7 @@ import (
 const (
 	patience = 5 * time.Second
 	// proxyGrace is how long Docker's proxy may take to hang up when nothing listens behind it.
-	proxyGrace = 250 * time.Millisecond
+	proxyGrace = 200 * time.Millisecond
 	maxAnswer  = 1 << 20
 )
 
@@ -67,7 +68,7 @@ func Check(ctx context.Context, target Target) error {
 	case target.Kind == "tcp" && target.Direct:
 		return nil
 	case target.Kind == "tcp":
-		return plainly(staysOpen(conn))
+		return plainly(staysOpen(ctx, conn, target.Address))
 	}
 	return hopeless("there is no probe %q", target.Kind)
 }
@@ -84,7 +85,20 @@ func plainly(err error) error {
 	return err
 }
 
-func staysOpen(conn net.Conn) error {
+// staysOpen tries two connections, since on a busy machine the proxy may once be slow to hang up.
+func staysOpen(ctx context.Context, first net.Conn, address string) error {
+	if err := hangUp(first); err != nil {
+		return err
+	}
+	second, err := new(net.Dialer).DialContext(ctx, "tcp", address)
+	if err != nil {
+		return err
+	}
+	defer second.Close()
+	return cmp.Or(hangUp(second), ctx.Err())
+}
+
+func hangUp(conn net.Conn) error {
 	_ = conn.SetReadDeadline(time.Now().Add(proxyGrace))
 	if _, err := conn.Read(make([]byte, 1)); !errors.Is(err, os.ErrDeadlineExceeded) {
 		return err

@@ -1,0 +1,64 @@
+package compose
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"testing"
+
+	"github.com/confrun/confrun/compose/internal/probe"
+	"github.com/confrun/confrun/internal/testenv"
+)
+
+// recipe gives a project with one of the recipes, on its local image.
+func recipe(t *testing.T, name string, edits ...string) *project {
+	t.Helper()
+	testenv.NeedDocker(t, "confrun-local/"+name)
+	text, err := os.ReadFile(filepath.Join("stacks", name+".yaml"))
+	must(t, err)
+	file := regexp.MustCompile(`\$\{\w+_IMAGE:-[^}]+\}`).ReplaceAllString(string(text), "confrun-local/"+name)
+	for i := 0; i < len(edits); i += 2 {
+		contains(t, file, edits[i])
+		file = strings.ReplaceAll(file, edits[i], edits[i+1])
+	}
+	return newDockerProject(t, map[string]string{"compose.yaml": file})
+}
+
+// Each step reaches the broker once, straight after the probe has passed. RabbitMQ and a working Kafka
+// are slow to start, and the example's tests already probe them.
+func TestAProbePassesOnlyOnceTheRealBrokerServes(t *testing.T) {
+	t.Parallel()
+	for name, test := range map[string]struct{ kind, client string }{
+		"nats":      {"nats", `exec 3<>/dev/tcp/127.0.0.1/4222 && head -c 4 <&3 | grep INFO`},
+		"mosquitto": {"mqtt", `exec 3<>/dev/tcp/127.0.0.1/1883`},
+		"postgres":  {"postgres", `PGPASSWORD=confrun psql -h 127.0.0.1 -U confrun -c "select 1" confrun`},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			p := recipe(t, name)
+			s := p.start(p.host(Options{}), p.spec(`compose: [compose.yaml], ready-timeout: 8m, ready: [{probe: `+test.kind+`, service: `+name+`}],
+				after-start: [{run: [bash, -c, '`+test.client+`'], service: `+name+`}]`))
+			w, err := s.Watch(t.Context())
+			must(t, err)
+			equal(t, w.End(""), "")
+		})
+	}
+}
+
+func TestAnIsolatedKafkaAdvertisesItsNewPortAndNeedsACoordinator(t *testing.T) {
+	t.Parallel()
+	p := recipe(t, "kafka", "KAFKA_OFFSETS_TOPIC_REPLICATION_FACTOR: 1", "KAFKA_OFFSETS_TOPIC_REPLICATION_FACTOR: 3")
+	s := p.start(p.host(Options{}), p.spec(`compose: [compose.yaml], isolate: true, ready-timeout: 8m,
+		ready: [{probe: log, service: kafka, line: Kafka Server started}]`))
+	address := value(t, s, `{{address "kafka" 9092}}`)
+	equal(t, address == "127.0.0.1:19092", false)
+	var err error
+	eventually(t, "Kafka answers", func() bool {
+		err = probe.Check(t.Context(), probe.Target{Kind: "kafka", Address: address, Published: []string{address}})
+		return !errors.Is(err, probe.ErrSilent) && !strings.Contains(fmt.Sprint(err), "no broker yet")
+	})
+	contains(t, fmt.Sprint(err), "it has no group coordinator (error 15)")
+}

@@ -1,0 +1,114 @@
+package model
+
+import (
+	"encoding/json"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/confrun/confrun/internal/testenv"
+)
+
+func mustLoad(t *testing.T, file string, source Source) *Model {
+	t.Helper()
+	dir := t.TempDir()
+	testenv.WriteFiles(t, dir, map[string]string{"compose.yaml": file})
+	source.Files = []string{filepath.Join(dir, "compose.yaml")}
+	m, err := Load(t.Context(), source)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return m
+}
+
+// wantRendered renders with ports from 20001 up, and looks for each piece of JSON.
+func wantRendered(t *testing.T, m *Model, c Copy, pieces ...string) {
+	t.Helper()
+	next := 20000
+	c.Name, c.FreePort = "copy", func() (int, error) { next++; return next, nil }
+	text, err := m.Render(c)
+	if err != nil || !json.Valid(text) {
+		t.Fatalf("%v in %s", err, text)
+	}
+	for _, piece := range pieces {
+		if !strings.Contains(string(text), piece) {
+			t.Errorf("want %s in %s", piece, text)
+		}
+	}
+}
+
+const brokers = `
+services:
+  a-kafka:
+    image: x
+    container_name: broker
+    ports: ["9092:9092", "[::1]:9092:9092"]
+    environment:
+      KAFKA_LISTENERS: HOST://0.0.0.0:9092
+      KAFKA_CFG_ADVERTISED_LISTENERS: HOST://localhost:9092,INNER://broker:9092,OTHER://localhost:90921
+      KAFKA_ADVERTISED_PORT: 9092
+  b-redpanda:
+    image: x
+    ports: ["127.0.0.1:19092:19092"]
+    command: [start, --kafka-addr, "0.0.0.0:19092", --advertise-kafka-addr, "in://b-redpanda:9092,out://127.0.0.1:19092"]
+  c-script:
+    image: x
+    network_mode: container:broker
+    entrypoint: [sh, -c, "run --listen 0.0.0.0:9092 --override advertised.listeners=A://localhost:9092"]
+`
+
+func TestIsolationMovesOnlyWhatTheHostIsTold(t *testing.T) {
+	m := mustLoad(t, brokers, Source{})
+	wantRendered(t, m, Copy{Isolate: true},
+		`["20001:9092/tcp","[::1]:20001:9092/tcp"]`, `"HOST://0.0.0.0:9092"`, `"KAFKA_ADVERTISED_PORT":"20001"`,
+		`"HOST://localhost:20001,INNER://broker:9092,OTHER://localhost:90921"`,
+		`"0.0.0.0:19092","--advertise-kafka-addr","in://b-redpanda:9092,out://127.0.0.1:20002"`,
+		`--listen 0.0.0.0:9092 --override advertised.listeners=A://localhost:20001`,
+		`"container_name":"copy-broker"`, `"aliases":["broker"]`, `"network_mode":"container:copy-broker"`)
+	wantRendered(t, m, Copy{Isolate: true, Host: "engine"}, `"HOST://engine:20001,INNER://broker:9092`)
+	wantRendered(t, m, Copy{}, `"9092:9092/tcp"`, `"HOST://localhost:9092,`, `"container_name":"broker"`)
+}
+
+func TestWhichServicesRun(t *testing.T) {
+	t.Setenv("COMPOSE_PROFILES", "")
+	const file = `
+services:
+  broker: {image: x, depends_on: [store]}
+  store: {image: x}
+  ui: {image: x, profiles: [tools]}
+  seed: {image: x, profiles: [setup], depends_on: [broker]}`
+	for want, source := range map[string]Source{
+		"broker store":      {},
+		"store":             {Services: []string{"store"}},
+		"ui":                {Services: []string{"ui"}},
+		"broker store ui":   {Profiles: []string{"tools"}},
+		"broker seed store": {Jobs: []string{"seed"}},
+	} {
+		if got := strings.Join(mustLoad(t, file, source).Services(), " "); got != want {
+			t.Errorf("%+v: got %s, want %s", source, got, want)
+		}
+	}
+}
+
+func TestNeeds(t *testing.T) {
+	m := mustLoad(t, `
+name: mine
+services:
+  a: {image: x, container_name: aa, ports: ["7000-7001:7000-7001", "53:53/udp", "80"], volumes: ["plain:/a", "named:/b", "outer:/c"]}
+volumes: {plain: {}, named: {name: fixed}, outer: {external: true}, unused: {name: unused}}
+networks: {default: {ipam: {config: [{subnet: 10.9.0.0/24}]}}}`, Source{})
+	for isolate, want := range map[bool]string{
+		false: "{[{udp  53} {tcp  7000} {tcp  7001}] [aa] [] [fixed] [subnet 10.9.0.0/24 volume outer]}",
+		true:  "{[] [] [] [] [subnet 10.9.0.0/24 volume outer]}",
+	} {
+		needs := m.Needs(isolate)
+		slices.SortFunc(needs.Ports, func(a, b Port) int { return a.Number - b.Number })
+		if got := fmt.Sprint(needs); got != want {
+			t.Errorf("got %s, want %s", got, want)
+		}
+	}
+	wantRendered(t, m, Copy{Labels: map[string]string{"l": "v"}},
+		`"plain":{"labels":{"l":"v"},"name":"copy_plain"}`, `"outer":{"external":true,"name":"outer"}`, `"20001:80/tcp"`)
+}

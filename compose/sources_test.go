@@ -1,0 +1,35 @@
+package compose
+
+import (
+	"os"
+	"strings"
+	"testing"
+)
+
+func TestSourceFilesAreWhatAStackIsMadeFrom(t *testing.T) {
+	t.Setenv("SETTINGS", "this-machine.conf")
+	p := newProject(t, map[string]string{
+		"d/compose.yaml": `
+include: [more.yaml]
+services:
+  redis:
+    extends: {file: base.yaml, service: base}
+    build: {context: ../app, dockerfile: ../Dockerfile}
+    hostname: ${CONFRUN_UNSET:?}
+    env_file: redis.env
+    volumes: ["./${SETTINGS:-redis.conf}:/a", "./settings:/b:ro", "./data:/data", "/etc/passwd:/c:ro"]
+  unused: {build: ./unused}`,
+		"d/more.yaml": "services: {more: {image: x}}", "d/base.yaml": "services: {base: {image: x}}",
+		"d/.env": "", "d/redis.conf": "", "d/this-machine.conf": "", "d/settings/a": "", "d/data/dump": "", "seed.sh": "", "out.log": "",
+		"broken.yaml": "services: {redis: {ports: 5, volumes: [[]]}}", "d/unused/Dockerfile": "",
+	})
+	for body, want := range map[string]string{
+		`compose: [d/compose.yaml], services: [redis], after-start: [{run: [./seed.sh]}]`: "Dockerfile app d/.env d/base.yaml d/compose.yaml d/more.yaml d/redis.conf d/redis.env d/settings seed.sh",
+		`compose: [broken.yaml]`: "broken.yaml",
+		`dir: d, process: [redis-server, redis.conf, --dir, data, --logfile, ../out.log]`: "d/redis.conf",
+	} {
+		equal(t, strings.Join(SourceFiles(p.dir, p.spec(body)), " "), want)
+	}
+	_, err := os.Stat(p.dir + "/.confrun")
+	equal(t, os.IsNotExist(err), true)
+}
