@@ -93,6 +93,8 @@ jobs:
 	h.run("ledger", "add", "--config", "tests/confrun.yaml").want(0)
 	actionsCommit(h.checkout)
 	h.fault("$(service) bus-delay", `[ "$PREPARED $CLOUD_LOGIN" = 'installed key=a b;$c' ] || `+actionsFails)
+	// A cancel reaches only the runner's own child.
+	h.fault("kafka-delay", `[ "$(cat "/proc/$(cut -d' ' -f4 /proc/$PPID/stat)/comm")" = act ] || failure='<failure message="a shell stands above confrun"/>'`)
 
 	run := h.push("--secret", "LOGIN=key=a b;$c")
 	run.want("exec kafka, $(service) bus", "success")
@@ -144,9 +146,10 @@ func TestActionsGateIsRedForAJobKilledMidUnit(t *testing.T) {
 }
 
 func TestActionsRerunThatPassesIsFlaky(t *testing.T) {
-	h := actionsAdopted(t, "    with: {select: nats}\n    secrets: {env: BROKER_PASSWORD=correct-horse}\n")
+	h := actionsAdopted(t, "    with: {select: nats, setup: echo using $BROKER_PASSWORD}\n    secrets: {env: BROKER_PASSWORD=correct-horse}\n")
 	h.fault("nats-delay", `failure="<failure message=\"cannot log in with $BROKER_PASSWORD\"/>"`)
 	run := h.push()
+	run.want("exec nats: Set up", "success", "using ***")
 	run.want("gate", "failure", "cannot log in with")
 	records, _ := filepath.Glob(filepath.Join(h.artifacts, "*/attempts/*/*"))
 	if len(records) == 0 {
