@@ -1,6 +1,7 @@
 # Two things that go wrong on purpose, for runbook.md:
 #   rabbitmq/Native/reject   fails FR-5: the broker's dead-lettering knows no invalid channel
-#   nats/AtMostOnce/requeue  hangs in FR-16, until GIVE_UP_AFTER=2s makes that a failure
+#   nats/AtMostOnce/requeue  hangs in FR-16, until GIVE_UP_AFTER=2s makes that a failure.
+#                            FR-15 needs a redelivery too, and fails by itself after its 5 s
 version: 1
 ledger: conformance-status.md
 timeout: 4m
