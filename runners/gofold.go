@@ -125,7 +125,8 @@ func (r *goRun) end(test *goTest, event testjson.TestEvent) {
 	test.running = false
 	test.Duration = max(test.Duration, time.Duration(event.Elapsed*float64(time.Second)))
 
-	status, note := Passed, (*goNote)(nil)
+	var status Status
+	var note *goNote
 	switch event.Action {
 	case testjson.ActionSkip:
 		status, note = Skipped, test.words.skipReason()
@@ -137,7 +138,11 @@ func (r *goRun) end(test *goTest, event testjson.TestEvent) {
 		// Go fails a parent with its child, so only an error of its own shows that it failed by itself.
 		if first := test.words.firstError(); !test.childFailed || first.certain {
 			status, note = Failed, first
+		} else {
+			status = Passed
 		}
+	default:
+		status = Passed
 	}
 	if goSeverity[status] > goSeverity[test.Status] {
 		test.Status = status

@@ -97,7 +97,7 @@ func TestGoReadsRecordedMessages(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		report := goReadLog(t, bytes.NewReader(stream), nil)
+		report := goReadLog(t, bytes.NewReader(stream))
 		if strings.HasSuffix(file, ".jsonl") {
 			report = goMustRead(t, string(stream))
 		}

@@ -18,9 +18,9 @@ const (
 	goLogEnd   = "\x16--- FAIL: TestA (0.00s)\n\x16FAIL\n"
 )
 
-func goReadLog(t testing.TB, log io.Reader, suite *goSuite) Report {
+func goReadLog(t testing.TB, log io.Reader) Report {
 	t.Helper()
-	fold := newGoFold(newGoSources(suite))
+	fold := newGoFold(newGoSources(nil))
 	run := fold.start("example.com/m")
 	run.ended = true
 	if err := goScanLog(log, run); err != nil {
@@ -57,7 +57,7 @@ func TestGoLogTakesFlatMemory(t *testing.T) {
 		log := goNoisyLog(noise, 128<<20)
 		var before, after runtime.MemStats
 		runtime.ReadMemStats(&before)
-		report := goReadLog(t, log, nil)
+		report := goReadLog(t, log)
 		runtime.ReadMemStats(&after)
 		if allocated := after.TotalAlloc - before.TotalAlloc; allocated > 4<<20 {
 			t.Errorf("%s: allocated %d bytes", name, allocated)
@@ -73,10 +73,10 @@ func TestGoLogReadsTheSameWhereverItsBufferEnds(t *testing.T) {
 	for _, edge := range []int{goScanBuffer - 2*maxMessage, goScanBuffer} {
 		for size := edge - len(tail); size <= edge+1; size++ {
 			noise := goLogStart + strings.Repeat("x", size)
-			if got := goReadLog(t, strings.NewReader(noise+tail), nil); got.Crashed != "" || got.Tests[0].Message != "got 1, want 2" {
+			if got := goReadLog(t, strings.NewReader(noise+tail)); got.Crashed != "" || got.Tests[0].Message != "got 1, want 2" {
 				t.Fatalf("a message after %d bytes: %+v", size, got)
 			}
-			if got := goReadLog(t, strings.NewReader(noise+goLogEnd), nil); got.Crashed != "" || got.Tests[0].Status != Failed {
+			if got := goReadLog(t, strings.NewReader(noise+goLogEnd)); got.Crashed != "" || got.Tests[0].Status != Failed {
 				t.Fatalf("a frame after %d bytes: %+v", size, got)
 			}
 		}
@@ -92,10 +92,10 @@ func goManyTests(count int) io.Reader {
 }
 
 func TestGoLimitsTheNumberOfTests(t *testing.T) {
-	if report := goReadLog(t, goManyTests(maxTests), nil); report.Crashed != "" || len(report.Tests) != maxTests {
+	if report := goReadLog(t, goManyTests(maxTests)); report.Crashed != "" || len(report.Tests) != maxTests {
 		t.Errorf("at the limit: %d tests, %q", len(report.Tests), report.Crashed)
 	}
-	if report := goReadLog(t, goManyTests(maxTests+1), nil); !strings.Contains(report.Crashed, "limit of 100000 tests") {
+	if report := goReadLog(t, goManyTests(maxTests+1)); !strings.Contains(report.Crashed, "limit of 100000 tests") {
 		t.Errorf("past the limit: %q", report.Crashed)
 	}
 }
@@ -104,7 +104,7 @@ func FuzzGoLog(f *testing.F) {
 	f.Add(goLogStart + "    a_test.go:1: \n        \tError Trace:\tx\n        \tError:  \t\xff\n" + goLogEnd)
 	f.Add(goLogStart + "panic: x\n\t/a/b.go:1 +0x1\nWARNING: DATA RACE\n\x16=== RUN   TestA/b\n\x16=== PAUSE TestA/b\n\x16PASS\n")
 	f.Fuzz(func(t *testing.T, log string) {
-		report := goReadLog(t, strings.NewReader(log), nil)
+		report := goReadLog(t, strings.NewReader(log))
 		for _, test := range report.Tests {
 			if len(test.Message) > maxMessage || !utf8.ValidString(test.Message) {
 				t.Errorf("the message is %q", test.Message)
@@ -123,7 +123,7 @@ func BenchmarkGoLog(b *testing.B) {
 		b.Run(name+"/confrun", func(b *testing.B) {
 			b.SetBytes(size)
 			for b.Loop() {
-				goReadLog(b, goNoisyLog(noise, size), nil)
+				goReadLog(b, goNoisyLog(noise, size))
 			}
 		})
 		b.Run(name+"/test2json", func(b *testing.B) {
@@ -142,7 +142,7 @@ func BenchmarkGoLog(b *testing.B) {
 func BenchmarkGoLogOfManyTests(b *testing.B) {
 	log, _ := io.ReadAll(goManyTests(maxTests))
 	for b.Loop() {
-		goReadLog(b, bytes.NewReader(log), nil)
+		goReadLog(b, bytes.NewReader(log))
 	}
 }
 

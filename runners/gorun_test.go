@@ -278,11 +278,11 @@ func goCheckFullDisk(t *testing.T, built *goSuite) {
 
 func goCheckGuesses(t *testing.T, built *goSuite) {
 	for text, want := range map[string]string{
-		"TestMesages/Logged":        "TestMessages/Logged",
-		"TestMessages/Loged":        "TestMessages/Logged",
-		"TestMessages/Paralel/Loud": "TestMessages/Parallel/Loud",
-		"TestMessages/Parallel/Lod": "TestMessages/Parallel/Loud",
-		"TestNames/a+b_(c|d)":       "TestNames/a+b_(c|d)_[e]",
+		"TestMesages/Logged":         "TestMessages/Logged",
+		"TestMessages/Loged":         "TestMessages/Logged",
+		"TestMessages/Parallex/Loud": "TestMessages/Parallel/Loud",
+		"TestMessages/Parallel/Lod":  "TestMessages/Parallel/Loud",
+		"TestNames/a+b_(c|d)":        "TestNames/a+b_(c|d)_[e]",
 	} {
 		guesses := GuessTests(t.Context(), built, goPatterns(text)[0], goMustRun(t, built, goRequest(t, text)).Tests)
 		if !slices.Contains(guesses, want) || slices.Contains(guesses, "TestMessages/connecting") || slices.Contains(guesses, "TestMain/Logged") {
