@@ -19,9 +19,9 @@ type brighterName struct{ name, row, variant, behaviour, class string }
 
 func brighterNames(t *testing.T) []brighterName {
 	t.Helper()
-	table, err := os.ReadFile(filepath.Join(testenv.Root(), "..", "shared", "data", "brighter", "test-names.tsv"))
+	table, err := os.ReadFile(testenv.PublicData(t, "brighter", "test-names.tsv"))
 	if err != nil {
-		testenv.Missing(t, "the list of Brighter's test names")
+		t.Fatal(err)
 	}
 	var names []brighterName
 	for _, line := range strings.Split(strings.TrimSpace(string(table)), "\n")[1:] {

@@ -126,7 +126,8 @@ func (f *reportedFiles) tests(expected []plan.Expectation) []Test {
 	tests := make([]Test, len(f.xml.Tests), len(f.xml.Tests)+len(f.events.Tests))
 	for i, test := range f.xml.Tests {
 		tests[i] = Test{
-			Name: test.Name, Status: reportedStatuses[test.Status], Parent: test.Suite, Retried: test.Retried,
+			Name: test.Name, Status: reportedStatuses[test.Status], Parent: test.Suite,
+			Retried: test.Retried, Overran: test.Status == results.TimedOut,
 			Duration: test.Duration, File: test.File, Line: test.Line, Message: test.Message,
 		}
 	}

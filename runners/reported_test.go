@@ -75,6 +75,9 @@ func reportedSummary(report runners.Report) string {
 		if test.Retried {
 			word += "+retried"
 		}
+		if test.Overran {
+			word += "+overran"
+		}
 		if test.Parent {
 			word += "+parent"
 		}
@@ -131,7 +134,7 @@ func TestWhatAnAttemptLeavesInItsFolder(t *testing.T) {
 		"a shell's 128+signal":    {files{"r.xml": reportedFail}, "exit 137", "crashed C.a:failed", "signal 9"},
 		"a signal":                {files{"r.xml": reportedPass}, "kill -9 $$", "crashed C.a:passed", "SIGKILL"},
 		"exit 255":                {files{"r.xml": reportedFail}, "exit 255", "exit 255 C.a:failed", ""},
-		"a framework's limit":     {files{"r.xml": reportedCases(`a <failure type="test timeout"/>`)}, "exit 100", "timed-out a:open", "a was stopped"},
+		"a framework's limit":     {files{"r.xml": reportedCases(`a <failure type="test timeout"/>`)}, "exit 100", "timed-out a:open+overran", "a was stopped"},
 		"events that end early":   {files{"go.json": events("")}, "", "crashed TestA:passed", ""},
 		"a package fails unseen": {files{"go.json": events(`{"Action":"output","Package":"p","Output":"FAIL\n"}` + "\n" +
 			`{"Action":"fail","Package":"p"}` + "\n")}, "", "exit 1 TestA:passed", ""},

@@ -86,10 +86,10 @@ func (r *Report) readFailure(doc *document, element xml.StartElement, test *Test
 		return err
 	}
 	status, summary := failure.status(test.Name), failure.summary()
-	switch status {
-	case TimedOut:
+	if status == TimedOut {
 		r.noteTimeout(test.Name, summary)
-	case Unfinished:
+	}
+	if status == Unfinished {
 		r.Aborted = cmp.Or(r.Aborted, test.Name+" crashed"+aside(summary))
 	}
 	if test.Status == TimedOut || test.Status == Failed && status == Failed {

@@ -30,6 +30,8 @@ func TestWhoStoppedTheTestDecides(t *testing.T) {
 		"pytest, a fixture": {fault{"", `failed on setup with "Failed: Timeout >1.0s"`, ""}, TimedOut},
 		"Jest":              {fault{"", "", "Error: thrown: \"Exceeded timeout of 5000 ms for a test.\nAdd a timeout"}, TimedOut},
 		"Mocha":             {fault{"Error", "Timeout of 2000ms exceeded. For async tests and hooks, ensure", ""}, TimedOut},
+		"Vitest":            {fault{"Error", "Test timed out in 100ms.\nIf this is a long-running test, pass a timeout", ""}, TimedOut},
+		"node:test":         {fault{"testTimeoutFailure", "test timed out after 100ms", ""}, TimedOut},
 		"Go's alarm":        {fault{"", "Failed", "=== RUN   TestA\npanic: test timed out after 1s\n\trunning tests:\n\t\tTestA (1s)\n\ngoroutine 7 [running]:"}, TimedOut},
 
 		"nextest, a signal": {fault{"test abort", "", ""}, Unfinished},

@@ -14,7 +14,7 @@ var (
 	javaFrame   = regexp.MustCompile(`(?m)^\s*at (?:[^\s/(]*/)*([^(\n/]+)\(([\w$-]+\.\w+):(\d+)\)`)
 	javaLibrary = regexp.MustCompile(`^(?:javax?|jdk|sun|kotlin|scala|junit|worker|org\.(?:junit|testng|opentest4j|assertj|hamcrest|awaitility|spockframework|codehaus|gradle|apache\.maven))\.`)
 
-	stackStart = regexp.MustCompile(`(?m)^\s+at \S|^at \S+\(|^stack backtrace:|^note: run with `)
+	stackStart = regexp.MustCompile(`(?m)^\s+(?:at|❯) \S|^at \S+\(|^stack backtrace:|^note: run with `)
 	goProgress = regexp.MustCompile(`(?m)^\s*(?:=== [A-Z]+|--- [A-Z]+:) .*\n?`)
 	foreign    = regexp.MustCompile(`node_modules|^node:|^internal/.*js$|(?:site|dist)-packages|/lib/python\d|^/_/`)
 )

@@ -162,10 +162,10 @@ func TestTheLimitOnTestsHoldsAcrossFiles(t *testing.T) {
 }
 
 func TestPublicReportsGiveTheirCounts(t *testing.T) {
-	dir := filepath.Join(testenv.Root(), "..", "shared", "data", "reports")
+	dir := testenv.PublicData(t, "reports")
 	index, err := os.ReadFile(filepath.Join(dir, "index.tsv"))
 	if err != nil {
-		testenv.Missing(t, "the collection of public reports")
+		t.Fatal(err)
 	}
 	rows := strings.Split(strings.TrimSpace(string(index)), "\n")[1:]
 	if len(rows) == 0 {
