@@ -26,6 +26,10 @@ func (a *app) ledgerChange(ctx context.Context, p *project.Project, edit func(*l
 	var said []string
 	changed, err := keeper.Change(ctx, p.Plan, func(book *ledger.Book) (err error) {
 		said, err = edit(book, ledger.Stamp{Now: time.Now(), Redact: p.Redact})
+		if claims := book.MissedAdoption(); claims > 0 {
+			said = append(said, fmt.Sprintf("warning: older claims without evidence: %d. To inherit them, remove the new %s before it is "+
+				"committed, run `confrun adopt`, and repeat this command.", claims, p.Plan.Evidence))
+		}
 		return err
 	})
 	if err != nil {

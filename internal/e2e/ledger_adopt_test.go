@@ -3,7 +3,6 @@ package e2e
 import (
 	"fmt"
 	"os"
-	"path/filepath"
 	"strings"
 	"testing"
 
@@ -29,9 +28,9 @@ func ledgerConfigFor(table string) string {
 func TestLedgerAdoptsBrightersMatrices(t *testing.T) {
 	for name, inherited := range map[string]int{"matrix-early.md": 0, "matrix-mid.md": 55} {
 		t.Run(name, func(t *testing.T) {
-			matrix, err := os.ReadFile(filepath.Join(testenv.Root(), "..", "shared", "data", "brighter", name))
+			matrix, err := os.ReadFile(testenv.PublicData(t, "brighter", name))
 			if err != nil {
-				testenv.Missing(t, "Brighter's ledger beside the checkout")
+				t.Fatal(err)
 			}
 			table := string(matrix)
 			document := "# Conformance\n\n| Cell | Meaning |\n|---|---|\n| Pass | it holds |\n\n" +
@@ -82,4 +81,15 @@ func TestLedgerAdoptIsNoBackDoor(t *testing.T) {
 	for want, clone := range map[string]*checkout{"is in git history": ledgerClone(c), "git fetch --unshallow": ledgerClone(c, "--depth=1")} {
 		ledgerUnchanged(clone, func() { clone.run("adopt").want(4, want) })
 	}
+}
+
+func TestLedgerRecordBeforeAdoptSaysHowToRecover(t *testing.T) {
+	c := ledgerCheckout(t, ledgerConfig, "")
+	c.write(map[string]string{ledgerFile: "| Configuration | FR-2 | FR-9 |\n|-|-|-|\n| kafka / Classic | Pass | Unknown |\n| kafka / Consumer | Pass | Pass |\n"})
+	c.run("exec", "--configuration", "Classic").want(0)
+	c.run("record").want(0, "older claims without evidence: 2", "confrun adopt")
+	ledgerRemove(c, ledgerEvidence)
+	c.run("adopt").want(0)
+	c.run("record").want(0).without("older claims")
+	c.run("audit", "--strict").want(0, "2 earned, 2 inherited")
 }

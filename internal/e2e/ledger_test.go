@@ -13,7 +13,7 @@ func TestLedgerFromRedToDeferredToFixed(t *testing.T) {
 		c.run("exec").want(1)
 		c.run("record", "kafka/Classic", "FR-2", "FR-9").want(4, "FR-2: left Unknown: it is failed")
 		c.tryDefer("kafka/Classic", "FR-2", "FR-9").want(4, "FR-9: it passed")
-		c.tryDefer("kafka/Clasic", "FR-2").want(2, "kafka/Classic")
+		c.tryDefer("kafka/Classix", "FR-2").want(2, "kafka/Classic")
 		c.tryDefer("kafka/Classic", "FR-3").want(2, "FR-2")
 		c.run("defer", "kafka/Classic", "FR-2", "--issue", "#NNNN", "--sign-off", "@m", "--cause", "TODO").
 			want(4, `"#NNNN"`, `"@m"`, `--cause "TODO"`, "--attempted is missing", "--blocker is missing")
@@ -190,7 +190,7 @@ func TestLedgerRowsColumnsAndAfterChange(t *testing.T) {
 
 	c.write(map[string]string{"confrun.yaml": strings.NewReplacer("kafka:", "redpanda:", "FR-9:", "FR-3: {test: Ack}, FR-9:").Replace(config)})
 	c.run("audit").want(1, `the column "FR-3" is missing`, `the row "kafka / Classic" is not in the config`)
-	c.run("ledger", "rename-row", "kafka / Clasic", "redpanda/Classic").want(2, "kafka / Classic")
+	c.run("ledger", "rename-row", "kafka / Classix", "redpanda/Classic").want(2, "kafka / Classic")
 	c.run("ledger", "rename-row", "kafka / Classic", "redpanda/Standard").want(2, "change the config first")
 	c.run("ledger", "rename-row", "kafka / Classic", "redpanda/Classic").want(0)
 	c.run("ledger", "rename-row", "kafka / Consumer", "redpanda / Consumer").want(0)

@@ -38,6 +38,20 @@ func (b *Book) Adopt(newest Newest, stamp Stamp) (adopted int, refused []Problem
 	return len(entries), nil
 }
 
+// MissedAdoption counts the claims that are left without evidence by a change that starts the
+// evidence file, after which Adopt refuses.
+func (b *Book) MissedAdoption() (claims int) {
+	if b.hasEvidence || len(b.entries) == 0 {
+		return 0
+	}
+	b.eachCell(func(at place, cell Cell) {
+		if cell.Claims() && b.entries[addressOf(at.row, at.behaviour)] == nil {
+			claims++
+		}
+	})
+	return claims
+}
+
 func (b *Book) vetInherited(row, behaviour string, cell Cell, newest Newest) error {
 	if b.behaviours[key(behaviour)] == "" {
 		return nil
