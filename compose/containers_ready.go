@@ -47,6 +47,11 @@ func (c *containers) becomeReady(ctx context.Context) error {
 		}
 		if maps.EqualFunc(before, after, time.Time.Equal) {
 			c.started, s.record.Started = after, after
+			for _, started := range after {
+				if started.After(c.since) { // the engine's clock is only known roughly
+					c.since = started
+				}
+			}
 			if trouble := c.trouble(ctx); trouble != "" {
 				return errors.New(trouble)
 			}

@@ -50,7 +50,7 @@ func (c *containers) describe(ctx context.Context, m member, state engine.State)
 		what = "was " + state.Status
 	case state.Status == "created":
 		what = "never started"
-	case state.ExitCode == 0 && c.started == nil:
+	case state.ExitCode == 0:
 		what += "; if it is meant to, list it under `jobs`"
 	}
 	if state.Restarts > toleratedRestarts && c.started == nil {

@@ -85,7 +85,7 @@ func listen(t *testing.T, address string) net.Listener {
 // project is a user's folder. In its files @IMAGE, @PORT, @NAME and @SELF stand for the Redis image, a
 // free port, a name that nothing has, and the test's own program.
 type project struct {
-	t          *testing.T
+	t          testing.TB
 	dir        string
 	port, name string
 
@@ -93,7 +93,7 @@ type project struct {
 	notices []string
 }
 
-func newProject(t *testing.T, files map[string]string) *project {
+func newProject(t testing.TB, files map[string]string) *project {
 	t.Helper()
 	p := &project{t: t, dir: t.TempDir(), port: freePort(), name: "test" + strings.ToLower(rand.Text()[:10])}
 	p.write(files)
@@ -101,7 +101,7 @@ func newProject(t *testing.T, files map[string]string) *project {
 }
 
 // newDockerProject also checks, at the end, that nothing of the project is left.
-func newDockerProject(t *testing.T, files map[string]string) *project {
+func newDockerProject(t testing.TB, files map[string]string) *project {
 	t.Helper()
 	testenv.NeedDocker(t, redisImage)
 	p := newProject(t, files)
@@ -233,7 +233,7 @@ func abandon(s *Stack) {
 	})
 }
 
-func docker(t *testing.T, args ...string) string {
+func docker(t testing.TB, args ...string) string {
 	t.Helper()
 	out, err := exec.CommandContext(context.Background(), "docker", args...).CombinedOutput()
 	if err != nil {
@@ -242,7 +242,7 @@ func docker(t *testing.T, args ...string) string {
 	return strings.TrimSpace(string(out))
 }
 
-func value(t *testing.T, s *Stack, template string) string {
+func value(t testing.TB, s *Stack, template string) string {
 	t.Helper()
 	pairs, err := s.Env(map[string]string{"V": template})
 	must(t, err)
@@ -250,7 +250,7 @@ func value(t *testing.T, s *Stack, template string) string {
 }
 
 // say sends an inline Redis command and gives the answer.
-func say(t *testing.T, s *Stack, command string) string {
+func say(t testing.TB, s *Stack, command string) string {
 	t.Helper()
 	conn, err := net.Dial("tcp", value(t, s, `{{address "redis" 6379}}`))
 	must(t, err)
@@ -277,14 +277,14 @@ func equal[T comparable](t *testing.T, got, want T) {
 	}
 }
 
-func contains(t *testing.T, text, part string) {
+func contains(t testing.TB, text, part string) {
 	t.Helper()
 	if !strings.Contains(text, part) {
 		t.Fatalf("want %q in:\n%s", part, text)
 	}
 }
 
-func eventually(t *testing.T, what string, happened func() bool) {
+func eventually(t testing.TB, what string, happened func() bool) {
 	t.Helper()
 	for deadline := time.Now().Add(2 * time.Minute); !happened(); time.Sleep(5 * time.Millisecond) {
 		if time.Now().After(deadline) {

@@ -20,6 +20,8 @@ import (
 	"github.com/confrun/confrun/plan"
 )
 
+const maxProcessLog = 2 << 30
+
 // process is a stack that is one local process.
 type process struct {
 	stack  *Stack
@@ -154,7 +156,10 @@ func (p *process) start() error {
 		return err
 	}
 	defer log.Close()
-	child, err := proc.Start(proc.Spec{Argv: argv, Env: env, Dir: s.host.path(s.spec.Dir), Output: log, Registry: s.host.options.Processes})
+	child, err := proc.Start(proc.Spec{
+		Argv: argv, Env: env, Dir: s.host.path(s.spec.Dir),
+		Output: log, LogLimit: maxProcessLog, Registry: s.host.options.Processes,
+	})
 	if err != nil {
 		return err
 	}
@@ -249,7 +254,10 @@ func (p *process) trouble(ctx context.Context) string {
 	}
 	what := "is gone"
 	if child := p.record.child; child != nil {
-		what = ending(child.Result().ExitCode, child.Result().Signal)
+		result := child.Result()
+		if what = ending(result.ExitCode, result.Signal); result.Flooded || result.DiskFull {
+			what = "was stopped, since its log passed 2 GiB or the disk is full"
+		}
 	}
 	return "its process " + what + p.lastLines(ctx, "")
 }

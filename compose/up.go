@@ -36,7 +36,8 @@ func (s *Stack) startContainers(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	files, err := model.Load(ctx, sourceOf(s.host.options.Root, s.spec))
+	source := sourceOf(s.host.options.Root, s.spec)
+	files, err := model.Load(ctx, source)
 	if err != nil {
 		return fmt.Errorf("cannot read its compose files: %w", err)
 	}
@@ -63,10 +64,13 @@ func (s *Stack) startContainers(ctx context.Context) error {
 		return err
 	}
 	published, err := c.checkClashes(ctx, needs)
-	if err == nil {
-		err = c.up(ctx, published)
-	}
 	if err != nil {
+		return err
+	}
+	if err := c.up(ctx, published); err != nil {
+		if len(c.members) == 0 && ctx.Err() == nil {
+			return cmp.Or(model.Validate(ctx, source), err)
+		}
 		return err
 	}
 	return c.becomeReady(ctx)
@@ -108,7 +112,7 @@ func (c *containers) imageName(service string) string {
 
 func (c *containers) up(ctx context.Context, published []int) error {
 	s, r := c.stack, c.stack.record
-	c.started = nil
+	c.members, c.started = nil, nil // of a kept copy that was turned down
 	compose, err := s.host.compose()
 	if err != nil {
 		return err

@@ -12,6 +12,7 @@ import (
 	"testing"
 
 	"github.com/confrun/confrun/compose/internal/engine"
+	"github.com/confrun/confrun/compose/internal/model"
 	"github.com/confrun/confrun/internal/testenv"
 )
 
@@ -129,6 +130,7 @@ func TestStartFailuresNameTheirCause(t *testing.T) {
 		"step":              {redisFile(anyPort), redisSpec + `, after-start: [{run: [sh, -c, "echo refused; exit 4"], service: redis}]`, []string{"after-start step 1", "code 4", "refused"}},
 		"unknown service":   {redisFile(anyPort), `compose: [compose.yaml], services: [rediss]`, []string{`no service "rediss"; the services are redis`}},
 		"bad file":          {redisFile(`portz: []`), redisSpec, []string{"compose.yaml", "services.redis.portz is not a key"}},
+		"malformed file":    {redisFile(`volumes: [[]], depends_on: 5, ports: {a: b}`), redisSpec, []string{"compose.yaml", "services.redis."}},
 		"required variable": {redisFile(`hostname: "${CONFRUN_UNSET:?say which}"`), redisSpec, []string{"CONFRUN_UNSET", "say which"}},
 		"missing image": {
 			map[string]string{"compose.yaml": "services:\n  redis: {image: confrun-local/absent, pull_policy: never}\n"},
@@ -275,5 +277,55 @@ func relayTo(t *testing.T, from, to string) func() string {
 	return func() string {
 		text, _ := os.ReadFile(sent.Name())
 		return string(text)
+	}
+}
+
+// The loader spells these out in forms that Compose 1.29 refuses, or reads otherwise.
+func TestBothVersionsAcceptWhatIsRendered(t *testing.T) {
+	t.Parallel()
+	testenv.NeedDocker(t)
+	testenv.NeedTool(t, "docker-compose")
+	p := newProject(t, map[string]string{"secret.txt": "", "compose.yaml": `
+services:
+  broker:
+    image: x
+    pull_policy: if_not_present
+    build: {context: ., args: [A=1], labels: [b=2], target: last}
+    command: run --price $$5
+    ports: [80, "8000-8001:9000-9001", "7000-7005:70", "[::1]:53:53/udp", {target: 81, published: 8081, mode: host}]
+    expose: [9, "10/udp"]
+    environment: {YES: "yes", COUNT: 3, UNSET: null, SMILE: "é 🙂"}
+    devices: ["/dev/null:/dev/other", /dev/zero]
+    dns: 127.0.0.9
+    tmpfs: /run
+    sysctls: [net.core.somaxconn=1024]
+    ulimits: {nproc: 100}
+    shm_size: 64m
+    stop_grace_period: 1m30s
+    secrets: [token, {source: token, target: other, mode: 0400}]
+    healthcheck: {test: exit 0, interval: 1s, start_period: 2s}
+    deploy: {resources: {limits: {memory: 50M, cpus: "0.5"}}}
+    logging: {driver: json-file, options: {max-size: 1m}}
+    networks: {default: null, outer: {aliases: [b]}}
+    volumes: ["./a:/a:ro,z", "./b:/b:cached", "named:/c:nocopy", {type: bind, source: ., target: /d}, {type: tmpfs, target: /e}]
+  beside: {image: x, network_mode: "service:broker", volumes_from: ["broker:ro"], healthcheck: {disable: true}}
+  many: {image: x, scale: 2, ports: ["90"], links: ["broker:b"], depends_on: {broker: {condition: service_healthy}}}
+secrets: {token: {file: secret.txt}}
+volumes: {named: {driver_opts: {type: tmpfs, device: tmpfs}}}
+networks: {outer: {external: {name: theirs}}}
+`})
+	files, err := model.Load(t.Context(), sourceOf(p.dir, p.spec(redisSpec)))
+	must(t, err)
+	rendered, err := files.Render(model.Copy{Name: "copy", Labels: map[string]string{"a": "b"}, FreePort: func() (int, error) { return 20000, nil }})
+	must(t, err)
+	path := filepath.Join(p.dir, "rendered.json")
+	must(t, os.WriteFile(path, rendered, 0o600))
+	for _, command := range [][]string{{"docker", "compose"}, {"docker-compose"}} {
+		out, err := exec.CommandContext(t.Context(), command[0], append(command[1:], "-f", path, "config")...).CombinedOutput()
+		if err != nil {
+			t.Fatalf("%v: %v\n%s\n%s", command, err, out, rendered)
+		}
+		contains(t, string(out), "$$5")
+		contains(t, string(out), "name: theirs")
 	}
 }

@@ -32,10 +32,12 @@ type Watch struct {
 func (s *Stack) Watch(ctx context.Context) (*Watch, error) {
 	w := &Watch{s, ctx, s.broker.logFromNow()}
 	if s.lossSoFar() == "" {
+		bounded, cancel := context.WithTimeout(ctx, endTime)
+		defer cancel()
 		if s.record == nil {
-			s.lose(ctx, s.reprobe(ctx))
+			s.lose(ctx, s.reprobe(bounded))
 		}
-		s.lose(ctx, s.broker.trouble(ctx))
+		s.lose(ctx, s.broker.trouble(bounded))
 	}
 	if loss := s.lossSoFar(); loss != "" {
 		return nil, errors.New(loss)

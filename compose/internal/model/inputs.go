@@ -18,9 +18,9 @@ func (m *Model) Inputs() []string { return inputs(m.project) }
 
 // Files lists all that Load reads, and the Inputs. The answer is the same on every machine: the
 // process's variables play no part, and files that cannot be loaded give what is known of them.
-func Files(ctx context.Context, source Source) (files []string) {
+func Files(ctx context.Context, source Source) []string {
 	dir := filepath.Dir(source.Files[0])
-	files = slices.Clone(source.Files)
+	files := slices.Clone(source.Files)
 	if isFile(filepath.Join(dir, ".env")) {
 		files = append(files, filepath.Join(dir, ".env"))
 	}
@@ -28,10 +28,8 @@ func Files(ctx context.Context, source Source) (files []string) {
 	if err != nil {
 		return files
 	}
-	// Skipping the schema saves most of the time, but the loader relies on it and may panic without.
-	defer func() { _ = recover() }()
 	_, project, err := load(ctx, details, source, func(o *loader.Options) {
-		o.SkipValidation, o.SkipResolveLabels = true, true
+		o.SkipResolveLabels = true
 		o.Interpolate.Substitute = func(text string, lookup template.Mapping) (string, error) {
 			text, _ = template.Substitute(text, lookup) // a required variable may be unset here
 			return text, nil

@@ -50,7 +50,7 @@ func Load(ctx context.Context, source Source) (*Model, error) {
 	}
 	tree, project, err := load(ctx, details, source)
 	if err != nil {
-		return nil, errors.New(strings.ReplaceAll(err.Error(), " false schema", " is not a key that Compose knows"))
+		return nil, cmp.Or(Validate(ctx, source), err)
 	}
 	if project, err = project.WithServicesEnvironmentResolved(false); err != nil {
 		return nil, err
@@ -67,6 +67,19 @@ func Load(ctx context.Context, source Source) (*Model, error) {
 	return m, nil
 }
 
+// Validate explains a failure by the files' schema, if it can. It is not called beforehand: it takes
+// longer than all else in a run on a kept stack, and the user's Compose may know newer keys.
+func Validate(ctx context.Context, source Source) error {
+	details, err := configDetails(source.Files, os.Environ())
+	if err == nil {
+		_, _, err = load(ctx, details, source, func(o *loader.Options) { o.SkipValidation = false })
+	}
+	if err != nil {
+		return errors.New(strings.ReplaceAll(err.Error(), " false schema", " is not a key that Compose knows"))
+	}
+	return nil
+}
+
 func configDetails(files, environment []string) (types.ConfigDetails, error) {
 	details := types.ConfigDetails{WorkingDir: filepath.Dir(files[0]), ConfigFiles: types.ToConfigFiles(files)}
 	options, err := cli.NewProjectOptions(files, cli.WithEnv(environment), cli.WithEnvFiles(), cli.WithDotEnv)
@@ -76,7 +89,12 @@ func configDetails(files, environment []string) (types.ConfigDetails, error) {
 	return details, err
 }
 
-func load(ctx context.Context, details types.ConfigDetails, source Source, more ...func(*loader.Options)) ([]byte, *types.Project, error) {
+func load(ctx context.Context, details types.ConfigDetails, source Source, more ...func(*loader.Options)) (tree []byte, project *types.Project, err error) {
+	defer func() {
+		if failure := recover(); failure != nil { // the loader relies on the schema that is skipped
+			err = fmt.Errorf("a value has the wrong form: %v", failure)
+		}
+	}()
 	options := slices.Concat([]func(*loader.Options){func(o *loader.Options) {
 		if name := details.Environment[consts.ComposeProjectName]; name != "" {
 			o.SetProjectName(loader.NormalizeProjectName(name), true)
@@ -87,19 +105,18 @@ func load(ctx context.Context, details types.ConfigDetails, source Source, more 
 		if len(o.Profiles) == 0 {
 			o.Profiles = strings.Split(strings.ReplaceAll(details.Environment[consts.ComposeProfiles], " ", ""), ",")
 		}
-		// Both wait until the services are chosen: one that does not run may lack its env_file.
-		o.SkipResolveEnvironment, o.SkipConsistencyCheck = true, true
+		// A service that does not run may lack its env_file, and Compose checks those that do.
+		o.SkipResolveEnvironment, o.SkipConsistencyCheck, o.SkipValidation = true, true, true
 	}}, more)
 	dict, err := loader.LoadModelWithContext(ctx, details, options...)
 	if err != nil {
 		return nil, nil, err
 	}
-	tree, err := json.Marshal(dict)
-	if err != nil {
+	if tree, err = json.Marshal(dict); err != nil {
 		return nil, nil, err
 	}
 	name, _ := dict["name"].(string)
-	project, err := loader.ModelToProject(dict, loader.ToOptions(&details, options), details)
+	project, err = loader.ModelToProject(dict, loader.ToOptions(&details, options), details)
 	if err != nil {
 		return nil, nil, err
 	}

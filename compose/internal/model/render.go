@@ -39,6 +39,9 @@ func (m *Model) Render(c Copy) ([]byte, error) {
 	}
 	moves := moves{host: c.Host, ports: map[int]int{}, inner: m.innerNames()}
 	for _, name := range m.Services() {
+		if tree.Services[name] == nil {
+			return nil, fmt.Errorf("service %s is empty", name)
+		}
 		service, out := m.project.Services[name], tree.Services[name]
 		if err := c.renderPorts(service, out, moves.ports); err != nil {
 			return nil, err
@@ -127,12 +130,18 @@ func (c Copy) renderService(service types.ServiceConfig, out object) {
 	for _, key := range []string{"profiles", "env_file", "label_file", "develop"} {
 		delete(out, key)
 	}
+	if service.PullPolicy == types.PullPolicyMissing {
+		delete(out, "pull_policy") // the default, under a name that 1.29 lacks
+	}
 	out["labels"] = merged(service.Labels, c.Labels)
 	set(out, "environment", service.Environment, len(service.Environment))
 
 	dependencies, _ := out["depends_on"].(object)
 	for name, dependency := range service.DependsOn {
 		dependencies[name] = object{"condition": dependency.Condition}
+		if !dependency.Required {
+			dependencies[name] = object{"condition": dependency.Condition, "required": false}
+		}
 	}
 	maps.DeleteFunc(dependencies, func(name string, _ any) bool { return service.DependsOn[name].Condition == "" })
 	set(out, "depends_on", dependencies, len(dependencies))

@@ -65,7 +65,11 @@ func checkAdvertised(ctx context.Context, advertised string, target Target) erro
 	}
 	conn, err := new(net.Dialer).DialContext(ctx, "tcp", advertised)
 	if err != nil {
-		return hopeless("Kafka at %s advertises %s, which the host cannot reach (%v): correct the advertised listener", target.Address, advertised, plainly(err))
+		err = fmt.Errorf("the Kafka at %s advertises %s, which the host cannot reach (%s): correct the advertised listener", target.Address, advertised, plainly(err).Error())
+		if ctx.Err() != nil { // it may only be slow
+			return err
+		}
+		return Hopeless{err}
 	}
 	return conn.Close()
 }
