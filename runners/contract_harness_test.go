@@ -98,7 +98,7 @@ func (s *contractSuite) try(t *testing.T, attempt contractAttempt) (contractResu
 	mark, log := filepath.Join(t.TempDir(), "mark"), contractLog(t)
 	report, err := s.built.Run(t.Context(), runners.Request{
 		Unit: unit, Log: log, LogLimit: contractLogLimit, Results: t.TempDir(),
-		Env: []string{"CONTRACT_MARK=" + mark, "CONTRACT_WORD=" + cmp.Or(attempt.word, "given")},
+		Env: []string{"PYTHONDONTWRITEBYTECODE=", "CONTRACT_MARK=" + mark, "CONTRACT_WORD=" + cmp.Or(attempt.word, "given")},
 	})
 	if left := contractProcesses(t, "CONTRACT_MARK="+mark); len(left) > 0 {
 		t.Errorf("processes were left: %q", left)

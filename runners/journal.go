@@ -125,7 +125,7 @@ func (j *journal) add(entry journalEntry) {
 		j.Tests = append(j.Tests, Test{Name: entry.Name})
 	case "timed-out":
 		if places := j.open[entry.Name]; len(places) > 0 {
-			j.Tests[places[0]].Message = said
+			j.Tests[places[0]].Message, j.Tests[places[0]].Overran = said, true
 			said = entry.Name + " passed its own time limit: " + said
 		}
 		j.TimedOut = cmp.Or(j.TimedOut, said)
@@ -158,7 +158,7 @@ func (j *journal) finish(entry journalEntry) {
 	test.Duration = time.Duration(entry.Seconds * float64(time.Second))
 	test.Status = map[string]Status{"passed": Passed, "failed": Failed, "skipped": Skipped, "set-aside": Skipped}[entry.Event]
 	if timedOut {
-		test.Status = Open
+		test.Status, test.Overran = Open, true
 		j.TimedOut = cmp.Or(j.TimedOut, test.Name+" passed its own time limit: "+test.Message)
 	}
 
@@ -168,7 +168,7 @@ func (j *journal) finish(entry journalEntry) {
 	} else {
 		j.Tests = append(j.Tests, Test{})
 	}
-	if j.Tests[at].Message != "" {
+	if j.Tests[at].Overran {
 		return // its framework stopped it, whatever it went on to report
 	}
 	j.Tests[at] = j.joinTries(at, test, entry.Event == "set-aside")

@@ -86,6 +86,7 @@ func (o nextestOutputs) read(suite Suite, report Report, listed map[string]nexte
 		switch {
 		case test.Status != Open || stopped:
 		case ending == "": // nextest ended the wrapper along with the test
+			test.Overran = true
 			report.TimedOut = cmp.Or(report.TimedOut, test.Name+" was stopped at nextest's own time limit")
 		default:
 			report.Crashed = cmp.Or(report.Crashed, test.Name+" "+ending)
