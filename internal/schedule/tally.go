@@ -66,6 +66,9 @@ func count(t *attempt.Tally, test runners.Test) {
 	}
 	switch test.Status {
 	case runners.Open:
+		if test.Overran { // counted as its framework reported it; the attempt is timed-out all the same
+			t.Failed += leaf
+		}
 		if len(t.Open) < openTestsKept {
 			t.Open = append(t.Open, test.Name)
 		}
