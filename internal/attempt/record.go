@@ -68,7 +68,7 @@ type Trouble struct {
 	BrokerLost  string `json:"broker_lost,omitempty"`
 	LogLimit    string `json:"log_limit,omitempty"`
 	Crashed     string `json:"crashed,omitempty"`
-	Harness     string `json:"harness,omitempty"` // an error matched one of harness-errors
+	Harness     string `json:"harness,omitempty"` // an error showed the harness to be at fault
 }
 
 // Check is what was expected of one behaviour or control in one variant, and what was reported.

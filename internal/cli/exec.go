@@ -93,7 +93,7 @@ func (e *execCommand) run(ctx context.Context, transports []string) error {
 		e.notef("warning: %s", warning)
 	}
 	e.withoutDocker(ctx, p, units, anyUnit)
-	o.units = units
+	o.units, o.text.Began = units, began
 	if e.resume {
 		if units, err = unfinished(p, units); err != nil {
 			return err

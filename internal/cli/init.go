@@ -68,8 +68,9 @@ func (a *app) showFirstSteps(config string) {
 	}
 	fmt.Fprintf(a.stdout, `
 Check that name and each test in %s fit your tests. Then:
-  confrun plan%[2]s     # the units, and the tests that each expects
-  confrun exec%[2]s     # run them
-  confrun record%[2]s   # write what passed into the ledger
+  confrun plan%[2]s                 # the units, and the tests that each expects
+  confrun plan%[2]s --report FILE   # check them against a JUnit, TRX or go test -json report of the suite
+  confrun exec%[2]s                 # run them
+  confrun record%[2]s               # write what passed into the ledger
 `, config, flag)
 }

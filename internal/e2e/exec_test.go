@@ -6,6 +6,8 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"github.com/confrun/confrun/internal/testenv"
 )
 
 const (
@@ -297,4 +299,15 @@ func TestPageWorksBeforeAnyRunAndKeepsTextAsText(t *testing.T) {
 			t.Fatalf("want %q, and no script, in\n%s", want, page)
 		}
 	}
+}
+
+func TestDiallingAPortThatIsolationMovedIsNoGrounds(t *testing.T) {
+	testenv.NeedDocker(t, "confrun-local/redis")
+	c := newScripted(t, onStack("{compose: [compose.yaml], isolate: true, ready: [{probe: redis, service: broker}]}"))
+	c.write(map[string]string{"compose.yaml": `services: {broker: {image: confrun-local/redis, ports: ["127.0.0.1:16871:6379"]}}`})
+	c.act("Delay", "fail 'dial tcp 127.0.0.1:16871: connection refused'")
+	c.act("Nack", "fail 'dial tcp 127.0.0.1:16999: connection refused'")
+	r := c.run("exec", "--format", "json").want(1, "isolation moved that port")
+	r.wantUnit(delayUnit, "inconclusive", "control-failed")
+	r.wantUnit(requeueUnit, "failed", "")
 }

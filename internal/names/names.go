@@ -41,11 +41,15 @@ func Compare(p *plan.Plan, units []plan.Unit, names []string) Check {
 		selected[unit.ID] = unit.Expected
 	}
 	var check Check
+	deepest := 0
 	claimed := make([]bool, len(names))
 	for _, unit := range p.Units {
 		for _, e := range unit.Expected {
 			// Whatever a pattern matches starts with its text up to the first star.
 			prefix, _, _ := strings.Cut(e.Pattern.Text, "*")
+			if e.Pattern.Separator == "/" {
+				deepest = max(deepest, strings.Count(e.Pattern.Text, "/")+1)
+			}
 			matches := 0
 			for i, _ := slices.BinarySearch(names, prefix); i < len(names) && strings.HasPrefix(names[i], prefix); i++ {
 				if e.Pattern.Match(names[i]) {
@@ -62,10 +66,15 @@ func Compare(p *plan.Plan, units []plan.Unit, names []string) Check {
 		}
 	}
 	for i, name := range names {
+		// Once some pattern fits, their level is right, and Go subtests beneath it come with their parents.
+		if segments := strings.SplitAfter(name, "/"); deepest > 0 && len(segments) > deepest && check.patterns > len(check.gaps) {
+			name = strings.TrimSuffix(strings.Join(segments[:deepest], ""), "/")
+		}
 		if !claimed[i] {
 			check.unclaimed = append(check.unclaimed, name)
 		}
 	}
+	check.unclaimed = slices.Compact(check.unclaimed)
 	return check
 }
 

@@ -54,6 +54,9 @@ func (p Place) Next(unit gate.Unit) string {
 		}
 		return p.Command("logs", unit.ID)
 	case worst.Cause == verdict.Unsettled && !worst.AwaitsConfirmation() && !wasSkipped(worst):
+		if unit.Transport.Runner != "command" { // its filter kept the real names out of the attempt
+			return p.Command("plan", "--unit", unit.ID, "--report", "REPORT_OF_THE_WHOLE_SUITE")
+		}
 		return p.Command("plan", "--check", "--unit", unit.ID)
 	case worst.Cause == verdict.Unsettled && !worst.AwaitsConfirmation(), worst.Cause == verdict.ControlFailed,
 		worst.Cause == verdict.Inconsistent, worst.Cause == verdict.BuildFailed:

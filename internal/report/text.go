@@ -25,6 +25,7 @@ type Text struct {
 	Out    io.Writer
 	Place  Place
 	Colour bool
+	Began  time.Time // results from before it are marked as earlier
 
 	written, passed, unlisted int
 }
@@ -66,6 +67,12 @@ func (t *Text) line(unit gate.Unit) string {
 		facts = append(facts, Duration(unit.Newest.Duration))
 		if unit.Newest.Rerun != "" {
 			facts = append(facts, "in a re-run "+unit.Newest.Rerun)
+		}
+		if ran := slices.DeleteFunc(unit.BehaviourIDs(), func(id string) bool { return !unit.Newest.Covers(id) }); len(ran) < len(unit.Behaviours) {
+			facts = append(facts, "counting only "+logs.Clean(strings.Join(ran, " "), longestID))
+		}
+		if unit.Newest.Started.Before(t.Began) {
+			facts = append(facts, "from an earlier run")
 		}
 		if runs := unit.Results[0].Results; runs > 1 && unit.Outcome == verdict.UnitPassed && repeated(unit) {
 			facts = append(facts, fmt.Sprintf("failed %d of %d", unit.Results[0].Failures, runs))

@@ -186,6 +186,10 @@ func (r *run) runTests(ctx context.Context, t *task, record *attempt.Record, env
 		return runners.GuessTests(ctx, t.build.built, pattern, report.Tests)
 	})
 
+	if stack := t.unit.Stack; stack != nil && (stack.Isolate || r.Isolate) {
+		record.Trouble.Harness = cmp.Or(record.Trouble.Harness, miswired(record, r.project.Plan, stack, env))
+	}
+
 	record.Edited = t.build.edited
 	if tree, err := r.project.Tree(t.unit.Transport); err == nil && t.unit.Transport.Runner != "go" && !t.build.inCopy() {
 		record.Edited = cmp.Or(record.Edited, tree.Edited()) // these tools read sources while they run

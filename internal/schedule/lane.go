@@ -53,7 +53,10 @@ func (l *lane) runAll(ctx context.Context) {
 		l.rerun(ctx, &l.jobs[i])
 		l.settle(&l.jobs[i])
 	}
-	l.spoiled = l.spoiled || l.jobs[0].Mutant != nil // what a mutant has used is not kept for a real run
+	l.spoiled = l.spoiled || l.jobs[0].Mutant != nil
+	if l.Keep && l.spoiled && l.live != nil {
+		l.notify(l.stack.Name, "not kept: a stack that is `fresh`, was lost or restarted, or ran a mutant is never used again")
+	}
 }
 
 // launch starts an attempt once its build, its stack and a slot are ready, or records why it cannot.

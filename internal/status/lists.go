@@ -20,7 +20,7 @@ var nextStep = map[Why]string{
 	Flaky:      "fix it, or `confrun defer`",
 	TimedOut:   "no result: `confrun exec --resume`",
 	Blocked:    "give the stack what it requires, or `confrun defer`",
-	NoResult:   "`confrun exec --resume`",
+	NoResult:   "mend a skipped or missing test or a control; then `confrun exec --resume`",
 	Stale:      "it ran on other sources: `confrun exec --resume`",
 	Unrecorded: "it passed: `confrun record`",
 	NeverRun:   "`confrun exec --resume`",

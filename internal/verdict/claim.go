@@ -51,11 +51,17 @@ func (f Finding) Proof() (Proof, error) {
 	case f.Newest.Edited != "":
 		return Proof{}, f.edited()
 	case f.Kind != Passed:
-		return Proof{}, fmt.Errorf("it is %s: it failed %d of %d", f.Kind, f.Failures, f.Results)
+		return Proof{}, fmt.Errorf("its finding is %s: it failed %d of %d", f.Kind, f.Failures, f.Results)
 	case f.Clean < f.rules.PassAfter:
 		return Proof{}, fmt.Errorf("it has %d of the %d clean attempts that pass-after asks for", f.Clean, f.rules.PassAfter)
 	case f.rules.RealBroker && f.Newest.Stack.Emulator:
 		return Proof{}, fmt.Errorf("it passed on the emulator %s, and real-broker asks for the real one", f.Newest.Stack.Name)
+	}
+	unedited := Judge(f.subject, slices.DeleteFunc(slices.Clone(f.history), func(r *attempt.Record) bool {
+		return r.Edited != "" && Observe(r, f.Behaviour).Kind == Passed
+	}), f.rules)
+	if unedited.Kind != Passed || unedited.Clean < f.rules.PassAfter {
+		return Proof{}, errors.New("it needs more clean attempts: its sources were edited during some of those that it has")
 	}
 	return Proof{f}, nil
 }

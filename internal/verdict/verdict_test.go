@@ -122,6 +122,7 @@ func TestHistories(t *testing.T) {
 		{"editedpass", Passed, "", ""},
 		{"editedfail", Failed, "", ""},
 		{"editedfail pass", Flaky, "", ""},
+		{"hang editedpass pass", Passed, "", ""},
 		{"editedpass pass", Passed, "", "proof"},
 	} {
 		t.Run(c.history, func(t *testing.T) {
