@@ -56,7 +56,7 @@ func TestCheckoutsTakeTurns(t *testing.T) {
 			must(t, held.Release(t.Context()))
 			s, err := finish()
 			must(t, err)
-			defer s.Discard(t.Context())
+			defer func() { must(t, s.Discard(t.Context())) }()
 			equal(t, say(t, s, "GET whose"), "$-1")
 		})
 	}
@@ -80,7 +80,7 @@ networks: {default: {name: "@NAME"}}`})
 	}
 	must(t, errors.Join(<-failures, <-failures))
 	a, b := <-copies, <-copies
-	defer b.Release(t.Context()) // a fresh stack is never kept
+	defer func() { must(t, b.Release(t.Context())) }() // a fresh stack is never kept
 	say(t, a, "SET whose a")
 	say(t, a, "SAVE")
 	equal(t, say(t, b, "GET whose"), "$-1")

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -27,9 +26,10 @@ const (
 // command is a program to run on the host, in the stack's folder.
 type command struct {
 	argv, env []string
-	name      string         // for messages; the whole of argv if ""
-	noise     *regexp.Regexp // lines not worth quoting
-	linger    time.Duration  // how long it may take to end by itself once the context has
+	name      string        // for messages; the whole of argv if ""
+	linger    time.Duration // how long it may take to end by itself once the context has
+	// failed is shown the end of a failed command's output, and gives what is worth quoting.
+	failed func(end []byte) []byte
 }
 
 // exitError is a command that ran to an end other than exit 0.
@@ -88,8 +88,8 @@ func (s *Stack) run(ctx context.Context, c command) error {
 	}
 	size, _ := output.Seek(0, io.SeekEnd)
 	end, _ := io.ReadAll(io.NewSectionReader(output, max(0, size-tailBytes), tailBytes))
-	if c.noise != nil {
-		end = c.noise.ReplaceAll(end, nil)
+	if c.failed != nil {
+		end = c.failed(end)
 	}
 	name := logs.Clean(cmp.Or(c.name, strings.Join(c.argv, " ")), maxQuotedLine)
 	if result.Cancelled {

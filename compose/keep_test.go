@@ -7,9 +7,9 @@ import (
 )
 
 // keepMarked keeps a stack in which "kept" is set, and reports whether that was so already.
-func (p *project) keepMarked(body string) (reused bool, id string) {
+func (p *project) keepMarked() (reused bool, id string) {
 	p.t.Helper()
-	s := p.start(p.host(Options{Keep: true}), p.spec(body))
+	s := p.start(p.host(Options{Keep: true}), p.spec(redisSpec))
 	reused = say(p.t, s, "GETSET kept yes") == "yes"
 	id = value(p.t, s, `{{container "redis"}}`)
 	must(p.t, s.Release(p.t.Context()))
@@ -43,12 +43,12 @@ func TestAKeptStackIsReusedUntilItChanges(t *testing.T) {
 			defer func() { docker(t, "rmi", p.name) }()
 			defer p.sweep(true)
 
-			p.keepMarked(redisSpec)
+			p.keepMarked()
 			equal(t, p.sweep(false), "")
-			reused, id := p.keepMarked(redisSpec)
+			reused, id := p.keepMarked()
 			equal(t, reused, true)
 			test.change(p, id)
-			reused, _ = p.keepMarked(redisSpec)
+			reused, _ = p.keepMarked()
 			equal(t, reused, false)
 			p.wantNotice("replacing the kept stack: " + test.why)
 		})
@@ -58,7 +58,7 @@ func TestAKeptStackIsReusedUntilItChanges(t *testing.T) {
 func TestOneRunAtATimeUsesAKeptStack(t *testing.T) {
 	t.Parallel()
 	p := newDockerProject(t, redisFile(anyPort))
-	p.keepMarked(redisSpec)
+	p.keepMarked()
 	first, second := p.start(p.host(Options{}), p.spec(redisSpec)), p.start(p.host(Options{}), p.spec(redisSpec))
 	equal(t, say(t, first, "GET kept"), "yes")
 	equal(t, say(t, second, "GET kept"), "$-1")
@@ -74,7 +74,7 @@ func TestAKeptStackGivesWayOnlyInItsOwnCheckout(t *testing.T) {
 	p, other := newDockerProject(t, redisFile(fixedPort)), newDockerProject(t, nil)
 	other.port = p.port
 	other.write(redisFile(fixedPort))
-	p.keepMarked(redisSpec)
+	p.keepMarked()
 
 	other.fails(other.host(Options{}), other.spec(redisSpec), "port @PORT is taken", "confrun's stack broker in "+p.dir, "confrun down")
 	equal(t, other.sweep(true), "")

@@ -180,8 +180,8 @@ func (p *project) start(h *Host, spec *plan.Stack) *Stack {
 	return s
 }
 
-// fails wants a start that fails, is not blocked, and says each text.
-func (p *project) fails(h *Host, spec *plan.Stack, texts ...string) *StartError {
+// fails wants a start that fails past its requirements, and says each text in few bytes.
+func (p *project) fails(h *Host, spec *plan.Stack, texts ...string) {
 	p.t.Helper()
 	s, err := h.Start(p.t.Context(), spec)
 	if err == nil {
@@ -189,13 +189,12 @@ func (p *project) fails(h *Host, spec *plan.Stack, texts ...string) *StartError 
 		p.t.Fatal("the stack started")
 	}
 	failure, _ := errors.AsType[*StartError](err)
-	if failure.Blocked {
-		p.t.Fatalf("it is blocked: %v", err)
+	if failure.Blocked || !failure.PastRequires || len(err.Error()) > maxMessage {
+		p.t.Fatalf("got %#v", err)
 	}
 	for _, text := range texts {
 		contains(p.t, err.Error(), p.fill(text))
 	}
-	return failure
 }
 
 func (p *project) leftovers() []string {

@@ -89,9 +89,7 @@ func TestProcessFailuresNameTheirCause(t *testing.T) {
 	} {
 		p := newProject(t, nil)
 		listen(t, "127.0.0.1:"+p.port)
-		if failure := p.fails(p.host(Options{Keep: true}), p.spec(body), want); len(failure.Error()) > maxMessage {
-			t.Errorf("%d bytes in %v", len(failure.Error()), failure)
-		}
+		p.fails(p.host(Options{Keep: true}), p.spec(body), want)
 		p.wantNoFilesLeft()
 	}
 }

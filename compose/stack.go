@@ -96,8 +96,11 @@ func (s *Stack) leave(ctx context.Context, keep bool) (err error) {
 				err = s.record.keep()
 			}
 			if !keep || err != nil {
+				cutShort := s.record.Creating
 				_, removeErr := s.host.remove(ctx, s.record)
-				err = errors.Join(err, removeErr)
+				if err = errors.Join(err, removeErr); cutShort {
+					_ = s.record.save() // an overloaded engine may yet create something, so the next Sweep looks again
+				}
 			}
 		}
 		for _, turn := range s.turns {

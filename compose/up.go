@@ -8,6 +8,7 @@ import (
 	"os"
 	"regexp"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/confrun/confrun/compose/internal/model"
@@ -22,6 +23,8 @@ const (
 )
 
 var progress = regexp.MustCompile(`(?m)^ ?((Container|Network|Volume|Image) \S+ +(Creat|Start|Wait|Pull|Build|Built|Healthy|Exited)\w* *|Creating (network |volume )?\S+ (\.\.\.( done)?|with .*) *)\r?$`)
+
+var buildStep = regexp.MustCompile(`(?m)^ ---> Running in ([0-9a-f]{12})\r?$`)
 
 func sourceOf(root string, spec *plan.Stack) model.Source {
 	source := model.Source{Services: spec.Services, Jobs: spec.Jobs, Profiles: spec.Profiles}
@@ -149,7 +152,10 @@ func (c *containers) up(ctx context.Context, published []int) error {
 	}
 	upCtx, cancel := context.WithTimeout(ctx, limit)
 	defer cancel()
-	err = s.run(upCtx, command{argv: argv, env: c.client.Endpoint.Env(), name: "compose up", noise: progress, linger: upLinger})
+	err = s.run(upCtx, command{argv: argv, env: c.client.Endpoint.Env(), name: "compose up", linger: upLinger, failed: func(end []byte) []byte {
+		c.removeFailedStep(ctx, end)
+		return progress.ReplaceAll(end, nil)
+	}})
 	_ = os.Remove(r.composeFile()) // it may hold secrets
 	if _, killed := errors.AsType[*stoppedError](err); killed {
 		return fmt.Errorf("not up within %s: %w", limit, err)
@@ -184,6 +190,25 @@ func (c *containers) checkImages(ctx context.Context) (built []string, pulls boo
 		pulls = pulls || id == "" || image.Always
 	}
 	return built, pulls, nil
+}
+
+// removeFailedStep removes the container that the classic builder leaves of a RUN that failed. It has
+// no label, so Compose's output is the only trace of it.
+func (c *containers) removeFailedStep(ctx context.Context, output []byte) {
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), cleanUpTime)
+	defer cancel()
+	for _, step := range buildStep.FindAllSubmatch(output, -1) {
+		listed, _ := c.client.Containers(ctx)
+		for _, container := range listed {
+			// A step may print any id, so it must also look like the builder's: exited, of a nameless image.
+			if !strings.HasPrefix(container.ID, string(step[1])) || !strings.HasPrefix(container.Image, "sha256:") {
+				continue
+			}
+			if state, _ := c.client.State(ctx, container.ID); state.Status == "exited" {
+				_ = c.client.RemoveContainer(ctx, container.ID)
+			}
+		}
+	}
 }
 
 // explainFailedUp prefers the service at fault to Compose's word that a dependency failed.

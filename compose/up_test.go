@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/confrun/confrun/compose/internal/engine"
 	"github.com/confrun/confrun/compose/internal/model"
@@ -136,10 +137,6 @@ func TestStartFailuresNameTheirCause(t *testing.T) {
 			map[string]string{"compose.yaml": "services:\n  redis: {image: confrun-local/absent, pull_policy: never}\n"},
 			redisSpec, []string{"the image confrun-local/absent of service redis is missing"},
 		},
-		"build": {
-			map[string]string{"compose.yaml": "services:\n  redis: {build: .}\n", "Dockerfile": "FROM @IMAGE\nCOPY absent.txt /\n"},
-			redisSpec, []string{"`compose up` exited", "absent.txt"},
-		},
 		"secret": {
 			redisFile(anyPort + `, environment: {TOKEN: hunter2hunter2}, command: [sh, -c, "echo bad token $$TOKEN; exit 1"]`),
 			redisSpec + ", secrets: [TOKEN]", []string{"bad token ***"},
@@ -148,10 +145,16 @@ func TestStartFailuresNameTheirCause(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			p := newDockerProject(t, test.files)
-			failure := p.fails(p.host(Options{Keep: true}), p.spec(test.spec), test.want...)
-			equal(t, failure.PastRequires, true)
+			p.fails(p.host(Options{Keep: true}), p.spec(test.spec), test.want...)
 		})
 	}
+}
+
+func TestAFailedBuildIsNamedAndLeavesNoContainer(t *testing.T) {
+	t.Parallel()
+	p := newDockerProject(t, map[string]string{"compose.yaml": "services: {redis: {build: .}}", "Dockerfile": "FROM @IMAGE\nRUN echo no compiler; false @NAME\n"})
+	p.fails(p.host(Options{}), p.spec(redisSpec), "`compose up` exited", "no compiler")
+	equal(t, strings.Contains(docker(t, "ps", "-a", "--no-trunc", "--format", "{{.Command}}"), p.name), false)
 }
 
 func TestWithoutProbesHealthchecksDecide(t *testing.T) {
@@ -212,6 +215,8 @@ volumes: {data: {}}
 			if err := <-ended; !errors.Is(err, context.Canceled) {
 				t.Fatalf("got %v", err)
 			}
+			time.Sleep(3 * settleTime) // for what the engine had been asked to create
+			equal(t, p.sweep(false), "")
 		})
 	}
 }
