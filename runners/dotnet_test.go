@@ -103,21 +103,24 @@ func TestDotnetWithTheRealSDK(t *testing.T) {
 	t.Run("Brighter's filters", func(t *testing.T) { dotnetBrighterFilters(t, root) })
 
 	t.Run("the hang detector", func(t *testing.T) {
-		project := dotnetFixture(t, root, "args: [-c, Release, --no-restore, --blame, --blame-hang-timeout, 3s]", nil)
-		if err := project.build(t); err != nil {
-			t.Fatal(err)
+		var got string
+		// The detector's clock starts before the test host is up, so a busy machine needs the longer limit.
+		for _, limit := range []string{"5s", "40s"} {
+			project := dotnetFixture(t, root, "args: [-c, Release, --no-restore, --blame, --blame-hang-timeout, "+limit+"]", nil)
+			if err := project.build(t); err != nil {
+				t.Fatal(err)
+			}
+			request := runners.Request{Unit: dotnetUnit(project, "N.Slow"), Log: reportedLog(t), Results: t.TempDir()}
+			request.Env = []string{"VSTEST_CONNECTION_TIMEOUT=30"} // how long VSTest waits for a host that was ended so
+			report, err := project.built.Run(t.Context(), request)
+			if dumps, _ := filepath.Glob(filepath.Join(request.Results, "*", "*.dmp")); err != nil || len(dumps) > 0 {
+				t.Fatalf("%v; dumps that nobody asked for: %q", err, dumps)
+			}
+			if got = reportedSummary(report); got == "timed-out N.Slow.Hangs:open" && strings.Contains(report.TimedOut, "inactivity") {
+				return
+			}
 		}
-		results := t.TempDir()
-		report, err := project.built.Run(t.Context(), runners.Request{Unit: dotnetUnit(project, "N.Slow"), Log: reportedLog(t), Results: results})
-		// On a busy machine the detector may fire before the test starts, and then names none.
-		got := reportedSummary(report)
-		if err != nil || !strings.Contains(report.TimedOut, "inactivity") || got != "timed-out N.Slow.Hangs:open" && got != "timed-out" {
-			t.Errorf("%s: %s, %v", got, report.TimedOut, err)
-		}
-		t.Log(got)
-		if dumps, _ := filepath.Glob(filepath.Join(results, "*", "*.dmp")); len(dumps) > 0 {
-			t.Errorf("dumps that nobody asked for: %q", dumps)
-		}
+		t.Error(got)
 	})
 	t.Run("a build error", func(t *testing.T) {
 		project := dotnetFixture(t, root, "args: [--no-restore, '-p:RunAnalyzers=false']", map[string]string{"suite/Broken.cs": "class {"})

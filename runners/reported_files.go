@@ -139,16 +139,19 @@ func (f *reportedFiles) tests(expected []plan.Expectation) []Test {
 // subtests. It stays one, as reported, except where that would mislead: its pass must not help to
 // reach a count, and outside every behaviour it has not failed merely because a subtest did.
 func reportedParents(tests []Test, expected []plan.Expectation) {
-	index := make(map[string]int, len(tests))
+	if !slices.ContainsFunc(tests, func(test Test) bool { return strings.Contains(test.Name, "/") }) {
+		return
+	}
+	listed := make(map[string]bool, len(tests))
 	for i := range tests {
-		index[tests[i].Name] = i
+		listed[tests[i].Name] = true
 	}
 	failedChild := map[string]*Test{} // by parent; nil where no child failed
 	for i := range tests {
 		child := &tests[i]
 		for name := child.Name; strings.Contains(name, "/"); {
 			name = name[:strings.LastIndexByte(name, '/')]
-			if _, listed := index[name]; !listed {
+			if !listed[name] {
 				continue
 			}
 			known := failedChild[name]

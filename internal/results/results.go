@@ -24,8 +24,9 @@ const (
 const (
 	maxName    = 1 << 10
 	maxMessage = 1 << 10
-	// Once a report's messages fill messageAllowance, later ones are cut to briefMessage.
-	messageAllowance = 4 << 20
+	// Once a report's messages fill messageAllowance, later ones are cut to briefMessage. Once they
+	// fill it twice, later ones are dropped.
+	messageAllowance = 1 << 20
 	briefMessage     = 100
 )
 
@@ -127,11 +128,12 @@ func (r *Report) add(test Test) error {
 
 // note gives the test its error's message and place.
 func (r *Report) note(test *Test, class, message, trace string) {
-	limit := maxMessage
-	if r.messageBytes > messageAllowance {
-		limit = briefMessage
+	switch {
+	case r.messageBytes < messageAllowance:
+		test.Message = bounded(message, maxMessage)
+	case r.messageBytes < 2*messageAllowance:
+		test.Message = bounded(message, briefMessage)
 	}
-	test.Message = bounded(message, limit)
 	test.File, test.Line = locate(class, trace)
 	r.messageBytes += len(test.Message)
 }
