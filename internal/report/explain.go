@@ -74,10 +74,14 @@ func passRemark(b gate.Behaviour) string {
 			slowest = max(slowest, check.Slowest)
 		}
 	}
-	if bound := b.Declared.Bound; bound > 0 && slowest.Seconds() >= nearBound*bound.Seconds() {
+	switch bound := b.Declared.Bound; {
+	case bound == 0 || slowest.Seconds() < nearBound*bound.Seconds():
+		return ""
+	case slowest > bound:
+		return fmt.Sprintf("passed in %s with its set-up, so it may be near its bound of %s", Duration(slowest), Duration(bound))
+	default:
 		return fmt.Sprintf("passed in %s, near its bound of %s", Duration(slowest), Duration(bound))
 	}
-	return ""
 }
 
 func failureRemark(b gate.Behaviour) string {
