@@ -63,6 +63,7 @@ func (h actionsHost) push(flags ...string) actionsRun {
 	command.Env = slices.Concat(slices.DeleteFunc(os.Environ(), func(pair string) bool {
 		return strings.HasPrefix(pair, "GITHUB_") || strings.HasPrefix(pair, "RUNNER_")
 	}), h.env, []string{
+		"TERM=dumb", // act gives steps a terminal, and Actions does not
 		"ACT_DISABLE_VERSION_CHECK=1", "DOCKER_HOST=unix://" + filepath.Join(scratch, "no-engine"),
 		"STAND_IN_PROJECT=" + h.dir, "STAND_IN_CONFRUN=" + testenv.Root(), "STAND_IN_ARTIFACTS=" + h.artifacts,
 	})
