@@ -60,5 +60,6 @@ func (p *Progress) erase() string {
 		rows += max(1, (drawn+width-1)/width)
 	}
 	p.drawn = nil
-	return fmt.Sprintf("\r\x1b[%dA\x1b[J", rows)
+	// Line by line: tmux takes "erase below" from the top row for a cleared screen, and saves it as history.
+	return "\r" + strings.Repeat("\x1b[A\x1b[2K", rows)
 }
