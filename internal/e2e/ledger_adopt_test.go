@@ -45,6 +45,7 @@ func TestLedgerAdoptsBrightersMatrices(t *testing.T) {
 			if c.read(ledgerFile) != document {
 				t.Error("the ledger changed")
 			}
+			c.run("status", "--configuration", "C8").want(0, "GCP / Pull FR-2: (known FR-2 gap)")
 			if inherited == 0 {
 				return
 			}

@@ -11,7 +11,7 @@ func TestLedgerFromRedToDeferredToFixed(t *testing.T) {
 		c.run("record").want(4, "not run on the current sources", "confrun exec --unit kafka/Classic/delay")
 		c.run("audit").want(1, "there is no ledger")
 		c.run("exec").want(1)
-		c.run("record", "kafka/Classic", "FR-2", "FR-9").want(4, "FR-2: left Unknown: it is failed")
+		c.run("record", "kafka/Classic", "FR-2", "FR-9").want(4, "FR-2: left Unknown: its finding is failed")
 		c.tryDefer("kafka/Classic", "FR-2", "FR-9").want(4, "FR-9: it passed")
 		c.tryDefer("kafka/Classix", "FR-2").want(2, "kafka/Classic")
 		c.tryDefer("kafka/Classic", "FR-3").want(2, "FR-2")
@@ -34,7 +34,7 @@ func TestLedgerFromRedToDeferredToFixed(t *testing.T) {
 
 	ledgerSetFaults(c, "Classic.Requeue message 912 came after 1.5s")
 	c.run("exec", "--strict").want(0)
-	c.run("audit").want(0, "stale")
+	c.run("audit").want(0, "kafka / Classic FR-2 FR-9: the evidence is stale", "warnings: 2")
 	c.run("audit", "--strict").want(1, "stale")
 	c.run("record").want(0, "4 with renewed evidence")
 	c.run("audit", "--strict").want(0)

@@ -31,6 +31,7 @@ func (b *Book) Audit(present Present, complete bool) Report {
 		return Report{Problems: []Problem{b.noTable()}}
 	}
 	report := Report{Problems: b.auditShape()}
+	var stale []place // one for each row, with all its stale behaviours: an edit makes whole rows stale
 	b.eachCell(func(at place, cell Cell) {
 		if b.behaviours[key(at.behaviour)] == "" {
 			return
@@ -68,11 +69,19 @@ func (b *Book) Audit(present Present, complete bool) Report {
 		note(Remark, b.placeholders(cell))
 		if configured {
 			note(Doubt, b.Contradiction(unit, f))
-			if evidence.IsStale(present.Sources(unit)) {
-				note(Doubt, fmt.Errorf("its evidence of %s is stale: the sources have changed since; run it, then `confrun record`", evidence.Date))
+			switch last := len(stale) - 1; {
+			case !evidence.IsStale(present.Sources(unit)):
+			case last >= 0 && stale[last].row == at.row:
+				stale[last].behaviour += " " + at.behaviour
+			default:
+				stale = append(stale, at)
 			}
 		}
 	})
+	for _, at := range stale {
+		report.Problems = append(report.Problems,
+			b.problemAt(at, Doubt, "the evidence is stale: the sources have changed since; `confrun exec`, then `confrun record`"))
+	}
 	return report
 }
 

@@ -82,7 +82,11 @@ func (s *Sheet) writeLists(out *strings.Builder, style Style) {
 			}
 			if cell.Why != "" {
 				unknown[cell.Why] = cmp.Or(unknown[cell.Why], new(list))
-				unknown[cell.Why].add(row.Name, cell.Behaviour, cell.reason())
+				says := cell.reason()
+				if note := cell.Claimed.Note; note != "" {
+					says = "(" + note + ") " + says
+				}
+				unknown[cell.Why].add(row.Name, cell.Behaviour, says)
 			}
 		}
 	}
