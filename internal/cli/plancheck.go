@@ -12,7 +12,7 @@ import (
 )
 
 func (c *planCommand) checkNames(p *project.Project, units []plan.Unit) error {
-	var real []string
+	var existing []string
 	for _, path := range c.reports {
 		tests, err := runners.ReadReport(path)
 		if err != nil {
@@ -20,7 +20,7 @@ func (c *planCommand) checkNames(p *project.Project, units []plan.Unit) error {
 		}
 		for _, test := range tests {
 			if !test.Parent {
-				real = append(real, p.Redact(test.Name))
+				existing = append(existing, p.Redact(test.Name))
 			}
 		}
 	}
@@ -35,10 +35,10 @@ func (c *planCommand) checkNames(p *project.Project, units []plan.Unit) error {
 				return usagef("%s has not run as a whole, so its tests are unknown; run `confrun exec` first, or name a report of the suite with --report", unit.ID)
 			}
 			reported, _ := os.ReadFile(p.Store.TestNames(newest))
-			real = append(real, strings.FieldsFunc(p.Redact(string(reported)), func(r rune) bool { return r == '\n' })...)
+			existing = append(existing, strings.FieldsFunc(p.Redact(string(reported)), func(r rune) bool { return r == '\n' })...)
 		}
 	}
-	check := names.Compare(p.Plan, units, real)
+	check := names.Compare(p.Plan, units, existing)
 	check.Print(c.stdout)
 	if check.Fits() {
 		return nil

@@ -70,12 +70,12 @@ func (p *Progress) Close() {
 	p.Above(func() {})
 }
 
-// Above lets print write lines that stay, without tearing the live view.
-func (p *Progress) Above(print func()) {
+// Above lets write print lines that stay, without tearing the live view.
+func (p *Progress) Above(write func()) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	fmt.Fprint(p.out, p.erase())
-	print()
+	write()
 }
 
 // Event takes in one step of the run.
