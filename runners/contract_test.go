@@ -120,7 +120,7 @@ var contractCases = []struct {
 	}},
 	{"hang", func(t *testing.T, c contractRun) {
 		attempt := c.tests("hangs")
-		for attempt.budget = 2*c.usual + time.Second; ; attempt.budget *= 2 {
+		for attempt.budget = min(2*c.usual+time.Second, 30*time.Second); ; attempt.budget *= 2 {
 			result := c.run(t, attempt)
 			if result.ending() != "timed-out" {
 				t.Fatalf("got %+v", result.Report)
@@ -156,6 +156,8 @@ var contractCases = []struct {
 		result := c.run(t, contractAttempt{names: []string{
 			"x" + c.prefix + "fails", c.prefix[1:] + "fails", "x*" + c.prefix + "fails", c.prefix + `a+b, c|"#!'\$`,
 		}})
+		// Go has to enter a parent to find that none of its subtests match.
+		result.Tests = slices.DeleteFunc(result.Tests, func(test runners.Test) bool { return test.Name+"/" == c.prefix })
 		result.want(t, "exit 0", c.prefix)
 	}},
 	{"flood", func(t *testing.T, c contractRun) {

@@ -9,10 +9,11 @@ import (
 	"github.com/confrun/confrun/plan"
 )
 
-// jvmQuickStart leaves out the optimising compiler and the parallel collector, which cost a
-// short-lived JVM more than they give.
+// jvmQuickStart leaves out the optimising compiler, the parallel collector and the bytecode
+// verifier, which cost a short-lived JVM more than they give.
 func jvmQuickStart(t *testing.T) {
-	t.Setenv("JAVA_TOOL_OPTIONS", os.Getenv("JAVA_TOOL_OPTIONS")+" -XX:TieredStopAtLevel=1 -XX:+UseSerialGC")
+	t.Setenv("JAVA_TOOL_OPTIONS", os.Getenv("JAVA_TOOL_OPTIONS")+
+		" -XX:TieredStopAtLevel=1 -XX:+UseSerialGC -XX:+UnlockDiagnosticVMOptions -XX:-BytecodeVerificationRemote")
 }
 
 func TestJVMWrapperIsPreferred(t *testing.T) {
