@@ -13,8 +13,6 @@ import (
 	"github.com/confrun/confrun/plan"
 )
 
-func init() { toolchains["command"] = commandTool{} }
-
 // commandTool runs the user's own argument list, with no shell.
 type commandTool struct{}
 

@@ -12,8 +12,6 @@ import (
 	"github.com/confrun/confrun/plan"
 )
 
-func init() { toolchains["dotnet"] = dotnetTool{} }
-
 // dotnetTool builds test projects once, and runs their assemblies with no MSBuild in between.
 type dotnetTool struct{}
 

@@ -24,8 +24,6 @@ const (
 	goReadAfterCancel = 32 << 20
 )
 
-func init() { toolchains["go"] = goToolchain{} }
-
 type goToolchain struct{}
 
 func (goToolchain) check(transport *plan.Transport) error {

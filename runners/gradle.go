@@ -15,8 +15,6 @@ import (
 	"github.com/confrun/confrun/plan"
 )
 
-func init() { toolchains["gradle"] = gradleToolchain{} }
-
 //go:embed plugins/confrun.init.gradle
 var gradleInitScript []byte
 

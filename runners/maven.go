@@ -14,8 +14,6 @@ import (
 	"github.com/confrun/confrun/plan"
 )
 
-func init() { toolchains["maven"] = mavenToolchain{} }
-
 var mavenRefusals = toolRefusals{
 	"-Dtest":                           toolSelects,
 	"-pl --projects -rf --resume-from": toolPackages,

@@ -18,8 +18,6 @@ import (
 	"github.com/confrun/confrun/plan"
 )
 
-func init() { toolchains["nextest"] = nextestToolchain{} }
-
 //go:embed plugins/confrun-nextest-wrapper
 var nextestWrapper []byte
 

@@ -14,8 +14,6 @@ import (
 	"github.com/confrun/confrun/plan"
 )
 
-func init() { toolchains["pytest"] = pytestToolchain{} }
-
 //go:embed plugins/confrun_pytest.py
 var pytestPlugin []byte
 

@@ -92,7 +92,10 @@ type toolchain interface {
 	build(ctx context.Context, suite Suite, log *os.File) (Built, error)
 }
 
-var toolchains = map[string]toolchain{}
+var toolchains = map[string]toolchain{
+	"go": goToolchain{}, "dotnet": dotnetTool{}, "gradle": gradleToolchain{}, "maven": mavenToolchain{},
+	"nextest": nextestToolchain{}, "pytest": pytestToolchain{}, "command": commandTool{},
+}
 
 // Build builds the suite once for all its units, with the tool's output going to log. Its error
 // holds the first real complaint of the tool.

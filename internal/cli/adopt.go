@@ -10,8 +10,6 @@ import (
 	"github.com/confrun/confrun/internal/status"
 )
 
-func init() { register(newAdopt) }
-
 func newAdopt(a *app) *cobra.Command {
 	return &cobra.Command{
 		Use:   "adopt",

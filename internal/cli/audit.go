@@ -13,8 +13,6 @@ import (
 	"github.com/confrun/confrun/plan"
 )
 
-func init() { register(newAudit) }
-
 type auditDocument struct {
 	Version   int              `json:"version"`
 	Passed    bool             `json:"passed"`

@@ -14,8 +14,6 @@ import (
 	"github.com/confrun/confrun/plan"
 )
 
-func init() { register(newDefer) }
-
 func newDefer(a *app) *cobra.Command {
 	var deferral ledger.Deferral
 	command := &cobra.Command{

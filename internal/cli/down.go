@@ -9,8 +9,6 @@ import (
 	"github.com/confrun/confrun/internal/schedule"
 )
 
-func init() { register(newDown) }
-
 func newDown(a *app) *cobra.Command {
 	return &cobra.Command{
 		Use:     "down",

@@ -17,8 +17,6 @@ import (
 	"github.com/confrun/confrun/plan"
 )
 
-func init() { register(newExec) }
-
 type execCommand struct {
 	*app
 	scope   *scope

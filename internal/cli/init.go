@@ -13,8 +13,6 @@ import (
 	"github.com/confrun/confrun/plan"
 )
 
-func init() { register(newInit) }
-
 func newInit(a *app) *cobra.Command {
 	var options scaffold.Options
 	var workflow bool

@@ -11,8 +11,6 @@ import (
 	"github.com/confrun/confrun/internal/suggest"
 )
 
-func init() { register(newLedger) }
-
 func newLedger(a *app) *cobra.Command {
 	command := &cobra.Command{
 		Use:     "ledger",

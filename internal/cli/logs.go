@@ -21,8 +21,6 @@ import (
 	"github.com/confrun/confrun/runners"
 )
 
-func init() { register(newLogs) }
-
 type logsCommand struct {
 	*app
 	behaviours           []string

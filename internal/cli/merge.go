@@ -10,8 +10,6 @@ import (
 	"github.com/confrun/confrun/plan"
 )
 
-func init() { register(newMerge) }
-
 func newMerge(a *app) *cobra.Command {
 	command := &cobra.Command{
 		Use:   "merge DIR... [transport...]",

@@ -8,8 +8,6 @@ import (
 	"github.com/confrun/confrun/plan"
 )
 
-func init() { register(newPlan) }
-
 const mostShards = 10_000
 
 type planCommand struct {

@@ -16,8 +16,6 @@ import (
 	"github.com/confrun/confrun/internal/verdict"
 )
 
-func init() { register(newProve) }
-
 type proveCommand struct {
 	*app
 	scope   *scope

@@ -15,8 +15,6 @@ import (
 	"github.com/confrun/confrun/plan"
 )
 
-func init() { register(newRecord) }
-
 func newRecord(a *app) *cobra.Command {
 	var request ledger.Request
 	command := &cobra.Command{

@@ -9,8 +9,6 @@ import (
 	"github.com/confrun/confrun/internal/page"
 )
 
-func init() { register(newReport) }
-
 func newReport(a *app) *cobra.Command {
 	var path string
 	command := &cobra.Command{

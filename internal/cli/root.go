@@ -21,9 +21,13 @@ type app struct {
 	config         string // --config
 }
 
-var commands []func(*app) *cobra.Command
-
-func register(command func(*app) *cobra.Command) { commands = append(commands, command) }
+var groups = []struct {
+	title    string
+	commands []func(*app) *cobra.Command
+}{
+	{"Running:", []func(*app) *cobra.Command{newInit, newPlan, newExec, newLogs, newProve, newMerge, newDown}},
+	{"The ledger:", []func(*app) *cobra.Command{newStatus, newRecord, newDefer, newAudit, newAdopt, newLedger, newReport}},
+}
 
 // Main runs one command line and gives its exit code.
 func Main(ctx context.Context, args []string, stdout, stderr io.Writer) int {
@@ -42,8 +46,13 @@ stack, and keeps a ledger of what has been shown. A run that did not finish is n
 	root.SetArgs(args)
 	root.SetOut(stdout)
 	root.SetErr(stderr)
-	for _, command := range commands {
-		root.AddCommand(command(a))
+	for _, group := range groups {
+		root.AddGroup(&cobra.Group{ID: group.title, Title: group.title})
+		for _, newCommand := range group.commands {
+			command := newCommand(a)
+			command.GroupID = group.title
+			root.AddCommand(command)
+		}
 	}
 	parsed := false
 	whenRun(root, func() { parsed = true })

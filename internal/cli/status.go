@@ -8,8 +8,6 @@ import (
 	"github.com/confrun/confrun/internal/status"
 )
 
-func init() { register(newStatus) }
-
 func newStatus(a *app) *cobra.Command {
 	var style status.Style
 	command := &cobra.Command{

@@ -240,6 +240,13 @@ func TestRunThatCannotKeepItsRecordsIsNoResult(t *testing.T) {
 	c.run("exec").want(0)
 	c.act("Delay", "mv .confrun/attempts .confrun/moved")
 	c.run("exec", "--class", "delay").want(3, "cannot store").without("passed")
+
+	c.run("exec", "--class", "requeue").want(0)
+	if err := os.RemoveAll(filepath.Join(c.dir, ".confrun", "logs")); err != nil {
+		t.Fatal(err)
+	}
+	c.write(map[string]string{".confrun/logs": "in the way"})
+	c.run("exec", "--class", "requeue").want(3, "not a directory").without("passed")
 }
 
 func TestOldLogsArePruned(t *testing.T) {

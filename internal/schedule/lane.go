@@ -189,7 +189,7 @@ func (l *lane) collect(t *task) {
 }
 
 func (l *lane) settle(job *Job) {
-	if !l.settled[job] {
+	if !l.settled[job] && len(l.history[job]) > 0 { // with no record of this run, only older results could be shown
 		l.settled[job] = true
 		l.events.send(Event{Step: UnitEnded, Unit: job.Unit})
 	}
