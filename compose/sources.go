@@ -34,7 +34,7 @@ func SourceFiles(root string, stack *plan.Stack) []string {
 	}
 	for _, word := range slices.Concat(commands...) {
 		path := under(under(root, stack.Dir), word)
-		if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() && slices.Contains(settingsAndScripts, filepath.Ext(word)) {
+		if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() && (slices.Contains(settingsAndScripts, filepath.Ext(word)) || isScript(path)) {
 			paths = append(paths, path)
 		}
 	}
@@ -46,6 +46,18 @@ func SourceFiles(root string, stack *plan.Stack) []string {
 	}
 	slices.Sort(names)
 	return slices.Compact(names)
+}
+
+// isScript tells a script from a program that a build wrote, which is no source.
+func isScript(path string) bool {
+	file, err := os.Open(path)
+	if err != nil {
+		return false
+	}
+	defer file.Close()
+	var start [2]byte
+	_, _ = file.Read(start[:])
+	return string(start[:]) == "#!"
 }
 
 // ownPaths drops the machine's own files, such as a mounted /etc/localtime: those that lie neither

@@ -86,7 +86,8 @@ func (s *Stack) checkRequires(ctx context.Context) error {
 	switch {
 	case err == nil:
 		return nil
-	case exited && exit.signal == "":
+	// 124 is how `timeout` says that it stopped the command, and a shell reports a signal as 128 and its number.
+	case exited && exit.signal == "" && exit.code != 124 && (exit.code <= 128 || exit.code > 192):
 		return absent{fmt.Errorf("it requires a command that fails here: %w", err)}
 	case ctx.Err() != nil:
 		return fmt.Errorf("its requirement is unchecked, since `%s` gave no answer within %s: run it again, or raise requires.timeout", strings.Join(requires.Command, " "), timeout)

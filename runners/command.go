@@ -125,12 +125,18 @@ func commandArguments(templates []string, values map[string]string, patterns []s
 	return argv, nil
 }
 
-// commandInDir resolves a relative program path in the transport's folder. A bare name is left to the PATH.
+// commandInDir resolves a relative program path in the transport's folder, or else beside the config. A bare name is left to the PATH.
 func commandInDir(suite Suite, argv []string) []string {
 	if !strings.Contains(argv[0], "/") || filepath.IsAbs(argv[0]) {
 		return argv
 	}
-	return append([]string{filepath.Join(reportedDir(suite), argv[0])}, argv[1:]...)
+	program, besideConfig := filepath.Join(reportedDir(suite), argv[0]), filepath.Join(suite.Root, argv[0])
+	if _, err := os.Stat(program); err != nil {
+		if _, err := os.Stat(besideConfig); err == nil {
+			program = besideConfig
+		}
+	}
+	return append([]string{program}, argv[1:]...)
 }
 
 func commandPatterns(patterns []plan.Pattern) []string {

@@ -45,16 +45,17 @@ type goBuilder struct {
 func (goToolchain) build(ctx context.Context, suite Suite, log *os.File) (Built, error) {
 	builder := goBuilder{suite: suite, log: log}
 	built := &goSuite{suite: suite}
-	settings, err := builder.run(ctx, "env", "-json=false", "GOROOT", "GOFLAGS") // GOFLAGS may hold -json
+	said, err := builder.run(ctx, append([]string{"env", "-json=false"}, goSettingNames...)...) // GOFLAGS may hold -json
 	if err != nil {
 		return nil, err
 	}
-	if len(settings) < 2 {
-		return nil, errors.New("go env did not give GOROOT and GOFLAGS")
+	if len(said) < len(goSettingNames) {
+		return nil, errors.New("go env did not give " + strings.Join(goSettingNames, ", "))
 	}
-	settings = settings[len(settings)-2:] // a remark on fetching the toolchain may come first
-	built.goroot = settings[0]
-	if err := errors.Join(built.options.addInherited(settings[1]), built.options.addArgs(suite.Transport.Args)); err != nil {
+	said = said[len(said)-len(goSettingNames):] // a remark on fetching the toolchain may come first
+	settings := goSettings{said[0], said[1], said[2], said[3], said[4], said[5], said[6]}
+	built.goroot = settings.root
+	if err := errors.Join(built.options.addInherited(settings.flags), built.options.addArgs(suite.Transport.Args)); err != nil {
 		return nil, err
 	}
 	builder.env = []string{goNoInheritedFlags}
@@ -62,7 +63,7 @@ func (goToolchain) build(ctx context.Context, suite Suite, log *os.File) (Built,
 	if built.packages, err = builder.list(ctx, built.options.listFlags()); err != nil {
 		return nil, err
 	}
-	if err := builder.compile(ctx, built.packages, built.options.buildFlags()); err != nil {
+	if err := builder.compileUnlessStamped(ctx, settings, built.packages, &built.options); err != nil {
 		return nil, err
 	}
 	return built, nil
@@ -94,11 +95,9 @@ func (b goBuilder) list(ctx context.Context, flags []string) ([]goPackage, error
 	return packages, nil
 }
 
-// compile builds into Scratch, which is this run's own. Each binary starts as a link to the one that
-// an earlier run left in Cache: the go command compares its build id with the sources and all their
-// dependencies, and either keeps it or replaces the link with a new file.
-func (b goBuilder) compile(ctx context.Context, packages []goPackage, flags []string) error {
-	var batches [][]string // one go command cannot write two binaries of one name
+// place gives each binary its path in Scratch, which is this run's own, where it starts as a link to the
+// one that an earlier run left in Cache. One go command cannot write two binaries of one name, hence batches.
+func (b goBuilder) place(packages []goPackage) (batches [][]string) {
 	taken := map[string]int{}
 	for i := range packages {
 		pkg := &packages[i]
@@ -114,6 +113,12 @@ func (b goBuilder) compile(ctx context.Context, packages []goPackage, flags []st
 			goShare(b.cached(pkg), pkg.binary)
 		}
 	}
+	return batches
+}
+
+// compile has the go command compare each binary's build id with the sources and all their dependencies,
+// and either keep it or replace the link with a new file.
+func (b goBuilder) compile(ctx context.Context, packages []goPackage, batches [][]string, flags []string) error {
 	for batch, importPaths := range batches {
 		output := []string{"test", "-c", "-o", b.folder(batch) + string(filepath.Separator)}
 		if _, err := b.run(ctx, slices.Concat(output, flags, importPaths)...); err != nil {
@@ -217,7 +222,7 @@ func goFollow(log *os.File) (*os.File, error) {
 }
 
 var (
-	goChatter    = regexp.MustCompile(`^(?:$|#|FAIL\b|\?\s|\tpackage\t|go: (?:downloading|finding|found) )`)
+	goChatter    = regexp.MustCompile(`^(?:$|#|FAIL\b|\?\s|\t(?:package|input)\t|go: (?:downloading|finding|found) )`)
 	goDiagnostic = regexp.MustCompile(`^\S+\.\w+:\d+(?::\d+)?: `)
 )
 

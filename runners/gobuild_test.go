@@ -144,3 +144,41 @@ func TestGoBuildErrors(t *testing.T) {
 		})
 	}
 }
+
+func TestGoAsksTheGoCommandAgainWheneverAnInputChanged(t *testing.T) {
+	t.Parallel()
+	root, cache := t.TempDir(), t.TempDir()
+	testenv.WriteFiles(t, root, map[string]string{
+		"go.mod":    goTestModule,
+		"word.go":   "package m\n\nvar word = \"plain\"\n",
+		"tagged.go": "//go:build other\n\npackage m\n\nfunc init() { word = \"tagged\" }\n",
+		"m_test.go": goTestFile("m", "", `func TestWord(t *testing.T) { t.Skip(word) }`),
+	})
+	for _, step := range []struct {
+		files   map[string]string
+		args    []string
+		want    string
+		stamped bool
+	}{
+		{want: "plain"},
+		{want: "plain", stamped: true},
+		{args: []string{"-tags", "other"}, want: "tagged"},
+		{want: "plain"},
+		{args: []string{"-ldflags=-X=m.unused=1", "-tags=other"}, want: "tagged"}, // swaps the binary, and writes no stamp
+		{want: "plain"},
+		{files: map[string]string{"added.go": "package m\n\nfunc init() { word += \"!\" }\n"}, want: "plain!"},
+		{files: map[string]string{"word.go": "package m\n\nimport _ \"embed\"\n\n//go:embed word.txt\nvar word string\n", "word.txt": "one"}, want: "one!"},
+		{files: map[string]string{"word.txt": "two"}, want: "two!"},
+	} {
+		testenv.WriteFiles(t, root, step.files)
+		suite := goTestSuite(t, root, cache)
+		suite.Transport.Args = step.args
+		before, _ := os.Stat(filepath.Join(cache, "stamp.json"))
+		if got := goFind(t, goMustRun(t, goMustBuild(t, suite), goRequest(t, "TestWord")), "TestWord").Message; got != step.want {
+			t.Fatalf("%+v: the binary says %q", step, got)
+		}
+		if after, _ := os.Stat(filepath.Join(cache, "stamp.json")); step.stamped && !os.SameFile(before, after) {
+			t.Fatal("unchanged sources were built again")
+		}
+	}
+}

@@ -33,6 +33,10 @@ func TestProveTellsTheFatesApart(t *testing.T) {
 	}
 	c.tryDefer("bus/default", "FR-22").want(4)
 
+	c.act("Nack", "exit 124")
+	try("broken.patch").want(0, "killed")
+
+	c.act("Nack", "pass")
 	c.act("Requeue", "fail")
 	try("broken.patch").want(1, "fails without the patch")
 }

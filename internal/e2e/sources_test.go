@@ -10,7 +10,7 @@ import (
 
 func TestOnlySourcesMakeAnAttemptStale(t *testing.T) {
 	c := newScripted(t, scriptedConfig)
-	shell := exec.CommandContext(t.Context(), "sh", "-c", `"$0" exec --format json --junit out/junit.xml > result.json`, confrunBinary)
+	shell := exec.CommandContext(t.Context(), "sh", "-c", `"$0" exec --format json --junit out/junit.xml > result.json && "$0" plan > plan.txt`, confrunBinary)
 	shell.Dir = c.dir
 	if out, err := shell.CombinedOutput(); err != nil {
 		t.Fatalf("%v: %s", err, out)
@@ -26,6 +26,9 @@ func TestOnlySourcesMakeAnAttemptStale(t *testing.T) {
 	c.run("exec", "--resume").want(0)
 	c.wantRan()
 
+	c.write(map[string]string{"moved.xml": c.read("out/junit.xml")})
+	c.run("audit", "--strict").want(0)
+
 	c.write(map[string]string{"confrun.yaml": strings.Replace(scriptedConfig, "test: Delay", "test: Later", 1)})
 	c.run("exec", "--resume").want(0)
 	c.wantRan("Later")
@@ -38,9 +41,11 @@ func TestEditDuringAnAttemptEarnsNothing(t *testing.T) {
 	c := newScripted(t, scriptedConfig)
 	c.write(map[string]string{"gateway.txt": "broken"})
 	c.act("Delay", "echo mended > gateway.txt")
-	c.run("exec", "--class", "delay").want(0)
+	c.run("exec", "--class", "delay").want(0, "earns no claim")
 	c.write(map[string]string{"gateway.txt": "broken"})
 	c.run("record", "--behaviour", "FR-2").want(4, "gateway.txt was edited")
+	c.act("Delay", "fail")
+	c.run("exec", "--class", "delay", "--resume").want(1)
 }
 
 func TestDamagedRecordStandsAsAbandoned(t *testing.T) {

@@ -68,7 +68,7 @@ func (b *Book) vetInherited(row, behaviour string, cell Cell, newest Newest) err
 		return nil
 	}
 	cause, detail := verdict.Ending(r)
-	if cause == "" || cause == verdict.Blocked && cell.Claim == Deferred {
+	if cause == "" {
 		return nil
 	}
 	return fmt.Errorf("it reads %s, and its newest attempt is no result (%s): %s; run it again, or make it Unknown", cell.Claim, cause, detail)

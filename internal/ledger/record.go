@@ -53,7 +53,7 @@ func (b *Book) record(unit plan.Unit, f verdict.Finding, request Request, stamp 
 		ref = ""
 	}
 	recorded := cell.Passes() && evidence != nil && earned(cell, ref) == cell
-	current := recorded && evidence.Sources == f.Sources
+	current := recorded && evidence.Sources == f.Sources && (f.Timeout == nil || evidence.Timeout != "")
 
 	proof, unearned := f.Proof()
 	switch {

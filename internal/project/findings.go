@@ -1,6 +1,7 @@
 package project
 
 import (
+	"slices"
 	"time"
 
 	"github.com/confrun/confrun/internal/attempt"
@@ -18,11 +19,28 @@ func (p *Project) FindingsOnStack(unit plan.Unit) ([]verdict.Finding, error) {
 	if err != nil {
 		return nil, err
 	}
+	rules := p.Rules()
+	if slices.ContainsFunc(records, func(r *attempt.Record) bool { return r.Trouble.Blocked != "" }) {
+		rules.StackWasReached = p.stackWasReached(unit)
+	}
 	findings := make([]verdict.Finding, len(unit.Behaviours))
 	for i, b := range unit.Behaviours {
-		findings[i] = verdict.Judge(verdict.Subject{Unit: unit.ID, Behaviour: b.ID, Sources: current}, records, p.Rules())
+		findings[i] = verdict.Judge(verdict.Subject{Unit: unit.ID, Behaviour: b.ID, Sources: current}, records, rules)
 	}
 	return findings, nil
+}
+
+// stackWasReached reports whether any of the transport's units got past this stack's `requires` on its
+// current sources.
+func (p *Project) stackWasReached(unit plan.Unit) bool {
+	return slices.ContainsFunc(p.Plan.Units, func(other plan.Unit) bool {
+		if other.Transport != unit.Transport || other.Stack != unit.Stack {
+			return false
+		}
+		current, _ := p.Sources(other)
+		records, err := p.Store.Attempts(other, current)
+		return err != nil || slices.ContainsFunc(records, verdict.GotPastRequires)
+	})
 }
 
 // Findings gives the finding that speaks for each of the unit's cells, from its own stack or its

@@ -63,6 +63,7 @@ func Open(configPath string) (*Project, error) {
 		head, _ := exec.CommandContext(context.Background(), "git", "-C", loaded.Root, "rev-parse", "--verify", "--quiet", "HEAD").Output()
 		return strings.TrimSpace(string(head))
 	})
+	p.noteRedirection()
 	return p, nil
 }
 

@@ -60,6 +60,9 @@ func remarkOn(unit gate.Unit, b gate.Behaviour) (Remark, bool) {
 	case verdict.Unproven:
 		remark.Text, remark.Detail = noResultRemark(unit, b)
 	}
+	if b.Kind != verdict.Unproven && b.Newest.Edited != "" {
+		remark.Text = cmp.Or(remark.Text, "passed") + "; this earns no claim, since " + b.Newest.Edited + " was edited meanwhile"
+	}
 	return remark, remark.Text != ""
 }
 

@@ -71,5 +71,5 @@ func JUnit(units []gate.Unit) ([]byte, error) {
 		report.Suites = append(report.Suites, suite)
 	}
 	document, err := xml.MarshalIndent(report, "", "  ")
-	return append(append([]byte(xml.Header), document...), '\n'), err
+	return append(append([]byte(xml.Header+"<!-- written by confrun -->\n"), document...), '\n'), err
 }

@@ -13,7 +13,6 @@ import (
 // Why confrun runs something again by itself.
 const (
 	afterTimeout    = "alone after a timeout"
-	afterCrash      = "alone after a crash"
 	afterBrokerLoss = "after the broker was lost"
 	afterLoad       = "alone after failing on a shared stack"
 	toConfirm       = "to confirm a pass after a timeout"
@@ -28,17 +27,15 @@ type rerun struct {
 	behaviours []string
 }
 
-// nextReruns decides what to run again, given a unit's findings and this run's attempts of it.
+// nextReruns decides what to run again, given a unit's findings and this run's attempts of it. A crash is
+// left alone: one that takes two tests to happen would vanish in a split, and leave two passes.
 func nextReruns(findings []verdict.Finding, thisRun []*attempt.Record) []rerun {
 	var healthy, suspects []rerun
 	lost, loaded, unconfirmed := rerun{reason: afterBrokerLoss}, rerun{reason: afterLoad}, rerun{reason: toConfirm}
 	for _, f := range findings {
 		switch {
-		case f.Cause == verdict.TimedOut || f.Cause == verdict.Crashed:
+		case f.Cause == verdict.TimedOut:
 			single := rerun{afterTimeout, []string{f.Behaviour}}
-			if f.Cause == verdict.Crashed {
-				single.reason = afterCrash
-			}
 			if verdict.Suspected(f.Newest, f.Behaviour) {
 				suspects = append(suspects, single)
 			} else {
@@ -77,14 +74,20 @@ func failedOnlyShared(behaviour string, thisRun []*attempt.Record) bool {
 	return pending
 }
 
-// mutantRerun gives a mutant's own behaviour another try when its class was cut off, perhaps by another.
-func mutantRerun(job *Job, last *attempt.Record) []rerun {
-	cause, _ := verdict.Ending(last)
-	reason := map[verdict.Cause]string{verdict.TimedOut: afterTimeout, verdict.Crashed: afterCrash}[cause]
-	if reason == "" || job.Mutant.Behaviour == "" || len(job.Unit.Behaviours) == 1 {
+// trialReruns gives the behaviours on trial another try when their class timed out, perhaps in another.
+func (l *lane) trialReruns(job *Job) []rerun {
+	history := l.history[job]
+	if cause, _ := verdict.Ending(history[len(history)-1]); cause != verdict.TimedOut || len(job.Unit.Behaviours) == 1 {
 		return nil
 	}
-	return []rerun{{reason, []string{job.Mutant.Behaviour}}}
+	var reruns []rerun
+	for _, b := range job.Unit.Behaviours {
+		aimedAt := func(other Job) bool { return other.Unit.ID == job.Unit.ID && other.Mutant.Behaviour == b.ID }
+		if aimedAt(*job) || job.Mutant.Path == "" && slices.ContainsFunc(l.trials, aimedAt) {
+			reruns = append(reruns, rerun{afterTimeout, []string{b.ID}})
+		}
+	}
+	return reruns
 }
 
 func (l *lane) reruns(job *Job) []rerun {
@@ -93,7 +96,7 @@ func (l *lane) reruns(job *Job) []rerun {
 		return nil
 	}
 	if job.Mutant != nil {
-		return mutantRerun(job, history[len(history)-1])
+		return l.trialReruns(job)
 	}
 	findings, _ := l.project.FindingsOnStack(job.Unit) // read without error before the run began
 	return nextReruns(findings, history)

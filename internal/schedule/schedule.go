@@ -48,6 +48,7 @@ type Mutant struct {
 type run struct {
 	Options
 	id      string
+	trials  []Job // the jobs with a mutant
 	units   []plan.Unit
 	project *project.Project
 	host    *compose.Host
@@ -76,6 +77,9 @@ func Run(ctx context.Context, p *project.Project, jobs []Job, options Options) e
 	defer r.events.close()
 	for _, job := range jobs {
 		r.units = append(r.units, job.Unit)
+		if job.Mutant != nil {
+			r.trials = append(r.trials, job)
+		}
 	}
 	r.host = NewHost(p, compose.Options{Keep: options.Keep, Isolate: options.Isolate, Notify: r.notify})
 	defer r.host.Close()

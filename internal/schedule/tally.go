@@ -23,7 +23,7 @@ const (
 func tally(record *attempt.Record, unit plan.Unit, p *plan.Plan, tests []runners.Test, guess func(plan.Pattern) []string) {
 	var siblings []plan.Pattern
 	for _, other := range p.Units {
-		if other.Transport == unit.Transport {
+		if other.Transport.Dir == unit.Transport.Dir && other.Transport.Runner == unit.Transport.Runner {
 			siblings = append(siblings, other.Patterns()...)
 		}
 	}

@@ -70,7 +70,7 @@ func (f Finding) Proof() (Proof, error) {
 func (f Finding) Grounds() (Grounds, error) {
 	f = Judge(f.subject, f.history, f.rules)
 	switch {
-	case f.Cause == Blocked && slices.ContainsFunc(f.history, gotPastRequires):
+	case f.Cause == Blocked && (f.rules.StackWasReached || slices.ContainsFunc(f.history, GotPastRequires)):
 		return Grounds{}, errors.New("it is blocked now, but an attempt on these sources got past `requires`, so it can be run")
 	case f.Cause == Blocked:
 		return Grounds{f, GroundBlocked}, nil
@@ -95,7 +95,8 @@ func (f Finding) failedAloneOnTheseSources(r *attempt.Record) bool {
 	return r.Alone && r.Edited == "" && (kind == Failed || kind == Flaky)
 }
 
-func gotPastRequires(r *attempt.Record) bool { return r.PastRequires || r.ReachedTests }
+// GotPastRequires reports whether an attempt found all that its stack requires.
+func GotPastRequires(r *attempt.Record) bool { return r.PastRequires || r.ReachedTests }
 
 func (f Finding) edited() error {
 	return fmt.Errorf("%s was edited during its newest attempt, so that may not have run these sources", f.Newest.Edited)

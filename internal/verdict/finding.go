@@ -36,6 +36,9 @@ type Rules struct {
 	FlakyClearsAfter int  // clean attempts alone that clear a flaky finding
 	PassAfter        int  // clean attempts that a Proof needs
 	RealBroker       bool // an emulator's pass is no Proof
+	// StackWasReached says that an attempt outside the finding's history, another unit's or a mutant's,
+	// got past the stack's `requires` on these sources.
+	StackWasReached bool
 }
 
 const (
