@@ -156,6 +156,7 @@ func (r *run) lanes(jobs []Job) []*lane {
 		stack := job.Unit.Stack
 		copies := 1
 		switch {
+		case job.Mutant != nil: // a trial is alone even with no stack, or one could spoil another
 		case stack == nil:
 			copies = len(jobs)
 		case stack.Fresh:
