@@ -21,6 +21,18 @@ jobs:
       # Not a container job: that would get the host's engine, whose published ports it cannot reach.
       - run: docker run --rm --init --privileged --env CI --volume "$PWD:/src" confrun-ci .ci/run
 
+  windows-compiles:
+    runs-on: ubuntu-latest
+    timeout-minutes: 10
+    steps:
+      - uses: actions/checkout@v7
+        with:
+          persist-credentials: false
+      - uses: actions/setup-go@v7
+        with:
+          go-version-file: go.mod
+      - run: GOOS=windows go build ./...
+
   macos:
     runs-on: macos-latest
     timeout-minutes: 30
