@@ -67,7 +67,7 @@ stacks:
     isolate: true
     ready: [{probe: kafka, service: kafka, port: 9092}]
     ready-timeout: 5m
-    parallel: 6
+    parallel: 4
     env:
       KAFKA_BROKERS: '{{address "kafka" 9092}}'
   kafka-embedded:
