@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"os"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -55,4 +56,13 @@ func TestFlakyBehaviourCannotBeProved(t *testing.T) {
 	c.act("Requeue", "fail", "pass", "fail")
 	c.run("exec", "--class", "requeue").want(1)
 	c.run("prove", "bus/default", "FR-22", "--patch", "harmless.patch").want(1, "shows nothing")
+}
+
+func TestTrialsWithNoStackDoNotOverlap(t *testing.T) {
+	c := newProvable(t, strings.Replace(scriptedConfig, "{test: Requeue}", "{test: Requeue, mutants: [broken.patch, mixed.patch]}", 1))
+	c.act("Requeue", `if mkdir "$ACTS/busy"; then sleep 0.5; rmdir "$ACTS/busy"; else touch "$ACTS/overlap"; fi; grep -q sound gateway.txt || fail lost`)
+	c.run("prove").want(0, "2 of 2 mutants killed")
+	if _, err := os.Stat(filepath.Join(c.dir, "acts", "overlap")); err == nil {
+		t.Fatal("two trials ran at once")
+	}
 }
