@@ -51,7 +51,7 @@ func eachTable(text string, visit func(*table)) {
 			marked = true
 			continue
 		case s.skipVerbatim(trimmed):
-		case strings.Contains(content, "|") && !isIndentedCode(content) && s.peekLine().isDelimiter():
+		case start.peekLine() != nil && !isIndentedCode(content) && s.peekLine().isDelimiter():
 			s = start
 			t := s.takeTable()
 			t.marked, t.above, t.below = marked, text[:len(text)-len(start.rest)], s.rest

@@ -112,6 +112,13 @@ func TestATableIsAddedBeneathProse(t *testing.T) {
 	}
 }
 
+func TestAnEscapedPipeMakesNoHeader(t *testing.T) {
+	w := newWorld(t).withPass()
+	w.text = append([]byte("either \\| or\n|-|-|\n\n"), w.text...)
+	w.wantCell("Pass")
+	w.wantCleanAudit()
+}
+
 func TestATableThatWouldVanishIsNoticed(t *testing.T) {
 	w := newWorld(t)
 	w.text = []byte("```\nnever closed\n")
