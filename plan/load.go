@@ -100,7 +100,7 @@ func readPlan(p *Plan, root field) {
 	top.need("version", strconv.Itoa(version))
 
 	p.Ledger = top.get("ledger").path(defaultLedger)
-	p.Evidence = strings.TrimSuffix(p.Ledger, path.Ext(p.Ledger)) + ".evidence.json"
+	p.Evidence = strings.TrimSuffix(p.Ledger, path.Ext(p.Ledger)) + EvidenceSuffix
 	p.Durations = top.get("durations").path("")
 	if p.Path(p.Ledger) == p.File || p.Ledger == "." {
 		top.get("ledger").fail("ledger must name a Markdown file of its own, such as %s", defaultLedger)

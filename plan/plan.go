@@ -10,13 +10,16 @@ import (
 	"time"
 )
 
+// EvidenceSuffix ends the name of every evidence file.
+const EvidenceSuffix = ".evidence.json"
+
 // Plan is a checked confrun.yaml with its defaults filled in.
 type Plan struct {
 	File string // absolute path of the config
 	Root string // the folder that holds File
 
 	Ledger    string // the Markdown ledger
-	Evidence  string // beside the ledger: its name with ".evidence.json" for the extension
+	Evidence  string // beside the ledger: its name with EvidenceSuffix for the extension
 	Durations string // unit durations that balance shards; "" for none
 
 	BuildTimeout time.Duration

@@ -2,10 +2,7 @@
 // derives those with package verdict.
 package attempt
 
-import (
-	"fmt"
-	"time"
-)
+import "time"
 
 // Version is the format of the records that this build writes.
 const Version = 1
@@ -34,7 +31,7 @@ type Record struct {
 	ReachedTests bool `json:"reached_tests,omitempty"`
 	Alone        bool `json:"alone,omitempty"` // no other unit used its stack meanwhile
 
-	// Edited names a source that changed before the tests had read it, so Sources may not be what ran.
+	// Edited names a source that changed before the attempt ended, so Sources may not be what ran.
 	Edited string `json:"edited,omitempty"`
 
 	Trouble  Trouble `json:"trouble,omitzero"`
@@ -93,16 +90,9 @@ type Tally struct {
 
 	Open    []string      `json:"open,omitempty"` // the first few that never finished
 	Failure *Note         `json:"failure,omitempty"`
+	More    []*Note       `json:"more,omitempty"` // the next few failures whose errors differ
 	Skip    *Note         `json:"skip,omitempty"`
 	Slowest time.Duration `json:"slowest_ns,omitempty"`
-}
-
-// Note is what a test said when it failed or skipped.
-type Note struct {
-	Test    string `json:"test"`
-	File    string `json:"file,omitempty"` // relative to the config where that is known
-	Line    int    `json:"line,omitempty"`
-	Message string `json:"message,omitempty"`
 }
 
 // Covers reports whether the attempt set out to run the behaviour.
@@ -118,14 +108,21 @@ func (r *Record) Covers(behaviour string) bool {
 // Failures counts the tests that reported a failure of their own.
 func (t *Tally) Failures() int { return t.Failed + t.ParentsFailed }
 
-// String gives the note as "test: file:line: message", without the parts that it lacks.
-func (n *Note) String() string {
-	text := n.Test
-	if n.File != "" {
-		text += fmt.Sprintf(": %s:%d", n.File, n.Line)
+// Errors lists the failures that the tally quotes.
+func (t *Tally) Errors() []*Note {
+	if t.Failure == nil {
+		return nil
 	}
-	if n.Message != "" {
-		text += ": " + n.Message
+	return append([]*Note{t.Failure}, t.More...)
+}
+
+// Errors lists the failures that the record quotes for a behaviour, over all its variants.
+func (r *Record) Errors(behaviour string) []*Note {
+	var notes []*Note
+	for i := range r.Checks {
+		if r.Checks[i].Behaviour == behaviour {
+			notes = append(notes, r.Checks[i].Errors()...)
+		}
 	}
-	return text
+	return notes
 }

@@ -124,7 +124,7 @@ func unfinished(p *project.Project, units []plan.Unit) ([]plan.Unit, error) {
 		}
 		var open []string
 		for _, f := range findings {
-			if f.Kind == verdict.Unproven || f.Newest.Edited != "" {
+			if f.UnlessEdited().Kind == verdict.Unproven {
 				open = append(open, f.Behaviour)
 			}
 		}

@@ -26,8 +26,9 @@ const (
 )
 
 type file struct {
-	Version int                `json:"version"`
-	Seconds map[string]float64 `json:"seconds"`
+	Version   int                `json:"version"`
+	Generator string             `json:"generator"` // by which any checkout knows that the file is no source
+	Seconds   map[string]float64 `json:"seconds"`
 }
 
 // ForPlan reads the named file, or else the config's. The config's need not have been written yet.
@@ -78,7 +79,7 @@ func Update(path string, measured map[string]time.Duration) error {
 		return err
 	}
 	maps.Copy(known, measured)
-	stored := file{Version: version, Seconds: map[string]float64{}}
+	stored := file{Version: version, Generator: "confrun", Seconds: map[string]float64{}}
 	for unit, took := range known {
 		stored.Seconds[unit] = math.Ceil(took.Seconds()*10) / 10
 	}

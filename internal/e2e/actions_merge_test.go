@@ -107,6 +107,18 @@ func TestActionsMatrixOfWhatHasNoResult(t *testing.T) {
 	}
 }
 
+func TestActionsMergeNarrowsOnlyBeyondDoubt(t *testing.T) {
+	t.Parallel()
+	p := newActionsProject(t, nil)
+	job := p.job()
+	job.run("exec", "nats").want(0)
+	p.run("merge", job.dir, "nats").want(0, "only nats is judged", "2 passed")
+	p.run("merge", "nats").want(3, "every transport is judged")
+	p.run("merge", job.dir, "confrun.yaml", "nats").want(3, "every transport is judged")
+	p.write(map[string]string{"kafka/confrun-store": "version 1\n"})
+	p.run("merge", "kafka", "nats").want(3, "every transport is judged", "4 with no result")
+}
+
 func TestActionsMergeIsAUnion(t *testing.T) {
 	t.Parallel()
 	p := newActionsProject(t, nil)

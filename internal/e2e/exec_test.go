@@ -78,6 +78,17 @@ func TestTimedOutUnitRunsAgainOneBehaviourAtATimeOnAFreshStack(t *testing.T) {
 	c.wantRan("Nack", "Nack")
 }
 
+func TestWhatACutOffTestLeftInTheBrokerReachesNoOtherUnit(t *testing.T) {
+	c := newScripted(t, onStack(`{process: [sh, -c, "rm -f acts/message; echo up; exec sleep 600"], ready: [{probe: log, line: up}]}`))
+	c.act("Delay", "if [ -f acts/message ]; then fail 'a stray message'; fi")
+	for _, end := range []string{"exit 124", "kill -SEGV $$"} {
+		c.act("Requeue", "touch acts/message; "+end)
+		c.run("exec", "--jobs", "1", "--retries", "0", "--format", "json").want(3).wantUnit(delayUnit, "passed", "")
+	}
+	c.run("exec", "--class", "requeue", "--keep").want(3, "not kept")
+	c.run("exec", "--class", "delay").want(0)
+}
+
 func TestRerunsAfterATimeoutAreBounded(t *testing.T) {
 	config, hanging := "timeout: 1s\n"+scriptedConfig, []string{"Delay", "A", "B", "C", "D", "E"}
 	for _, test := range hanging[1:] {
@@ -134,6 +145,13 @@ func TestRepeatCountsFailures(t *testing.T) {
 	c.run("exec", "--repeat", "4").want(1, "failed 1 of 4", "failed 0 of 4", "--attempt")
 	c.run("exec").want(1, "failed 1 of 5")
 	c.run("logs", delayUnit, "--list").want(0, "FR-2 failed")
+}
+
+func TestRepeatTellsOfRoundsWithNoResult(t *testing.T) {
+	c := newScripted(t, scriptedConfig)
+	c.act("Delay", "kill -KILL $$", "kill -KILL $$", "pass")
+	c.run("exec", "--class", "delay", "--repeat", "3").want(0, "2 of 3 rounds had no result (crashed)")
+	c.run("exec", "--class", "delay", "--repeat", "2").want(0).without("no result")
 }
 
 func TestSkipAndMissingTestAreNamed(t *testing.T) {

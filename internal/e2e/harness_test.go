@@ -96,6 +96,16 @@ func (c *checkout) git(args ...string) string {
 	return string(out)
 }
 
+// shell runs a script that must succeed, in which $0 is confrun.
+func (c *checkout) shell(script string) {
+	c.t.Helper()
+	command := exec.CommandContext(c.t.Context(), "sh", "-c", script, confrunBinary)
+	command.Dir = c.dir
+	if out, err := command.CombinedOutput(); err != nil {
+		c.t.Fatalf("%v: %s", err, out)
+	}
+}
+
 // running is a confrun that has been started.
 type running struct {
 	t              *testing.T

@@ -84,6 +84,21 @@ func TestLedgerAdoptIsNoBackDoor(t *testing.T) {
 	}
 }
 
+func TestLedgerIsNotAdoptedAgainUnderAnotherName(t *testing.T) {
+	c := ledgerCheckout(t, ledgerConfig, "")
+	c.run("exec").want(0)
+	c.run("record").want(0)
+	clone := ledgerClone(c)
+	clone.git("rm", "-q", ledgerEvidence)
+	clone.git("mv", ledgerFile, "matrix.md")
+	clone.write(map[string]string{"confrun.yaml": ledgerConfig + "ledger: matrix.md\n"})
+	clone.run("adopt").want(4, "evidence for these rows")
+
+	other := strings.NewReplacer("kafka", "pulsar")
+	clone.write(map[string]string{"confrun.yaml": other.Replace(clone.read("confrun.yaml")), "matrix.md": other.Replace(clone.read("matrix.md"))})
+	clone.run("adopt").want(0)
+}
+
 func TestLedgerRecordBeforeAdoptSaysHowToRecover(t *testing.T) {
 	c := ledgerCheckout(t, ledgerConfig, "")
 	c.write(map[string]string{ledgerFile: "| Configuration | FR-2 | FR-9 |\n|-|-|-|\n| kafka / Classic | Pass | Unknown |\n| kafka / Consumer | Pass | Pass |\n"})

@@ -2,7 +2,6 @@ package e2e
 
 import (
 	"os"
-	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -10,14 +9,10 @@ import (
 
 func TestOnlySourcesMakeAnAttemptStale(t *testing.T) {
 	c := newScripted(t, scriptedConfig)
-	shell := exec.CommandContext(t.Context(), "sh", "-c", `"$0" exec --format json --junit out/junit.xml > result.json && "$0" plan > plan.txt`, confrunBinary)
-	shell.Dir = c.dir
-	if out, err := shell.CombinedOutput(); err != nil {
-		t.Fatalf("%v: %s", err, out)
-	}
+	c.shell(`"$0" exec --format json --junit out/junit.xml > result.json && "$0" plan > plan.txt`)
 	c.write(map[string]string{"acts/ran": ""})
 	c.run("record").want(0)
-	c.git("add", "-A")
+	c.git("add", "-A", ":!plan.txt")
 	c.git("commit", "-qm", "first")
 	c.write(map[string]string{
 		"confrun.yaml": "timeout: 7m\n" + scriptedConfig, "acts/ignored": "x",
@@ -44,8 +39,50 @@ func TestEditDuringAnAttemptEarnsNothing(t *testing.T) {
 	c.run("exec", "--class", "delay").want(0, "earns no claim")
 	c.write(map[string]string{"gateway.txt": "broken"})
 	c.run("record", "--behaviour", "FR-2").want(4, "gateway.txt was edited")
+	c.run("status").want(0, "Unknown, stale (1)").without("it passed")
+	c.run("merge", t.TempDir(), "--class", "delay").want(3, "not-run", "gateway.txt was edited")
 	c.act("Delay", "fail")
 	c.run("exec", "--class", "delay", "--resume").want(1)
+}
+
+func TestEditOfWhatABuiltGoTestReadsEarnsNothing(t *testing.T) {
+	t.Parallel()
+	c := newCheckout(t, map[string]string{
+		"confrun.yaml": "version: 1\nclasses: {delay: {behaviours: {FR-2: {test: TestDelay}}}}\ntransports: {bus: {runner: go, name: '{{test}}'}}\n",
+		"go.mod":       "module bus\n",
+		"bus_test.go":  `package bus; import ("os"; "testing"); func TestDelay(*testing.T) { os.WriteFile("mode.txt", []byte("mended"), 0o644) }`,
+		"mode.txt":     "broken",
+	})
+	c.run("exec").want(0, "earns no claim")
+	c.write(map[string]string{"mode.txt": "broken"})
+	c.run("record").want(4, "mode.txt was edited")
+}
+
+func TestCommittedOutputMeansTheSameInEveryCheckout(t *testing.T) {
+	c := newScripted(t, scriptedConfig)
+	c.write(map[string]string{"notes.txt": "ours\n"})
+	c.git("add", "-A")
+	c.shell(`"$0" status >> notes.txt && "$0" exec --format json --save-durations times.json > result.json`)
+	c.git("add", "-A")
+	c.run("exec").want(0)
+	c.run("record").want(0)
+	c.write(map[string]string{"result.json": c.read("result.json") + "\n", "times.json": c.read("times.json") + "\n"})
+	ledgerClone(c).run("audit", "--strict").want(0)
+	c.write(map[string]string{"notes.txt": "edited\n"})
+	c.run("audit", "--strict").want(1, "stale")
+}
+
+func TestNextPointsAtTheLogOfTheseSources(t *testing.T) {
+	c := newScripted(t, scriptedConfig)
+	c.act("Delay", "echo first log; fail", "pass")
+	for code, content := range []string{"broken", "mended"} {
+		c.write(map[string]string{"gateway.txt": content})
+		c.run("exec").want(1 - code)
+	}
+	c.write(map[string]string{"gateway.txt": "broken"})
+	_, next, _ := strings.Cut(c.run("exec", "--resume").want(1).stdout, "next: confrun ")
+	next, _, _ = strings.Cut(next, "\n")
+	c.run(strings.Fields(next)...).want(0, "first log")
 }
 
 func TestDamagedRecordStandsAsAbandoned(t *testing.T) {

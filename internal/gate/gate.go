@@ -2,6 +2,7 @@
 package gate
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/confrun/confrun/internal/attempt"
@@ -28,6 +29,8 @@ type Behaviour struct {
 	Cell     ledger.Cell
 	Standing ledger.Standing
 	Signal   Signal
+	// Promotable says that a deferred behaviour passes, and that no earlier failure leaves it flaky.
+	Promotable bool
 }
 
 // Unit is a judged unit.
@@ -39,6 +42,9 @@ type Unit struct {
 	Signal  Signal
 	Newest  *attempt.Record // nil if it never ran
 	Stale   string          // what has changed, if it ran only on other sources
+	Latest  *attempt.Record // the newest on any sources, which is the one that `logs` prints
+	// ClearsAfter is how many clean attempts alone clear a flaky finding.
+	ClearsAfter int
 }
 
 // Gate judges units of one project.
@@ -46,6 +52,8 @@ type Gate struct {
 	Project *project.Project
 	Book    *ledger.Book
 	Strict  bool // a deferral that no longer describes its behaviour is Red
+	// Merged says that the attempts ran elsewhere. One whose tree was edited meanwhile says nothing of this tree.
+	Merged bool
 }
 
 // Judge weighs the stored attempts of a unit, on the unit's stack.
@@ -54,11 +62,18 @@ func (g Gate) Judge(unit plan.Unit) (Unit, error) {
 	if err != nil {
 		return Unit{}, err
 	}
+	if g.Merged {
+		for i, f := range findings {
+			findings[i] = f.UnlessEdited()
+		}
+	}
 	judged := Unit{Unit: unit}
 	judged.Outcome, judged.Cause = verdict.Conclude(findings)
 	for i, f := range findings {
 		b := Behaviour{Finding: f, Declared: unit.Behaviours[i], Cell: g.Book.Cell(unit, f.Behaviour), Standing: g.Book.Standing(unit, f)}
 		b.Signal = g.signal(f.Kind, b.Standing)
+		b.Failure = cmp.Or(g.Book.NewError(unit, f), f.Failure)
+		b.Promotable = b.Standing == ledger.NowPasses && g.Book.WithRemembered(unit, f).Kind == verdict.Passed
 		judged.Results = append(judged.Results, b)
 		judged.Signal = max(judged.Signal, b.Signal)
 		if f.Newest != nil && (judged.Newest == nil || f.Newest.ID > judged.Newest.ID) {
@@ -68,7 +83,9 @@ func (g Gate) Judge(unit plan.Unit) (Unit, error) {
 	if judged.Newest == nil {
 		judged.Stale = g.Project.Stale(unit)
 	}
-	return judged, nil
+	judged.ClearsAfter = g.Project.Rules().FlakyClearsAfter
+	judged.Latest, err = g.Project.Store.Newest(unit, func(r *attempt.Record) bool { return r.Mutant == "" })
+	return judged, err
 }
 
 func (g Gate) signal(kind verdict.Kind, standing ledger.Standing) Signal {

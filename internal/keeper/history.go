@@ -1,6 +1,7 @@
 package keeper
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -9,6 +10,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/confrun/confrun/internal/ledger"
 	"github.com/confrun/confrun/plan"
 )
 
@@ -26,11 +28,46 @@ func AdoptedBefore(ctx context.Context, p *plan.Plan) (string, error) {
 	if commit != "" {
 		return fmt.Sprintf("%s is in git history (commit %s), and a ledger is adopted only once; restore it from there", p.Evidence, commit), nil
 	}
+	if earlier, err := underAnotherName(ctx, p, folder); earlier != "" || err != nil {
+		return earlier, err
+	}
 	shallow, err := git(ctx, folder, "rev-parse", "--is-shallow-repository")
 	if shallow == "true" {
 		return "this is a shallow clone, whose history cannot show that the ledger was never adopted; run `git fetch --unshallow`", nil
 	}
 	return "", err
+}
+
+// underAnotherName looks for a lost evidence file of the same rows, or renaming the ledger would allow a second adoption.
+func underAnotherName(ctx context.Context, p *plan.Plan, folder string) (string, error) {
+	top, err := git(ctx, folder, "rev-parse", "--show-toplevel")
+	if err != nil {
+		return "", err
+	}
+	added, err := git(ctx, top, "log", "--all", "--no-renames", "--diff-filter=A", "--name-only", "-z", "--format=%x00%h", "--", "*"+plan.EvidenceSuffix)
+	if err != nil {
+		return "", err
+	}
+	var commit string
+	for field := range strings.SplitSeq(added, "\x00") {
+		name := strings.TrimPrefix(field, "\n")
+		if !strings.HasSuffix(name, plan.EvidenceSuffix) {
+			commit = cmp.Or(name, commit)
+			continue
+		}
+		if _, err := os.Stat(filepath.Join(top, name)); err == nil {
+			continue // it belongs to another config
+		}
+		evidence, err := git(ctx, top, "show", commit+":"+name)
+		if err != nil {
+			return "", err
+		}
+		if ledger.HasClaimsFor(p, []byte(evidence)) {
+			return fmt.Sprintf("%s, evidence for these rows, is in git history (commit %s), and a ledger is adopted only once; restore it as %s",
+				name, commit, p.Evidence), nil
+		}
+	}
+	return "", nil
 }
 
 // inRepository does not ask git, whose failure to answer must not pass for "no history".

@@ -1,6 +1,7 @@
 package ledger
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"strings"
@@ -118,10 +119,12 @@ func (b *Book) placeholders(cell Cell) error {
 func (b *Book) Contradiction(unit plan.Unit, f verdict.Finding) error {
 	cell := b.Cell(unit, f.Behaviour)
 	switch standing := b.Standing(unit, f); {
+	case standing == NowPasses && b.WithRemembered(unit, f).Kind == verdict.Flaky:
+		return errors.New("it is Deferred as failing, and is now flaky; defer it again, or clear that with `confrun exec --repeat`")
 	case standing == NowPasses:
 		return errors.New("it is Deferred, and passes on the current sources; `confrun record --promote` promotes it")
 	case standing == ChangedError:
-		return fmt.Errorf("it is Deferred, and now fails with another error (%v); fix it, or defer it again", f.Failure)
+		return fmt.Errorf("it is Deferred, and now fails with another error (%v); fix it, or defer it again", cmp.Or(b.NewError(unit, f), f.Failure))
 	case cell.Passes() && (f.Kind == verdict.Failed || f.Kind == verdict.Flaky) && b.outranks(unit, f) == nil:
 		return fmt.Errorf("it reads %s, and failed %d of %d on the current sources: %v", cell.Claim, f.Failures, f.Results, f.Failure)
 	}

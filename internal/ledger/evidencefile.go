@@ -72,6 +72,12 @@ func (b *Book) decodeEvidence(data []byte) (*evidenceFile, error) {
 	return &file, nil
 }
 
+// HasClaimsFor reports whether an evidence file speaks of any of the plan's rows.
+func HasClaimsFor(p *plan.Plan, evidence []byte) bool {
+	b, err := Open(p, nil, evidence)
+	return err == nil && slices.ContainsFunc(b.opened, func(e *entry) bool { return b.configurations[key(e.Row)] != nil })
+}
+
 func (b *Book) evidenceError(line int, problem string) error {
 	return &plan.Error{File: b.plan.Evidence, Line: max(line, 1),
 		Message: "the evidence cannot be read: " + squeeze(problem) + "; restore it from git, or finish merging it"}

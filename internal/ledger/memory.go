@@ -42,9 +42,16 @@ func (b *Book) outranks(unit plan.Unit, f verdict.Finding) error {
 	return nil
 }
 
-// withRemembered judges a finding again, together with the evidence's attempts on the same sources.
+// WithRemembered judges a pass again, together with the evidence's attempts on the same sources.
 // Otherwise removing .confrun would turn a flaky behaviour into a passing one.
-func (b *Book) withRemembered(unit plan.Unit, f verdict.Finding) verdict.Finding {
+func (b *Book) WithRemembered(unit plan.Unit, f verdict.Finding) verdict.Finding {
+	if f.Kind != verdict.Passed {
+		return f
+	}
+	return b.judgeWithEvidence(unit, f)
+}
+
+func (b *Book) judgeWithEvidence(unit plan.Unit, f verdict.Finding) verdict.Finding {
 	all := f.Attempts()
 	for _, behaviour := range unit.Class.Behaviours {
 		_, records := b.remembered(unit, behaviour.ID)

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/confrun/confrun/internal/attempt"
 	"github.com/confrun/confrun/internal/verdict"
 )
 
@@ -109,11 +110,32 @@ func (b *Book) rebind(old *entry, target *configuration, newest Newest) (*entry,
 	if owner, _ := b.rowOfID(e.Configuration); owner != "" && owner != target.row {
 		return nil, fmt.Errorf("its evidence is from %s, which is still in the config, and says nothing of %s", e.Configuration, target.id)
 	}
+	if unit, found := target.units[key(e.Behaviour)]; found && e.Configuration != target.id {
+		if err := vetMoved(&e, newest(unit, b.behaviours[key(e.Behaviour)])); err != nil {
+			return nil, fmt.Errorf("%s %w, so it is not %s under a new name; run it again, or earn its claims anew", target.id, err, e.Configuration)
+		}
+	}
 	e.RanAs, e.Configuration = cmp.Or(e.RanAs, e.Configuration), target.id
 	if e.RanAs == e.Configuration {
 		e.RanAs = ""
 	}
 	return e.sealed(), nil
+}
+
+// vetMoved compares a claim with the newest attempt of the configuration that it is to move to.
+func vetMoved(e *entry, newest *attempt.Record) error {
+	cell := parseCell(e.Cell)
+	if newest == nil || !cell.Claims() {
+		return nil
+	}
+	switch seen := verdict.Observe(newest, e.Behaviour); {
+	case seen.Cause == verdict.Blocked && e.Ground == verdict.GroundBlocked:
+	case seen.Kind == verdict.Unproven:
+		return fmt.Errorf("had no result in its newest attempt (%s)", seen.Cause)
+	case seen.Kind != verdict.Passed && cell.Passes():
+		return errors.New("failed in its newest attempt")
+	}
+	return nil
 }
 
 // Prune drops the claims that the evidence holds and the ledger no longer makes, and counts them. A

@@ -81,6 +81,13 @@ func TestRenameRow(t *testing.T) {
 		swapped := strings.Replace(testConfig, "Classic: {}", "Classic: {row: Other}", 1)
 		wantError(t, rename(w, swapped, "kafka / Classic", "kafka / Consumer"), "still in the config")
 	})
+	t.Run("claims do not land on attempts that contradict them", func(t *testing.T) {
+		for message, refusal := range map[string]string{"too early": "failed in its newest attempt", "hang": "had no result"} {
+			w := newWorld(t).withPass()
+			w.run(w.plan.Units[1], failing(message))
+			wantError(t, rename(w, strings.Replace(testConfig, "      Classic: {}\n", "", 1), "kafka / Classic", "kafka / Consumer"), refusal)
+		}
+	})
 	t.Run("claims are not overwritten", func(t *testing.T) {
 		w := newWorld(t).withPass()
 		wantError(t, rename(w, strings.Replace(testConfig, "      Consumer: {}\n", "", 1), "kafka / Consumer", "kafka / Classic"), "would be lost")

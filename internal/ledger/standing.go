@@ -1,7 +1,7 @@
 package ledger
 
 import (
-	"regexp"
+	"cmp"
 	"slices"
 
 	"github.com/confrun/confrun/internal/attempt"
@@ -34,76 +34,87 @@ func (s Standing) String() string {
 // Standing compares a finding with its cell. A deferral that has no attempts behind it, as an
 // inherited one has not, stands for any failure and for being blocked.
 func (b *Book) Standing(unit plan.Unit, f verdict.Finding) Standing {
-	cell := b.Cell(unit, f.Behaviour)
-	if cell.Claim != Deferred || f.Unit != unit.ID {
+	if b.Cell(unit, f.Behaviour).Claim != Deferred || f.Unit != unit.ID {
 		return NotDeferred
 	}
-	var ground verdict.Ground
-	e, records := b.remembered(unit, f.Behaviour)
-	if e != nil && e.backs(cell) {
-		ground = e.Ground
-	}
+	ground, _ := b.deferredOn(unit, f.Behaviour)
 	switch {
 	case f.Kind == verdict.Passed && b.outranks(unit, f) != nil:
 		return NotDeferred
+	case f.Kind == verdict.Passed && ground == verdict.GroundFlaky && b.WithRemembered(unit, f).Kind == verdict.Flaky:
+		return AsDeferred
 	case f.Kind == verdict.Passed:
 		return NowPasses
 	case f.Cause == verdict.Blocked && (ground == "" || ground == verdict.GroundBlocked):
 		return AsDeferred
 	case f.Kind == verdict.Unproven:
 		return NoResult
-	case ground == "":
-		return AsDeferred
-	case ground == verdict.GroundBlocked || !sameErrors(records, f):
+	case ground == verdict.GroundBlocked || b.NewError(unit, f) != nil:
 		return ChangedError
+	case ground == verdict.GroundFailed && !failedIn(f.Newest, f.Behaviour) && b.outranks(unit, f) == nil:
+		return NowPasses
 	}
 	return AsDeferred
 }
 
-// sameErrors reports whether each variant's newest error is one that the deferral rests on.
-func sameErrors(deferred []*attempt.Record, f verdict.Finding) bool {
-	var known []string
-	for _, r := range deferred {
-		known = append(known, errorsOf(r, f.Behaviour)...)
+// deferredOn gives the ground and the attempts on which a Deferred cell rests, if it has any.
+func (b *Book) deferredOn(unit plan.Unit, behaviour string) (verdict.Ground, []*attempt.Record) {
+	cell := b.Cell(unit, behaviour)
+	if e, records := b.remembered(unit, behaviour); cell.Claim == Deferred && e != nil && e.backs(cell) {
+		return e.Ground, records
 	}
-	for _, r := range slices.Backward(f.Attempts()) {
-		if failedIn(r, f.Behaviour) {
-			return !slices.ContainsFunc(errorsOf(r, f.Behaviour), func(seen string) bool { return !slices.Contains(known, seen) })
+	return "", nil
+}
+
+// NewError gives an error of a deferred behaviour that is none of those signed off, or nil.
+func (b *Book) NewError(unit plan.Unit, f verdict.Finding) *attempt.Note {
+	if f.Kind != verdict.Failed && f.Kind != verdict.Flaky {
+		return nil
+	}
+	ground, deferred := b.deferredOn(unit, f.Behaviour)
+	if ground == "" {
+		return nil
+	}
+	known := knownErrors{}
+	for _, r := range deferred {
+		known.learn(r, f.Behaviour)
+	}
+	for _, r := range newestFailures(f) {
+		if note := known.learn(r, f.Behaviour); note != nil {
+			return note
 		}
 	}
-	return false
+	return nil
+}
+
+// knownErrors holds signatures.
+type knownErrors map[string]bool
+
+// learn adds the errors with which the behaviour failed in an attempt, and gives the first that is new.
+func (known knownErrors) learn(r *attempt.Record, behaviour string) (first *attempt.Note) {
+	if !failedIn(r, behaviour) {
+		return nil
+	}
+	for _, note := range r.Errors(behaviour) {
+		if signature := note.Signature(); !known[signature] {
+			known[signature], first = true, cmp.Or(first, note)
+		}
+	}
+	return first
+}
+
+// newestFailures lists, newest first, the behaviour's newest failure and those in the other rounds of its --repeat.
+func newestFailures(f verdict.Finding) []*attempt.Record {
+	var failures []*attempt.Record
+	for _, r := range slices.Backward(f.Attempts()) {
+		if failedIn(r, f.Behaviour) && (failures == nil || r.Run == failures[0].Run && r.Rerun == failures[0].Rerun) {
+			failures = append(failures, r)
+		}
+	}
+	return failures
 }
 
 func failedIn(r *attempt.Record, behaviour string) bool {
 	kind := verdict.Observe(r, behaviour).Kind
 	return kind == verdict.Failed || kind == verdict.Flaky
-}
-
-func errorsOf(r *attempt.Record, behaviour string) []string {
-	if !failedIn(r, behaviour) {
-		return nil
-	}
-	var signatures []string
-	for i := range r.Checks {
-		if check := &r.Checks[i]; check.Behaviour == behaviour && check.Failure != nil {
-			signatures = append(signatures, signature(check.Failure))
-		}
-	}
-	return signatures
-}
-
-var (
-	// UUIDs; words with a digit; long runs of hex or of capitals, as random ids without a digit are.
-	variable = regexp.MustCompile(`(?i:\b[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}\b)|[\pL\d]*\d[\pL\d]*|\b[a-f]{8,}\b|[A-Z]{16,}`)
-	// A time, an address or a duration is one value, however many parts it has this time.
-	compound = regexp.MustCompile(`[-+]?#(?:[-+.,:]#)*`)
-)
-
-// signatureLength stays well under maxMessage, so that where a long message was cut does not matter.
-const signatureLength = 500
-
-// signature is an error without what differs from run to run: its line, numbers and ids.
-func signature(note *attempt.Note) string {
-	message := compound.ReplaceAllString(variable.ReplaceAllString(squeeze(shorten(note.Message)), "#"), "#")
-	return note.File + ": " + message[:min(len(message), signatureLength)]
 }

@@ -20,7 +20,7 @@ func (b *Book) Earn(unit plan.Unit, behaviour string, proof verdict.Proof, ref s
 	if err := b.admit(unit, behaviour, proof.Finding()); err != nil {
 		return err
 	}
-	proof, err := b.withRemembered(unit, proof.Finding()).Proof()
+	proof, err := b.WithRemembered(unit, proof.Finding()).Proof()
 	if err != nil {
 		return fmt.Errorf("with the attempts that the evidence holds for these sources, %w", err)
 	}
@@ -53,7 +53,7 @@ func (b *Book) Defer(unit plan.Unit, behaviour string, grounds verdict.Grounds, 
 		return err
 	}
 	if grounds.Ground() == verdict.GroundBlocked {
-		if again, _ := b.withRemembered(unit, f).Grounds(); again.Ground() != verdict.GroundBlocked {
+		if again, _ := b.judgeWithEvidence(unit, f).Grounds(); again.Ground() != verdict.GroundBlocked {
 			return errors.New("it is blocked here, but the evidence holds an attempt on these sources that got past `requires`, so it can be run")
 		}
 	}

@@ -9,8 +9,10 @@ import (
 	"github.com/confrun/confrun/internal/verdict"
 )
 
-// maxMessage bounds, in bytes, each message that the evidence keeps.
-const maxMessage = 4096
+const (
+	maxMessage = 4096 // the bytes that the evidence keeps of each message
+	mostErrors = 4    // the rounds of a --repeat that it keeps for their different errors
+)
 
 // Stamp is what a change takes from the world outside.
 type Stamp struct {
@@ -34,6 +36,14 @@ func choose(f verdict.Finding, passAfter int) []*attempt.Record {
 	needFailure := f.Kind != verdict.Passed
 	needAlone, needPass := needFailure, f.Kind == verdict.Flaky
 
+	var otherErrors []*attempt.Record
+	known := knownErrors{}
+	for _, r := range newestFailures(f) {
+		if needFailure && len(otherErrors) < mostErrors && known.learn(r, f.Behaviour) != nil {
+			otherErrors = append(otherErrors, r)
+		}
+	}
+
 	var chosen []*attempt.Record
 	for _, r := range slices.Backward(f.Attempts()) {
 		keep := f.Timeout != nil && r.ID == f.Timeout.ID
@@ -43,7 +53,7 @@ func choose(f verdict.Finding, passAfter int) []*attempt.Record {
 			passes--
 		case verdict.Failed, verdict.Flaky:
 			retried := kind == verdict.Flaky
-			keep = needFailure || needAlone && r.Alone || needPass && retried
+			keep = needFailure || needAlone && r.Alone || needPass && retried || slices.Contains(otherErrors, r)
 			needFailure, needAlone, needPass = false, needAlone && !r.Alone, needPass && !retried
 		case verdict.Unproven:
 		}
@@ -67,6 +77,10 @@ func cut(original *attempt.Record, redact func(string) string) *attempt.Record {
 	}
 	tally := func(t *attempt.Tally) {
 		t.Failure, t.Skip, t.Slowest, t.Open = note(t.Failure), note(t.Skip), 0, slices.Clone(t.Open)
+		t.More = slices.Clone(t.More)
+		for i := range t.More {
+			t.More[i] = note(t.More[i])
+		}
 		for i := range t.Open {
 			t.Open[i] = text(t.Open[i])
 		}

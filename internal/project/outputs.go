@@ -1,18 +1,20 @@
 package project
 
 import (
+	"context"
 	"io"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/confrun/confrun/plan"
 )
 
-const evidenceSuffix = ".evidence.json"
-
-// reportMark starts confrun's JUnit and HTML reports, so that any checkout knows them.
-var reportMark = regexp.MustCompile(`<!-- written by confrun -->|<meta name="generator" content="confrun">`)
+// reportMark starts confrun's JUnit, HTML and JSON files, so that any checkout knows them.
+var reportMark = regexp.MustCompile(`<!-- written by confrun -->|<meta name="generator" content="confrun">|^\{\s*"version": ?\d+,\s*"generator": ?"confrun"`)
 
 // writtenByConfrun knows the files that are no sources. The config is among them, because each unit
 // takes only its own part of it.
@@ -25,7 +27,7 @@ func (p *Project) writtenByConfrun() func(path string) bool {
 			ours = append(ours, p.Plan.Path(within))
 		}
 	}
-	for _, output := range p.Store.Outputs() {
+	for _, output := range p.untrackedOutputs() {
 		ours = append(ours, p.Plan.Path(output))
 	}
 	// A kill can leave the temporary file of an atomic write beside its target.
@@ -35,14 +37,14 @@ func (p *Project) writtenByConfrun() func(path string) bool {
 	}
 	redirected := redirectedOutput()
 	return func(path string) bool {
-		if slices.Contains(ours, path) || strings.HasSuffix(path, evidenceSuffix) || isOurReport(path) {
+		if slices.Contains(ours, path) || strings.HasSuffix(path, plan.EvidenceSuffix) || isOurReport(path) {
 			return true
 		}
 		if filepath.Base(path)[0] == '.' && slices.ContainsFunc(ours, func(target string) bool { return temporary(path, target) }) {
 			return true
 		}
 		if stem, isMarkdown := strings.CutSuffix(path, ".md"); isMarkdown {
-			if _, err := os.Stat(stem + evidenceSuffix); err == nil {
+			if _, err := os.Stat(stem + plan.EvidenceSuffix); err == nil {
 				return true // the ledger of another config
 			}
 		}
@@ -52,6 +54,17 @@ func (p *Project) writtenByConfrun() func(path string) bool {
 		}
 		return false
 	}
+}
+
+// untrackedOutputs lists the files that confrun has written here, but for those that git tracks: another
+// checkout has those too, and could not know to leave them out.
+func (p *Project) untrackedOutputs() []string {
+	return slices.DeleteFunc(p.Store.Outputs(), func(output string) bool {
+		path := p.Plan.Path(output)
+		tracked := exec.CommandContext(context.Background(), "git", "-C", filepath.Dir(path), "ls-files", "--error-unmatch", "--", ":(literal)"+filepath.Base(path))
+		_, err := os.Stat(path)
+		return err == nil && tracked.Run() == nil
+	})
 }
 
 // redirectedOutput knows the files into which the shell sends confrun's own output.
@@ -70,7 +83,7 @@ func redirectedOutput() func(path string) bool {
 	}
 }
 
-// NoteOutput remembers that confrun writes a file, so that it never counts as a source. Call it
+// NoteOutput remembers that confrun writes a file, so that it is no source while it is untracked. Call it
 // before anything reads the sources.
 func (p *Project) NoteOutput(path string) error {
 	absolute, err := filepath.Abs(path)
@@ -86,7 +99,7 @@ func (p *Project) NoteOutput(path string) error {
 
 func isOurReport(path string) bool {
 	const head = 200
-	if extension := filepath.Ext(path); extension != ".xml" && extension != ".html" {
+	if !slices.Contains([]string{".xml", ".html", ".json"}, filepath.Ext(path)) {
 		return false
 	}
 	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {

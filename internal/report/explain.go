@@ -60,16 +60,41 @@ func remarkOn(unit gate.Unit, b gate.Behaviour) (Remark, bool) {
 	case verdict.Unproven:
 		remark.Text, remark.Detail = noResultRemark(unit, b)
 	}
+	if lost := lostRounds(b); lost != "" && b.Kind != verdict.Unproven {
+		remark.Text = cmp.Or(remark.Text, "passed") + "; " + lost
+	}
 	if b.Kind != verdict.Unproven && b.Newest.Edited != "" {
 		remark.Text = cmp.Or(remark.Text, "passed") + "; this earns no claim, since " + b.Newest.Edited + " was edited meanwhile"
 	}
 	return remark, remark.Text != ""
 }
 
+// lostRounds tells of the rounds of a --repeat that were no result, which a later round would hide.
+func lostRounds(b gate.Behaviour) string {
+	var rounds int
+	var causes []string
+	for _, r := range b.Attempts() {
+		if r.Run != b.Newest.Run || r.Rerun != "" {
+			continue
+		}
+		rounds++
+		if cause := verdict.Observe(r, b.Behaviour).Cause; cause != "" {
+			causes = append(causes, string(cause))
+		}
+	}
+	if rounds < 2 || len(causes) == 0 {
+		return ""
+	}
+	return fmt.Sprintf("%d of %d rounds had no result (%s)", len(causes), rounds, strings.Join(slices.Compact(slices.Sorted(slices.Values(causes))), ", "))
+}
+
 func passRemark(b gate.Behaviour) string {
 	const nearBound = 0.8
 	if b.Standing == ledger.NowPasses {
 		return "now passes, but its cell says " + b.Cell.String()
+	}
+	if b.Standing == ledger.AsDeferred {
+		return "passed this time, and is flaky by its evidence: " + b.Cell.String()
 	}
 	var slowest time.Duration
 	for _, check := range b.Newest.Checks {
@@ -106,6 +131,8 @@ func failureRemark(b gate.Behaviour) string {
 	switch {
 	case b.Standing == ledger.AsDeferred:
 		text += ", as expected: " + b.Cell.String()
+	case b.Standing == ledger.NowPasses:
+		text += "; it passed this time, but its cell says " + b.Cell.String()
 	case b.Standing == ledger.ChangedError:
 		text += ", with a different error from the one that was deferred: " + b.Cell.String()
 	case b.Cell.Passes():

@@ -98,9 +98,10 @@ func JSON(out io.Writer, place Place, units []gate.Unit) error {
 // a command in a log that shows the document.
 func writeUnits(out io.Writer, units any) error {
 	document, err := json.MarshalIndent(struct {
-		Version int `json:"version"`
-		Units   any `json:"units"`
-	}{jsonVersion, units}, "", "  ")
+		Version   int    `json:"version"`
+		Generator string `json:"generator"` // by which any checkout knows that the file is no source
+		Units     any    `json:"units"`
+	}{jsonVersion, "confrun", units}, "", "  ")
 	if err != nil {
 		return err
 	}

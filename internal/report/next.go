@@ -3,6 +3,7 @@ package report
 import (
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/confrun/confrun/internal/attempt"
@@ -42,17 +43,16 @@ func (p Place) Next(unit gate.Unit) string {
 		exec = append(exec, "--embedded")
 	}
 	switch {
-	case worst.Standing == ledger.NowPasses:
+	case worst.Promotable:
 		return p.Command("record", ledger.ConfigurationID(unit.Unit), worst.Behaviour)
+	case worst.Standing == ledger.NowPasses:
+		return p.Command(append(exec, "--behaviour", worst.Behaviour, "--repeat", strconv.Itoa(unit.ClearsAfter))...)
 	case worst.Signal == gate.Green:
 		return ""
 	case worst.OnlyUnderLoad():
 		return p.Command(append(exec, "--behaviour", worst.Behaviour)...)
 	case worst.Kind != verdict.Unproven:
-		if worst.Kind == verdict.Flaky || worst.Newest != unit.Newest {
-			return p.Command("logs", unit.ID, "--attempt", telling(worst).ID)
-		}
-		return p.Command("logs", unit.ID)
+		return p.logs(unit, telling(worst))
 	case worst.Cause == verdict.Unsettled && !worst.AwaitsConfirmation() && !wasSkipped(worst):
 		if unit.Transport.Runner != "command" { // its filter kept the real names out of the attempt
 			return p.Command("plan", "--unit", unit.ID, "--report", "REPORT_OF_THE_WHOLE_SUITE")
@@ -60,11 +60,18 @@ func (p Place) Next(unit gate.Unit) string {
 		return p.Command("plan", "--check", "--unit", unit.ID)
 	case worst.Cause == verdict.Unsettled && !worst.AwaitsConfirmation(), worst.Cause == verdict.ControlFailed,
 		worst.Cause == verdict.Inconsistent, worst.Cause == verdict.BuildFailed:
-		return p.Command("logs", unit.ID) // running it again would not help
+		return p.logs(unit, worst.Newest) // running it again would not help
 	case slices.ContainsFunc(unit.Results, func(b gate.Behaviour) bool { return b.Kind != verdict.Unproven }):
 		exec = append(exec, "--resume")
 	}
 	return p.Command(exec...)
+}
+
+func (p Place) logs(unit gate.Unit, r *attempt.Record) string {
+	if r.ID == unit.Latest.ID {
+		return p.Command("logs", unit.ID)
+	}
+	return p.Command("logs", unit.ID, "--attempt", r.ID)
 }
 
 func wasSkipped(b gate.Behaviour) bool {
@@ -73,11 +80,11 @@ func wasSkipped(b gate.Behaviour) bool {
 	})
 }
 
-// telling picks the attempt whose log explains a behaviour: its newest failure, or else its newest.
+// telling picks the attempt whose log explains a behaviour: the one with its error, or else its newest.
 func telling(b gate.Behaviour) *attempt.Record {
 	if b.Failure != nil {
 		for _, r := range slices.Backward(b.Attempts()) {
-			if verdict.Observe(r, b.Behaviour).Failure != nil {
+			if slices.Contains(r.Errors(b.Behaviour), b.Failure) {
 				return r
 			}
 		}

@@ -191,8 +191,8 @@ func (r *run) runTests(ctx context.Context, t *task, record *attempt.Record, env
 	}
 
 	record.Edited = t.build.edited
-	if tree, err := r.project.Tree(t.unit.Transport); err == nil && t.unit.Transport.Runner != "go" && !t.build.inCopy() {
-		record.Edited = cmp.Or(record.Edited, tree.Edited()) // these tools read sources while they run
+	if tree, err := r.project.Tree(t.unit.Transport); err == nil && !t.build.inCopy() {
+		record.Edited = cmp.Or(record.Edited, tree.Edited()) // even built tests read files as they run
 	}
 	if err := writeTestNames(attempts.TestNames(record), report.Tests); err != nil {
 		record.Trouble.Crashed = cmp.Or(record.Trouble.Crashed, fmt.Sprintf("cannot keep the output: %v", errors.Unwrap(err)))

@@ -10,6 +10,7 @@ import (
 
 	"github.com/confrun/confrun/compose"
 	"github.com/confrun/confrun/internal/attempt"
+	"github.com/confrun/confrun/internal/verdict"
 	"github.com/confrun/confrun/plan"
 )
 
@@ -22,7 +23,6 @@ type lane struct {
 	live    *compose.Stack
 	facts   attempt.Stack
 	spoiled bool  // live must be replaced before anything else runs on it
-	dirty   bool  // a test was cut off on live
 	broken  error // the stack could not be started
 
 	workers conc.WaitGroup
@@ -55,7 +55,7 @@ func (l *lane) runAll(ctx context.Context) {
 	}
 	l.spoiled = l.spoiled || l.jobs[0].Mutant != nil
 	if l.Keep && l.spoiled && l.live != nil {
-		l.notify(l.stack.Name, "not kept: a stack that is `fresh`, was lost or restarted, or ran a mutant is never used again")
+		l.notify(l.stack.Name, "not kept: a stack that is `fresh`, was lost or restarted, ran a mutant or had a test cut off is never used again")
 	}
 }
 
@@ -175,17 +175,26 @@ func (l *lane) drain() {
 
 func (l *lane) collect(t *task) {
 	l.active = slices.DeleteFunc(l.active, func(other *task) bool { return other == t })
-	if t.stack != nil && (t.lostBroker || l.stack.Fresh || t.unit.Class.RestartsBroker) {
+	if t.stack != nil && (t.lostBroker || l.stack.Fresh || t.unit.Class.RestartsBroker || wasCutOff(t.record)) {
 		l.spoiled = true
 	}
 	if t.record == nil {
 		return
 	}
-	l.dirty = l.dirty || t.record.Trouble.TimedOut != "" || t.record.Trouble.Crashed != ""
 	l.history[t.job] = append(l.history[t.job], t.record)
 	if len(l.history[t.job]) == l.Repeat && len(l.reruns(t.job)) == 0 {
 		l.settle(t.job)
 	}
+}
+
+// wasCutOff reports whether tests ended with no chance to clean up. What they left in the broker must not
+// decide another attempt.
+func wasCutOff(r *attempt.Record) bool {
+	if r == nil {
+		return true
+	}
+	cause, _ := verdict.Ending(r)
+	return slices.Contains([]verdict.Cause{verdict.Interrupted, verdict.TimedOut, verdict.LogLimit, verdict.Crashed}, cause)
 }
 
 func (l *lane) settle(job *Job) {
@@ -238,7 +247,7 @@ func (l *lane) startStack(ctx context.Context, b *build) {
 func (l *lane) stopStack(ctx context.Context) {
 	const removalDeadline = 2 * time.Minute
 	live, spoiled := l.live, l.spoiled
-	l.live, l.spoiled, l.dirty = nil, false, false
+	l.live, l.spoiled = nil, false
 	if live == nil {
 		return
 	}

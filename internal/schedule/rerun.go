@@ -110,8 +110,6 @@ func (l *lane) rerun(ctx context.Context, job *Job) {
 		for len(queue) > 0 && used < splitBudgets*job.Unit.Budget && ctx.Err() == nil && l.broken == nil {
 			next := queue[0]
 			queue = queue[1:]
-			// What a stopped test left in the broker must not decide the next attempt.
-			l.spoiled = l.spoiled || l.dirty
 			l.launch(ctx, &task{job: job, unit: job.Unit.Only(next.behaviours...), alone: true, rerun: next.reason})
 			l.drain()
 			used += l.history[job][len(l.history[job])-1].Duration

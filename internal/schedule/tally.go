@@ -14,6 +14,7 @@ import (
 const (
 	openTestsKept  = 8
 	nearestKept    = 3
+	moreErrorsKept = 7
 	longestName    = 400
 	longestMessage = 2 << 10
 )
@@ -86,6 +87,8 @@ func count(t *attempt.Tally, test runners.Test) {
 	case runners.Failed:
 		if t.Failures() == 0 {
 			t.Failure = noteOf(test)
+		} else {
+			noteFurtherError(t, noteOf(test))
 		}
 		t.Failed += leaf
 		t.ParentsFailed += 1 - leaf
@@ -94,6 +97,18 @@ func count(t *attempt.Tally, test runners.Test) {
 		if t.Skip == nil {
 			t.Skip = noteOf(test)
 		}
+	}
+}
+
+// noteFurtherError keeps a deferred failure from hiding another beside it.
+func noteFurtherError(t *attempt.Tally, note *attempt.Note) {
+	const compared = 1000 // masking each of a flood of failures would take seconds
+	if len(t.More) == moreErrorsKept || t.Failures() > compared {
+		return
+	}
+	signature := note.Signature()
+	if !slices.ContainsFunc(t.Errors(), func(kept *attempt.Note) bool { return kept.Signature() == signature }) {
+		t.More = append(t.More, note)
 	}
 }
 
@@ -155,7 +170,7 @@ func redact(record *attempt.Record, secrets *logs.Redactor) {
 		for i := range t.Open {
 			clean(longestName, &t.Open[i])
 		}
-		for _, note := range []*attempt.Note{t.Failure, t.Skip} {
+		for _, note := range append(t.Errors(), t.Skip) {
 			if note != nil {
 				clean(longestName, &note.Test, &note.File)
 				clean(longestMessage, &note.Message)

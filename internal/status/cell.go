@@ -1,6 +1,7 @@
 package status
 
 import (
+	"cmp"
 	"fmt"
 
 	"github.com/confrun/confrun/internal/ledger"
@@ -78,8 +79,8 @@ func judgedCell(p *project.Project, book *ledger.Book, unit plan.Unit, f verdict
 	cell := claimedCell(book, unit.Configuration.Row, f.Behaviour)
 	cell.Unit, cell.Finding, cell.Cause, cell.Detail = unit.ID, f.Kind.String(), string(f.Cause), f.Detail
 	cell.Results, cell.Failures = f.Results, f.Failures
-	if f.Failure != nil {
-		cell.Detail = f.Failure.String()
+	if failure := cmp.Or(book.NewError(unit, f), f.Failure); failure != nil {
+		cell.Detail = failure.String()
 	}
 	cell.Proved = f.Kind == verdict.Passed && p.Proved(unit, f.Behaviour)
 	cell.Contradicted = book.Contradiction(unit, f) != nil
@@ -89,7 +90,7 @@ func judgedCell(p *project.Project, book *ledger.Book, unit plan.Unit, f verdict
 	stale := cell.Evidence != nil && cell.Evidence.IsStale(CurrentSources(p, unit))
 	cell.Stale = stale && cell.Claimed.Claims()
 	if cell.Claimed.Claim == ledger.Unknown {
-		cell.explain(p, unit, f, stale)
+		cell.explain(p, unit, book.WithRemembered(unit, f), stale)
 	}
 	cell.Detail = p.Redact(cell.Detail)
 	return cell
@@ -97,7 +98,9 @@ func judgedCell(p *project.Project, book *ledger.Book, unit plan.Unit, f verdict
 
 // explain says why an Unknown cell is unknown.
 func (c *Cell) explain(p *project.Project, unit plan.Unit, f verdict.Finding, staleEvidence bool) {
-	switch {
+	switch edited := f.UnlessEdited(); {
+	case edited.Kind != f.Kind:
+		c.Why, c.Detail = Stale, edited.Detail
 	case f.Kind == verdict.Passed:
 		c.Why = Unrecorded
 		if _, err := f.Proof(); err != nil {
@@ -106,7 +109,7 @@ func (c *Cell) explain(p *project.Project, unit plan.Unit, f verdict.Finding, st
 	case f.Kind == verdict.Failed:
 		c.Why = Failing
 	case f.Kind == verdict.Flaky:
-		c.Why, c.Detail = Flaky, fmt.Sprintf("failed %d of %d: %s", f.Failures, f.Results, c.Detail)
+		c.Why, c.Detail = Flaky, fmt.Sprintf("failed %d of %d: %v", f.Failures, f.Results, f.Failure)
 	case f.Cause == verdict.TimedOut:
 		c.Why = TimedOut
 	case f.Cause == verdict.Blocked:

@@ -98,6 +98,14 @@ func (f Finding) failedAloneOnTheseSources(r *attempt.Record) bool {
 // GotPastRequires reports whether an attempt found all that its stack requires.
 func GotPastRequires(r *attempt.Record) bool { return r.PastRequires || r.ReachedTests }
 
+// UnlessEdited gives the finding, or no result if its newest attempt may have run other sources.
+func (f Finding) UnlessEdited() Finding {
+	if f.Kind != Unproven && f.Newest.Edited != "" {
+		f.Kind, f.Cause, f.Detail, f.Failure = Unproven, NotRun, f.edited().Error(), nil
+	}
+	return f
+}
+
 func (f Finding) edited() error {
 	return fmt.Errorf("%s was edited during its newest attempt, so that may not have run these sources", f.Newest.Edited)
 }
