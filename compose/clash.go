@@ -1,6 +1,7 @@
 package compose
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"net"
@@ -43,7 +44,13 @@ func (c *containers) checkClashes(ctx context.Context, needs model.Needs) (publi
 		return nil, err
 	}
 	for _, other := range others {
-		thing := ""
+		thing, advice := "", ", "+orIsolate
+		// A namesake on a shared network would get half of the stack's own traffic.
+		if name := cmp.Or(other.Labels[labelService], other.Name); slices.Contains(c.model.Services(), name) {
+			if shared := slices.IndexFunc(other.Uses, func(used string) bool { return slices.Contains(needs.Borrowed, used) }); shared >= 0 {
+				thing, advice = fmt.Sprintf("the place of %s on the %s", name, other.Uses[shared]), ""
+			}
+		}
 		if slices.Contains(needs.Containers, other.Name) {
 			thing = "the container name " + other.Name
 		}
@@ -54,7 +61,7 @@ func (c *containers) checkClashes(ctx context.Context, needs model.Needs) (publi
 			}
 		}
 		if thing != "" {
-			if err := c.clash(ctx, thing, "the container "+other.Name, other.Labels); err != nil {
+			if err := c.clash(ctx, thing, "the container "+other.Name, advice, other.Labels); err != nil {
 				return nil, err
 			}
 		}
@@ -88,22 +95,22 @@ func (c *containers) checkNames(ctx context.Context, kind string, names []string
 	others, err := c.client.Resources(ctx, kind)
 	for _, other := range others {
 		if err == nil && slices.Contains(names, other.Name) {
-			err = c.clash(ctx, "the name "+other.Name, "a "+kind, other.Labels)
+			err = c.clash(ctx, "the name "+other.Name, "a "+kind, ", "+orIsolate, other.Labels)
 		}
 	}
 	return err
 }
 
 // clash removes this project's own leftover, and names anything else.
-func (c *containers) clash(ctx context.Context, thing, holder string, labels map[string]string) error {
+func (c *containers) clash(ctx context.Context, thing, holder, advice string, labels map[string]string) error {
 	s := c.stack
 	switch project := labels["com.docker.compose.project"]; {
 	case labels[labelCopy] != "" && labels[labelProject] == s.host.project:
 		return s.evict(ctx, s.host.recordOf(c.client, labels), thing)
 	case labels[labelCopy] != "":
-		return fmt.Errorf("%s is taken by %s, of confrun's stack %s in %s: run `confrun down` there, %s", thing, holder, labels[labelStack], labels[labelRoot], orIsolate)
+		return fmt.Errorf("%s is taken by %s, of confrun's stack %s in %s: run `confrun down` there%s", thing, holder, labels[labelStack], labels[labelRoot], advice)
 	case project != "":
 		holder += " of the Compose project " + project
 	}
-	return fmt.Errorf("%s is taken by %s, which confrun did not start and leaves alone: remove it, %s", thing, holder, orIsolate)
+	return fmt.Errorf("%s is taken by %s, which confrun did not start and leaves alone: remove it%s", thing, holder, advice)
 }

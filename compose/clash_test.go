@@ -3,6 +3,7 @@ package compose
 import (
 	"context"
 	"errors"
+	"fmt"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -141,4 +142,22 @@ func TestTheUsersVolumesAndNetworksSurvive(t *testing.T) {
 	finish := p.startLater(ctx, h, redisSpec+", isolate: true", "network @NAME")
 	cancel()
 	_, _ = finish()
+
+	must(t, s.Release(t.Context()))
+	namesake := docker(t, "run", "-d", "--network", p.name, "--label", labelService+"=redis", redisImage)
+	defer func() { docker(t, "rm", "-fv", namesake) }()
+	p.fails(h, p.spec(redisSpec), "the place of redis on the network @NAME is taken")
+}
+
+func TestTestsThatWouldMissAnIsolatedStackAreRefused(t *testing.T) {
+	t.Parallel()
+	p := newDockerProject(t, redisFile(`ports: ["127.0.0.1:${PORT}:6379"]`))
+	p.write(map[string]string{".env": "PORT=@PORT"})
+	s := p.start(p.host(Options{Isolate: true}), p.spec(redisSpec))
+	refusal := func(env ...string) string { return fmt.Sprint(s.CheckWiring(t.Context(), env)) }
+	must(t, s.CheckWiring(t.Context(), nil))
+	contains(t, refusal("URL=redis://localhost:"+p.port), "isolation moved that port")
+	listen(t, "127.0.0.1:"+p.port)
+	contains(t, refusal(), "something else answers on port "+p.port)
+	must(t, s.CheckWiring(t.Context(), []string{"URL=" + value(t, s, `{{address "redis" 6379}}`)}))
 }

@@ -30,9 +30,9 @@ type containers struct {
 
 type member struct {
 	engine.Container
-	service        string
-	job            bool
-	hasHealthcheck bool
+	service       string
+	job           bool
+	healthCommand []string // nil without a healthcheck
 }
 
 func (m member) String() string {
@@ -51,13 +51,13 @@ func (c *containers) find(ctx context.Context, name string) error {
 	slices.SortFunc(listed, func(a, b engine.Container) int { return cmp.Compare(a.Name, b.Name) })
 	c.members, c.stack.images = nil, map[string]string{}
 	for _, container := range listed {
-		service := container.Labels["com.docker.compose.service"]
+		service := container.Labels[labelService]
 		state, err := c.client.State(ctx, container.ID)
 		if err != nil {
 			return err
 		}
 		container.Ports = append(state.Ports, container.Ports...)
-		c.members = append(c.members, member{container, service, c.model.IsJob(service), state.Health != ""})
+		c.members = append(c.members, member{container, service, c.model.IsJob(service), state.HealthCommand})
 		// A built image's own name differs from checkout to checkout.
 		if _, c.stack.images[service], err = c.client.Image(ctx, container.ImageID, cmp.Or(c.model.Image(service).Name, service)); err != nil {
 			return err

@@ -79,7 +79,7 @@ func (c *containers) probes() []plan.Probe {
 	}
 	var probes []plan.Probe
 	for _, m := range c.of("") {
-		if m.hasHealthcheck {
+		if m.healthCommand != nil {
 			probes = append(probes, plan.Probe{Kind: "healthcheck", Service: m.service})
 		}
 	}
@@ -105,10 +105,14 @@ func (c *containers) check(one plan.Probe) (check, error) {
 			return each(members, func(m member) error { return c.awaitLine(ctx, m, pattern) })
 		}}, err
 	}
-	if !members[0].hasHealthcheck {
+	if members[0].healthCommand == nil {
 		return check{}, fmt.Errorf("service %s has no healthcheck: give it one, or use a probe that speaks its protocol", one.Service)
 	}
-	return c.stateCheck(name, members, isHealthy), nil
+	made := c.stateCheck(name, members, isHealthy)
+	made.slow = func(ctx context.Context) error { // the engine's own verdict takes several intervals to change
+		return each(members, func(m member) error { return c.runIn(ctx, m, m.healthCommand) })
+	}
+	return made, nil
 }
 
 // awaitLine reads the log once, from the container's latest start, and follows it.
@@ -154,7 +158,10 @@ func isRunning(state engine.State) error {
 }
 
 func hasSucceeded(state engine.State) error {
-	if state.Status != "exited" || state.ExitCode != 0 {
+	switch {
+	case state.Status == "restarting":
+		return fmt.Errorf("it %s, and has been restarted %d times", ending(state.ExitCode, ""), state.Restarts)
+	case state.Status != "exited" || state.ExitCode != 0:
 		return fmt.Errorf("it is still %s", state.Status)
 	}
 	return nil
@@ -178,7 +185,11 @@ func (c *containers) step(ctx context.Context, step plan.Step, later []plan.Step
 		if err := each(members, func(m member) error { return c.client.Restart(ctx, m.ID) }); err != nil {
 			return fmt.Errorf("cannot restart %s: %w", step.Restart, err)
 		}
-		return nil
+		// A port from a range, or of a replica, is chosen anew at each start.
+		if err := c.find(ctx, s.record.Name); err != nil {
+			return err
+		}
+		return s.makeChecks(c.probes())
 	}
 	if err := s.awaitBeforeStep(ctx, later); err != nil {
 		return err
@@ -194,9 +205,13 @@ func (c *containers) step(ctx context.Context, step plan.Step, later []plan.Step
 	if err != nil {
 		return err
 	}
+	return c.runIn(ctx, members[0], argv)
+}
+
+func (c *containers) runIn(ctx context.Context, m member, argv []string) error {
 	output := &tailBuffer{limit: tailBytes}
 	name := strings.Join(argv, " ")
-	code, err := c.client.Exec(ctx, members[0].ID, argv, output)
+	code, err := c.client.Exec(ctx, m.ID, argv, output)
 	switch {
 	case ctx.Err() != nil:
 		return &stoppedError{name, quote(string(output.end()))}

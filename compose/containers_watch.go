@@ -14,6 +14,9 @@ import (
 // it to wait for another service.
 const toleratedRestarts = 3
 
+// losses are the engine's events that end a stack's use.
+var losses = []string{"die", "oom", "pause"}
+
 func (c *containers) trouble(ctx context.Context) string {
 	starting := c.started == nil
 	for _, m := range c.members {
@@ -86,7 +89,7 @@ func (c *containers) ids() []string {
 
 func (c *containers) follow(ctx context.Context) string {
 	for len(c.ids()) > 0 {
-		if event, _ := c.client.FirstEvent(ctx, c.ids(), c.since, time.Time{}); event != nil {
+		if event, _ := c.client.FirstEvent(ctx, c.ids(), losses, c.since, time.Time{}); event != nil {
 			return c.describeEvent(ctx, event)
 		}
 		// The stream broke, which a proxy on the way may also cause.
@@ -105,12 +108,19 @@ func (c *containers) audit(ctx context.Context, probed []check) string {
 		}
 	}
 	// Only events show a pause that is over, or a kill for memory that the first process survived.
+	if event := c.pastEvent(ctx, losses); event != "" {
+		return event
+	}
+	return c.trouble(ctx)
+}
+
+func (c *containers) pastEvent(ctx context.Context, actions []string) string {
 	if len(c.ids()) > 0 {
-		if event, _ := c.client.FirstEvent(ctx, c.ids(), c.since, c.client.Now()); event != nil {
+		if event, _ := c.client.FirstEvent(ctx, c.ids(), actions, c.since, c.client.Now()); event != nil {
 			return c.describeEvent(ctx, event)
 		}
 	}
-	return c.trouble(ctx)
+	return ""
 }
 
 func (c *containers) lastLines(ctx context.Context, service string) string {

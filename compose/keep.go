@@ -8,11 +8,14 @@ import (
 	"hash"
 	"io"
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/confrun/confrun/plan"
 )
 
 // keptPatience is how long a kept stack has to show that it is still ready.
@@ -102,11 +105,27 @@ func (s *Stack) evict(ctx context.Context, other *record, thing string) error {
 func (s *Stack) definition(settings any, paths []string) hash.Hash {
 	sum := sha256.New()
 	fmt.Fprintf(sum, "%q %q %q %q\n", settings, s.spec.Jobs, s.spec.AfterStart, s.spec.Env)
-	for _, path := range paths {
+	for _, name := range slices.Sorted(maps.Keys(s.spec.Env)) {
+		fmt.Fprintf(sum, "%q\n", forAnyCopy(s.spec.Env[name]))
+	}
+	for _, step := range s.spec.AfterStart {
+		for _, word := range step.Run {
+			fmt.Fprintf(sum, "%q\n", forAnyCopy(word))
+		}
+	}
+	for _, path := range slices.Concat(paths, commandFiles(s.host.options.Root, s.spec)) {
 		fmt.Fprintf(sum, "%q\n", path)
 		s.hashContent(sum, path)
 	}
 	return sum
+}
+
+// forAnyCopy fills in a template's variables, and none of what differs from copy to copy.
+func forAnyCopy(template string) string {
+	neutral := addressPlaceholders(func(string, int) (string, int, error) { return "", 0, nil })
+	neutral["scratch"], neutral["env"], neutral["container"] = "{{scratch}}", os.Getenv, func(string) string { return "" }
+	text, _ := plan.Expand(template, neutral)
+	return text
 }
 
 func (s *Stack) hashContent(sum io.Writer, root string) {

@@ -55,6 +55,42 @@ func TestAKeptStackIsReusedUntilItChanges(t *testing.T) {
 	}
 }
 
+func TestWhatSeedsAStackIsPartOfItsDefinition(t *testing.T) {
+	p := newProject(t, map[string]string{"seed.sh": "#!/bin/sh\n"})
+	defer p.sweep(true)
+	spec := p.spec(`process: ["@SELF", serve, '{{address "redis" 6379}}'], ready: [{probe: redis, service: redis, port: 6379}],
+		env: {MODE: '{{env "MODE"}}'}, after-start: [{run: [./seed.sh, '{{env "TOPIC"}}']}]`)
+	keep := func() string {
+		s := p.start(p.host(Options{Keep: true}), spec)
+		defer func() { must(t, s.Release(t.Context())) }()
+		return s.record.Name
+	}
+	for what, change := range map[string]func(){
+		"a script":          func() { p.write(map[string]string{"seed.sh": "#!/bin/sh\ntrue\n"}) },
+		"a variable of env": func() { t.Setenv("MODE", "other") },
+		"a step's variable": func() { t.Setenv("TOPIC", "other") },
+	} {
+		before := keep()
+		equal(t, keep(), before)
+		if change(); keep() == before {
+			t.Errorf("the stack was reused after %s changed", what)
+		}
+	}
+}
+
+func TestAContainerOfACommittedImageIsNotOurs(t *testing.T) {
+	t.Parallel()
+	p := newDockerProject(t, redisFile(anyPort))
+	_, id := p.keepMarked()
+	docker(t, "commit", "--pause=false", id, p.name)
+	defer func() { docker(t, "rmi", p.name) }()
+	mine := docker(t, "create", p.name)
+	defer func() { docker(t, "rm", "-v", mine) }()
+	equal(t, p.sweep(true), "stack broker")
+	equal(t, p.sweep(true), "")
+	docker(t, "inspect", mine)
+}
+
 func TestOneRunAtATimeUsesAKeptStack(t *testing.T) {
 	t.Parallel()
 	p := newDockerProject(t, redisFile(anyPort))

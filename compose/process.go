@@ -115,11 +115,9 @@ func (p *process) define() string {
 	if program, err := exec.LookPath(s.spec.Process[0]); err == nil && filepath.IsAbs(program) {
 		paths = append(paths, program)
 	}
-	neutral := addressPlaceholders(func(string, int) (string, int, error) { return "", 0, nil })
-	neutral["scratch"], neutral["env"] = "{{scratch}}", os.Getenv
 	var words []string
 	for _, template := range s.spec.Process {
-		word, _ := plan.Expand(template, neutral)
+		word := forAnyCopy(template)
 		if words = append(words, word); word != "" && !filepath.IsAbs(word) {
 			paths = append(paths, under(dir, word))
 		}

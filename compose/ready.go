@@ -28,6 +28,8 @@ type check struct {
 	run           func(context.Context) error
 	// live says that it is quick, and fails from the moment that the broker is dead.
 	live bool
+	// slow is how a check that is not live can still tell a dead broker; nil if it cannot.
+	slow func(context.Context) error
 }
 
 func (s *Stack) readyTimeout() time.Duration { return cmp.Or(s.spec.ReadyTimeout, 2*time.Minute) }
@@ -48,15 +50,20 @@ func (s *Stack) makeChecks(probes []plan.Probe) error {
 // hostCheck makes the checks that any kind of stack can have.
 func (s *Stack) hostCheck(one plan.Probe, target probe.Target) (check, error) {
 	if one.Kind == "command" {
-		return check{name: "the command probe", run: func(ctx context.Context) error { return s.runTemplates(ctx, one.Command) }}, nil
+		run := func(ctx context.Context) error { return s.runTemplates(ctx, one.Command) }
+		return check{name: "the command probe", run: run, slow: run}, nil
 	}
 	address, err := s.expand(cmp.Or(one.Address, fmt.Sprintf("{{address %q %d}}", one.Service, one.Port)))
 	target.Kind, target.Address, target.Path = one.Kind, address, one.Path
-	return check{
+	made := check{
 		name: fmt.Sprintf("the %s probe of %s", one.Kind, address),
 		run:  func(ctx context.Context) error { return probe.Check(ctx, target) },
 		live: one.Kind != "tcp" || target.Direct,
-	}, err
+	}
+	if !made.live {
+		made.slow = made.run
+	}
+	return made, err
 }
 
 // await returns when each check has passed. It gives up as soon as a service stops or a check is

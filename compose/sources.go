@@ -23,6 +23,18 @@ func SourceFiles(root string, stack *plan.Stack) []string {
 	if stack.NeedsDocker() {
 		paths = model.Files(context.Background(), sourceOf(root, stack))
 	}
+	var names []string
+	for _, path := range ownPaths(root, stack, append(paths, commandFiles(root, stack)...)) {
+		if name, err := filepath.Rel(root, path); err == nil {
+			names = append(names, filepath.ToSlash(name))
+		}
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
+}
+
+// commandFiles lists the scripts and settings that a stack's commands name on this machine.
+func commandFiles(root string, stack *plan.Stack) (paths []string) {
 	commands := [][]string{stack.Process, stack.Build, stack.Requires.Command}
 	for _, probe := range stack.Ready {
 		commands = append(commands, probe.Command)
@@ -38,14 +50,7 @@ func SourceFiles(root string, stack *plan.Stack) []string {
 			paths = append(paths, path)
 		}
 	}
-	var names []string
-	for _, path := range ownPaths(root, stack, paths) {
-		if name, err := filepath.Rel(root, path); err == nil {
-			names = append(names, filepath.ToSlash(name))
-		}
-	}
-	slices.Sort(names)
-	return slices.Compact(names)
+	return paths
 }
 
 // isScript tells a script from a program that a build wrote, which is no source.
@@ -61,9 +66,15 @@ func isScript(path string) bool {
 }
 
 // ownPaths drops the machine's own files, such as a mounted /etc/localtime: those that lie neither
-// under root nor beside a compose file.
+// in root's repository nor beside a compose file.
 func ownPaths(root string, stack *plan.Stack, paths []string) []string {
 	homes := []string{root}
+	for dir := root; dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
+		if _, err := os.Lstat(filepath.Join(dir, ".git")); err == nil {
+			homes[0] = dir
+			break
+		}
+	}
 	for _, file := range stack.Compose {
 		homes = append(homes, filepath.Dir(under(root, file)))
 	}

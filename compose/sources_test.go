@@ -4,6 +4,8 @@ import (
 	"os"
 	"strings"
 	"testing"
+
+	"github.com/confrun/confrun/plan"
 )
 
 func TestSourceFilesAreWhatAStackIsMadeFrom(t *testing.T) {
@@ -30,6 +32,8 @@ services:
 	} {
 		equal(t, strings.Join(SourceFiles(p.dir, p.spec(body)), " "), want)
 	}
+	p.write(map[string]string{".git": "", "tests/c.yaml": `{services: {redis: {image: x, volumes: ["../d/redis.conf:/a", "/etc/passwd:/c:ro"], secrets: [s]}}, secrets: {s: {file: s.txt}}}`})
+	equal(t, strings.Join(SourceFiles(p.dir+"/tests", &plan.Stack{Compose: []string{"c.yaml"}}), " "), "../d/redis.conf c.yaml s.txt")
 	_, err := os.Stat(p.dir + "/.confrun")
 	equal(t, os.IsNotExist(err), true)
 }

@@ -162,6 +162,11 @@ func (s *Stack) notify(format string, args ...any) {
 
 // plain makes a message safe to show.
 func (s *Stack) plain(message string) string {
+	return logs.NewRedactor(s.Secrets()).Redact(logs.Clean(message, maxMessage))
+}
+
+// Secrets gives each value of the variables under `secrets`, those in `.env` and the compose files included.
+func (s *Stack) Secrets() []string {
 	var secrets []string
 	for _, name := range s.spec.Secrets {
 		own, _ := s.expand(s.spec.Env[name])
@@ -170,5 +175,5 @@ func (s *Stack) plain(message string) string {
 			secrets = append(secrets, s.values(name)...)
 		}
 	}
-	return logs.NewRedactor(secrets).Redact(logs.Clean(message, maxMessage))
+	return secrets
 }

@@ -24,6 +24,8 @@ const (
 	labelImage = "confrun.built-for"
 )
 
+const labelService = "com.docker.compose.service"
+
 // settleTime is how long an engine may go on with a request from a Compose that was killed.
 const settleTime = time.Second
 
@@ -172,7 +174,7 @@ func removeContainers(ctx context.Context, client *engine.Client, r *record) (fo
 }
 
 func removeLabelled(ctx context.Context, client *engine.Client, label string) (found bool, err error) {
-	containers, err := client.Containers(ctx, label)
+	containers, err := ownContainers(ctx, client, label)
 	if err == nil {
 		err = each(containers, func(container engine.Container) error { return client.RemoveContainer(ctx, container.ID) })
 	}
@@ -184,6 +186,21 @@ func removeLabelled(ctx context.Context, client *engine.Client, label string) (f
 		err = each(resources, func(resource engine.Resource) error { return client.Remove(ctx, resource) })
 	}
 	return len(containers)+len(resources) > 0, err
+}
+
+// ownContainers leaves out a user's container that has the labels only because its image was committed from one of ours.
+func ownContainers(ctx context.Context, client *engine.Client, label string) (own []engine.Container, err error) {
+	labelled, err := client.Containers(ctx, label)
+	for _, container := range labelled {
+		inherited, err := client.ImageLabel(ctx, container.ImageID, labelCopy)
+		if err != nil {
+			return nil, err
+		}
+		if inherited != container.Labels[labelCopy] {
+			own = append(own, container)
+		}
+	}
+	return own, err
 }
 
 func networksAndVolumes(ctx context.Context, client *engine.Client, labels ...string) ([]engine.Resource, error) {

@@ -177,6 +177,9 @@ func (c *containers) checkImages(ctx context.Context) (built []string, pulls boo
 		if image.Name == "" {
 			return nil, false, fmt.Errorf("service %s has neither an image nor a build", service)
 		}
+		if slices.ContainsFunc(c.model.Services(), func(other string) bool { return c.model.Image(other).Built && c.imageName(other) == image.Name }) {
+			continue
+		}
 		id, _, err := c.client.Image(ctx, image.Name, "")
 		switch {
 		case err != nil:

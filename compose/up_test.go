@@ -157,6 +157,24 @@ func TestAFailedBuildIsNamedAndLeavesNoContainer(t *testing.T) {
 	equal(t, strings.Contains(docker(t, "ps", "-a", "--no-trunc", "--format", "{{.Command}}"), p.name), false)
 }
 
+func TestAJobMayUseAnImageThatAServiceBuilds(t *testing.T) {
+	t.Parallel()
+	p := newDockerProject(t, map[string]string{"image/Dockerfile": "FROM @IMAGE\nLABEL test=@NAME\n", "compose.yaml": `
+services:
+  redis: {build: image, image: "@NAME", pull_policy: never, ` + anyPort + `}
+  seed: {image: "@NAME", pull_policy: never, command: ["true"], depends_on: [redis]}`})
+	s := p.start(p.host(Options{}), p.spec(redisSpec+", jobs: [seed]"))
+	must(t, s.Discard(t.Context()))
+	docker(t, "rmi", p.name)
+}
+
+func TestAPortFromARangeIsFoundAgainAfterARestart(t *testing.T) {
+	t.Parallel()
+	p := newDockerProject(t, redisFile(`ports: ["127.0.0.1:19100-19400:6379"]`))
+	s := p.start(p.host(Options{}), p.spec(redisSpec+", ready-timeout: 1m, after-start: [{restart: redis}]"))
+	equal(t, say(t, s, "PING"), "+PONG")
+}
+
 func TestWithoutProbesHealthchecksDecide(t *testing.T) {
 	t.Parallel()
 	// It is unhealthy at first, which is where `up --wait` gives up.

@@ -75,6 +75,35 @@ func (w *Watch) End(brokerLogPath string) (loss string) {
 	return s.lossSoFar()
 }
 
+// Confirm is for after End, when tests have failed. It also repeats the checks that are too slow for every
+// attempt, which alone can show that a broker died in a container that lives on.
+func (w *Watch) Confirm() (loss string) {
+	s := w.stack
+	ctx, cancel := context.WithTimeout(w.ctx, endTime)
+	defer cancel()
+	for _, one := range s.checks {
+		if one.slow == nil || s.record == nil || s.lossSoFar() != "" || one.slow(ctx) == nil {
+			continue
+		}
+		if err := one.slow(ctx); err != nil { // a busy broker may miss one
+			s.lose(w.ctx, s.silence(ctx, one, err))
+		}
+	}
+	return s.lossSoFar()
+}
+
+// OutOfMemory names a service that was killed for memory, which is no restart that a test asked for.
+func (w *Watch) OutOfMemory() (loss string) {
+	ctx, cancel := context.WithTimeout(w.ctx, endTime)
+	defer cancel()
+	if c, isCompose := w.stack.broker.(*containers); isCompose {
+		if event := c.pastEvent(ctx, []string{"oom"}); event != "" {
+			return w.stack.plain(fmt.Sprintf("stack %s: %s", w.stack.spec.Name, event))
+		}
+	}
+	return ""
+}
+
 func (w *Watch) saveLog(ctx context.Context, path string) {
 	_ = os.MkdirAll(filepath.Dir(path), 0o755)
 	file, err := os.Create(path)
@@ -105,9 +134,13 @@ func (s *Stack) reprobe(ctx context.Context) string {
 				return trouble
 			}
 		}
-		return fmt.Sprintf("the broker stopped answering: %s: %v%s", one.name, err, s.broker.lastLines(ctx, one.service))
+		return s.silence(ctx, one, err)
 	}
 	return ""
+}
+
+func (s *Stack) silence(ctx context.Context, failed check, err error) string {
+	return fmt.Sprintf("the broker stopped answering: %s: %v%s", failed.name, err, s.broker.lastLines(ctx, failed.service))
 }
 
 func awaitTrouble(ctx context.Context, b broker, patience time.Duration) string {

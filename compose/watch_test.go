@@ -46,6 +46,28 @@ func TestEndFindsEachKindOfLoss(t *testing.T) {
 	}
 }
 
+func TestConfirmFindsABrokerDeadInALivingContainer(t *testing.T) {
+	t.Parallel()
+	const wrapped = anyPort + `, entrypoint: [sh, -c, "redis-server --protected-mode no & exec sleep 600"],
+    healthcheck: {test: "redis-cli ping", interval: 1s, retries: 600}`
+	for kind, probe := range map[string]string{
+		"tcp":         "service: redis, port: 6379",
+		"healthcheck": "service: redis",
+		"command":     `command: [docker, exec, '{{container "redis"}}', redis-cli, ping]`,
+	} {
+		t.Run(kind, func(t *testing.T) {
+			t.Parallel()
+			p := newDockerProject(t, redisFile(wrapped))
+			s := p.start(p.host(Options{}), p.spec("compose: [compose.yaml], ready: [{probe: "+kind+", "+probe+"}]"))
+			w, err := s.Watch(t.Context())
+			must(t, err)
+			equal(t, w.Confirm(), "")
+			say(t, s, "SHUTDOWN NOSAVE")
+			contains(t, w.Confirm(), "the broker stopped answering: the "+kind)
+		})
+	}
+}
+
 func TestALossIsToldAtOnceAndBetweenAttempts(t *testing.T) {
 	t.Parallel()
 	p := newDockerProject(t, redisFile(anyPort))

@@ -335,4 +335,7 @@ func TestDiallingAPortThatIsolationMovedIsNoGrounds(t *testing.T) {
 	r := c.run("exec", "--format", "json").want(1, "isolation moved that port")
 	r.wantUnit(delayUnit, "inconclusive", "control-failed")
 	r.wantUnit(requeueUnit, "failed", "")
+
+	c.write(map[string]string{"confrun.yaml": strings.Replace(c.read("confrun.yaml"), "isolate: true", "isolate: true, env: {URL: 'localhost:16871'}", 1)})
+	c.run("exec", "--format", "json").want(3, "URL names localhost:16871").wantUnit(requeueUnit, "inconclusive", "stack-failed")
 }

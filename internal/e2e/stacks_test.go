@@ -144,6 +144,10 @@ volumes:
 
 func TestAStackThatFailsIsNoResult(t *testing.T) {
 	t.Parallel()
+	const (
+		smallMemory = ", mem_limit: 32m, memswap_limit: 32m"
+		hoard       = `ask "EVAL \"for i = 1, 400 do redis.call('set', i, string.rep('x', 1000000)) end\" 0"`
+	)
 	taken := stacksFreePort(t).Addr().(*net.TCPAddr)
 	for name, test := range map[string]struct {
 		stack, script, cause, says string
@@ -157,17 +161,44 @@ func TestAStackThatFailsIsNoResult(t *testing.T) {
 		"failing job": {stacksReady + ", jobs: [seed]", "false", "stack-failed", "job seed exited with code 3",
 			stacksRedis(stacksPort + "}\n  seed: {image: confrun-local/redis, command: [sh, -c, 'exit 3']")},
 		"killed broker": {stacksReady, `docker kill "$BROKER"; ask PING`, "broker-lost", "service redis exited with code 137", stacksRedis(stacksPort)},
-		"no memory": {stacksReady, `ask "EVAL \"for i = 1, 400 do redis.call('set', i, string.rep('x', 1000000)) end\" 0"`, "broker-lost", "ran out of memory",
-			stacksRedis(stacksPort + ", mem_limit: 32m, memswap_limit: 32m")},
+		"dead behind a wrapper": {"ready: [{probe: tcp, service: redis, port: 6379}]", "ask SHUTDOWN NOSAVE", "broker-lost", "stopped answering",
+			stacksRedis(stacksPort + `, entrypoint: [sh, -c, "redis-server --protected-mode no & exec sleep 600"]`)},
+		"no memory":                             {stacksReady, hoard, "broker-lost", "ran out of memory", stacksRedis(stacksPort + smallMemory)},
+		"no memory where restarts are expected": {stacksReady, hoard, "broker-lost", "ran out of memory", stacksRedis(stacksPort + smallMemory)},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			c := stacksCheckout(t, test.stack, test.script, test.files)
-			if name == "no engine" {
+			switch name {
+			case "no engine":
 				c.env = append(c.env, "DOCKER_HOST=unix://"+filepath.Join(c.dir, "none"))
+			case "no memory where restarts are expected":
+				stacksExpectRestarts(c)
 			}
 			stacksNoResult(c, c.run("exec", "--retries", "0", "--format", "json"), 3, test.cause, test.says)
 		})
+	}
+}
+
+func stacksExpectRestarts(c *checkout) {
+	c.write(map[string]string{"confrun.yaml": strings.Replace(c.read("confrun.yaml"), "{basic: {", "{basic: {restarts-broker: true, ", 1)})
+}
+
+func TestADeclaredRestartIsNoLoss(t *testing.T) {
+	t.Parallel()
+	c := stacksCheckout(t, stacksReady, `docker restart -t 0 "$BROKER"`, stacksRedis(stacksPort))
+	stacksExpectRestarts(c)
+	c.run("exec", "--retries", "0").want(0)
+}
+
+func TestASecretOfTheComposeFilesStaysOutOfTheEvidence(t *testing.T) {
+	t.Parallel()
+	c := stacksCheckout(t, stacksReady+", secrets: [PIN]", "false", stacksRedis(stacksPort))
+	c.write(map[string]string{".env": "PIN=no answer\n"}) // the suite's one error
+	c.run("exec").want(1, "***").without("no answer")
+	c.tryDefer("redis/default", "FR-1").want(0)
+	if evidence := c.read(ledgerEvidence); strings.Contains(evidence, "no answer") {
+		t.Fatalf("got\n%s", evidence)
 	}
 }
 

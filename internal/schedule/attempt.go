@@ -63,7 +63,11 @@ func (r *run) begin(t *task, pastRequires bool) *attempt.Record {
 
 func (r *run) finish(t *task, record *attempt.Record, env []string) {
 	record.Finished = time.Now().UTC()
-	redact(record, logs.NewRedactor(r.project.Secrets(slices.Concat(os.Environ(), env))))
+	secrets := r.project.Secrets(slices.Concat(os.Environ(), env))
+	if t.stack != nil {
+		secrets = append(secrets, t.stack.Secrets()...)
+	}
+	redact(record, logs.NewRedactor(secrets))
 	if err := r.project.Store.Finish(record); err != nil {
 		r.abort(err)
 		return
@@ -104,7 +108,7 @@ func (r *run) attempt(ctx context.Context, t *task) {
 	r.events.send(Event{Step: AttemptStarted, Unit: t.unit, Message: t.rerun})
 	defer r.events.send(Event{Step: AttemptEnded, Unit: t.unit, Message: t.rerun})
 
-	env, err := testEnv(t)
+	env, err := testEnv(ctx, t)
 	if err != nil {
 		record.Trouble.StackFailed = err.Error()
 	} else {
@@ -117,9 +121,10 @@ func (r *run) attempt(ctx context.Context, t *task) {
 	r.finish(t, record, env)
 }
 
-func testEnv(t *task) ([]string, error) {
+func testEnv(ctx context.Context, t *task) ([]string, error) {
 	if t.stack != nil {
-		return t.stack.Env(t.unit.Configuration.Env)
+		env, err := t.stack.Env(t.unit.Configuration.Env)
+		return env, cmp.Or(err, t.stack.CheckWiring(ctx, env))
 	}
 	var env []string
 	for name, template := range t.unit.Configuration.Env {
@@ -155,9 +160,16 @@ func (r *run) watchAndRun(ctx context.Context, t *task, record *attempt.Record, 
 		}()
 	}
 	r.runTests(whileUp, t, record, env)
-	if loss := t.watch.End(r.project.Store.BrokerLog(record)); !expected && (loss != "" || whileUp.Err() != nil && ctx.Err() == nil) {
-		record.Trouble.BrokerLost, t.lostBroker = cmp.Or(loss, "the stack was lost"), true
+	loss := t.watch.End(r.project.Store.BrokerLog(record))
+	switch {
+	case expected:
+		loss = t.watch.OutOfMemory()
+	case whileUp.Err() != nil && ctx.Err() == nil:
+		loss = cmp.Or(loss, "the stack was lost")
+	case record.ExitCode != 0:
+		loss = t.watch.Confirm()
 	}
+	record.Trouble.BrokerLost, t.lostBroker = loss, loss != ""
 }
 
 func (r *run) runTests(ctx context.Context, t *task, record *attempt.Record, env []string) {
@@ -186,8 +198,8 @@ func (r *run) runTests(ctx context.Context, t *task, record *attempt.Record, env
 		return runners.GuessTests(ctx, t.build.built, pattern, report.Tests)
 	})
 
-	if stack := t.unit.Stack; stack != nil && (stack.Isolate || r.Isolate) {
-		record.Trouble.Harness = cmp.Or(record.Trouble.Harness, miswired(record, r.project.Plan, stack, env))
+	if t.stack != nil {
+		record.Trouble.Harness = cmp.Or(record.Trouble.Harness, miswired(record, t.stack))
 	}
 
 	record.Edited = t.build.edited

@@ -103,8 +103,23 @@ func (c *Client) Containers(ctx context.Context, labels ...string) ([]Container,
 				containers[i].Ports = append(containers[i].Ports, Port{port.Type, port.IP, int(port.PrivatePort), int(port.PublicPort)})
 			}
 		}
+		if one.State == container.StateRunning {
+			containers[i].Uses = uses(one)
+		}
 	}
 	return containers, err
+}
+
+func uses(one container.Summary) (things []string) {
+	for _, mount := range one.Mounts {
+		things = append(things, Volume+" "+mount.Name)
+	}
+	if one.NetworkSettings != nil {
+		for name := range one.NetworkSettings.Networks {
+			things = append(things, Network+" "+name)
+		}
+	}
+	return things
 }
 
 // State inspects a container.
@@ -132,6 +147,11 @@ func (c *Client) State(ctx context.Context, id string) (State, error) {
 		state.Health = health.Status
 		if len(health.Log) > 0 {
 			state.HealthLog = health.Log[len(health.Log)-1].Output
+		}
+		if check := found.Config.Healthcheck; check != nil && len(check.Test) > 1 {
+			if state.HealthCommand = check.Test[1:]; check.Test[0] == "CMD-SHELL" {
+				state.HealthCommand = append([]string{"/bin/sh", "-c"}, check.Test[1:]...)
+			}
 		}
 	}
 	return state, nil
@@ -173,13 +193,13 @@ func stamp(t time.Time) string {
 	return fmt.Sprintf("%d.%09d", t.Unix(), t.Nanosecond())
 }
 
-// FirstEvent gives the first Event of the containers from since on, or nil if there was none by until.
-// With a zero until it waits for one.
-func (c *Client) FirstEvent(ctx context.Context, ids []string, since, until time.Time) (*Event, error) {
+// FirstEvent gives the containers' first Event with one of the actions from since on, or nil if there was
+// none by until. With a zero until it waits for one.
+func (c *Client) FirstEvent(ctx context.Context, ids, actions []string, since, until time.Time) (*Event, error) {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	wanted := filters.NewArgs(filters.Arg("type", "container"))
-	for _, action := range []string{"die", "oom", "pause"} {
+	for _, action := range actions {
 		wanted.Add("event", action)
 	}
 	for _, id := range ids {
@@ -233,6 +253,15 @@ func (c *Client) Image(ctx context.Context, reference, name string) (id, withDig
 		return "", "", unlessGone(err)
 	}
 	return found.ID, pinned(name, found.ID, found.RepoDigests), nil
+}
+
+// ImageLabel gives the value of an image's label, or "".
+func (c *Client) ImageLabel(ctx context.Context, id, label string) (string, error) {
+	found, err := c.api.ImageInspect(ctx, id)
+	if err != nil || found.Config == nil {
+		return "", unlessGone(err)
+	}
+	return found.Config.Labels[label], nil
 }
 
 // Resources lists the networks, volumes or images that have each label.

@@ -11,6 +11,7 @@ type Container struct {
 	ID, Name, Image, ImageID string
 	Labels                   map[string]string
 	Ports                    []Port
+	Uses                     []string // "network NAME" and "volume NAME", while it runs
 }
 
 // Port is a container's port and where it is published.
@@ -21,15 +22,16 @@ type Port struct {
 
 // State is what a container is doing.
 type State struct {
-	Status    string // created, running, paused, restarting, removing, exited or dead; "removed" once gone
-	ExitCode  int
-	OOMKilled bool
-	Restarts  int
-	Started   time.Time
-	Health    string // "" without a healthcheck
-	HealthLog string // what the last check printed
-	Terminal  bool
-	Ports     []Port // those asked for by number, which a listing omits while the container is down
+	Status        string // created, running, paused, restarting, removing, exited or dead; "removed" once gone
+	ExitCode      int
+	OOMKilled     bool
+	Restarts      int
+	Started       time.Time
+	Health        string // "" without a healthcheck
+	HealthLog     string // what the last check printed
+	HealthCommand []string
+	Terminal      bool
+	Ports         []Port // those asked for by number, which a listing omits while the container is down
 }
 
 // Resource is a network, a volume or an image.

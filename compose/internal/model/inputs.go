@@ -76,6 +76,11 @@ func inputs(project *types.Project) []string {
 			paths = append(paths, config.File)
 		}
 	}
+	for _, secret := range project.Secrets {
+		if secret.File != "" {
+			paths = append(paths, secret.File)
+		}
+	}
 	slices.Sort(paths)
 	return slices.Compact(paths)
 }
