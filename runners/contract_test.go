@@ -116,7 +116,12 @@ var contractCases = []struct {
 		}
 	}},
 	{"skip", func(t *testing.T, c contractRun) {
-		c.run(t, c.tests("skips")).want(t, "exit 0", c.prefix, "skips skipped")
+		result := c.run(t, c.tests("skips"))
+		result.want(t, "exit 0", c.prefix, "skips skipped")
+		// A failure that TestNG sets aside for a retry is a skip too, but has its exception's name.
+		if reason := result.test(t, c.prefix+"skips").Message; c.transport.Runner == "gradle" && reason != "not on this broker" {
+			t.Errorf("it was skipped as %q", reason)
+		}
 	}},
 	{"hang", func(t *testing.T, c contractRun) {
 		attempt := c.tests("hangs")

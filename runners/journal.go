@@ -13,6 +13,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/confrun/confrun/internal/results"
@@ -131,10 +132,11 @@ func (j *journal) add(entry journalEntry) {
 		j.TimedOut = cmp.Or(j.TimedOut, said)
 	case "skipped-file":
 		for _, pattern := range j.patterns {
-			if (plan.Pattern{Text: entry.Name, Separator: "."}).Match(pattern.Text) {
-				j.Tests = append(j.Tests, Test{Name: pattern.Text, Status: Skipped, File: entry.File, Line: entry.Line, Message: said})
-			} else if pattern.Match(entry.Name) {
-				j.Tests = append(j.Tests, Test{Name: entry.Name, Status: Skipped, File: entry.File, Line: entry.Line, Message: said})
+			// The module stands for whatever the rest of the pattern would have matched in it.
+			segments := pattern.Segments()
+			rest := segments[min(strings.Count(entry.Name, ".")+1, len(segments)):]
+			if name := strings.Join(append([]string{entry.Name}, rest...), "."); pattern.Match(name) {
+				j.Tests = append(j.Tests, Test{Name: name, Status: Skipped, File: entry.File, Line: entry.Line, Message: said})
 			}
 		}
 	default:

@@ -35,6 +35,8 @@ class CasesIT {
   @Test @DisplayName("a name for people") void named() { Assertions.assertEquals("set", System.getProperty("broker")); }
   @Test @Disabled void off() {}
   @ParameterizedTest @ValueSource(ints = 1) void rows(int n) {}
+  @Disabled @ParameterizedTest @ValueSource(ints = 1) void rowsOff(int n) {}
+  @ParameterizedTest @ValueSource(ints = 1) void unselectedRows(int n) {}
   @Test @Timeout(1) void overruns() throws Exception { Thread.sleep(600_000); }
   @Test void unselected() { Assertions.fail(); }
   @Nested class Inner {
@@ -48,11 +50,11 @@ class CasesIT {
 func jvmJupiterCheck(t *testing.T, suite *contractSuite) {
 	t.Helper()
 	var attempt contractAttempt
-	for _, name := range []string{".named", ".off", ".rows", ".overruns", "$Inner.nested"} {
+	for _, name := range []string{".named", ".off", ".rows", ".rowsOff", ".overruns", "$Inner.nested"} {
 		attempt.names = append(attempt.names, "suite.CasesIT"+name)
 	}
 	suite.mustBuild(t).run(t, attempt).
-		want(t, "timed-out", "suite.CasesIT", "$Inner.nested passed", ".named passed", ".off skipped", ".overruns open", ".rows(int)[1] passed")
+		want(t, "timed-out", "suite.CasesIT", "$Inner.nested passed", ".named passed", ".off skipped", ".overruns open", ".rows(int)[1] passed", ".rowsOff(int) skipped")
 }
 
 func TestJVMProjectWithSeveralSetsOfTests(t *testing.T) {

@@ -8,6 +8,46 @@ import (
 	"github.com/confrun/confrun/plan"
 )
 
+func TestPytestTellsATestsOwnErrorFromWhatItShares(t *testing.T) {
+	t.Parallel()
+	testenv.NeedTool(t, "pytest")
+	result := contractProject(t, plan.Transport{Runner: "pytest"}, "", map[string]string{
+		"test_absent.py": "import pytest\npytest.importorskip('no_such_client')\n",
+		"test_it.py": `import queue, pytest
+def test_a(): queue.Queue().get(timeout=0)
+@pytest.fixture(scope="session")
+def down(): raise ConnectionRefusedError()
+@pytest.fixture(scope="module")
+def dies():
+  yield
+  raise RuntimeError()
+@pytest.fixture
+def own(): raise RuntimeError()
+@pytest.fixture
+def untidy():
+  yield
+  raise RuntimeError()
+def test_b(down): pass
+def test_c(own): pass
+def test_d(untidy): assert False
+def test_e(dies): assert False
+`}).mustBuild(t).run(t, contractAttempt{names: []string{"test_*.test_*"}})
+	result.want(t, "exit non-zero", "test_it.",
+		"test_a failed", "test_absent.test_* skipped", "test_b skipped", "test_c failed", "test_d failed", "test_e failed")
+	var outside []string
+	for _, test := range result.Tests {
+		if test.Parent {
+			outside = append(outside, test.Name)
+		}
+	}
+	if got := strings.Join(outside, ", "); got != "the session, teardown after test_it.test_e" {
+		t.Errorf("outside the tests failed: %s", got)
+	}
+	if test := result.test(t, "test_it.test_a"); test.File != "test_it.py" || test.Line != 2 {
+		t.Errorf("got %+v", test)
+	}
+}
+
 func TestPytest(t *testing.T) {
 	t.Parallel()
 	testenv.NeedTool(t, "pytest")

@@ -12,6 +12,9 @@ import (
 type fault struct{ kind, message, body string }
 
 func (r *Report) readSuite(doc *document, suite xml.StartElement) error {
+	if attribute(suite, "name") == "pytest" {
+		defer r.foldPytestReruns(len(r.Tests))
+	}
 	return doc.children(func(child xml.StartElement) error {
 		switch child.Name.Local {
 		case "testcase":
@@ -60,6 +63,10 @@ func (r *Report) readCase(doc *document, element xml.StartElement) error {
 	}
 	if test.Status == Passed {
 		test.Status = statusByAttribute(element)
+	}
+	// gotestsum invents a failure for each test that never finished, and gives it this time.
+	if test.Status == Failed && attribute(element, "time") == "-0.000000" {
+		test.Status, r.Aborted = Unfinished, cmp.Or(r.Aborted, test.Name+" never finished")
 	}
 	if test.Status == Passed && retry.Name != "" {
 		test.Retried, test.File, test.Line, test.Message = true, retry.File, retry.Line, retry.Message

@@ -38,6 +38,10 @@ const jupiterKind = "java.util.concurrent.TimeoutException"
 
 var (
 	jupiterWords = regexp.MustCompile(`^(?:java\.util\.concurrent\.TimeoutException: )?[^\s(][^(\n]*\([^)\n]*\) timed out after \d+ (?:(?:nano|micro|milli)?second|minute|hour|day)s?(?:\n|$)`)
+	// JUnit 5 keeps a test's own failure, and adds to it the alarm of an @AfterEach.
+	jupiterLater = regexp.MustCompile(`(?m)^\tSuppressed: java\.util\.concurrent\.TimeoutException: \w+\([^)\n]*\) timed out after \d+ \w+$`)
+	nodeHook     = regexp.MustCompile(`(?m)^\s*cause: 'test timed out after \d+ms'`)
+	xdistCrash   = regexp.MustCompile(`^worker '\w+' crashed while running `)
 	goAlarm      = regexp.MustCompile(`(?m)^panic: test timed out after \S+\n\s*running tests:`)
 	goPanic      = regexp.MustCompile(`(?ms)^(?:panic|fatal error): .*^goroutine \d+ [^\n]*\[running`)
 )
@@ -52,9 +56,14 @@ func (f fault) status(test string) Status {
 	case timeoutKinds[kind],
 		timeoutWords.MatchString(f.message), timeoutWords.MatchString(f.body),
 		kind == jupiterKind && f.thrownByJupiter(test),
+		strings.Contains(f.body, "\tSuppressed: "+jupiterKind) && jupiterLater.MatchString(f.body),
+		kind == "hookFailed" && nodeHook.MatchString(f.body),
 		strings.Contains(f.body, "panic: ") && goAlarm.MatchString(f.body):
 		return TimedOut
 	case strings.HasPrefix(kind, "test abort"), kind == "execution failure", // nextest
+		kind == "cancelledByParent", // node:test, which does not say whether the parent timed out
+		xdistCrash.MatchString(f.body),
+		f.message == "No test result found", // go-junit-report
 		strings.Contains(f.body, "\ngoroutine ") && goPanic.MatchString(f.body):
 		return Unfinished
 	}

@@ -3,17 +3,21 @@
 from __future__ import annotations
 
 import faulthandler
+import inspect
 import json
 import os
 import re
 import signal
 import sys
+import traceback
 from collections.abc import Callable, Generator
+from types import CodeType
 from typing import Any
 
 import pytest
 
 TEXT_LIMIT = 16384
+LIBRARY = re.compile(r"/(site-packages|dist-packages|lib/python[\d.]+)/")
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:
@@ -46,7 +50,10 @@ def describe(report: pytest.TestReport | pytest.CollectReport) -> dict[str, Any]
         file, line, reason = report.longrepr
         return {"file": file, "line": line, "text": reason.removeprefix("Skipped: ")[:TEXT_LIMIT]}
     if crash := getattr(report.longrepr, "reprcrash", None):
-        return {"file": crash.path, "line": crash.lineno, "text": crash.message[:TEXT_LIMIT]}
+        entries = getattr(getattr(report.longrepr, "reprtraceback", None), "reprentries", [])
+        places = [place for entry in entries if (place := getattr(entry, "reprfileloc", None))]
+        place = next((place for place in reversed(places) if not LIBRARY.search(place.path)), crash)
+        return {"file": place.path, "line": place.lineno, "text": crash.message[:TEXT_LIMIT]}
     return {"text": report.longreprtext[-TEXT_LIMIT:]}
 
 
@@ -60,6 +67,8 @@ class Journal:
         self.reports: list[pytest.TestReport] = []
         self.first_error: pytest.TestReport | None = None
         self.unfinished: set[str] = set()
+        self.shared_fixtures: dict[CodeType, str] = {}  # what each one is shared by
+        self.shared_faults: dict[str, str] = {}  # the same, by the phase of this test in which one failed
 
     def note(self, event: str, **entry: Any) -> None:
         # One unbuffered write, so that a kill loses nothing and workers do not mix their lines.
@@ -99,12 +108,23 @@ class Journal:
         if not self.is_worker:
             self.unfinished = {item.nodeid for item in items}
 
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_fixture_setup(self, fixturedef: pytest.FixtureDef[Any], request: pytest.FixtureRequest) -> None:
+        if request.scope != "function" and (code := getattr(inspect.unwrap(fixturedef.func), "__code__", None)):
+            self.shared_fixtures[code] = dotted(request.node.nodeid) or "the session"
+
     @pytest.hookimpl(wrapper=True, tryfirst=True)
-    def pytest_runtest_makereport(self) -> Generator[None, pytest.TestReport, pytest.TestReport]:
+    def pytest_runtest_makereport(
+        self, call: pytest.CallInfo[None]
+    ) -> Generator[None, pytest.TestReport, pytest.TestReport]:
         # Plugins that retry a test keep its failed tries from pytest_runtest_logreport.
         report = yield
         if report.failed and self.first_error is None:
             self.first_error = report
+        if report.failed and call.excinfo:
+            for frame, _ in traceback.walk_tb(call.excinfo.tb):
+                if frame.f_code in self.shared_fixtures:
+                    self.shared_faults[call.when] = self.shared_fixtures[frame.f_code]
         return report
 
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
@@ -113,7 +133,7 @@ class Journal:
     @pytest.hookimpl(wrapper=True, tryfirst=True)
     def pytest_runtest_protocol(self, item: pytest.Item) -> Generator[None, object, object]:
         name = dotted(item.nodeid)
-        self.reports, self.first_error = [], None
+        self.reports, self.first_error, self.shared_faults = [], None, {}
         self.note("started", name=name)
         result = yield
         self.note_result(name)
@@ -124,10 +144,15 @@ class Journal:
         seconds = sum(report.duration for report in self.reports)
         own = [report for report in self.reports if report.when != "teardown"]
         cleanups = [report for report in self.reports if report.when == "teardown" and report.failed]
-        if failed := [report for report in own if report.failed]:
+        failed = [report for report in own if report.failed]
+        if failed and "setup" in self.shared_faults:
+            self.note("skipped", name=name, text="a fixture that it shares failed")
+            self.note("failed", name=self.shared_faults["setup"], parent=True, **describe(failed[0]))
+        elif failed:
             self.note("failed", name=name, seconds=seconds, **describe(failed[0]))
-            return
-        if skipped := [report for report in own if report.skipped]:
+            if "teardown" not in self.shared_faults:
+                return
+        elif skipped := [report for report in own if report.skipped]:
             self.note("skipped", name=name, seconds=seconds, **describe(skipped[0]))
         elif not any(report.when == "call" and report.passed for report in own):
             self.note("skipped", name=name, text="pytest did not call it")

@@ -44,9 +44,17 @@ public class Cases {
     throw new AssertionError("no message arrived before the timeout");
   }
 
+  static class NotHere extends SkipException {
+    private static final long serialVersionUID = 1;
+
+    NotHere() {
+      super("not on this broker");
+    }
+  }
+
   @Test
   public void skips() {
-    throw new SkipException("not on this broker");
+    throw new NotHere();
   }
 
   public static class Once implements IRetryAnalyzer {
