@@ -180,7 +180,8 @@ func (r contractResult) test(t *testing.T, name string) runners.Test {
 	return r.Tests[at]
 }
 
-// contractFiles describes each file of a project, but for Gradle's own records, which it locks.
+// contractFiles describes each file of a project, but for Gradle's own records, which it locks, and the
+// superclasses that it unpacks under random names.
 func contractFiles(t *testing.T, root string) []string {
 	t.Helper()
 	files := map[string]bool{}
@@ -189,7 +190,7 @@ func contractFiles(t *testing.T, root string) []string {
 			return cmp.Or(err, fs.SkipDir)
 		}
 		info, err := entry.Info()
-		if err == nil && !entry.IsDir() {
+		if err == nil && !entry.IsDir() && !strings.HasPrefix(entry.Name(), "jar_extract_") {
 			files[fmt.Sprint(path[len(root):], " ", info.ModTime())] = true
 		}
 		return err

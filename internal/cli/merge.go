@@ -58,7 +58,7 @@ to, and then judges the selection as exec would. A unit that no machine finished
 // tests often lie in a folder of its name, and so may a job's records, so in doubt nothing is left out.
 func (a *app) mergeFolders(p *project.Project, arguments []string) (transports []string, err error) {
 	doubt := false
-	for _, argument := range arguments {
+	for i, argument := range arguments {
 		merged, err := p.Store.Merge(argument)
 		_, unknown := p.Plan.Select(plan.Selection{Transports: []string{argument}})
 		switch {
@@ -72,7 +72,7 @@ func (a *app) mergeFolders(p *project.Project, arguments []string) (transports [
 		default:
 			// A job that never uploaded leaves just this, and must come out as no result.
 			a.notef("%s holds no %s folder and names no transport", argument, store.Folder)
-			doubt = true
+			doubt = doubt || i > 0
 		}
 	}
 	switch names := strings.Join(transports, ", "); {

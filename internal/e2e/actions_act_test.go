@@ -14,7 +14,8 @@ import (
 )
 
 // act probes the network whatever it is told, and fetches any action that has no stand-in. Here it has no network.
-var actionsOffline = []string{"unshare", "--map-root-user", "--net"}
+// Nor has it a terminal to give to steps: Actions gives none, and act can lose what a failing step wrote to one.
+var actionsOffline = []string{"unshare", "--map-root-user", "--net", "--mount", "sh", "-c", `mount --bind /dev/null /dev/ptmx && exec "$@"`, "sh"}
 
 // actionsHost runs a project's workflow with act, each job in a fresh clone. Artifacts outlive a run, as
 // they do when failed jobs are re-run.
@@ -27,7 +28,7 @@ func newActionsHost(p actionsProject) actionsHost {
 	p.t.Helper()
 	testenv.NeedTool(p.t, "act", "unshare")
 	if exec.CommandContext(p.t.Context(), actionsOffline[0], append(actionsOffline[1:], "true")...).Run() != nil {
-		testenv.Missing(p.t, "leave to make a network namespace")
+		testenv.Missing(p.t, "leave to make network and mount namespaces")
 	}
 	return actionsHost{p, p.t.TempDir()}
 }
@@ -63,7 +64,6 @@ func (h actionsHost) push(flags ...string) actionsRun {
 	command.Env = slices.Concat(slices.DeleteFunc(os.Environ(), func(pair string) bool {
 		return strings.HasPrefix(pair, "GITHUB_") || strings.HasPrefix(pair, "RUNNER_")
 	}), h.env, []string{
-		"TERM=dumb", // act gives steps a terminal, and Actions does not
 		"ACT_DISABLE_VERSION_CHECK=1", "DOCKER_HOST=unix://" + filepath.Join(scratch, "no-engine"),
 		"STAND_IN_PROJECT=" + h.dir, "STAND_IN_CONFRUN=" + testenv.Root(), "STAND_IN_ARTIFACTS=" + h.artifacts,
 	})

@@ -113,6 +113,7 @@ func TestActionsMergeNarrowsOnlyBeyondDoubt(t *testing.T) {
 	job := p.job()
 	job.run("exec", "nats").want(0)
 	p.run("merge", job.dir, "nats").want(0, "only nats is judged", "2 passed")
+	p.job().run("merge", "never-downloaded", "nats").want(3, "2 with no result")
 	p.run("merge", "nats").want(3, "every transport is judged")
 	p.run("merge", job.dir, "confrun.yaml", "nats").want(3, "every transport is judged")
 	p.write(map[string]string{"kafka/confrun-store": "version 1\n"})
