@@ -13,14 +13,15 @@ import (
 )
 
 func (b *bench) scale() error {
-	small, large := filepath.Join(b.work, "small"), filepath.Join(b.work, "large")
-	if err := errors.Join(b.fillProject(small, 27, 1000), b.fillProject(large, 270, 10_000)); err != nil {
+	small, large, edited := filepath.Join(b.work, "small"), filepath.Join(b.work, "large"), filepath.Join(b.work, "edited")
+	if err := errors.Join(b.fillProject(small, 27, 1000, false), b.fillProject(large, 270, 10_000, false), b.fillProject(edited, 270, 10_000, true)); err != nil {
 		return err
 	}
 	for _, command := range []string{"plan", "status", "audit"} {
 		err := b.compare("confrun "+command,
 			contender{"27 rows, 1,000 attempts", func() error { return b.in(small).do(b.confrun, command) }},
-			contender{"270 rows, 10,000 attempts", func() error { return b.in(large).do(b.confrun, command) }})
+			contender{"270 rows, 10,000 attempts", func() error { return b.in(large).do(b.confrun, command) }},
+			contender{"the same, with an edit before each run", func() error { return b.in(edited).do(b.confrun, command) }})
 		if err != nil {
 			return err
 		}
@@ -29,8 +30,8 @@ func (b *bench) scale() error {
 }
 
 // fillProject makes a project of 12 behaviours in two variants, with a full ledger. Every attempt is on the
-// current sources, so every one must be read.
-func (b *bench) fillProject(dir string, rows, attempts int) error {
+// current sources and must be read, or with edits only each unit's last.
+func (b *bench) fillProject(dir string, rows, attempts int, edits bool) error {
 	var config strings.Builder
 	config.WriteString("version: 1\nclasses:\n")
 	for class := range 4 {
@@ -64,6 +65,9 @@ func (b *bench) fillProject(dir string, rows, attempts int) error {
 		}
 		if r.Sources, err = p.Sources(unit); err != nil {
 			return err
+		}
+		if edits && i < attempts-len(p.Plan.Units) {
+			r.Sources = fmt.Sprintf("%x%s", i/len(p.Plan.Units), r.Sources)
 		}
 		if err := p.Store.Begin(r); err != nil {
 			return err
