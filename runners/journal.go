@@ -136,7 +136,8 @@ func (j *journal) add(entry journalEntry) {
 			segments := pattern.Segments()
 			rest := segments[min(strings.Count(entry.Name, ".")+1, len(segments)):]
 			if name := strings.Join(append([]string{entry.Name}, rest...), "."); pattern.Match(name) {
-				j.Tests = append(j.Tests, Test{Name: name, Status: Skipped, File: entry.File, Line: entry.Line, Message: said})
+				j.Tests = append(j.Tests, Test{Name: name, Status: Skipped, File: entry.File, Line: entry.Line,
+					Message: "its whole module, which `name` takes in, was skipped: " + said})
 			}
 		}
 	default:

@@ -33,14 +33,14 @@ def test_d(untidy): assert False
 def test_e(dies): assert False
 `}).mustBuild(t).run(t, contractAttempt{names: []string{"test_*.test_*"}})
 	result.want(t, "exit non-zero", "test_it.",
-		"test_a failed", "test_absent.test_* skipped", "test_b skipped", "test_c failed", "test_d failed", "test_e failed")
+		"test_a failed", "test_absent.test_* skipped", "test_b failed", "test_c failed", "test_d failed", "test_e failed")
 	var outside []string
 	for _, test := range result.Tests {
 		if test.Parent {
 			outside = append(outside, test.Name)
 		}
 	}
-	if got := strings.Join(outside, ", "); got != "the session, teardown after test_it.test_e" {
+	if got := strings.Join(outside, ", "); got != "the session, test_it" {
 		t.Errorf("outside the tests failed: %s", got)
 	}
 	if test := result.test(t, "test_it.test_a"); test.File != "test_it.py" || test.Line != 2 {

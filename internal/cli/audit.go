@@ -15,6 +15,7 @@ import (
 
 type auditDocument struct {
 	Version   int              `json:"version"`
+	Generator string           `json:"generator"`
 	Passed    bool             `json:"passed"`
 	Earned    int              `json:"earned"`
 	Inherited int              `json:"inherited"`
@@ -47,7 +48,7 @@ Stale evidence, and local attempts that contradict a claim, are warnings.`,
 			return err
 		}
 		document := auditDocument{
-			Version: 1, Earned: report.Earned, Inherited: report.Inherited, Unknown: report.Unknown,
+			Version: 1, Generator: "confrun", Earned: report.Earned, Inherited: report.Inherited, Unknown: report.Unknown,
 			Failures: []ledger.Problem{}, Warnings: []ledger.Problem{},
 		}
 		for _, problem := range report.Problems {

@@ -67,7 +67,9 @@ func (a *app) deferCells(ctx context.Context, row string, behaviours []string, d
 		for i, unit := range units {
 			for _, f := range findings[i] {
 				name := ledger.ConfigurationID(unit) + " " + f.Behaviour
-				f = book.WithRemembered(unit, f)
+				if !book.Cell(unit, f.Behaviour).Passes() { // the attempts that cleared an older failure are not kept
+					f = book.WithRemembered(unit, f)
+				}
 				grounds, err := f.Grounds()
 				if err == nil && incomplete == nil {
 					err = book.Defer(unit, f.Behaviour, grounds, deferral, stamp)

@@ -61,10 +61,14 @@ func (c *planCommand) run(command *cobra.Command, transports []string) error {
 	if c.check || len(c.reports) > 0 {
 		return c.checkNames(p, units)
 	}
+	split := units // `exec --shard` splits before it resumes; a matrix job is told its units
 	if c.resume {
 		if units, err = unfinished(p, units); err != nil {
 			return err
 		}
+	}
+	if *c.format == "github" {
+		split = units
 	}
 
 	var shards [][]plan.Unit
@@ -78,7 +82,7 @@ func (c *planCommand) run(command *cobra.Command, transports []string) error {
 		c.shards = github.MostJobs
 	}
 	if c.shards > 0 {
-		if shards, err = c.scope.shards(p, units, c.shards); err != nil {
+		if shards, err = c.scope.shards(p, split, c.shards); err != nil {
 			return err
 		}
 	}

@@ -107,6 +107,22 @@ func TestActionsMatrixOfWhatHasNoResult(t *testing.T) {
 	}
 }
 
+func TestActionsResumeKeepsAUnitInItsShard(t *testing.T) {
+	t.Parallel()
+	p := newActionsProject(t, nil)
+	p.run("exec", "--shard", "1/2").want(0)
+	var planned struct{ Units []struct{ Shard int } }
+	r := p.run("plan", "--resume", "--shards", "2", "--format", "json").want(0)
+	if err := json.Unmarshal([]byte(r.stdout), &planned); err != nil || len(planned.Units) < 2 {
+		t.Fatalf("%v in %v", err, r)
+	}
+	for _, unit := range planned.Units {
+		if unit.Shard != 2 {
+			t.Fatalf("want only shard 2 in %v", r)
+		}
+	}
+}
+
 func TestActionsMergeNarrowsOnlyBeyondDoubt(t *testing.T) {
 	t.Parallel()
 	p := newActionsProject(t, nil)

@@ -33,6 +33,12 @@ func TestDeferralIsComparedWithEveryRound(t *testing.T) {
 	c.tryDefer("bus/default", "FR-2").want(0)
 	c.run("exec", "--class", "delay", "--repeat", "2", "--strict").want(1, "duplicated", "--attempt")
 	c.tryDefer("bus/default", "FR-2").want(0)
+	c.act("Delay", "fail", "fail duplicated")
+	c.run("exec", "--class", "delay", "--repeat", "2", "--strict").want(0)
+
+	c.act("Delay", "fail one", "fail two", "fail three", "fail four", "fail five")
+	c.run("exec", "--class", "delay", "--repeat", "5").want(0)
+	c.tryDefer("bus/default", "FR-2").want(0)
 	c.run("audit", "--strict").want(0)
 }
 
@@ -58,4 +64,18 @@ func TestPassOfADeferralMeansTheSameInAFreshClone(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestFailureThatWasClearedIsNoGroundsInAFreshClone(t *testing.T) {
+	c := newScripted(t, "policy: {flaky-clears-after: 3}\n"+scriptedConfig)
+	c.act("Requeue", "fail", "pass")
+	c.act("Nack", "fail")
+	c.run("exec", "--class", "requeue").want(1)
+	c.tryDefer("bus/default", "FR-16").want(0)
+	c.run("exec", "--class", "requeue", "--repeat", "3").want(0)
+	c.run("record").want(0, "1 written")
+	clone := ledgerClone(c)
+	clone.act("Nack", "fail")
+	clone.run("exec", "--class", "requeue").want(0)
+	clone.tryDefer("bus/default", "FR-22").want(4, "it passed")
 }

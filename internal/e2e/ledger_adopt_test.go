@@ -94,6 +94,9 @@ func TestLedgerIsNotAdoptedAgainUnderAnotherName(t *testing.T) {
 	clone.write(map[string]string{"confrun.yaml": ledgerConfig + "ledger: matrix.md\n"})
 	clone.run("adopt").want(4, "evidence for these rows")
 
+	clone.write(map[string]string{"sister/confrun.yaml": ledgerConfig, "sister/suite/run.sh": "", "sister/" + ledgerFile: clone.read("matrix.md")})
+	clone.run("adopt", "--config", "sister/confrun.yaml").want(0)
+
 	other := strings.NewReplacer("kafka", "pulsar")
 	clone.write(map[string]string{"confrun.yaml": other.Replace(clone.read("confrun.yaml")), "matrix.md": other.Replace(clone.read("matrix.md"))})
 	clone.run("adopt").want(0)

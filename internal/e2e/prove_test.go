@@ -66,3 +66,37 @@ func TestTrialsWithNoStackDoNotOverlap(t *testing.T) {
 		t.Fatal("two trials ran at once")
 	}
 }
+
+func TestWhatATrialLeftKillsNoOtherMutant(t *testing.T) {
+	for stack, says := range map[string]string{
+		`{process: [sh, -c, "rm -f acts/message; echo up; exec sleep 600"], ready: [{probe: log, line: up}]}`: "1 of 2 mutants killed",
+		"{}": "fails without the patch",
+	} {
+		t.Run(says, func(t *testing.T) {
+			c := newProvable(t, onStack(stack))
+			c.act("Requeue", `grep -q broken gateway.txt && touch "$ACTS/message"; if [ -f "$ACTS/message" ]; then fail stray; fi`)
+			c.run("prove", "bus/default", "FR-22", "--patch", "broken.patch", "--patch", "harmless.patch").want(1, says)
+		})
+	}
+}
+
+func TestGitsPatchThatOnlyAddsAFileStartsAtTheTop(t *testing.T) {
+	c := newProvable(t, scriptedConfig)
+	c.write(map[string]string{"conf/confrun.yaml": scriptedConfig, "conf/suite.sh": scriptedSuite, "conf/mutant": "x\n"})
+	c.git("add", "conf/mutant")
+	c.write(map[string]string{"new.patch": c.git("diff", "--cached")})
+	c.git("rm", "-qf", "conf/mutant")
+	c.act("Requeue", "if [ -f mutant ]; then fail; fi")
+	c.run("prove", "--config", "conf/confrun.yaml", "bus/default", "FR-22", "--patch", "new.patch").want(0, "killed")
+}
+
+func TestACopyKeepsAnIgnoredGoWorkspace(t *testing.T) {
+	c := newProvable(t, scriptedConfig+"    prepare: ['true']\n")
+	c.write(map[string]string{".gitignore": "acts/\ngo.work\n", "go.work": "go 1.24\n"})
+	c.act("Delay", "if [ ! -f go.work ]; then fail; fi")
+	c.run("exec", "--class", "delay").want(0)
+
+	c.write(map[string]string{"inner/confrun.yaml": "version: 1\nclasses: {c: {behaviours: {B: {test: T}}}}\ntransports: {t: {runner: go, name: '{{test}}', prepare: ['true']}}\n"})
+	c.git("init", "-q", "inner")
+	c.run("exec", "--config", "inner/confrun.yaml").want(3, "lies outside the repository")
+}

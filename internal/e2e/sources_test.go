@@ -62,12 +62,15 @@ func TestCommittedOutputMeansTheSameInEveryCheckout(t *testing.T) {
 	c := newScripted(t, scriptedConfig)
 	c.write(map[string]string{"notes.txt": "ours\n"})
 	c.git("add", "-A")
-	c.shell(`"$0" status >> notes.txt && "$0" exec --format json --save-durations times.json > result.json`)
+	c.shell(`"$0" status >> notes.txt && "$0" exec --format json --save-durations times.json > result.json && "$0" status --format json > status.json`)
 	c.git("add", "-A")
 	c.run("exec").want(0)
 	c.run("record").want(0)
-	c.write(map[string]string{"result.json": c.read("result.json") + "\n", "times.json": c.read("times.json") + "\n"})
+	c.write(map[string]string{"result.json": c.read("result.json") + "\n", "times.json": c.read("times.json") + "\n", "status.json": c.read("status.json") + "\n"})
 	ledgerClone(c).run("audit", "--strict").want(0)
+	c.run("report", "--html", "page").want(0)
+	c.git("add", "page")
+	c.run("audit", "--strict").want(0)
 	c.write(map[string]string{"notes.txt": "edited\n"})
 	c.run("audit", "--strict").want(1, "stale")
 }
@@ -97,6 +100,10 @@ func TestDamagedRecordStandsAsAbandoned(t *testing.T) {
 		t.Fatal(err)
 	}
 	c.run("exec").want(3, "upgrade confrun")
+	if err := os.Rename(records[1], strings.TrimSuffix(records[1], ".json")+"0.json"); err != nil {
+		t.Fatal(err)
+	}
+	c.run("exec", "--class", "delay", "--resume").want(0) // it is now of other sources
 }
 
 func TestNewAttemptIsNewestWhateverTheClocksSay(t *testing.T) {

@@ -84,8 +84,8 @@ func (g Gate) Judge(unit plan.Unit) (Unit, error) {
 		judged.Stale = g.Project.Stale(unit)
 	}
 	judged.ClearsAfter = g.Project.Rules().FlakyClearsAfter
-	judged.Latest, err = g.Project.Store.Newest(unit, func(r *attempt.Record) bool { return r.Mutant == "" })
-	return judged, err
+	judged.Latest, _ = g.Project.Store.Newest(unit, func(r *attempt.Record) bool { return r.Mutant == "" }) // it decides nothing
+	return judged, nil
 }
 
 func (g Gate) signal(kind verdict.Kind, standing ledger.Standing) Signal {

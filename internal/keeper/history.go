@@ -55,7 +55,9 @@ func underAnotherName(ctx context.Context, p *plan.Plan, folder string) (string,
 			commit = cmp.Or(name, commit)
 			continue
 		}
-		if _, err := os.Stat(filepath.Join(top, name)); err == nil {
+		path := filepath.Join(top, name)
+		near := filepath.Dir(path) == folder || strings.HasPrefix(path, resolve(p.Root)+string(filepath.Separator))
+		if _, err := os.Stat(path); err == nil || !near {
 			continue // it belongs to another config
 		}
 		evidence, err := git(ctx, top, "show", commit+":"+name)

@@ -79,8 +79,9 @@ func (b *Book) NewError(unit plan.Unit, f verdict.Finding) *attempt.Note {
 	for _, r := range deferred {
 		known.learn(r, f.Behaviour)
 	}
-	for _, r := range newestFailures(f) {
-		if note := known.learn(r, f.Behaviour); note != nil {
+	for i, r := range newestFailures(f) {
+		signedOff := slices.ContainsFunc(deferred, func(kept *attempt.Record) bool { return kept.Sources == r.Sources && kept.ID >= r.ID })
+		if note := known.learn(r, f.Behaviour); note != nil && (i == 0 || !signedOff) {
 			return note
 		}
 	}

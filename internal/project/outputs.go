@@ -27,7 +27,7 @@ func (p *Project) writtenByConfrun() func(path string) bool {
 			ours = append(ours, p.Plan.Path(within))
 		}
 	}
-	for _, output := range p.untrackedOutputs() {
+	for _, output := range p.ownOutputs() {
 		ours = append(ours, p.Plan.Path(output))
 	}
 	// A kill can leave the temporary file of an atomic write beside its target.
@@ -56,15 +56,20 @@ func (p *Project) writtenByConfrun() func(path string) bool {
 	}
 }
 
-// untrackedOutputs lists the files that confrun has written here, but for those that git tracks: another
-// checkout has those too, and could not know to leave them out.
-func (p *Project) untrackedOutputs() []string {
-	return slices.DeleteFunc(p.Store.Outputs(), func(output string) bool {
-		path := p.Plan.Path(output)
-		tracked := exec.CommandContext(context.Background(), "git", "-C", filepath.Dir(path), "ls-files", "--error-unmatch", "--", ":(literal)"+filepath.Base(path))
-		_, err := os.Stat(path)
-		return err == nil && tracked.Run() == nil
-	})
+// ownOutputs lists the files that confrun has written here. One that git tracks needs confrun's mark, or it may
+// be a file of the user's to which the shell once added.
+func (p *Project) ownOutputs() []string {
+	return slices.DeleteFunc(p.Store.Outputs(), func(output string) bool { return p.tracked()[output] && !hasMark(p.Plan.Path(output)) })
+}
+
+// trackedFiles names what git tracks in the whole repository, relative to root.
+func trackedFiles(root string) map[string]bool {
+	names, _ := exec.CommandContext(context.Background(), "git", "-C", root, "ls-files", "-z", "--", ":/").Output()
+	tracked := map[string]bool{}
+	for name := range strings.SplitSeq(string(names), "\x00") {
+		tracked[name] = true
+	}
+	return tracked
 }
 
 // redirectedOutput knows the files into which the shell sends confrun's own output.
@@ -98,10 +103,11 @@ func (p *Project) NoteOutput(path string) error {
 }
 
 func isOurReport(path string) bool {
+	return slices.Contains([]string{".xml", ".junit", ".html", ".htm", ".json"}, filepath.Ext(path)) && hasMark(path)
+}
+
+func hasMark(path string) bool {
 	const head = 200
-	if !slices.Contains([]string{".xml", ".html", ".json"}, filepath.Ext(path)) {
-		return false
-	}
 	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
 		return false
 	}

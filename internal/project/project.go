@@ -25,6 +25,7 @@ type Project struct {
 	units    map[string]plan.Unit
 	redactor func() *logs.Redactor
 	commit   func() string
+	tracked  func() map[string]bool
 
 	trees        memo[string, *sources.Tree]
 	stackHashes  memo[*plan.Stack, string]
@@ -63,6 +64,7 @@ func Open(configPath string) (*Project, error) {
 		head, _ := exec.CommandContext(context.Background(), "git", "-C", loaded.Root, "rev-parse", "--verify", "--quiet", "HEAD").Output()
 		return strings.TrimSpace(string(head))
 	})
+	p.tracked = sync.OnceValue(func() map[string]bool { return trackedFiles(loaded.Root) })
 	p.noteRedirection()
 	return p, nil
 }

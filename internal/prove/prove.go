@@ -40,7 +40,8 @@ func Cases(units []plan.Unit, patches []string) []Case {
 	return cases
 }
 
-// Jobs gives each case's whole class without a patch, and then with each.
+// Jobs gives each case's whole class without a patch, and then with each. A stack that is already running
+// cannot be replaced between trials, so there the class must also pass without a patch at the end.
 func Jobs(p *project.Project, cases []Case) []schedule.Job {
 	var unpatched, patched []schedule.Job
 	noPatch := &schedule.Mutant{Name: verdict.Unpatched}
@@ -51,7 +52,11 @@ func Jobs(p *project.Project, cases []Case) []schedule.Job {
 		}
 		patched = append(patched, schedule.Job{Unit: unit, Mutant: &schedule.Mutant{Name: c.Patch, Path: p.Plan.Path(c.Patch), Behaviour: c.Behaviour}})
 	}
-	return append(unpatched, patched...)
+	again := slices.DeleteFunc(slices.Clone(unpatched), func(job schedule.Job) bool {
+		stack := job.Unit.Stack
+		return stack == nil || stack.NeedsDocker() || len(stack.Process) > 0
+	})
+	return slices.Concat(unpatched, patched, again)
 }
 
 // Run tries the cases and fills in their trials.

@@ -68,7 +68,7 @@ func (p Place) Next(unit gate.Unit) string {
 }
 
 func (p Place) logs(unit gate.Unit, r *attempt.Record) string {
-	if r.ID == unit.Latest.ID {
+	if unit.Latest != nil && r.ID == unit.Latest.ID {
 		return p.Command("logs", unit.ID)
 	}
 	return p.Command("logs", unit.ID, "--attempt", r.ID)

@@ -1,6 +1,7 @@
 package schedule
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -163,10 +164,15 @@ func (r *run) alteredCopy(ctx context.Context, b *build, log *os.File) (string, 
 	}
 
 	if b.mutant != nil && b.mutant.Path != "" {
-		// A patch's paths start at the config's folder, or at the top of the repository as in `git diff`.
-		apply := proc.Spec{Argv: []string{"git", "apply", b.mutant.Path}, Dir: root}
+		// A patch's paths start at the config's folder, or at the top of the repository as in `git diff`. One that
+		// only adds files applies at both, so the likelier comes first.
+		first, second := root, tree
+		if patch, _ := os.ReadFile(b.mutant.Path); bytes.Contains(patch, []byte("diff --git ")) {
+			first, second = tree, root
+		}
+		apply := proc.Spec{Argv: []string{"git", "apply", b.mutant.Path}, Dir: first}
 		err := step(PatchRejected, apply)
-		if apply.Dir = tree; err != nil && root != tree {
+		if apply.Dir = second; err != nil && root != tree {
 			err = step(PatchRejected, apply)
 		}
 		if err != nil {

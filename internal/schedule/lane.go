@@ -53,7 +53,6 @@ func (l *lane) runAll(ctx context.Context) {
 		l.rerun(ctx, &l.jobs[i])
 		l.settle(&l.jobs[i])
 	}
-	l.spoiled = l.spoiled || l.jobs[0].Mutant != nil
 	if l.Keep && l.spoiled && l.live != nil {
 		l.notify(l.stack.Name, "not kept: a stack that is `fresh`, was lost or restarted, ran a mutant or had a test cut off is never used again")
 	}
@@ -175,7 +174,7 @@ func (l *lane) drain() {
 
 func (l *lane) collect(t *task) {
 	l.active = slices.DeleteFunc(l.active, func(other *task) bool { return other == t })
-	if t.stack != nil && (t.lostBroker || l.stack.Fresh || t.unit.Class.RestartsBroker || wasCutOff(t.record)) {
+	if t.stack != nil && (t.lostBroker || l.stack.Fresh || t.unit.Class.RestartsBroker || t.job.Mutant != nil || wasCutOff(t.record)) {
 		l.spoiled = true
 	}
 	if t.record == nil {

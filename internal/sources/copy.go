@@ -6,6 +6,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/confrun/confrun/internal/store"
@@ -20,7 +21,11 @@ func Copy(ctx context.Context, p *plan.Plan, dir string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	for _, name := range names {
+	workspaces, err := goWorkspaces(p, top)
+	if err != nil {
+		return "", err
+	}
+	for _, name := range slices.Compact(slices.Sorted(slices.Values(append(names, workspaces...)))) {
 		if err := copyEntry(top, dir, name); err != nil {
 			return "", fmt.Errorf("cannot copy the working tree: %w", err)
 		}
@@ -31,6 +36,29 @@ func Copy(ctx context.Context, p *plan.Plan, dir string) (string, error) {
 	}
 	root := filepath.Join(dir, within)
 	return root, os.MkdirAll(root, 0o755)
+}
+
+// goWorkspaces names the go.work files in force. Git often ignores them, and without its own a copy would
+// build a published module instead of the one beside it.
+func goWorkspaces(p *plan.Plan, top string) (names []string, err error) {
+	for _, transport := range p.Transports {
+		for dir := p.Path(transport.Dir); os.Getenv("GOWORK") != "off" && dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
+			if _, err := os.Stat(filepath.Join(dir, "go.work")); err != nil {
+				continue
+			}
+			if !holds(top, dir) && transport.Runner == "go" {
+				return nil, fmt.Errorf("the Go workspace in %s lies outside the repository, so a copy would build other code; move it in, or set GOWORK=off", dir)
+			}
+			for _, file := range []string{"go.work", "go.work.sum"} {
+				if _, err := os.Stat(filepath.Join(dir, file)); err == nil && holds(top, dir) {
+					name, _ := filepath.Rel(top, filepath.Join(dir, file))
+					names = append(names, filepath.ToSlash(name))
+				}
+			}
+			break
+		}
+	}
+	return names, nil
 }
 
 // topOf finds the folder that holds the repository, the config and every transport's dir.

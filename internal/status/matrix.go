@@ -16,6 +16,7 @@ import (
 // Sheet is the matrix for a selection, in the config's order.
 type Sheet struct {
 	Version   int        `json:"version"`
+	Generator string     `json:"generator"`
 	Ledger    string     `json:"ledger"`
 	Columns   []string   `json:"columns"`
 	Rows      []Row      `json:"rows"`
@@ -60,7 +61,7 @@ func Matrix(p *project.Project, units []plan.Unit) (*Sheet, error) {
 	if err != nil {
 		return nil, err
 	}
-	sheet := &Sheet{Version: 1, Ledger: p.Plan.Ledger, Columns: columns(p.Plan, units), Deferrals: []Deferral{}}
+	sheet := &Sheet{Version: 1, Generator: "confrun", Ledger: p.Plan.Ledger, Columns: columns(p.Plan, units), Deferrals: []Deferral{}}
 	columnAt, rowAt := map[string]int{}, map[string]int{}
 	for i, behaviour := range sheet.Columns {
 		columnAt[behaviour] = i

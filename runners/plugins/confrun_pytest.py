@@ -144,12 +144,10 @@ class Journal:
         seconds = sum(report.duration for report in self.reports)
         own = [report for report in self.reports if report.when != "teardown"]
         cleanups = [report for report in self.reports if report.when == "teardown" and report.failed]
-        failed = [report for report in own if report.failed]
-        if failed and "setup" in self.shared_faults:
-            self.note("skipped", name=name, text="a fixture that it shares failed")
-            self.note("failed", name=self.shared_faults["setup"], parent=True, **describe(failed[0]))
-        elif failed:
+        if failed := [report for report in own if report.failed]:
             self.note("failed", name=name, seconds=seconds, **describe(failed[0]))
+            if "setup" in self.shared_faults:
+                self.note("failed", name=self.shared_faults["setup"], parent=True, **describe(failed[0]))
             if "teardown" not in self.shared_faults:
                 return
         elif skipped := [report for report in own if report.skipped]:
@@ -162,7 +160,8 @@ class Journal:
             self.note("passed", name=name, seconds=seconds)
         # A shared fixture is torn down with whichever test happens to be last, so that is not the test's failure.
         for cleanup in cleanups:
-            self.note("failed", name=f"teardown after {name}", parent=True, **describe(cleanup))
+            owner = self.shared_faults.get("teardown", f"teardown after {name}")
+            self.note("failed", name=owner, parent=True, **describe(cleanup))
 
     @pytest.hookimpl(trylast=True)
     def pytest_sessionfinish(self, session: pytest.Session) -> None:
