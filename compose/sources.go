@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/confrun/confrun/compose/internal/model"
+	"github.com/confrun/confrun/internal/findup"
 	"github.com/confrun/confrun/plan"
 )
 
@@ -69,11 +70,8 @@ func isScript(path string) bool {
 // in root's repository nor beside a compose file.
 func ownPaths(root string, stack *plan.Stack, paths []string) []string {
 	homes := []string{root}
-	for dir := root; dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
-		if _, err := os.Lstat(filepath.Join(dir, ".git")); err == nil {
-			homes[0] = dir
-			break
-		}
+	if top, found := findup.Folder(root, ".git"); found {
+		homes = append(homes, top)
 	}
 	for _, file := range stack.Compose {
 		homes = append(homes, filepath.Dir(under(root, file)))

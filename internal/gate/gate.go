@@ -2,7 +2,6 @@
 package gate
 
 import (
-	"cmp"
 	"slices"
 
 	"github.com/confrun/confrun/internal/attempt"
@@ -72,7 +71,7 @@ func (g Gate) Judge(unit plan.Unit) (Unit, error) {
 	for i, f := range findings {
 		b := Behaviour{Finding: f, Declared: unit.Behaviours[i], Cell: g.Book.Cell(unit, f.Behaviour), Standing: g.Book.Standing(unit, f)}
 		b.Signal = g.signal(f.Kind, b.Standing)
-		b.Failure = cmp.Or(g.Book.NewError(unit, f), f.Failure)
+		b.Failure = g.Book.TellingError(unit, f)
 		b.Promotable = b.Standing == ledger.NowPasses && g.Book.WithRemembered(unit, f).Kind == verdict.Passed
 		judged.Results = append(judged.Results, b)
 		judged.Signal = max(judged.Signal, b.Signal)
@@ -84,7 +83,7 @@ func (g Gate) Judge(unit plan.Unit) (Unit, error) {
 		judged.Stale = g.Project.Stale(unit)
 	}
 	judged.ClearsAfter = g.Project.Rules().FlakyClearsAfter
-	judged.Latest, _ = g.Project.Store.Newest(unit, func(r *attempt.Record) bool { return r.Mutant == "" }) // it decides nothing
+	judged.Latest = g.Project.Latest(unit)
 	return judged, nil
 }
 

@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/confrun/confrun/internal/findup"
 	"github.com/confrun/confrun/internal/ledger"
 	"github.com/confrun/confrun/plan"
 )
@@ -77,15 +78,8 @@ func inRepository(folder string) bool {
 	if _, err := os.Stat(folder); err != nil {
 		return false
 	}
-	for {
-		if _, err := os.Lstat(filepath.Join(folder, ".git")); err == nil {
-			return true
-		}
-		if filepath.Dir(folder) == folder {
-			return false
-		}
-		folder = filepath.Dir(folder)
-	}
+	_, found := findup.Folder(folder, ".git")
+	return found
 }
 
 func git(ctx context.Context, folder string, args ...string) (string, error) {

@@ -1,7 +1,6 @@
 package ledger
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"strings"
@@ -124,7 +123,7 @@ func (b *Book) Contradiction(unit plan.Unit, f verdict.Finding) error {
 	case standing == NowPasses:
 		return errors.New("it is Deferred, and passes on the current sources; `confrun record --promote` promotes it")
 	case standing == ChangedError:
-		return fmt.Errorf("it is Deferred, and now fails with another error (%v); fix it, or defer it again", cmp.Or(b.NewError(unit, f), f.Failure))
+		return fmt.Errorf("it is Deferred, and now fails with another error (%v); fix it, or defer it again", b.TellingError(unit, f))
 	case cell.Passes() && (f.Kind == verdict.Failed || f.Kind == verdict.Flaky) && b.outranks(unit, f) == nil:
 		return fmt.Errorf("it reads %s, and failed %d of %d on the current sources: %v", cell.Claim, f.Failures, f.Results, f.Failure)
 	}

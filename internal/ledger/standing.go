@@ -49,7 +49,7 @@ func (b *Book) Standing(unit plan.Unit, f verdict.Finding) Standing {
 		return AsDeferred
 	case f.Kind == verdict.Unproven:
 		return NoResult
-	case ground == verdict.GroundBlocked || b.NewError(unit, f) != nil:
+	case ground == verdict.GroundBlocked || b.newError(unit, f) != nil:
 		return ChangedError
 	case ground == verdict.GroundFailed && !failedIn(f.Newest, f.Behaviour) && b.outranks(unit, f) == nil:
 		return NowPasses
@@ -60,14 +60,22 @@ func (b *Book) Standing(unit plan.Unit, f verdict.Finding) Standing {
 // deferredOn gives the ground and the attempts on which a Deferred cell rests, if it has any.
 func (b *Book) deferredOn(unit plan.Unit, behaviour string) (verdict.Ground, []*attempt.Record) {
 	cell := b.Cell(unit, behaviour)
-	if e, records := b.remembered(unit, behaviour); cell.Claim == Deferred && e != nil && e.backs(cell) {
+	if cell.Claim != Deferred {
+		return "", nil
+	}
+	if e, records := b.remembered(unit, behaviour); e != nil && e.backs(cell) {
 		return e.Ground, records
 	}
 	return "", nil
 }
 
-// NewError gives an error of a deferred behaviour that is none of those signed off, or nil.
-func (b *Book) NewError(unit plan.Unit, f verdict.Finding) *attempt.Note {
+// TellingError gives the error to show for a finding: one that its deferral does not cover, or else its newest.
+func (b *Book) TellingError(unit plan.Unit, f verdict.Finding) *attempt.Note {
+	return cmp.Or(b.newError(unit, f), f.Failure)
+}
+
+// newError gives an error of a deferred behaviour that is none of those signed off, or nil.
+func (b *Book) newError(unit plan.Unit, f verdict.Finding) *attempt.Note {
 	if f.Kind != verdict.Failed && f.Kind != verdict.Flaky {
 		return nil
 	}

@@ -37,11 +37,8 @@ func choose(f verdict.Finding, passAfter int) []*attempt.Record {
 	needAlone, needPass := needFailure, f.Kind == verdict.Flaky
 
 	var otherErrors []*attempt.Record
-	known := knownErrors{}
-	for _, r := range newestFailures(f) {
-		if needFailure && len(otherErrors) < mostErrors && known.learn(r, f.Behaviour) != nil {
-			otherErrors = append(otherErrors, r)
-		}
+	if needFailure {
+		otherErrors = withDistinctErrors(f)
 	}
 
 	var chosen []*attempt.Record
@@ -63,6 +60,17 @@ func choose(f verdict.Finding, passAfter int) []*attempt.Record {
 	}
 	slices.Reverse(chosen)
 	return chosen
+}
+
+// withDistinctErrors picks the first few of the newest failures that each add an error.
+func withDistinctErrors(f verdict.Finding) (records []*attempt.Record) {
+	known := knownErrors{}
+	for _, r := range newestFailures(f) {
+		if len(records) < mostErrors && known.learn(r, f.Behaviour) != nil {
+			records = append(records, r)
+		}
+	}
+	return records
 }
 
 // cut copies a record without what no judge and no reviewer needs. The copy is the same for each of

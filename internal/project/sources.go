@@ -46,10 +46,17 @@ func (p *Project) Tree(transport *plan.Transport) (*sources.Tree, error) {
 	})
 }
 
+// Latest gives the unit's newest attempt on any sources, trials aside, or nil if none can be read. It serves
+// hints only, and decides no verdict.
+func (p *Project) Latest(unit plan.Unit) *attempt.Record {
+	latest, _ := p.Store.Newest(unit, func(r *attempt.Record) bool { return r.Mutant == "" })
+	return latest
+}
+
 // Stale says what has changed since the unit's newest attempt, or gives "" if nothing has or there
 // was none.
 func (p *Project) Stale(unit plan.Unit) string {
-	newest, _ := p.Store.Newest(unit, func(r *attempt.Record) bool { return r.Mutant == "" })
+	newest := p.Latest(unit)
 	tree, err := p.Tree(unit.Transport)
 	if newest == nil || err != nil {
 		return ""

@@ -59,11 +59,12 @@ func remarkOn(unit gate.Unit, b gate.Behaviour) (Remark, bool) {
 		}
 	case verdict.Unproven:
 		remark.Text, remark.Detail = noResultRemark(unit, b)
+		return remark, true
 	}
-	if lost := lostRounds(b); lost != "" && b.Kind != verdict.Unproven {
+	if lost := lostRounds(b); lost != "" {
 		remark.Text = cmp.Or(remark.Text, "passed") + "; " + lost
 	}
-	if b.Kind != verdict.Unproven && b.Newest.Edited != "" {
+	if b.Newest.Edited != "" {
 		remark.Text = cmp.Or(remark.Text, "passed") + "; this earns no claim, since " + b.Newest.Edited + " was edited meanwhile"
 	}
 	return remark, remark.Text != ""

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/confrun/confrun/internal/findup"
 	"github.com/confrun/confrun/internal/store"
 	"github.com/confrun/confrun/plan"
 )
@@ -41,21 +42,20 @@ func Copy(ctx context.Context, p *plan.Plan, dir string) (string, error) {
 // goWorkspaces names the go.work files in force. Git often ignores them, and without its own a copy would
 // build a published module instead of the one beside it.
 func goWorkspaces(p *plan.Plan, top string) (names []string, err error) {
+	if os.Getenv("GOWORK") == "off" {
+		return nil, nil
+	}
 	for _, transport := range p.Transports {
-		for dir := p.Path(transport.Dir); os.Getenv("GOWORK") != "off" && dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
-			if _, err := os.Stat(filepath.Join(dir, "go.work")); err != nil {
-				continue
-			}
-			if !holds(top, dir) && transport.Runner == "go" {
-				return nil, fmt.Errorf("the Go workspace in %s lies outside the repository, so a copy would build other code; move it in, or set GOWORK=off", dir)
-			}
+		switch dir, found := findup.Folder(p.Path(transport.Dir), "go.work"); {
+		case found && holds(top, dir):
+			within, _ := filepath.Rel(top, dir)
 			for _, file := range []string{"go.work", "go.work.sum"} {
-				if _, err := os.Stat(filepath.Join(dir, file)); err == nil && holds(top, dir) {
-					name, _ := filepath.Rel(top, filepath.Join(dir, file))
-					names = append(names, filepath.ToSlash(name))
+				if _, err := os.Stat(filepath.Join(dir, file)); err == nil {
+					names = append(names, filepath.ToSlash(filepath.Join(within, file)))
 				}
 			}
-			break
+		case found && transport.Runner == "go":
+			return nil, fmt.Errorf("the Go workspace in %s lies outside the repository, so a copy would build other code; move it in, or set GOWORK=off", dir)
 		}
 	}
 	return names, nil

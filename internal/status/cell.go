@@ -1,7 +1,6 @@
 package status
 
 import (
-	"cmp"
 	"fmt"
 
 	"github.com/confrun/confrun/internal/ledger"
@@ -79,7 +78,7 @@ func judgedCell(p *project.Project, book *ledger.Book, unit plan.Unit, f verdict
 	cell := claimedCell(book, unit.Configuration.Row, f.Behaviour)
 	cell.Unit, cell.Finding, cell.Cause, cell.Detail = unit.ID, f.Kind.String(), string(f.Cause), f.Detail
 	cell.Results, cell.Failures = f.Results, f.Failures
-	if failure := cmp.Or(book.NewError(unit, f), f.Failure); failure != nil {
+	if failure := book.TellingError(unit, f); failure != nil {
 		cell.Detail = failure.String()
 	}
 	cell.Proved = f.Kind == verdict.Passed && p.Proved(unit, f.Behaviour)
