@@ -112,9 +112,14 @@ func newDockerProject(t testing.TB, files map[string]string) *project {
 	return p
 }
 
+// givenPorts keeps two projects from drawing one port: nothing may listen there, and the second would
+// still wait for the first one's turn to end.
+var givenPorts sync.Map
+
 func freePort() string {
 	for {
-		if port := 10000 + mathrand.N(9000); canBind(model.Port{Protocol: "tcp", Number: port}) {
+		port := 10000 + mathrand.N(9000)
+		if _, given := givenPorts.LoadOrStore(port, true); !given && canBind(model.Port{Protocol: "tcp", Number: port}) {
 			return fmt.Sprint(port)
 		}
 	}
