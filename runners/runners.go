@@ -6,6 +6,7 @@ import (
 	"context"
 	"fmt"
 	"os"
+	"regexp"
 	"time"
 
 	"github.com/confrun/confrun/internal/proc"
@@ -33,6 +34,9 @@ type Request struct {
 	Log      *os.File // opened for appending; receives all output
 	LogLimit int64
 	Results  string // an empty folder of this attempt's own
+
+	// Sought are looked for in all that each failing or retried test said, however long that is.
+	Sought []*regexp.Regexp
 }
 
 // Built is a suite that is ready to run. Run may be called from several goroutines at once.
@@ -54,6 +58,18 @@ type Report struct {
 	Duration  time.Duration
 	OpenKnown bool // every test that was running at the end is in Tests, as Open
 	Tests     []Test
+
+	Matches []Match // at most one for each test and pattern
+	// Output is the bounded part of the log that explains a bad ending, where the runner knows a better
+	// one than the log's last lines.
+	Output string
+}
+
+// Match is one of a request's Sought patterns, found in what a test said.
+type Match struct {
+	Test    string
+	Pattern *regexp.Regexp
+	Said    string // the message that matched, as bounded plain text that includes the match
 }
 
 // Status is how a test ended. The zero value is Open.
