@@ -177,7 +177,7 @@ func goCheckEndings(t *testing.T, built *goSuite) {
 		{test: "TestKilled", want: goWant{outline: "T:(pass) T/A:open", exit: -1, crashed: "SIGKILL"}},
 		{test: "TestCleanup", want: goWant{outline: "T:(fail) T/A:pass T/B:pass", exit: 1}},
 		{test: "TestCleanupAndChild", want: goWant{outline: "T:(fail) T/A:fail T/B:pass", exit: 1}},
-		{test: "TestWipesLog", want: goWant{outline: "T/B:pass", crashed: "part of the output is missing"}},
+		{test: "TestReopensStderr", want: goWant{outline: passes}},
 		{test: "TestFlood", want: goWant{outline: "T:(pass) T/A:open", exit: -1, logLimit: "log-limit of 1048576"}},
 		{test: "TestPass", args: []string{"-count", "3", "-cpu=1,2"}, want: goWant{outline: passes}},
 		{test: "TestSecondRunFails", args: []string{"-count=3"}, want: goWant{outline: aFails, exit: 1}},
@@ -266,13 +266,17 @@ func goCheckCancel(t *testing.T, built *goSuite) {
 	goWant{outline: "T:(pass) T/B:pass T/A:open", exit: 2, crashed: "cancelled"}.check(t, report, "TestHang")
 }
 
-// The log takes its first bytes and refuses the rest, as one does past a quota.
+// The log refuses what is written to it, as one does past a quota.
 func goCheckFullDisk(t *testing.T, built *goSuite) {
-	limited := goWithArgs(t, built, "-exec", `sh -c 'trap "" XFSZ; ulimit -f 1; exec "$0" "$@"'`)
-	for _, test := range []string{"TestAllAtOnce", "TestMessages/Long"} {
-		if report := goMustRun(t, limited, goRequest(t, test)); report.Crashed == "" {
-			t.Errorf("%s gave a result: %+v", test, report)
-		}
+	request := goRequest(t, "TestPass")
+	readOnly, err := os.Open(request.Log.Name())
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer readOnly.Close()
+	request.Log = readOnly
+	if report := goMustRun(t, built, request); !strings.Contains(report.Crashed, "is full") {
+		t.Errorf("got %+v", report)
 	}
 }
 

@@ -27,7 +27,7 @@ type Spec struct {
 	Argv     []string
 	Dir      string
 	Env      []string      // NAME=value, on top of os.Environ
-	Output   *os.File      // becomes the child's stdout and stderr; nil discards them
+	Output   *os.File      // receives the child's stdout and stderr; nil discards them
 	Budget   time.Duration // from the start of the process; 0 for none
 	LogLimit int64         // the size that Output may reach; 0 for none
 	Registry string        // the folder in which the process is noted for Sweep; "" for none
@@ -39,7 +39,7 @@ type Result struct {
 	Signal    string // such as "SIGKILL"
 	TimedOut  bool
 	Flooded   bool // Output passed LogLimit
-	DiskFull  bool // the disk under Output ran out of space, so output may be missing
+	DiskFull  bool // Output refused a write or its disk ran out of space, so output may be missing
 	Cancelled bool // by the context, or by Kill
 	Duration  time.Duration
 }
@@ -50,7 +50,8 @@ func (r Result) Stopped() bool { return r.TimedOut || r.Flooded || r.DiskFull ||
 // Process is a started child.
 type Process struct {
 	handle Handle
-	note   *note
+	notes  notes
+	output *relay
 	kill   context.CancelFunc
 	done   chan struct{}
 	result Result
@@ -93,7 +94,8 @@ func (p *Process) Kill() {
 // Disown takes the process out of the registry, so that it outlives this program and no Sweep ends
 // it. Store the handle first: it is the only way back to the process.
 func (p *Process) Disown() Handle {
-	p.forget.Do(p.note.remove)
+	p.output.handOver(p.handle)
+	p.forget.Do(p.notes.remove)
 	return p.handle
 }
 
@@ -108,15 +110,23 @@ func start(spec Spec, cancelled <-chan struct{}) (*Process, error) {
 	cmd := exec.Command(spec.Argv[0], spec.Argv[1:]...) //nolint:noctx // supervise ends the whole group
 	cmd.Dir = spec.Dir
 	cmd.Env = append(append(cmd.Environ(), spec.Env...), handle.variable())
+	var output *relay
 	if spec.Output != nil {
-		cmd.Stdout, cmd.Stderr = spec.Output, spec.Output
+		relay, childEnd, err := newRelay(spec.Output)
+		if err != nil {
+			return nil, fmt.Errorf("cannot keep the output of %s: %w", spec.Argv[0], err)
+		}
+		defer childEnd.Close()
+		output, cmd.Stdout, cmd.Stderr = relay, childEnd, childEnd
 	}
-	note, err := newNote(spec.Registry, handle.Mark)
+	notes, err := newNotes(spec.Registry, handle.Mark)
 	if err != nil {
+		output.close()
 		return nil, fmt.Errorf("cannot note the process %s: %w", spec.Argv[0], err)
 	}
 	if err := startInGroup(cmd); err != nil {
-		note.remove()
+		output.close()
+		notes.remove()
 		return nil, fmt.Errorf("cannot start %s: %w", spec.Argv[0], err)
 	}
 	started := time.Now()
@@ -124,14 +134,14 @@ func start(spec Spec, cancelled <-chan struct{}) (*Process, error) {
 	if leader, found := inspect(handle.PID); found {
 		handle.Started = leader.started
 	}
-	note.write(handle)
+	notes.write(handle)
 
 	killed, kill := context.WithCancel(context.Background())
-	p := &Process{handle: handle, note: note, kill: kill, done: make(chan struct{})}
+	p := &Process{handle: handle, notes: notes, output: output, kill: kill, done: make(chan struct{})}
 	go func() {
 		defer close(p.done)
 		defer kill()
-		p.result = supervise(handle.PID, spec, cancelled, killed.Done())
+		p.result = p.supervise(spec, cancelled, killed.Done())
 		p.result.Duration = time.Since(started)
 		p.finish(cmd, spec)
 	}()
@@ -140,7 +150,8 @@ func start(spec Spec, cancelled <-chan struct{}) (*Process, error) {
 
 // supervise returns when the leader has exited or has to be killed. It never reaps the leader: until
 // then its id cannot be reused, so signalling its group is safe.
-func supervise(pid int, spec Spec, cancelled, killed <-chan struct{}) (result Result) {
+func (p *Process) supervise(spec Spec, cancelled, killed <-chan struct{}) (result Result) {
+	pid := p.handle.PID
 	exited := make(chan struct{})
 	go func() {
 		defer close(exited)
@@ -163,7 +174,7 @@ func supervise(pid int, spec Spec, cancelled, killed <-chan struct{}) (result Re
 			result.Cancelled = true
 			return result
 		case <-poll:
-			if result.checkOutput(spec); result.Flooded || result.DiskFull {
+			if p.output.check(&result, spec.LogLimit); result.Flooded || result.DiskFull {
 				return result
 			}
 			continue
@@ -184,22 +195,12 @@ func (p *Process) finish(cmd *exec.Cmd, spec Spec) {
 	signalGroup(p.handle.PID, syscall.SIGKILL) // for a system that shows no processes to end
 	_ = cmd.Wait()                             // all that it can say is in ProcessState
 	p.result.ExitCode, p.result.Signal = cmd.ProcessState.ExitCode(), signalOf(cmd.ProcessState)
-	p.result.checkOutput(spec)
+	p.output.stop()
+	p.output.check(&p.result, spec.LogLimit)
+	p.output.close()
 	if err != nil {
-		p.forget.Do(p.note.release) // a later Sweep tries again
+		p.forget.Do(p.notes.release) // a later Sweep tries again
 		return
 	}
-	p.forget.Do(p.note.remove)
-}
-
-func (r *Result) checkOutput(spec Spec) {
-	if spec.Output == nil {
-		return
-	}
-	info, err := spec.Output.Stat()
-	if err != nil || !info.Mode().IsRegular() {
-		return
-	}
-	r.Flooded = r.Flooded || spec.LogLimit > 0 && info.Size() > spec.LogLimit
-	r.DiskFull = r.DiskFull || diskFull(spec.Output)
+	p.forget.Do(p.notes.remove)
 }

@@ -34,6 +34,14 @@ func TestMain(m *testing.M) {
 		_ = sleeper.Start()
 		fmt.Println(sleeper.Process.Pid)
 		time.Sleep(time.Hour)
+	case "escapee": // leaves a child that no one can find, with the output open
+		sleeper = exec.Command("sh", "-c", os.Getenv("SCRIPT"))
+		sleeper.SysProcAttr, sleeper.Env, sleeper.Stdout = &syscall.SysProcAttr{Setsid: true}, []string{}, os.Stdout
+		_ = sleeper.Start()
+		fmt.Println(sleeper.Process.Pid)
+	case "keeper": // a confrun that keeps SCRIPT running
+		p, _ := Start(Spec{Argv: []string{"sh", "-c", os.Getenv("SCRIPT")}, Output: os.Stdout})
+		_ = json.NewEncoder(os.Stderr).Encode(p.Disown())
 	case "owner": // a confrun that runs SCRIPT
 		_, _ = Run(context.Background(), Spec{Argv: []string{"sh", "-c", os.Getenv("SCRIPT")}, Output: os.Stdout, Registry: os.Getenv("REGISTRY")})
 	}
@@ -107,7 +115,7 @@ func wantGone(t *testing.T, pid int) {
 }
 
 func TestRunGivesTheChildItsSettingsAndNoInput(t *testing.T) {
-	spec := script(t, `cat; echo "$WORD $PWD"; echo err >&2; test -f /dev/fd/1 && exit 3`)
+	spec := script(t, `cat; echo "$WORD $PWD"; echo err >&2; exit 3`)
 	spec.Dir, spec.Env = t.TempDir(), []string{"WORD=hello"}
 	if got := run(t, spec); got != (Result{ExitCode: 3}) || output(spec) != "hello "+spec.Dir+"\nerr\n" {
 		t.Errorf("got %+v and %q", got, output(spec))
@@ -200,6 +208,37 @@ func TestKillFollowsChildrenThatShedTheMark(t *testing.T) {
 	child := printed(t, spec)
 	p.Kill()
 	wantGone(t, child)
+}
+
+func TestSweepNeedsNoRegistryAndKeepsToItsOwn(t *testing.T) {
+	live := script(t, "sleep 600")
+	user, other := started(t, live), t.TempDir()
+	orphanOf := func(registry string) int {
+		log := another(t, "")
+		owner := exec.CommandContext(t.Context(), os.Args[0])
+		owner.Env, owner.Stdout = append(os.Environ(), "PART=owner", "SCRIPT=echo $$; exec sleep 600", "REGISTRY="+registry), log.Output
+		if err := owner.Start(); err != nil {
+			t.Fatal(err)
+		}
+		orphan := printed(t, log)
+		_ = owner.Process.Kill()
+		_ = owner.Wait()
+		return orphan
+	}
+	link := filepath.Join(t.TempDir(), "link")
+	if err := os.Symlink(live.Registry, link); err != nil {
+		t.Fatal(err)
+	}
+	ours, theirs := orphanOf(link), orphanOf(other)
+	if err := os.RemoveAll(live.Registry); err != nil {
+		t.Fatal(err)
+	}
+	if ended, err := Sweep(live.Registry); ended != 1 || err != nil || !running(theirs) || !user.Handle().Alive() {
+		t.Errorf("Sweep ended %d, want 1: %v", ended, err)
+	}
+	wantGone(t, ours)
+	_, _ = Sweep(other)
+	wantGone(t, theirs)
 }
 
 func TestSweepEndsOnlyWhatADeadOwnerLeft(t *testing.T) {

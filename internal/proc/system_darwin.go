@@ -3,6 +3,7 @@ package proc
 import (
 	"bytes"
 	"errors"
+	"os"
 	"sync"
 	"time"
 
@@ -68,3 +69,6 @@ func hasVariable(pid int, variable string) bool {
 	argumentsAndEnvironment, _ := unix.SysctlRaw("kern.procargs2", pid)
 	return bytes.Contains(argumentsAndEnvironment, []byte(variable))
 }
+
+// widen does nothing, since macOS sizes a pipe by itself.
+func widen(*os.File) {}

@@ -108,3 +108,6 @@ func inExec(pid int) bool {
 	flags, _ := strconv.ParseUint(fields[statFlags], 10, 64)
 	return flags&(flagExiting|flagKernelThread) == 0 && fields[statEnvironmentEnd] == "0"
 }
+
+// widen may be refused, which costs only speed.
+func widen(pipe *os.File) { _, _ = unix.FcntlInt(pipe.Fd(), unix.F_SETPIPE_SZ, pipeSize) }

@@ -52,3 +52,19 @@ func diskFull(file *os.File) bool {
 	}
 	return disk.Bavail*uint64(disk.Bsize) < minimumFree
 }
+
+func duplicate(file *os.File) (*os.File, error) {
+	fd, err := unix.FcntlInt(file.Fd(), unix.F_DUPFD_CLOEXEC, 0)
+	if err != nil {
+		return nil, err
+	}
+	return os.NewFile(uintptr(fd), file.Name()), nil
+}
+
+// readWithoutWaiting gives no more than 0 if the pipe is empty.
+func readWithoutWaiting(pipe *os.File, buffer []byte) (n int) {
+	if raw, err := pipe.SyscallConn(); err == nil {
+		_ = raw.Control(func(fd uintptr) { n, _ = unix.Read(int(fd), buffer) })
+	}
+	return n
+}

@@ -114,9 +114,11 @@ func TestChildKeepsStdout(t *testing.T) {
 	})
 }
 
-func TestWipesLog(t *testing.T) {
+func TestReopensStderr(t *testing.T) {
 	run(t, func(t *testing.T) {
-		if err := os.Stdout.Truncate(0); err != nil { // as "echo > /dev/stderr" does on Linux
+		child := exec.Command("sh", "-c", "echo creating the queue > /dev/stderr")
+		child.Stderr = os.Stderr
+		if err := child.Run(); err != nil {
 			t.Fatal(err)
 		}
 	})
