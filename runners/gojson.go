@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"os"
 	"strings"
 
 	"gotest.tools/gotestsum/testjson"
@@ -30,10 +31,33 @@ type goEventReader struct {
 	report     Report
 }
 
-// readGoJSON reads the output of go test -json, in flat memory. ExitCode is 1 if a package failed.
+// readGoJSON is readGoEvents for a stream that cannot be read twice, with nothing sought.
+func readGoJSON(stream io.Reader) (Report, error) {
+	spool, err := os.CreateTemp("", "confrun-")
+	if err != nil {
+		return Report{}, err
+	}
+	defer spool.Close()
+	_ = os.Remove(spool.Name()) // at once, so that a kill leaves no file
+	if _, err := io.Copy(spool, stream); err != nil {
+		return Report{}, err
+	}
+	return readGoEvents(spool, Request{})
+}
+
+// readGoEvents reads the output of go test -json, in flat memory. ExitCode is 1 if a package failed.
 // Lines that are not events, such as the go command's own remarks, are passed over.
-func readGoJSON(r io.Reader) (Report, error) {
-	events := goEventReader{fold: newGoFold(newGoSources(nil)), running: map[string]*goRun{}}
+func readGoEvents(source io.ReadSeeker, request Request) (Report, error) {
+	return goRead(newGoPlaces(nil), request, func(fold *goFold) (Report, error) {
+		if _, err := source.Seek(0, io.SeekStart); err != nil {
+			return Report{}, err
+		}
+		return goScanEvents(source, fold)
+	})
+}
+
+func goScanEvents(r io.Reader, fold *goFold) (Report, error) {
+	events := goEventReader{fold: fold, running: map[string]*goRun{}}
 	lines := bufio.NewReaderSize(r, goLongestEvent)
 	for number := 1; len(events.fold.runs) <= maxTests; number++ {
 		line, err := lines.ReadSlice('\n')
@@ -58,7 +82,7 @@ func readGoJSON(r io.Reader) (Report, error) {
 	if len(events.fold.runs) == 0 {
 		events.crashed("there are no go test events")
 	}
-	return events.fold.keepContradictions(events.fold.report(events.report)), nil
+	return events.report, nil
 }
 
 func (e *goEventReader) crashed(sentence string) {
@@ -114,14 +138,16 @@ func (e *goEventReader) output(run *goRun, event *goEvent) {
 		}
 	}
 	if strings.HasPrefix(line, "*** Test killed") && strings.Contains(line, "ran too long") {
-		run.stream.alarm, run.stream.alarmRang = strings.TrimPrefix(line, "*** "), true
+		run.ending.alarm, run.ending.alarmRang = strings.TrimPrefix(line, "*** "), true
 	}
-	if _, framing := goParseFrame([]byte(line)); framing {
+	if frame, framing := goParseFrame([]byte(line)); framing && frame.Test == event.Test {
 		return
 	}
-	run.frame(testjson.TestEvent{Action: goActionName, Test: event.Test}, nil)
-	if event.OutputType == "error" {
-		line = string(rune(goErrorMarker)) + line
+	if run.current != run.fold.byName[goKey{run.pkg, event.Test}] {
+		run.frame(testjson.TestEvent{Action: goActionName, Test: event.Test}, nil)
 	}
-	run.text([]byte(line))
+	if event.OutputType == "error" && strings.HasPrefix(line, goIndent) {
+		run.text([]byte{goErrorMarker})
+	}
+	run.text([]byte(event.Output)) // a long line comes in several events
 }

@@ -26,7 +26,7 @@ func goEvents(t *testing.T, dir string, args ...string) string {
 
 func goMustRead(t *testing.T, events string) Report {
 	t.Helper()
-	report, err := readGoJSON(strings.NewReader(events))
+	report, err := readGoEvents(strings.NewReader(events), Request{Sought: goSought})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -87,7 +87,8 @@ func TestGoJSONPackages(t *testing.T) {
 
 // The streams were recorded from the real tools: testify 1.12, and Go 1.27, which marks errors.
 func TestGoReadsRecordedMessages(t *testing.T) {
-	const testify = "Not equal: \nexpected: \"a\"\nactual  : \"b\"\n\nDiff:\n--- Expected\n+++ Actual\n@@ -1 +1 @@\n-a\n+b\nMessages: the body"
+	const testify = "testify_test.go:14: expected to connect\ntestify_test.go:10: " +
+		"Not equal: \nexpected: \"a\"\nactual  : \"b\"\n\nDiff:\n--- Expected\n+++ Actual\n@@ -1 +1 @@\n-a\n+b\nMessages: the body\ntestify_test.go:16: closing"
 	for file, want := range map[string]Test{
 		"testify.jsonl": {File: "testify_test.go", Line: 10, Message: testify},
 		"marked.jsonl":  {File: "marked_test.go", Line: 7, Message: "plain\nwords"},
@@ -97,7 +98,7 @@ func TestGoReadsRecordedMessages(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		report := goReadLog(t, bytes.NewReader(stream))
+		report := goReadText(t, string(stream))
 		if strings.HasSuffix(file, ".jsonl") {
 			report = goMustRead(t, string(stream))
 		}

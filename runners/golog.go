@@ -56,8 +56,8 @@ func goScanLog(source io.Reader, reader goLogReader) error {
 	}
 }
 
-// goCutPoint ends a piece after its last whole line. Within one huge line, it keeps together what a
-// test's own message or a frame may have begun at its end.
+// goCutPoint ends a piece after its last whole line. Within one huge line, it keeps together a
+// frame that may have begun at its end.
 func goCutPoint(piece []byte) int {
 	if bytes.IndexByte(piece, '\n') >= 0 { // far quicker than a fruitless search backwards
 		return bytes.LastIndexByte(piece, '\n') + 1
@@ -66,11 +66,7 @@ func goCutPoint(piece []byte) int {
 	if i := bytes.LastIndexByte(piece[near:], goMarker); i >= 0 {
 		return near + i
 	}
-	near = len(piece) - 2*maxMessage
-	if i := bytes.LastIndex(piece[near:], []byte(goIndent)); i >= 0 {
-		return near + i - 1 // with the byte that may mark it as an error
-	}
-	return near
+	return len(piece)
 }
 
 func goScanLines(piece []byte, reader goLogReader) {

@@ -10,7 +10,6 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"sync"
 	"time"
 
 	"github.com/confrun/confrun/internal/proc"
@@ -53,9 +52,6 @@ type goSuite struct {
 	options  goOptions
 	goroot   string
 	packages []goPackage
-
-	guessing sync.Once
-	guesses  goNames
 }
 
 // Run runs the packages in turn, since they share one log, within one budget.
@@ -68,31 +64,57 @@ func (s *goSuite) Run(ctx context.Context, request Request) (Report, error) {
 		s.options.run,
 		goToolchain{}.filter(nil, request.Unit.Patterns()),
 	)
-	fold := newGoFold(newGoSources(s))
+	log, err := os.Open(request.Log.Name())
+	if err != nil {
+		return Report{}, err
+	}
+	defer log.Close()
 	var total Report
+	var ran []goRan
 	for i := range s.packages {
 		pkg := &s.packages[i]
 		if len(s.packages) > 1 {
 			fmt.Fprintf(request.Log, "\n# %s\n", pkg.importPath)
 		}
-		report, stopped, err := s.runPackage(ctx, request, pkg, flags, total.Duration, fold.start(pkg.importPath))
+		from, _ := log.Seek(0, io.SeekEnd) // a file that was just opened can be sought in
+		report, result, err := s.runPackage(ctx, request, pkg, flags, total.Duration)
 		if err != nil {
 			return Report{}, err
 		}
+		to, _ := log.Seek(0, io.SeekEnd)
+		ran = append(ran, goRan{pkg.importPath, result, from, to})
 		total.Duration += report.Duration
 		total.TimedOut = cmp.Or(total.TimedOut, report.TimedOut)
 		total.LogLimit = cmp.Or(total.LogLimit, report.LogLimit)
 		total.Crashed = cmp.Or(total.Crashed, report.Crashed)
-		if stopped {
+		if result.Stopped() {
 			break
 		}
 	}
-	return fold.keepContradictions(fold.report(total)), nil
+	return goRead(newGoPlaces(s), request, func(fold *goFold) (Report, error) {
+		report := total
+		for _, one := range ran {
+			run := fold.start(one.pkg)
+			run.exitCode, run.ended, run.stopped = one.result.ExitCode, true, one.result.Stopped()
+			output := io.NewSectionReader(log, one.from, one.to-one.from)
+			if err := goScanLog(&goUntilCancelled{source: output, cancelled: ctx.Err}, run); err != nil {
+				report.Crashed = cmp.Or(report.Crashed, "the log could not be read: "+err.Error())
+			}
+		}
+		return report, nil
+	})
+}
+
+// goRan is how one package's binary ended, and where its output lies in the log.
+type goRan struct {
+	pkg      string
+	result   proc.Result
+	from, to int64
 }
 
 func (s *goSuite) runPackage(
-	ctx context.Context, request Request, pkg *goPackage, flags []string, spent time.Duration, run *goRun,
-) (report Report, stopped bool, err error) {
+	ctx context.Context, request Request, pkg *goPackage, flags []string, spent time.Duration,
+) (Report, proc.Result, error) {
 	spec := s.spec(request, pkg, flags)
 	if spec.Budget > 0 {
 		spec.Budget = max(spec.Budget-spent, time.Nanosecond)
@@ -101,24 +123,15 @@ func (s *goSuite) runPackage(
 	if ownTimeout {
 		spec.Budget = s.options.timeout
 	}
-	output, err := goFollow(request.Log)
-	if err != nil {
-		return Report{}, false, err
-	}
-	defer output.Close()
 	result, err := proc.Run(ctx, spec)
 	if err != nil {
-		return Report{}, false, err
+		return Report{}, result, err
 	}
-	report = reportOf(result, request)
+	report := reportOf(result, request)
 	if result.TimedOut && ownTimeout {
 		report.TimedOut = fmt.Sprintf("the tests were stopped at their -timeout of %v", s.options.timeout)
 	}
-	run.exitCode, run.ended, run.stopped = result.ExitCode, true, result.Stopped()
-	if err := goScanLog(&goUntilCancelled{source: output, cancelled: ctx.Err}, run); err != nil {
-		report.Crashed = cmp.Or(report.Crashed, "the log could not be read: "+err.Error())
-	}
-	return report, result.Stopped(), nil
+	return report, result, nil
 }
 
 func (s *goSuite) spec(request Request, pkg *goPackage, flags []string) proc.Spec {

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -145,7 +146,8 @@ func TestGoRunner(t *testing.T) {
 	built := goMustBuild(t, goTestSuite(t, goFixture, ""))
 	for name, check := range map[string]func(*testing.T, *goSuite){
 		"endings": goCheckEndings, "messages": goCheckMessages, "selection": goCheckSelection, "settings": goCheckSettings,
-		"parallel": goCheckParallel, "cancel": goCheckCancel, "full disk": goCheckFullDisk, "guesses": goCheckGuesses, "output": goCheckOutput,
+		"parallel": goCheckParallel, "cancel": goCheckCancel, "full disk": goCheckFullDisk, "output": goCheckOutput,
+		"sought": goCheckSought, "gists": goCheckGists, "reasons": goCheckReasons,
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -176,7 +178,8 @@ func goCheckEndings(t *testing.T, built *goSuite) {
 		{test: "TestPanic", args: []string{"-count=1"}, want: goWant{outline: "T:(pass) T/A:fail", exit: 2, crashed: "(endings_test.go:"}},
 		{test: "TestKilled", want: goWant{outline: "T:(pass) T/A:open", exit: -1, crashed: "SIGKILL"}},
 		{test: "TestCleanup", want: goWant{outline: "T:(fail) T/A:pass T/B:pass", exit: 1}},
-		{test: "TestCleanupAndChild", want: goWant{outline: "T:(fail) T/A:fail T/B:pass", exit: 1}},
+		// Before Go 1.27, nothing tells this parent's error from a line that it logged.
+		{test: "TestCleanupAndChild", want: goWant{outline: "T:(pass) T/A:fail T/B:pass", exit: 1}},
 		{test: "TestReopensStderr", want: goWant{outline: passes}},
 		{test: "TestFlood", want: goWant{outline: "T:(pass) T/A:open", exit: -1, logLimit: "log-limit of 1048576"}},
 		{test: "TestPass", args: []string{"-count", "3", "-cpu=1,2"}, want: goWant{outline: passes}},
@@ -197,20 +200,23 @@ func goCheckEndings(t *testing.T, built *goSuite) {
 
 func goCheckMessages(t *testing.T, built *goSuite) {
 	report := goMustRun(t, built, goRequest(t, "TestMessages", "TestFakesThenFail"))
+	const place = `messages_test.go:\d+: `
 	for name, want := range map[string]string{
-		"Logged":        "got 1\nand a second line",
+		"Logged":        place + "expected a failure\nprinted\n" + place + "got 1\nand a second line\n" + place + "a later error",
 		"Helper":        "the message never arrived",
 		"Parallel/Loud": "mine",
-		"Noise":         "buried",
+		"Noise":         "poll 0\n(?s:.*)poll 1999\n" + place + "buried\n…\n" + place + "poll 1999",
 		"Skipped":       "no such feature",
-		"Long":          strings.Repeat("é", 510) + "…",
+		"Long":          "start é+…é+ end",
 	} {
 		got := goFind(t, report, "TestMessages/"+name)
-		if line := goMarkedLine(t, name); got.File != "messages_test.go" || got.Line != line || got.Message != want {
+		fits := regexp.MustCompile("^"+want+"$").MatchString(got.Message) && len(got.Message) <= maxMessage
+		if line := goMarkedLine(t, name); got.File != "messages_test.go" || got.Line != line || !fits {
 			t.Errorf("%s: got %s:%d: %q, want line %d: %q", name, got.File, got.Line, got.Message, line, want)
 		}
 	}
-	if got := goFind(t, report, "TestFakesThenFail/A"); got.Message != "the real error" || got.File != "endings_test.go" {
+	got := goFind(t, report, "TestFakesThenFail/A")
+	if want := fmt.Sprintf("no newline\nendings_test.go:%d: the real error", got.Line); !strings.HasSuffix(got.Message, want) {
 		t.Errorf("after output with no final newline: %+v", got)
 	}
 }
@@ -280,21 +286,6 @@ func goCheckFullDisk(t *testing.T, built *goSuite) {
 	}
 }
 
-func goCheckGuesses(t *testing.T, built *goSuite) {
-	for text, want := range map[string]string{
-		"TestMesages/Logged":         "TestMessages/Logged",
-		"TestMessages/Loged":         "TestMessages/Logged",
-		"TestMessages/Parallex/Loud": "TestMessages/Parallel/Loud",
-		"TestMessages/Parallel/Lod":  "TestMessages/Parallel/Loud",
-		"TestNames/a+b_(c|d)":        "TestNames/a+b_(c|d)_[e]",
-	} {
-		guesses := GuessTests(t.Context(), built, goPatterns(text)[0], goMustRun(t, built, goRequest(t, text)).Tests)
-		if !slices.Contains(guesses, want) || slices.Contains(guesses, "TestMessages/connecting") || slices.Contains(guesses, "TestMain/Logged") {
-			t.Errorf("%s: got %v, want %s among them and no message", text, guesses, want)
-		}
-	}
-}
-
 func goCheckOutput(t *testing.T, built *goSuite) {
 	request := goRequest(t, "TestMessages/Parallel", "TestMessages/Logged", "TestFakes")
 	goMustRun(t, built, request)
@@ -321,8 +312,8 @@ func TestGoNamesThePlaceOfARace(t *testing.T) {
 	t.Parallel()
 	report := goMustRun(t, goMustBuild(t, goTestSuite(t, goFixture, "", "-race")), goRequest(t, "TestRace"))
 	test := goFind(t, report, "TestRace")
-	want := fmt.Sprintf("messages_test.go:%d: race detected during execution of test", goMarkedLine(t, "Race"))
-	if got := fmt.Sprintf("%s:%d: %s", test.File, test.Line, test.Message); test.Status != Failed || got != want || report.Crashed != "" {
-		t.Errorf("got %+v, want %s", report, want)
+	placed := test.File == "messages_test.go" && test.Line == goMarkedLine(t, "Race")
+	if test.Status != Failed || !placed || !strings.HasSuffix(test.Message, "race detected during execution of test") || report.Crashed != "" {
+		t.Errorf("got %+v", report)
 	}
 }

@@ -2,162 +2,216 @@ package runners
 
 import (
 	"bytes"
-	"cmp"
+	"math"
+	"regexp"
+
+	"github.com/confrun/confrun/internal/gist"
+	"github.com/confrun/confrun/logs"
 )
 
-// goErrorMarker starts the message of a t.Error or t.Fatal from Go 1.27 on.
-const goErrorMarker = 0x0f
+const (
+	// goErrorMarker and goErrorEnd stand around the message of a t.Error or t.Fatal from Go 1.27 on.
+	goErrorMarker = 0x0f
+	goErrorEnd    = 0x0e
+	goEscape      = 0x1b
+	// goLongestPassage is the most that is handled in one piece, of a line or of a message.
+	goLongestPassage = 64 << 10
+	// goOverlap is how much of one piece is searched again with the next.
+	goOverlap = 8 << 10
+)
 
-// goStream is what a test binary says outside its tests' messages: panics, races and its last words.
-type goStream struct {
-	crash     goNote
-	race      goNote
-	wantPlace *goNote // takes the next stack frame that lies in the project
-	alarm     string  // what the newest panic said, if it claimed to be the alarm of -test.timeout
-	alarmRang bool    // the alarm's own goroutine was on the stack after it
-	lastLine  []byte
+// goText takes apart the text between a run's frames.
+type goText struct {
+	partial  []byte // a line that has not ended
+	previous []byte // the line before it
+	midLine  bool   // the start of this line has been handed on
 
-	// The start of the newest message and what it means, since noise tends to come from one place.
-	prefix []byte
-	place  *goPlace
-	marked bool
+	line    goLine  // the newest, whose kind and place a continuation shares
+	speaker *goTest // of that line's message
+	label   string  // the newest of testify's in that message
+	passage []byte  // that message, or the newest printed lines, not yet searched
 }
 
-// text runs for every line of the log, so it allocates nothing for a line that is only noise.
 func (r *goRun) text(lines []byte) {
-	var last []byte
-	for len(lines) > 0 {
-		line := lines
-		if end := bytes.IndexByte(lines, '\n'); end >= 0 {
-			line, lines = lines[:end], lines[end+1:]
-		} else {
-			lines = nil
-		}
-		if len(line) > 0 {
-			last = line
-		}
-		if len(line) >= 2*len(goIndent) {
-			r.line(line)
-		}
+	if r.active == 0 {
+		r.ending.after.Add(lines)
 	}
-	if last = bytes.TrimSpace(last); len(last) > 0 {
-		r.stream.lastLine = goAppend(r.stream.lastLine[:0], last, maxMessage/4)
-		if test := r.current; test != nil && test.running {
-			words := r.words(test)
-			words.printed = goAppend(words.printed[:0], last, words.limit)
-		}
-	}
-}
-
-func (r *goRun) line(line []byte) {
-	test := r.current
-	speaking := test != nil && test.running
-	if speaking && test.words != nil && string(line[:2*len(goIndent)]) == goIndent+goIndent {
-		test.words.continueWith(line[2*len(goIndent):])
+	if len(r.heard) == 0 && !r.fold.heed.broken {
 		return
 	}
-	if r.stream.notice(line, r.fold.sources) || !speaking {
+	for t := &r.pending; len(lines) > 0; {
+		line, rest, whole := bytes.Cut(lines, []byte("\n"))
+		if lines = rest; len(t.partial) > 0 || !whole {
+			t.partial = append(t.partial, line...)
+			line = t.partial
+		}
+		switch {
+		case whole:
+			r.line(line, true)
+			t.partial = t.partial[:0]
+		case len(line) > goLongestPassage:
+			end := len(line) - 2*maxMessage
+			if i := bytes.LastIndex(line[end:], []byte(goIndent)); i >= 0 {
+				end += i - 1 // a message may start here, after the byte that marks it as an error
+			}
+			r.line(line[:end], false)
+			t.partial = append(t.partial[:0], line[end:]...)
+		}
+	}
+}
+
+// endText comes before each frame, which may change who is speaking.
+func (r *goRun) endText() {
+	t := &r.pending
+	if len(t.partial) > 0 {
+		r.line(t.partial, true)
+	}
+	r.search()
+	t.partial, t.previous, t.midLine, t.speaker = t.partial[:0], t.previous[:0], false, nil
+}
+
+func (r *goRun) line(line []byte, ends bool) {
+	t := &r.pending
+	if r.fold.heed.broken {
+		r.ending.notice(line, r.fold.places)
+	}
+	continues := t.midLine
+	if t.midLine = !ends; len(r.heard) == 0 || bytes.Equal(line, t.previous) {
 		return
 	}
-	s := &r.stream
-	if s.place == nil || !bytes.HasPrefix(line, s.prefix) {
-		file, number, message, marked := goCutMessage(line)
-		if file == nil {
-			return
-		}
-		s.prefix, s.place, s.marked = append(s.prefix[:0], line[:len(line)-len(message)]...), r.fold.sources.place(file, number), marked
+	t.previous = append(t.previous[:0], line...)
+
+	if rest, indented := bytes.CutPrefix(line, []byte(goIndent+goIndent)); indented && t.speaker != nil && !continues {
+		r.hear(rest, ends)
+		return
 	}
-	message := line[len(s.prefix):]
-	words := r.words(test)
-	words.begin(s.place, message, s.marked)
-	if s.race.rank != goNoNote && string(message) == "race detected during execution of test" {
-		words.latest.place, words.latest.rank = cmp.Or(s.race.place, words.latest.place), goError
-		s.race = goNote{}
+	before, file, number, message := goCutMessage(line)
+	if file == nil || r.current == nil || !r.current.running {
+		r.hearUnplaced(line, continues, ends)
+		return
 	}
+	before, marked := bytes.CutSuffix(before, []byte{goErrorMarker})
+	if len(before) > 0 {
+		r.hearUnplaced(before, continues, true)
+	}
+	r.search()
+	t.speaker, t.label, t.line = r.current, "", goLine{kind: gist.Message, place: r.fold.places.place(file, number), first: true}
+	if marked {
+		t.line.kind = gist.Error
+	}
+	r.hear(message, ends)
 }
 
-func (r *goRun) words(test *goTest) *goWords {
-	if test.words == nil {
-		test.words = &goWords{limit: maxMessage}
-		if r.fold.talkers++; r.fold.talkers > goFullMessages {
-			test.words.limit = goShortMessage
+// hearUnplaced takes a printed line, or the rest of a very long line of any kind.
+func (r *goRun) hearUnplaced(line []byte, continues, ends bool) {
+	if t := &r.pending; !continues {
+		if t.speaker != nil {
+			r.search()
 		}
+		t.speaker, t.label, t.line = nil, "", goLine{kind: gist.Printed}
 	}
-	return test.words
+	r.hear(line, ends)
 }
 
-// notice reports whether the line is the runtime's.
-func (s *goStream) notice(line []byte, sources *goSources) bool {
-	switch line[0] {
-	case 'p', 'f':
-		if !bytes.HasPrefix(line, []byte("panic: ")) && !bytes.HasPrefix(line, []byte("fatal error: ")) &&
-			!bytes.HasPrefix(line, []byte("flag provided but not defined")) {
-			return false
-		}
-		s.crash = goNote{rank: goError, text: goAppend(s.crash.text[:0], line, maxMessage/2)}
-		s.wantPlace = &s.crash
-		if bytes.HasPrefix(line, []byte("panic: test timed out after ")) {
-			s.alarm = string(s.crash.text[len("panic: "):])
-		}
-	case 't':
-		if !bytes.HasPrefix(line, []byte("testing.(*M).startAlarm.")) {
-			return false
-		}
-		s.alarm, s.alarmRang = cmp.Or(s.alarm, "test timed out"), true
-	case 'W':
-		if string(line) != "WARNING: DATA RACE" {
-			return false
-		}
-		if s.race.rank == goNoNote {
-			s.race.rank, s.wantPlace = goError, &s.race
-		}
+func (r *goRun) hear(words []byte, ends bool) {
+	t := &r.pending
+	said := r.heard[r.current]
+	if t.speaker != nil && said == nil {
+		return
+	}
+	if words = bytes.TrimRight(words, "\r"+string(rune(goErrorEnd))); bytes.IndexByte(words, goEscape) >= 0 {
+		words = []byte(logs.Clean(string(words), math.MaxInt))
+	}
+	if t.speaker != nil {
+		words = t.cutLabel(words)
+	}
+	if t.passage = append(t.passage, words...); ends {
+		t.passage = append(t.passage, '\n')
+	}
+	if passage := t.passage; len(passage) > goLongestPassage {
+		r.search()
+		t.passage = append(t.passage, passage[len(passage)-goOverlap:]...)
+	}
+
+	switch {
+	case said == nil, t.speaker == nil && r.current.activeChildren > 0:
+	case t.label == "Error Trace": // testify writes one only to report an error
+		said.errsAt(t.line.place)
+	case t.label == "Test", t.line.first && len(words) == 0:
 	default:
-		if s.wantPlace == nil || line[0] != '\t' && string(line[:6]) != "      " {
-			return false
-		}
-		file, number, _ := goCutPlace(bytes.TrimSpace(line))
-		if file == nil {
-			return false
-		}
-		if place := sources.place(file, number); place.inProject {
-			s.wantPlace.place, s.wantPlace = place, nil
+		t.line.words = words
+		said.add(t.line)
+		t.line.first = false
+		if t.speaker == nil {
+			r.placeRace(said, words)
 		}
 	}
-	return true
 }
 
-// goCutMessage takes apart "    file.go:12: message", which output with no final newline may precede.
-func goCutMessage(line []byte) (file []byte, number int, message []byte, marked bool) {
-	for start, rest := 0, line; ; start = len(line) - len(rest) {
-		if file, number, rest = goCutPlace(rest); file == nil {
-			return nil, 0, nil, false
+// placeRace follows the race detector's report to its first frame in the project.
+func (r *goRun) placeRace(said *goSaid, line []byte) {
+	switch {
+	case !said.racing && !said.erred && string(line) == "WARNING: DATA RACE":
+		said.racing, said.place = true, goPlace{}
+	case said.racing && !said.place.inProject:
+		if file, number, _ := goCutPlace(bytes.TrimSpace(line)); file != nil {
+			said.place = r.fold.places.place(file, number)
 		}
-		indent := bytes.Index(file, []byte(goIndent))
-		if indent < 0 || !bytes.HasPrefix(rest, []byte(": ")) {
+	}
+}
+
+var goTestifyLabel = regexp.MustCompile(`^\t(Error|Test|Messages|):? +\t`)
+
+// cutLabel takes off the column in which testify labels the parts of its message.
+func (t *goText) cutLabel(words []byte) []byte {
+	if len(words) == 0 || words[0] != '\t' {
+		return words
+	}
+	if rest, starts := bytes.CutPrefix(words, []byte("\tError Trace:\t")); starts {
+		t.label = "Error Trace"
+		return rest
+	}
+	found := goTestifyLabel.FindSubmatch(words)
+	if t.label == "" || found == nil {
+		return words
+	}
+	if len(found[1]) > 0 {
+		t.label = string(found[1])
+	}
+	if string(found[1]) == "Messages" {
+		return append([]byte("Messages: "), words[len(found[0]):]...)
+	}
+	return words[len(found[0]):]
+}
+
+// search looks for the sought patterns in the passage, and empties it. Go does not say who printed
+// a line, so that counts for every test that was at work then.
+func (r *goRun) search() {
+	t := &r.pending
+	passage := bytes.TrimSuffix(t.passage, []byte("\n"))
+	if t.passage = t.passage[:0]; len(passage) == 0 {
+		return
+	}
+	for i := range r.fold.seekers {
+		seeker := &r.fold.seekers[i]
+		if !seeker.mayMatch(passage) {
 			continue
 		}
-		if bytes.Contains(file[indent+1:], []byte(goIndent)) {
-			indent = bytes.LastIndex(file, []byte(goIndent))
+		hearers := r.heard
+		if t.speaker != nil {
+			hearers = map[*goTest]*goSaid{t.speaker: r.heard[t.speaker]}
 		}
-		marked = start+indent > 0 && line[start+indent-1] == goErrorMarker
-		return file[indent+len(goIndent):], number, rest[len(": "):], marked
-	}
-}
-
-// goCutPlace cuts text around the first "file.go:12". Without one, file is nil.
-func goCutPlace(text []byte) (file []byte, number int, rest []byte) {
-	const mostDigits = 8
-	for at := 0; ; {
-		i := bytes.Index(text[at:], []byte(".go:"))
-		if i < 0 {
-			return nil, 0, nil
-		}
-		colon := at + i + len(".go")
-		for at = colon + 1; at < len(text) && at <= colon+mostDigits && text[at] >= '0' && text[at] <= '9'; at++ {
-			number = number*10 + int(text[at]-'0')
-		}
-		if number > 0 {
-			return text[:colon], number, text[at:]
+		var match []int
+		for test, said := range hearers {
+			if _, noted := said.matches[seeker.pattern]; noted || t.speaker == nil && (test.paused || test.activeChildren > 0) {
+				continue
+			}
+			if match == nil {
+				if match = seeker.find(passage); match == nil {
+					break
+				}
+			}
+			said.note(seeker.pattern, passage, match)
 		}
 	}
 }

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/confrun/confrun/internal/proc"
+	"github.com/confrun/confrun/logs"
 	"github.com/confrun/confrun/plan"
 )
 
@@ -37,6 +38,8 @@ type Request struct {
 
 	// Sought are looked for in all that each failing or retried test said, however long that is.
 	Sought []*regexp.Regexp
+	// Secrets are left out of a Test's Gist, since they differ between machines. It may be nil.
+	Secrets *logs.Redactor
 }
 
 // Built is a suite that is ready to run. Run may be called from several goroutines at once.
@@ -95,10 +98,14 @@ type Test struct {
 	Duration time.Duration
 
 	// File, Line and Message give the first real error, or the reason for a skip, as bounded plain
-	// text. File is relative to Suite.Root where it can be found there.
+	// text. Where the toolchain does not mark errors, Message is the start and the end of all that the
+	// test said, and the place is where it last spoke. File is relative to Suite.Root where it can be found there.
 	File    string
 	Line    int
 	Message string
+	// Gist sums up all that a failing or retried test said, for comparing failures. It is empty where
+	// the toolchain reports the error apart from the rest.
+	Gist string
 }
 
 // toolchain is what each runner provides.
@@ -140,15 +147,10 @@ func Check(transport *plan.Transport) error {
 	return nil
 }
 
-// GuessTests gives names that the suite may have in place of a pattern that matched none of the
-// reported tests, as candidates for a hint. It runs no test. Only the Go runner gives any: Go
-// reports nothing of the tests that a filter left out, so they are guessed from the sources.
-func GuessTests(ctx context.Context, built Built, pattern plan.Pattern, reported []Test) []string {
-	if suite, isGo := built.(*goSuite); isGo {
-		return suite.guess(ctx, pattern, reported)
-	}
-	return nil
-}
+// GuessTests gives nothing.
+//
+// Deprecated: a hint names only tests that were reported, which Report.Tests holds.
+func GuessTests(context.Context, Built, plan.Pattern, []Test) []string { return nil }
 
 // reportOf starts a report from the way in which the test process ended.
 func reportOf(result proc.Result, request Request) Report {

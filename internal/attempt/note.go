@@ -2,9 +2,15 @@ package attempt
 
 import (
 	"fmt"
-	"regexp"
+	"maps"
+	"path"
 	"strings"
+
+	"github.com/confrun/confrun/internal/gist"
 )
+
+// cutMark stands where a long message was cut.
+const cutMark = "…"
 
 // Note is what a test said when it failed or skipped.
 type Note struct {
@@ -12,13 +18,16 @@ type Note struct {
 	File    string `json:"file,omitempty"` // relative to the config where that is known
 	Line    int    `json:"line,omitempty"`
 	Message string `json:"message,omitempty"`
+	// Gist sums up all that the test said, where the runner cannot give its error alone.
+	Gist string `json:"gist,omitempty"`
 }
 
-// String gives the note as "test: file:line: message", without the parts that it lacks.
+// String gives the note as "test: file:line: message", without the parts that it lacks. A message
+// that names the place beside one of its own lines needs it no second time.
 func (n *Note) String() string {
 	text := n.Test
-	if n.File != "" {
-		text += fmt.Sprintf(": %s:%d", n.File, n.Line)
+	if place := fmt.Sprintf("%s:%d", n.File, n.Line); n.File != "" && !strings.Contains(n.Message, "\n"+place+": ") {
+		text += ": " + place
 	}
 	if n.Message != "" {
 		text += ": " + n.Message
@@ -26,18 +35,50 @@ func (n *Note) String() string {
 	return text
 }
 
-var (
-	// UUIDs; words with a digit; long runs of hex or of capitals, as random ids without a digit are.
-	variable = regexp.MustCompile(`(?i:\b[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}\b)|[\pL\d]*\d[\pL\d]*|\b[a-f]{8,}\b|[A-Z]{16,}`)
-	// A time, an address or a duration is one value, however many parts it has this time.
-	compound = regexp.MustCompile(`[-+]?#(?:[-+.,:]#)*`)
-)
+// SameError reports whether the note shows the failure that an earlier one recorded, whatever their
+// tests, lines, numbers and ids.
+func (n *Note) SameError(recorded *Note) bool {
+	switch {
+	case n.Gist != "" && recorded.Gist != "":
+		return gist.Same(n.Gist, recorded.Gist)
+	case n.Gist != "" && n.stillSays(recorded):
+		return true
+	}
+	return n.File == recorded.File && sameMessage(n.Message, recorded.Message)
+}
 
-// Signature gives the error without what differs from run to run: its test, line, numbers and ids.
-func (n *Note) Signature() string {
-	// Both stay under what a record keeps, so that where a long message was cut does not matter.
-	const read, kept = 2000, 500
-	message := strings.Join(strings.Fields(strings.ToValidUTF8(n.Message[:min(len(n.Message), read)], "")), " ")
-	message = compound.ReplaceAllString(variable.ReplaceAllString(message, "#"), "#")
-	return n.File + ": " + message[:min(len(message), kept)]
+// stillSays compares with a note that holds only one of its test's messages.
+func (n *Note) stillSays(recorded *Note) bool {
+	if recorded.File != "" && recorded.File != n.File && !gist.Holds(n.Gist, path.Base(recorded.File)) {
+		return false
+	}
+	lines := strings.Split(recorded.Message, "\n")
+	if len(lines) > 1 && strings.HasSuffix(recorded.Message, cutMark) {
+		lines = lines[:len(lines)-1]
+	}
+	for _, line := range lines {
+		if gist.Mask(line) != "" && !gist.Holds(n.Gist, line) {
+			return false
+		}
+	}
+	return recorded.Message != ""
+}
+
+func sameMessage(a, b string) bool {
+	if !strings.HasSuffix(a, cutMark) && !strings.HasSuffix(b, cutMark) {
+		return maps.Equal(maskedLines(a), maskedLines(b))
+	}
+	// This is well under what a record keeps, so that where a message was cut does not matter.
+	const compared = 500
+	a, b = gist.Mask(a), gist.Mask(b)
+	return a[:min(len(a), compared)] == b[:min(len(b), compared)]
+}
+
+func maskedLines(message string) map[string]bool {
+	lines := map[string]bool{}
+	for line := range strings.Lines(message) {
+		lines[gist.Mask(line)] = true
+	}
+	delete(lines, "")
+	return lines
 }

@@ -54,6 +54,7 @@ var goTraps = []goTrap{
 	{unit: "plain/TeardownFails", test: "TestPass", main: "teardown", cause: "inconsistent"},
 
 	{unit: "plain/ChildKeepsStdout", test: "TestChildKeepsStdout", outcome: "passed", a: "passed", b: "passed"},
+	{unit: "plain/ChildWritesToDevStderr", test: "TestReopensStderr", outcome: "passed", a: "passed", b: "passed"},
 	{unit: "plain/NotCached", test: "TestSwitch", outcome: "passed", a: "passed", b: "passed"},
 }
 

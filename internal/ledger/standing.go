@@ -96,17 +96,17 @@ func (b *Book) newError(unit plan.Unit, f verdict.Finding) *attempt.Note {
 	return nil
 }
 
-// knownErrors holds signatures.
-type knownErrors map[string]bool
+// knownErrors holds one note for each error.
+type knownErrors []*attempt.Note
 
 // learn adds the errors with which the behaviour failed in an attempt, and gives the first that is new.
-func (known knownErrors) learn(r *attempt.Record, behaviour string) (first *attempt.Note) {
+func (known *knownErrors) learn(r *attempt.Record, behaviour string) (first *attempt.Note) {
 	if !failedIn(r, behaviour) {
 		return nil
 	}
 	for _, note := range r.Errors(behaviour) {
-		if signature := note.Signature(); !known[signature] {
-			known[signature], first = true, cmp.Or(first, note)
+		if !slices.ContainsFunc(*known, note.SameError) {
+			*known, first = append(*known, note), cmp.Or(first, note)
 		}
 	}
 	return first

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/confrun/confrun/internal/attempt"
+	"github.com/confrun/confrun/internal/gist"
 	"github.com/confrun/confrun/internal/verdict"
 )
 
@@ -81,7 +82,7 @@ func cut(original *attempt.Record, redact func(string) string) *attempt.Record {
 		if n == nil {
 			return nil
 		}
-		return &attempt.Note{Test: text(n.Test), File: text(n.File), Line: n.Line, Message: text(n.Message)}
+		return &attempt.Note{Test: text(n.Test), File: text(n.File), Line: n.Line, Message: text(n.Message), Gist: gist.Brief(n.Gist)}
 	}
 	tally := func(t *attempt.Tally) {
 		t.Failure, t.Skip, t.Slowest, t.Open = note(t.Failure), note(t.Skip), 0, slices.Clone(t.Open)

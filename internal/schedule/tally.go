@@ -106,14 +106,13 @@ func noteFurtherError(t *attempt.Tally, note *attempt.Note) {
 	if len(t.More) == moreErrorsKept || t.Failures() > compared {
 		return
 	}
-	signature := note.Signature()
-	if !slices.ContainsFunc(t.Errors(), func(kept *attempt.Note) bool { return kept.Signature() == signature }) {
+	if !slices.ContainsFunc(t.Errors(), note.SameError) {
 		t.More = append(t.More, note)
 	}
 }
 
 func noteOf(test runners.Test) *attempt.Note {
-	return &attempt.Note{Test: test.Name, File: test.File, Line: test.Line, Message: test.Message}
+	return &attempt.Note{Test: test.Name, File: test.File, Line: test.Line, Message: test.Message, Gist: test.Gist}
 }
 
 func noteHarnessError(record *attempt.Record, p *plan.Plan, test runners.Test) {

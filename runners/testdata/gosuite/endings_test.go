@@ -27,7 +27,10 @@ func TestFail(t *testing.T) {
 
 func TestHang(t *testing.T) {
 	t.Run("B", func(*testing.T) {})
-	t.Run("A", func(*testing.T) { time.Sleep(time.Hour) })
+	t.Run("A", func(t *testing.T) {
+		t.Log("waiting for the message")
+		time.Sleep(time.Hour)
+	})
 }
 
 func TestDeadline(t *testing.T) {

@@ -33,7 +33,12 @@ func TestMain(m *testing.M) {
 		m.Run()
 		os.Exit(0)
 	case "teardown":
+		fmt.Println("starting the broker")
 		m.Run()
+		fmt.Println("found unexpected goroutines:")
+		for i := range 1000 {
+			fmt.Println("goroutine", i, "is waiting")
+		}
 		os.Exit(1)
 	}
 	os.Exit(m.Run())

@@ -1,18 +1,12 @@
 package suite
 
 import (
-	"errors"
 	"fmt"
 	"strings"
 	"testing"
 )
 
-// Each case's first real error is on the line that is marked with its name.
-
-func note(t *testing.T, text string) {
-	t.Helper()
-	t.Log(text)
-}
+// Each case last speaks from the line that is marked with its name.
 
 func receive(t *testing.T) {
 	t.Helper()
@@ -21,18 +15,12 @@ func receive(t *testing.T) {
 
 func TestMessages(t *testing.T) {
 	t.Run("Logged", func(t *testing.T) {
-		t.Cleanup(func() {
-			t.Log("closing: no error")
-		})
-		t.Log("expected a failure:", errors.New("t.Fatal(").Error())
-		t.Errorf("got %d\nand a second line", 1) // Logged
-		t.Error("a later error")
+		t.Log("expected a failure")
+		fmt.Println("printed")
+		t.Errorf("got %d\nand a second line", 1)
+		t.Error("a later error") // Logged
 	})
 	t.Run("Helper", func(t *testing.T) {
-		defer func() {
-			note(t, "closing")
-		}()
-		note(t, "connecting")
 		receive(t) // Helper
 	})
 	t.Run("Parallel", func(t *testing.T) {
@@ -52,24 +40,19 @@ func TestMessages(t *testing.T) {
 	})
 	t.Run("Noise", func(t *testing.T) {
 		noise := func() {
-			for range 2000 {
-				t.Log("want", strings.Repeat("x", 200))
+			for i := range 2000 {
+				t.Log("poll", i) // Noise
 			}
-			fmt.Print(strings.Repeat("y", 1<<20))
 		}
 		noise()
-		t.Error("\x1b[31mburied\x1b[0m\x00") // Noise
+		t.Error("\x1b[31mburied\x1b[0m\x00")
 		noise()
 	})
 	t.Run("Skipped", func(t *testing.T) {
-		t.Cleanup(func() {
-			t.Log("closing")
-		})
-		t.Log("connecting")
 		t.Skip("no such feature") // Skipped
 	})
 	t.Run("Long", func(t *testing.T) {
-		t.Fatal(strings.Repeat("é", 5000)) // Long
+		t.Fatal("start " + strings.Repeat("é", 500_000) + " end") // Long
 	})
 }
 
