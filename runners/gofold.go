@@ -9,6 +9,7 @@ import (
 
 	"gotest.tools/gotestsum/testjson"
 
+	"github.com/confrun/confrun/internal/gist"
 	"github.com/confrun/confrun/logs"
 )
 
@@ -54,7 +55,8 @@ type goTest struct {
 	parent      *goTest
 	running     bool
 	paused      bool
-	childFailed bool // in this repetition
+	childFailed bool   // in this repetition
+	besideChild uint64 // the digest of its messages, where it failed with a child and may have failed by itself too
 
 	active         bool // running and not paused
 	activeChildren int
@@ -219,6 +221,8 @@ func (r *goRun) end(test *goTest, event testjson.TestEvent) {
 		// Go fails a parent with its child, so only a known error of its own shows that it failed by itself.
 		if !test.childFailed || said != nil && said.erred {
 			status = Failed
+		} else if said != nil {
+			test.besideChild = cmp.Or(test.besideChild, said.gist.Messages())
 		}
 		r.fold.addMatches(test.Name, said)
 	default:
@@ -294,6 +298,10 @@ func (f *goFold) report(report Report) Report {
 		test.Retried = test.Retried && test.Status == Passed
 		if test.Status == Failed && test.Message == "" {
 			test.Message = "it failed without a message"
+		}
+		// A child's deferral must not hide an error that its parent gains later.
+		for above := test.parent; above != nil; above = above.parent {
+			test.Gist = gist.With(test.Gist, above.besideChild)
 		}
 		report.Tests[i] = test.Test
 	}

@@ -86,6 +86,9 @@ func goCheckGists(t *testing.T, built *goSuite) {
 	if !failure("TestCrowd/Fails", "", "PRINT=one").SameError(failure("TestCrowd/Fails", "", "PRINT=another")) {
 		t.Error("what another test printed changed the error")
 	}
+	if failure("TestCrowd/Fails", "", "CLEANUP=cannot delete the topic").SameError(failure("TestCrowd/Fails", "")) {
+		t.Error("a child's failure hid a new error of its parent")
+	}
 }
 
 func goCheckReasons(t *testing.T, built *goSuite) {

@@ -97,6 +97,19 @@ func (b *Builder) Gist(crowded bool) string {
 	return strings.Join(fields[:], "/")
 }
 
+// Messages gives the digest of the messages alone, which is 0 for none.
+func (b *Builder) Messages() uint64 { return b.sums[Message] }
+
+// With gives a gist that also depends on another test's Messages.
+func With(gist string, messages uint64) string {
+	if gist == "" || messages == 0 {
+		return gist
+	}
+	fields := split(gist)
+	fields[Message] = fmt.Sprintf("%x", hash(fmt.Append(nil, fields[Message], " ", messages)))
+	return strings.Join(fields[:], "/")
+}
+
 // Same reports whether two gists are of the same failure. Where both have marked errors, only those count.
 func Same(a, b string) bool {
 	x, y := split(a), split(b)

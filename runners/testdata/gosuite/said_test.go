@@ -69,8 +69,14 @@ func TestPolls(t *testing.T) {
 	t.Log(strings.Repeat("a long end ", 200))
 }
 
-// TestCrowd fails beside a test that prints PRINT.
+// TestCrowd fails beside a test that prints PRINT, under a parent that fails too if CLEANUP is set.
 func TestCrowd(t *testing.T) {
+	t.Log("connected")
+	t.Cleanup(func() {
+		if text := os.Getenv("CLEANUP"); text != "" {
+			t.Error(text)
+		}
+	})
 	turn := make(chan bool)
 	t.Run("Fails", func(t *testing.T) {
 		t.Parallel()
