@@ -7,6 +7,7 @@ import (
 	"os/exec"
 	"sync"
 	"sync/atomic"
+	"syscall"
 	"time"
 )
 
@@ -22,9 +23,14 @@ const (
 // A nil relay does nothing.
 type relay struct {
 	pipe, log *os.File
+	raw       syscall.RawConn // of pipe
 	copied    chan struct{}
 	lost      atomic.Bool // the log refused a write
-	leave     sync.Once
+
+	mutex   sync.Mutex // keeps the pieces in order
+	buffer  []byte
+	stopped bool
+	leave   sync.Once
 }
 
 // newRelay gives the relay and the child's end of its pipe. The caller may close log at once.
@@ -38,38 +44,52 @@ func newRelay(log *os.File) (*relay, *os.File, error) {
 		return nil, nil, errors.Join(err, own.Close())
 	}
 	widen(childEnd)
-	r := &relay{pipe: pipe, log: own, copied: make(chan struct{})}
+	r := &relay{pipe: pipe, log: own, copied: make(chan struct{}), buffer: make([]byte, 4<<10)}
+	r.raw, _ = pipe.SyscallConn() // fails only for a nil file
 	go r.copy()
 	return r, childEnd, nil
 }
 
 func (r *relay) copy() {
 	defer close(r.copied)
-	buffer := make([]byte, 4<<10)
-	for {
-		n, err := r.pipe.Read(buffer)
-		if r.write(buffer[:n]); err != nil {
-			break
-		}
-		if n == len(buffer) && n < pipeSize {
-			buffer = make([]byte, pipeSize)
-		}
-	}
-	// A process that escaped may hold the pipe open, and go on writing, so take only what is there now.
-	for left := largestPipe; left > 0; {
-		n := readWithoutWaiting(r.pipe, buffer)
-		if n <= 0 {
+	for n := 1; n > 0; {
+		if r.raw.Read(func(fd uintptr) bool { n = r.move(fd); return n >= 0 }) != nil {
 			return
 		}
-		r.write(buffer[:n])
-		left -= n
 	}
 }
 
-func (r *relay) write(data []byte) {
-	if _, err := r.log.Write(data); err != nil && len(data) > 0 {
+// move copies one piece and gives its size: 0 at the end, and less if the pipe is empty for now.
+func (r *relay) move(fd uintptr) int {
+	r.mutex.Lock()
+	defer r.mutex.Unlock()
+	if r.stopped {
+		return 0
+	}
+	n := readWithoutWaiting(fd, r.buffer)
+	if n <= 0 {
+		return n
+	}
+	if _, err := r.log.Write(r.buffer[:n]); err != nil {
 		r.lost.Store(true)
 	}
+	if n == len(r.buffer) && n < pipeSize {
+		r.buffer = make([]byte, pipeSize)
+	}
+	return n
+}
+
+// flush copies what is in the pipe now. It waits for no more, since a process that escaped may hold
+// the pipe open, and go on writing.
+func (r *relay) flush() {
+	if r == nil {
+		return
+	}
+	_ = r.raw.Control(func(fd uintptr) { // a closed pipe has been flushed
+		for n, left := 1, largestPipe; n > 0 && left > 0; left -= n {
+			n = r.move(fd)
+		}
+	})
 }
 
 // stop returns once all that has been written to the pipe is in the log.
@@ -82,6 +102,10 @@ func (r *relay) stop() {
 func (r *relay) drain() {
 	_ = r.pipe.SetReadDeadline(time.Now()) // every pipe takes one
 	<-r.copied
+	r.flush()
+	r.mutex.Lock()
+	defer r.mutex.Unlock()
+	r.stopped = true
 }
 
 // handOver leaves the copying to a process that outlives this program, and ends with the child. It

@@ -38,11 +38,15 @@ func TestWhatIsStillInThePipeReachesTheLog(t *testing.T) {
 	}
 	defer childEnd.Close()
 	defer r.close()
-	r.stop()
-	_, _ = childEnd.WriteString("last words")
-	r.copied = make(chan struct{})
-	if r.copy(); output(spec) != "last words" {
-		t.Errorf("the log holds %q", output(spec))
+	_ = r.pipe.SetReadDeadline(time.Now())
+	<-r.copied
+	_, _ = childEnd.WriteString("first ")
+	if (&Process{output: r}).Flush(); output(spec) != "first " {
+		t.Errorf("after Flush the log holds %q", output(spec))
+	}
+	_, _ = childEnd.WriteString("and last")
+	if r.stop(); output(spec) != "first and last" {
+		t.Errorf("at the end the log holds %q", output(spec))
 	}
 }
 

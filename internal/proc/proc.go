@@ -99,6 +99,9 @@ func (p *Process) Disown() Handle {
 	return p.handle
 }
 
+// Flush returns once Output holds all that the process has written so far.
+func (p *Process) Flush() { p.output.flush() }
+
 // Handle names the process for other programs.
 func (p *Process) Handle() Handle { return p.handle }
 

@@ -24,6 +24,6 @@ func table() []process                 { return nil }
 func inspect(int) (process, bool)      { return process{}, false }
 func hasVariable(int, string) bool     { return false }
 
-func duplicate(*os.File) (*os.File, error)    { return nil, errUnsupported }
-func readWithoutWaiting(*os.File, []byte) int { return 0 }
-func widen(*os.File)                          {}
+func duplicate(*os.File) (*os.File, error)   { return nil, errUnsupported }
+func readWithoutWaiting(uintptr, []byte) int { return 0 }
+func widen(*os.File)                         {}

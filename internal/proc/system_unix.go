@@ -61,10 +61,8 @@ func duplicate(file *os.File) (*os.File, error) {
 	return os.NewFile(uintptr(fd), file.Name()), nil
 }
 
-// readWithoutWaiting gives no more than 0 if the pipe is empty.
-func readWithoutWaiting(pipe *os.File, buffer []byte) (n int) {
-	if raw, err := pipe.SyscallConn(); err == nil {
-		_ = raw.Control(func(fd uintptr) { n, _ = unix.Read(int(fd), buffer) })
-	}
+// readWithoutWaiting gives less than 0 if the pipe is empty.
+func readWithoutWaiting(pipe uintptr, buffer []byte) int {
+	n, _ := unix.Read(int(pipe), buffer)
 	return n
 }
