@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 	"text/template/parse"
+
+	"github.com/confrun/confrun/internal/toolchain"
 )
 
 // namer fills a `name` in from its builder's naming.
@@ -73,7 +75,7 @@ func (b *builder) pattern(fill namer, name field, runner string) Pattern {
 	}
 	text, err := fill()
 	p := Pattern{Text: text, Separator: "."}
-	if runner == "go" {
+	if toolchain.Named(runner).GoNames {
 		p = Pattern{Text: strings.ReplaceAll(text, " ", "_"), Separator: "/"}
 	}
 	switch {

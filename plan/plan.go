@@ -81,7 +81,7 @@ type Mutant struct {
 type Transport struct {
 	Name     string
 	Line     int    // in the config: of its dir, or of its name
-	Runner   string // go, dotnet, gradle, maven, nextest, pytest or command
+	Runner   string // such as "go"; docs/config.md lists them
 	Dir      string
 	Packages []string // what to test within Dir: packages, projects, modules or paths
 	Args     []string // the runner's own flags

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/confrun/confrun/internal/toolchain"
 )
 
 var (
@@ -15,9 +17,17 @@ var (
 	}
 	configurationKeys = []string{"row", "name", "stack", "embedded", "env", "controls"}
 
-	runners   = []string{"go", "dotnet", "gradle", "maven", "nextest", "pytest", "command"}
-	platforms = []string{"vstest", "mtp", "mtp-xunit"}
+	runners   = ofRunners(func(r toolchain.Runner) []string { return []string{r.Name} })
+	platforms = ofRunners(func(r toolchain.Runner) []string { return r.Platforms })
 )
+
+func ofRunners(fact func(toolchain.Runner) []string) []string {
+	var all []string
+	for _, runner := range toolchain.Runners {
+		all = append(all, fact(runner)...)
+	}
+	return all
+}
 
 const defaultConfiguration = "default"
 
@@ -95,19 +105,19 @@ func readSuite(name string, s section) *Transport {
 			return item.line()
 		}),
 	}
-	if t.Runner == "command" {
-		s.refuse("the command runner takes its whole command line from command", "packages", "args")
-		s.need("command", `[./run-tests.sh, "{{results}}"]`)
-	} else {
-		s.refuse(fmt.Sprintf("it is for the command runner, not %s", t.Runner), "command", "build")
+	runner := toolchain.Named(t.Runner)
+	for _, other := range toolchain.Runners {
+		foreign := slices.DeleteFunc(slices.Clone(other.Keys), func(key string) bool { return slices.Contains(runner.Keys, key) })
+		s.refuse(fmt.Sprintf("the %s runner does not take it, as the %s runner does", runner.Name, other.Name), foreign...)
 	}
-	if t.Runner == "dotnet" {
-		t.Platform = cmp.Or(t.Platform, platforms[0])
-	} else {
-		s.refuse(fmt.Sprintf("it is for the dotnet runner, not %s", t.Runner), "framework", "platform")
+	for _, key := range runner.Required {
+		s.need(key, `[./run-tests.sh, "{{results}}"]`)
 	}
-	if t.Runner == "go" && len(t.Packages) == 0 {
-		t.Packages = []string{"./..."}
+	if t.Platform == "" && len(runner.Platforms) > 0 {
+		t.Platform = runner.Platforms[0]
+	}
+	if len(t.Packages) == 0 {
+		t.Packages = slices.Clone(runner.Packages)
 	}
 	return t
 }

@@ -8,6 +8,8 @@ import (
 	"strings"
 
 	"go.yaml.in/yaml/v3"
+
+	"github.com/confrun/confrun/internal/toolchain"
 )
 
 // split makes the units of each configuration.
@@ -33,7 +35,7 @@ func (c declaredConfiguration) run(units []Unit) string {
 	for _, name := range slices.Sorted(maps.Keys(c.Env)) {
 		run.WriteString("\x00" + name + "=" + c.Env[name])
 	}
-	if c.transport.Runner == "command" {
+	if toolchain.Named(c.transport.Runner).Unfiltered {
 		run.WriteString("\x00" + c.Name) // it is told, in CONFRUN_CONFIGURATION
 	}
 	for _, unit := range units {
