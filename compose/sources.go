@@ -2,6 +2,7 @@ package compose
 
 import (
 	"context"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -16,8 +17,8 @@ import (
 var settingsAndScripts = []string{".sh", ".py", ".js", ".mjs", ".rb", ".go", ".conf", ".cfg", ".config", ".ini", ".properties", ".toml", ".yaml", ".yml"}
 
 // SourceFiles names the files and folders that a stack is made from, sorted, relative to root and with
-// forward slashes: compose files and what they include, build or mount as settings, and the scripts
-// and settings that its commands name. It needs no Docker, and does not depend on the environment.
+// forward slashes: compose files and what they include, build or mount as settings; a process's own
+// dir; and the scripts, settings and packages that its commands name. It needs no Docker, and does not depend on the environment.
 func SourceFiles(root string, stack *plan.Stack) []string {
 	root, _ = filepath.Abs(root)
 	var paths []string
@@ -34,8 +35,12 @@ func SourceFiles(root string, stack *plan.Stack) []string {
 	return slices.Compact(names)
 }
 
-// commandFiles lists the scripts and settings that a stack's commands name on this machine.
+// commandFiles lists a process's own dir, and the scripts, settings and Go packages that a stack's commands
+// name on this machine.
 func commandFiles(root string, stack *plan.Stack) (paths []string) {
+	if dir := under(root, stack.Dir); len(stack.Process) > 0 && dir != root {
+		paths = append(paths, dir)
+	}
 	commands := [][]string{stack.Process, stack.Build, stack.Requires.Command}
 	for _, probe := range stack.Ready {
 		commands = append(commands, probe.Command)
@@ -48,6 +53,8 @@ func commandFiles(root string, stack *plan.Stack) (paths []string) {
 	for _, word := range slices.Concat(commands...) {
 		path := under(under(root, stack.Dir), word)
 		if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() && (slices.Contains(settingsAndScripts, filepath.Ext(word)) || isScript(path)) {
+			paths = append(paths, path)
+		} else if code, _ := fs.Glob(os.DirFS(path), "*.go"); len(code) > 0 && strings.HasPrefix(word, "./") && path != root {
 			paths = append(paths, path)
 		}
 	}

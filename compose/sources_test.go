@@ -23,12 +23,13 @@ services:
   unused: {build: ./unused}`,
 		"d/more.yaml": "services: {more: {image: x}}", "d/base.yaml": "services: {base: {image: x}}",
 		"d/.env": "", "d/redis.conf": "", "d/this-machine.conf": "", "d/settings/a": "", "d/data/dump": "", "seed.sh": "", "out.log": "",
-		"broken.yaml": "services: {redis: {ports: 5, volumes: [[]]}}", "d/unused/Dockerfile": "",
+		"broken.yaml": "services: {redis: {ports: 5, volumes: [[]]}}", "d/unused/Dockerfile": "", "cmd/broker/main.go": "",
 	})
 	for body, want := range map[string]string{
 		`compose: [d/compose.yaml], services: [redis], after-start: [{run: [./seed.sh]}]`: "Dockerfile app d/.env d/base.yaml d/compose.yaml d/more.yaml d/redis.conf d/redis.env d/settings seed.sh",
 		`compose: [broken.yaml]`: "broken.yaml",
-		`dir: d, process: [redis-server, redis.conf, --dir, data, --logfile, ../out.log]`: "d/redis.conf",
+		`dir: d, process: [redis-server, redis.conf, --dir, data, --logfile, ../out.log]`: "d d/redis.conf",
+		`process: [go, run, ./cmd/broker, -data, ./d/data]`:                               "cmd/broker",
 	} {
 		equal(t, strings.Join(SourceFiles(p.dir, p.spec(body)), " "), want)
 	}

@@ -19,7 +19,7 @@ jobs:
           persist-credentials: false
       - run: docker build --tag confrun-ci - <.github/ci.Dockerfile
       # Not a container job: that would get the host's engine, whose published ports it cannot reach.
-      - run: docker run --rm --init --privileged --env CI --volume "$PWD:/src" confrun-ci .ci/run
+      - run: docker run --rm --init --privileged --env CI --volume "$PWD:/src" confrun-ci .github/nest-cgroups.sh .ci/run
 
   windows-compiles:
     runs-on: ubuntu-latest

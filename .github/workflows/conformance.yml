@@ -89,6 +89,8 @@ jobs:
           cache-dependency-path: confrun/go.sum
       # Built once, so that every job has the same confrun and keeps its own Go, or none.
       - name: Build confrun
+        env:
+          GOWORK: "off" # a self-hosted runner may have a workspace above the checkout, or in its environment
         run: |
           go -C confrun build -ldflags='-s -w' -o "$RUNNER_TEMP/confrun-bin/confrun" ./cmd/confrun
           echo "$RUNNER_TEMP/confrun-bin" >>"$GITHUB_PATH"

@@ -18,6 +18,11 @@ type Record struct {
 	Commit  string `json:"commit,omitempty"`
 	Stack   Stack  `json:"stack,omitzero"`
 
+	// Lineage identifies what ran without the config's labels, so that history survives a renaming.
+	Lineage string `json:"lineage,omitempty"`
+	// RanAs is the unit that made the attempt, in a copy that a renamed unit has inherited.
+	RanAs string `json:"ran_as,omitempty"`
+
 	Rerun    string `json:"rerun,omitempty"`     // why confrun ran it again by itself
 	Mutant   string `json:"mutant,omitempty"`    // the patch under trial; such an attempt is never a finding
 	MutantOf string `json:"mutant_of,omitempty"` // the behaviour that the patch should break
@@ -36,6 +41,8 @@ type Record struct {
 
 	Trouble  Trouble `json:"trouble,omitzero"`
 	ExitCode int     `json:"exit_code"`
+	// Output is the part of the log that explains an attempt which is no result.
+	Output string `json:"output,omitempty"`
 	// OpenKnown says that the runner can tell which tests were running when it was stopped.
 	OpenKnown bool `json:"open_known,omitempty"`
 
@@ -87,6 +94,8 @@ type Tally struct {
 	Retried int `json:"retried,omitempty"` // of Passed: only on the framework's own retry
 	// ParentsFailed counts parents that failed by themselves, not merely because a child did.
 	ParentsFailed int `json:"parents_failed,omitempty"`
+	// Raced counts the failures that name a data race. Go fails every test that is running at the time.
+	Raced int `json:"raced,omitempty"`
 
 	Open    []string      `json:"open,omitempty"` // the first few that never finished
 	Failure *Note         `json:"failure,omitempty"`

@@ -7,7 +7,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/confrun/confrun/internal/github"
 	"github.com/confrun/confrun/internal/scaffold"
 	"github.com/confrun/confrun/logs"
 	"github.com/confrun/confrun/plan"
@@ -15,7 +14,6 @@ import (
 
 func newInit(a *app) *cobra.Command {
 	var options scaffold.Options
-	var workflow bool
 	command := &cobra.Command{
 		Use:   "init",
 		Short: "Write a first confrun.yaml from what the repository holds",
@@ -25,9 +23,6 @@ confrun.yaml with the four standard classes. It never overwrites a file.`,
 		Args:    cobra.NoArgs,
 		RunE: func(command *cobra.Command, _ []string) error {
 			options.Config = cmp.Or(a.config, plan.FileName)
-			if workflow {
-				options.Workflow = string(github.Workflow())
-			}
 			result, err := scaffold.Init(command.Context(), options)
 			a.showScaffold(result)
 			if err != nil {
@@ -41,7 +36,7 @@ confrun.yaml with the four standard classes. It never overwrites a file.`,
 		},
 	}
 	command.Flags().StringSliceVar(&options.Recipes, "recipe", nil, "add a compose file for this `broker`: "+strings.Join(scaffold.Recipes(), ", "))
-	command.Flags().BoolVar(&workflow, "workflow", false, "add a GitHub Actions workflow")
+	command.Flags().BoolVar(&options.Workflow, "workflow", false, "add a GitHub Actions workflow")
 	_ = command.RegisterFlagCompletionFunc("recipe", cobra.FixedCompletions(scaffold.Recipes(), cobra.ShellCompDirectiveNoFileComp))
 	return command
 }

@@ -121,11 +121,13 @@ func (a *app) ledgerAdvice(p *project.Project, unit plan.Unit, f verdict.Finding
 		return []string{"  Run it first:", again}
 	case f.Cause == verdict.Blocked:
 		return []string{"  Give the stack what it requires, and run it:", again}
-	case f.Cause == verdict.Unsettled && !f.AwaitsConfirmation():
+	case f.LacksTests():
 		return []string{"  A skipped or missing test shows nothing. If the transport lacks the behaviour, let the test run and fail:",
 			"  that can be deferred. Then:", again}
 	case f.Cause == verdict.ControlFailed:
 		return []string{"  That is work to do on the tests, and says nothing of the transport. After it:", again}
+	case f.Kind == verdict.Unproven && f.SharedRace:
+		return []string{"  Run it alone:", alone}
 	case f.Kind == verdict.Unproven, f.Newest.Edited != "":
 		return []string{"  Run it again:", again}
 	case f.OnlyUnderLoad():

@@ -44,7 +44,8 @@ func TestActionsWorkflowsPassActionlint(t *testing.T) {
 	user.run("init", "--workflow").want(0)
 	starter := user.read(actionsWorkflow)
 	local := strings.Replace(starter, "confrun/confrun/"+actionsWorkflow+"@main", "./"+actionsWorkflow, 1)
-	uncommented := regexp.MustCompile(`(?m)^    # (with:|secrets:| )`).ReplaceAllString(local, "    $1")
+	uncommented := regexp.MustCompile(`(?m)^(    +)# `).ReplaceAllString(local[strings.Index(local, "    with:"):], "$1")
+	uncommented = local[:strings.Index(local, "    with:")] + uncommented
 	if local == starter || uncommented == local {
 		t.Fatalf("the starter does not call the workflow, or shows no options:\n%s", starter)
 	}

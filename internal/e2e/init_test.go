@@ -44,7 +44,7 @@ func TestInitWithARecipeAndAWorkflow(t *testing.T) {
 		t.Errorf("a refused init left %s", left)
 	}
 	c.run("init", "--recipe", "rabbitmq", "--workflow").want(0, "Wrote compose/rabbitmq.yaml")
-	if got := c.read(".github/workflows/conformance.yml"); got != string(github.Workflow()) {
+	if got := c.read(".github/workflows/conformance.yml"); got != github.Workflow(".") {
 		t.Errorf("the workflow is %q", got)
 	}
 	c.run("plan").want(0, "rabbitmq/default/delay")

@@ -28,6 +28,7 @@ type Behaviour struct {
 	Cell     ledger.Cell
 	Standing ledger.Standing
 	Signal   Signal
+	Unbacked error // why a Deferred cell excuses nothing
 	// Promotable says that a deferred behaviour passes, and that no earlier failure leaves it flaky.
 	Promotable bool
 }
@@ -71,6 +72,7 @@ func (g Gate) Judge(unit plan.Unit) (Unit, error) {
 	for i, f := range findings {
 		b := Behaviour{Finding: f, Declared: unit.Behaviours[i], Cell: g.Book.Cell(unit, f.Behaviour), Standing: g.Book.Standing(unit, f)}
 		b.Signal = g.signal(f.Kind, b.Standing)
+		b.Unbacked = g.Book.Unbacked(unit, f.Behaviour)
 		b.Failure = g.Book.TellingError(unit, f)
 		b.Promotable = b.Standing == ledger.NowPasses && g.Book.WithRemembered(unit, f).Kind == verdict.Passed
 		judged.Results = append(judged.Results, b)
@@ -131,6 +133,6 @@ func (u Unit) Tests() (passed, failed, skipped int) {
 // missing test stays so.
 func (u Unit) WorthRerunning() bool {
 	return slices.ContainsFunc(u.Results, func(b Behaviour) bool {
-		return b.Signal == NoResult && (b.Cause != verdict.Unsettled || b.AwaitsConfirmation())
+		return b.Signal == NoResult && !b.LacksTests()
 	})
 }

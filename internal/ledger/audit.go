@@ -114,9 +114,13 @@ func (b *Book) placeholders(cell Cell) error {
 	}
 }
 
-// Contradiction says how local attempts on the current sources disagree with a claim.
+// Contradiction says how local attempts on the current sources disagree with a claim. A newer attempt that
+// was no result does not take that back.
 func (b *Book) Contradiction(unit plan.Unit, f verdict.Finding) error {
 	cell := b.Cell(unit, f.Behaviour)
+	if f.Kind == verdict.Unproven {
+		f = f.LastResult()
+	}
 	switch standing := b.Standing(unit, f); {
 	case standing == NowPasses && b.WithRemembered(unit, f).Kind == verdict.Flaky:
 		return errors.New("it is Deferred as failing, and is now flaky; defer it again, or clear that with `confrun exec --repeat`")

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/confrun/confrun/plan"
 )
@@ -20,6 +21,7 @@ type Book struct {
 	entries     map[address]*entry
 	attempts    map[string]*witness // by digest
 	opened      []*entry            // the entries as they were read
+	withGrounds func() []*entry     // those of opened that rest on a failure or a block
 	hasEvidence bool
 }
 
@@ -48,6 +50,9 @@ func Open(p *plan.Plan, text, evidence []byte) (*Book, error) {
 		configurations: map[string]*configuration{}, behaviours: map[string]string{},
 		entries: map[address]*entry{}, attempts: map[string]*witness{},
 	}
+	b.withGrounds = sync.OnceValue(func() []*entry {
+		return slices.DeleteFunc(slices.Clone(b.opened), func(e *entry) bool { return e.Ground == "" })
+	})
 	if err := b.readPlan(); err != nil {
 		return nil, err
 	}

@@ -52,12 +52,32 @@ func (b *Book) WithRemembered(unit plan.Unit, f verdict.Finding) verdict.Finding
 }
 
 func (b *Book) judgeWithEvidence(unit plan.Unit, f verdict.Finding) verdict.Finding {
-	all := f.Attempts()
+	all := slices.Concat(f.History(), b.inheritedFailures(unit, f))
 	for _, behaviour := range unit.Class.Behaviours {
 		_, records := b.remembered(unit, behaviour.ID)
 		all = append(all, records...)
 	}
 	return verdict.Judge(f.Subject, all, b.rules())
+}
+
+// inheritedFailures gives the evidence of the behaviour's failures under the names that it had before.
+func (b *Book) inheritedFailures(unit plan.Unit, f verdict.Finding) (inherited []*attempt.Record) {
+	whole, _ := b.unitAt(unit.Configuration.Row, f.Behaviour)
+	heir := verdict.Heir{Plan: b.plan, Unit: whole, Sources: f.Sources, Lineage: f.Newest.Lineage}
+	for _, e := range b.withGrounds() {
+		for _, name := range e.Attempts {
+			w := b.attempts[name]
+			if w == nil || !w.intact || !heir.Succeeds(w.record) {
+				continue
+			}
+			// Another behaviour's evidence lacks the attempts that may have cleared this one.
+			at := slices.IndexFunc(w.record.Checks, func(check attempt.Check) bool { return check.Behaviour == e.Behaviour })
+			if r := heir.Inherit(w.record); at >= 0 && r.Checks[at].Behaviour == f.Behaviour {
+				inherited = append(inherited, r)
+			}
+		}
+	}
+	return inherited
 }
 
 func (b *Book) rules() verdict.Rules {

@@ -34,7 +34,7 @@ func (s Standing) String() string {
 // Standing compares a finding with its cell. A deferral that has no attempts behind it, as an
 // inherited one has not, stands for any failure and for being blocked.
 func (b *Book) Standing(unit plan.Unit, f verdict.Finding) Standing {
-	if b.Cell(unit, f.Behaviour).Claim != Deferred || f.Unit != unit.ID {
+	if b.Cell(unit, f.Behaviour).Claim != Deferred || f.Unit != unit.ID || b.Unbacked(unit, f.Behaviour) != nil {
 		return NotDeferred
 	}
 	ground, _ := b.deferredOn(unit, f.Behaviour)
@@ -55,6 +55,16 @@ func (b *Book) Standing(unit plan.Unit, f verdict.Finding) Standing {
 		return NowPasses
 	}
 	return AsDeferred
+}
+
+// Unbacked says why the evidence file does not back a Deferred cell, which then excuses nothing. A ledger
+// that has no evidence file yet is taken at its word.
+func (b *Book) Unbacked(unit plan.Unit, behaviour string) error {
+	if !b.hasEvidence || b.Cell(unit, behaviour).Claim != Deferred {
+		return nil
+	}
+	_, err := b.Evidence(unit.Configuration.Row, behaviour)
+	return err
 }
 
 // deferredOn gives the ground and the attempts on which a Deferred cell rests, if it has any.

@@ -51,8 +51,9 @@ func choose(f verdict.Finding, passAfter int) []*attempt.Record {
 			passes--
 		case verdict.Failed, verdict.Flaky:
 			retried := kind == verdict.Flaky
-			keep = needFailure || needAlone && r.Alone || needPass && retried || slices.Contains(otherErrors, r)
-			needFailure, needAlone, needPass = false, needAlone && !r.Alone, needPass && !retried
+			alone := verdict.FailedAlone(r, f.Behaviour)
+			keep = needFailure || needAlone && alone || needPass && retried || slices.Contains(otherErrors, r)
+			needFailure, needAlone, needPass = false, needAlone && !alone, needPass && !retried
 		case verdict.Unproven:
 		}
 		if keep {
@@ -96,7 +97,7 @@ func cut(original *attempt.Record, redact func(string) string) *attempt.Record {
 	}
 
 	r := *original
-	r.Run, r.Rerun = "", ""
+	r.Run, r.Rerun, r.Output = "", "", ""
 	r.Stack.Starting, r.Stack.Ready = time.Time{}, time.Time{}
 	r.Started, r.Finished = r.Started.UTC().Truncate(time.Second), r.Finished.UTC().Truncate(time.Second)
 	r.Duration = r.Duration.Round(time.Millisecond)

@@ -5,17 +5,15 @@ import (
 	"time"
 
 	"github.com/confrun/confrun/internal/attempt"
+	"github.com/confrun/confrun/internal/sources"
+	"github.com/confrun/confrun/internal/store"
 	"github.com/confrun/confrun/internal/verdict"
 	"github.com/confrun/confrun/plan"
 )
 
 // FindingsOnStack judges each of the unit's behaviours on the unit's stack alone.
 func (p *Project) FindingsOnStack(unit plan.Unit) ([]verdict.Finding, error) {
-	current, err := p.Sources(unit)
-	if err != nil {
-		return nil, err
-	}
-	records, err := p.Store.Attempts(unit, current)
+	current, records, err := p.attempts(unit)
 	if err != nil {
 		return nil, err
 	}
@@ -30,6 +28,33 @@ func (p *Project) FindingsOnStack(unit plan.Unit) ([]verdict.Finding, error) {
 	return findings, nil
 }
 
+// attempts gives the unit's current sources and its attempts on them, with those that it inherits.
+func (p *Project) attempts(unit plan.Unit) (current string, records []*attempt.Record, err error) {
+	heir, err := p.Heir(unit)
+	if err != nil {
+		return "", nil, err
+	}
+	tree := sources.TreeOf(heir.Sources)
+	histories, _ := p.histories.get(tree, func() (map[string][]store.History, error) {
+		byIdentity := map[string][]store.History{}
+		for _, history := range p.Store.Histories(tree) {
+			for _, key := range []string{history.Newest.Sources, history.Newest.Lineage} {
+				byIdentity[key] = append(byIdentity[key], history)
+			}
+		}
+		return byIdentity, nil
+	})
+	records, err = p.Store.Attempts(unit, heir.Sources)
+	for _, history := range slices.Concat(histories[heir.Sources], histories[heir.Lineage]) {
+		if heir.Succeeds(history.Newest) {
+			for _, r := range history.All() {
+				records = append(records, heir.Inherit(r))
+			}
+		}
+	}
+	return heir.Sources, records, err
+}
+
 // stackWasReached reports whether any of the transport's units got past this stack's `requires` on its
 // current sources.
 func (p *Project) stackWasReached(unit plan.Unit) bool {
@@ -37,8 +62,7 @@ func (p *Project) stackWasReached(unit plan.Unit) bool {
 		if other.Transport != unit.Transport || other.Stack != unit.Stack {
 			return false
 		}
-		current, _ := p.Sources(other)
-		records, err := p.Store.Attempts(other, current)
+		_, records, err := p.attempts(other)
 		return err != nil || slices.ContainsFunc(records, verdict.GotPastRequires)
 	})
 }

@@ -27,10 +27,13 @@ type Project struct {
 	commit   func() string
 	tracked  func() map[string]bool
 
-	trees        memo[string, *sources.Tree]
-	stackHashes  memo[*plan.Stack, string]
-	fingerprints memo[unitOnStack, string]
-	changes      memo[[2]string, string]
+	placesAmongTwins func() map[*plan.Configuration]string
+
+	trees      memo[string, *sources.Tree]
+	stacks     memo[*plan.Stack, *sources.Stack]
+	identities memo[unitOnStack, identity]
+	histories  memo[string, map[string][]store.History]
+	changes    memo[[2]string, string]
 }
 
 // Open loads the config at configPath, or with "" the one in the working directory or above.
@@ -65,6 +68,7 @@ func Open(configPath string) (*Project, error) {
 		return strings.TrimSpace(string(head))
 	})
 	p.tracked = sync.OnceValue(func() map[string]bool { return trackedFiles(loaded.Root) })
+	p.placesAmongTwins = sync.OnceValue(func() map[*plan.Configuration]string { return sources.PlacesAmongTwins(loaded) })
 	p.noteRedirection()
 	return p, nil
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/confrun/confrun/internal/attempt"
 	"github.com/confrun/confrun/internal/sources"
+	"github.com/confrun/confrun/internal/verdict"
 	"github.com/confrun/confrun/plan"
 )
 
@@ -16,18 +17,49 @@ type unitOnStack struct {
 	stack *plan.Stack
 }
 
+// identity is what a unit on one stack runs, with its labels and without.
+type identity struct{ sources, lineage string }
+
 // Sources gives the fingerprint of the unit on its stack.
 func (p *Project) Sources(unit plan.Unit) (string, error) {
-	return p.fingerprints.get(unitOnStack{unit.ID, unit.Stack}, func() (string, error) {
+	id, err := p.identify(unit)
+	return id.sources, err
+}
+
+// Heir gives the unit as it inherits the attempts that ran under other names.
+func (p *Project) Heir(unit plan.Unit) (verdict.Heir, error) {
+	id, err := p.identify(unit)
+	return verdict.Heir{Plan: p.Plan, Unit: p.Whole(unit), Sources: id.sources, Lineage: id.lineage}, err
+}
+
+func (p *Project) identify(unit plan.Unit) (identity, error) {
+	return p.identities.get(unitOnStack{unit.ID, unit.Stack}, func() (identity, error) {
 		tree, err := p.Tree(unit.Transport)
 		if err != nil {
-			return "", err
+			return identity{}, err
 		}
-		stackHash, err := p.stackHashes.get(unit.Stack, func() (string, error) {
-			return sources.HashStack(context.Background(), p.Plan, unit.Stack, p.writtenByConfrun())
-		})
-		return sources.Fingerprint(p.Plan, p.Whole(unit), tree, stackHash), err
+		stack, err := p.stackFiles(unit.Stack)
+		whole, place := p.Whole(unit), p.placesAmongTwins()[unit.Configuration]
+		return identity{sources.Fingerprint(p.Plan, whole, tree, stack), sources.Lineage(p.Plan, whole, tree, stack, place)}, err
 	})
+}
+
+// stackFiles gives nil for no stack.
+func (p *Project) stackFiles(stack *plan.Stack) (*sources.Stack, error) {
+	if stack == nil {
+		return nil, nil
+	}
+	return p.stacks.get(stack, func() (*sources.Stack, error) {
+		return sources.ReadStack(context.Background(), p.Plan, stack, p.writtenByConfrun())
+	})
+}
+
+// EditedInStack names one of the stack's files that has changed since the sources were read, or gives "".
+func (p *Project) EditedInStack(stack *plan.Stack) string {
+	if files, _ := p.stackFiles(stack); files != nil {
+		return files.Edited()
+	}
+	return ""
 }
 
 // Tree gives the content of the transport's dir.

@@ -4,9 +4,13 @@ package prove
 import (
 	"context"
 	"fmt"
+	"os"
+	"path"
+	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/confrun/confrun/compose"
 	"github.com/confrun/confrun/internal/project"
 	"github.com/confrun/confrun/internal/schedule"
 	"github.com/confrun/confrun/internal/verdict"
@@ -44,19 +48,37 @@ func Cases(units []plan.Unit, patches []string) []Case {
 // cannot be replaced between trials, so there the class must also pass without a patch at the end.
 func Jobs(p *project.Project, cases []Case) []schedule.Job {
 	var unpatched, patched []schedule.Job
-	noPatch := &schedule.Mutant{Name: verdict.Unpatched}
+	// Every trial of a run is made in the same way, so that only its patch can explain a difference.
+	copiesStack := slices.ContainsFunc(cases, func(c Case) bool { return patchesStack(p.Plan, c) })
+	noPatch := &schedule.Mutant{Name: verdict.Unpatched, CopiesStack: copiesStack}
 	for _, c := range cases {
 		unit := p.Whole(c.Unit)
 		if !slices.ContainsFunc(unpatched, func(job schedule.Job) bool { return job.Unit.ID == unit.ID }) {
 			unpatched = append(unpatched, schedule.Job{Unit: unit, Mutant: noPatch})
 		}
-		patched = append(patched, schedule.Job{Unit: unit, Mutant: &schedule.Mutant{Name: c.Patch, Path: p.Plan.Path(c.Patch), Behaviour: c.Behaviour}})
+		mutant := &schedule.Mutant{Name: c.Patch, Path: p.Plan.Path(c.Patch), Behaviour: c.Behaviour, CopiesStack: copiesStack}
+		patched = append(patched, schedule.Job{Unit: unit, Mutant: mutant})
 	}
 	again := slices.DeleteFunc(slices.Clone(unpatched), func(job schedule.Job) bool {
 		stack := job.Unit.Stack
 		return stack == nil || stack.NeedsDocker() || len(stack.Process) > 0
 	})
 	return slices.Concat(unpatched, patched, again)
+}
+
+var patchHeader = regexp.MustCompile(`(?m)^(?:---|\+\+\+|diff --git) .*`)
+
+// patchesStack reports whether a case's patch may change one of its stack's files. A patch's paths can start
+// in several places, so the last part of a name is enough.
+func patchesStack(p *plan.Plan, c Case) bool {
+	if c.Unit.Stack == nil {
+		return false
+	}
+	patch, _ := os.ReadFile(p.Path(c.Patch))
+	headers := strings.Join(patchHeader.FindAllString(string(patch), -1), "\n")
+	return slices.ContainsFunc(compose.SourceFiles(p.Root, c.Unit.Stack), func(name string) bool {
+		return strings.Contains(headers, path.Base(name))
+	})
 }
 
 // Run tries the cases and fills in their trials.
@@ -75,8 +97,11 @@ func Run(ctx context.Context, p *project.Project, cases []Case, options schedule
 			return err
 		}
 		c.Trial = verdict.Try(records, c.Behaviour, c.Patch)
-		f := verdict.Judge(verdict.Subject{Unit: c.Unit.ID, Behaviour: c.Behaviour, Sources: sources}, records, p.Rules())
-		if c.Fate == verdict.Killed && (f.Kind == verdict.Failed || f.Kind == verdict.Flaky) {
+		findings, err := p.FindingsOnStack(c.Unit.Only(c.Behaviour))
+		if err != nil {
+			return err
+		}
+		if f := findings[0].LastResult(); c.Fate == verdict.Killed && (f.Kind == verdict.Failed || f.Kind == verdict.Flaky) {
 			c.Fate, c.Killers, c.AlsoHit = verdict.AlreadyFailed, nil, nil
 			c.Detail = fmt.Sprintf("it has failed %d of %d without the patch, so a failure with it shows nothing", f.Failures, f.Results)
 		}

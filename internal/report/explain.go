@@ -59,13 +59,18 @@ func remarkOn(unit gate.Unit, b gate.Behaviour) (Remark, bool) {
 		}
 	case verdict.Unproven:
 		remark.Text, remark.Detail = noResultRemark(unit, b)
+	}
+	if b.Unbacked != nil && b.Kind != verdict.Passed {
+		remark.Text += "; its cell says Deferred, which excuses nothing, since " + b.Unbacked.Error()
+	}
+	if b.Kind == verdict.Unproven {
 		return remark, true
 	}
 	if lost := lostRounds(b); lost != "" {
 		remark.Text = cmp.Or(remark.Text, "passed") + "; " + lost
 	}
 	if b.Newest.Edited != "" {
-		remark.Text = cmp.Or(remark.Text, "passed") + "; this earns no claim, since " + b.Newest.Edited + " was edited meanwhile"
+		remark.Text = cmp.Or(remark.Text, "passed") + "; this earns no claim, since " + b.Newest.Edited + " was edited or added meanwhile"
 	}
 	return remark, remark.Text != ""
 }
@@ -124,6 +129,8 @@ func failureRemark(b gate.Behaviour) string {
 		text = fmt.Sprintf("failed %d of %d", b.Failures, b.Results)
 	}
 	switch {
+	case b.OnlyUnderLoad() && b.SharedRace:
+		text += ", for a data race that the behaviours beside it may have caused"
 	case b.OnlyUnderLoad() && b.Kind == verdict.Flaky:
 		text += "; it failed only on a shared stack, so load is the suspect"
 	case b.OnlyUnderLoad():
@@ -162,6 +169,9 @@ func noResultRemark(unit gate.Unit, b gate.Behaviour) (text, detail string) {
 			detail += "\nseen to fail, which is no result: " + check.Failure.String()
 			break
 		}
+	}
+	if b.Newest.Output != "" {
+		detail += "\nfrom its output:\n" + b.Newest.Output
 	}
 	return string(b.Cause) + ", which is no result", detail
 }

@@ -25,6 +25,7 @@ type jsonUnit struct {
 	Emulator   bool          `json:"emulator,omitempty"`
 	Seconds    float64       `json:"seconds"`
 	Open       []string      `json:"open,omitempty"`
+	Output     string        `json:"output,omitempty"`
 	Findings   []jsonFinding `json:"findings"`
 	Next       string        `json:"next,omitempty"`
 }
@@ -74,6 +75,7 @@ func JSON(out io.Writer, place Place, units []gate.Unit) error {
 		}
 		if unit.Newest != nil {
 			u.Log, u.Seconds, u.Open = place.Log(unit.Newest), unit.Newest.Duration.Seconds(), verdict.OpenTests(unit.Newest)
+			u.Output = unit.Newest.Output
 		}
 		for _, b := range unit.Results {
 			u.Behaviours = append(u.Behaviours, [2]string{b.Behaviour, b.Kind.String()})

@@ -49,16 +49,16 @@ func (p Place) Next(unit gate.Unit) string {
 		return p.Command(append(exec, "--behaviour", worst.Behaviour, "--repeat", strconv.Itoa(unit.ClearsAfter))...)
 	case worst.Signal == gate.Green:
 		return ""
-	case worst.OnlyUnderLoad():
+	case worst.OnlyUnderLoad(), worst.SharedRace && worst.Kind == verdict.Unproven:
 		return p.Command(append(exec, "--behaviour", worst.Behaviour)...)
 	case worst.Kind != verdict.Unproven:
 		return p.logs(unit, telling(worst))
-	case worst.Cause == verdict.Unsettled && !worst.AwaitsConfirmation() && !wasSkipped(worst):
+	case worst.LacksTests() && !wasSkipped(worst):
 		if unit.Transport.Runner != "command" { // its filter kept the real names out of the attempt
 			return p.Command("plan", "--unit", unit.ID, "--report", "REPORT_OF_THE_WHOLE_SUITE")
 		}
 		return p.Command("plan", "--check", "--unit", unit.ID)
-	case worst.Cause == verdict.Unsettled && !worst.AwaitsConfirmation(), worst.Cause == verdict.ControlFailed,
+	case worst.LacksTests(), worst.Cause == verdict.ControlFailed,
 		worst.Cause == verdict.Inconsistent, worst.Cause == verdict.BuildFailed:
 		return p.logs(unit, worst.Newest) // running it again would not help
 	case slices.ContainsFunc(unit.Results, func(b gate.Behaviour) bool { return b.Kind != verdict.Unproven }):
@@ -84,7 +84,7 @@ func wasSkipped(b gate.Behaviour) bool {
 func telling(b gate.Behaviour) *attempt.Record {
 	if b.Failure != nil {
 		for _, r := range slices.Backward(b.Attempts()) {
-			if slices.Contains(r.Errors(b.Behaviour), b.Failure) {
+			if r.RanAs == "" && slices.Contains(r.Errors(b.Behaviour), b.Failure) {
 				return r
 			}
 		}

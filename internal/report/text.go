@@ -122,7 +122,7 @@ func (t *Text) details(unit gate.Unit, remarks []Remark, room int) string {
 // what a test printed cannot pass for one of confrun's lines.
 func block(text string, bytes int) string {
 	lines := strings.Split(strings.TrimSpace(text), "\n")
-	const mostLines = 12
+	const mostLines = 16
 	if len(lines) > mostLines {
 		lines = append(lines[:mostLines], "…")
 	}

@@ -12,6 +12,8 @@ import (
 	"strings"
 
 	"github.com/confrun/confrun/compose/stacks"
+	"github.com/confrun/confrun/internal/findup"
+	"github.com/confrun/confrun/internal/github"
 	"github.com/confrun/confrun/internal/suggest"
 )
 
@@ -19,7 +21,7 @@ import (
 type Options struct {
 	Config   string   // the path of the config; its folder is what gets looked at
 	Recipes  []string // brokers to add a compose file for
-	Workflow string   // the text of an Actions workflow; "" for none
+	Workflow bool     // also write an Actions workflow
 }
 
 // Result says what Init did. Its paths start as Options.Config does.
@@ -52,8 +54,9 @@ func Init(ctx context.Context, options Options) (Result, error) {
 			added = append(added, repo.recipeStacks(ctx, path, text)...)
 		}
 	}
-	if options.Workflow != "" {
-		files = append(files, file{filepath.Join(checkoutRoot(root), ".github", "workflows", "conformance.yml"), options.Workflow})
+	if options.Workflow {
+		top, within := checkoutRoot(root)
+		files = append(files, file{filepath.Join(top, ".github", "workflows", "conformance.yml"), github.Workflow(within)})
 	}
 	var config string
 	if _, err := os.Lstat(options.Config); err != nil {
@@ -101,17 +104,17 @@ func recipeBrokers(names []string) ([]*broker, error) {
 	return chosen, nil
 }
 
-// checkoutRoot gives the top of the git checkout that holds dir, where GitHub looks for workflows.
-// Outside a checkout it is dir.
-func checkoutRoot(dir string) string {
-	for above := dir; ; above = filepath.Join(above, "..") {
-		if _, err := os.Lstat(filepath.Join(above, ".git")); err == nil {
-			return above
-		}
-		if absolute, err := filepath.Abs(above); err != nil || absolute == filepath.Dir(absolute) {
-			return dir
-		}
+// checkoutRoot gives the top of the git checkout that holds dir, where GitHub looks for workflows, and dir's
+// path from there. Outside a checkout the top is dir.
+func checkoutRoot(dir string) (top, within string) {
+	absolute, _ := filepath.Abs(dir)
+	found, inCheckout := findup.Folder(absolute, ".git")
+	if !inCheckout {
+		return dir, "."
 	}
+	up, _ := filepath.Rel(absolute, found)
+	within, _ = filepath.Rel(found, absolute)
+	return filepath.Join(dir, up), filepath.ToSlash(within)
 }
 
 // create writes a new file whole or not at all. It fails with fs.ErrExist on anything at that path,

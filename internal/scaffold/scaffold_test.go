@@ -170,12 +170,15 @@ func TestNothingIsOverwritten(t *testing.T) {
 	if err := os.Symlink(at("elsewhere"), at("sub/compose/kafka.yaml")); err != nil {
 		t.Fatal(err)
 	}
-	result, err := Init(t.Context(), Options{Config: at("sub/confrun.yaml"), Recipes: []string{"nats", "kafka", "redis"}, Workflow: "on: push\n"})
+	result, err := Init(t.Context(), Options{Config: at("sub/confrun.yaml"), Recipes: []string{"nats", "kafka", "redis"}, Workflow: true})
 	if err != nil {
 		t.Fatal(err)
 	}
 	same(t, []string{at("sub/confrun.yaml"), at("sub/compose/nats.yaml"), at("sub/compose/kafka.yaml")}, result.Kept)
 	same(t, []string{at("sub/compose/redis.yaml"), at(".github/workflows/conformance.yml")}, result.Written)
+	if workflow, _ := os.ReadFile(at(".github/workflows/conformance.yml")); !strings.Contains(string(workflow), `directory: "sub"`) {
+		t.Errorf("the workflow does not name the config's folder:\n%s", workflow)
+	}
 	for name, want := range mine {
 		got, _ := os.ReadFile(at(name))
 		same(t, want, string(got))

@@ -15,6 +15,7 @@ import (
 	"github.com/confrun/confrun/compose"
 	"github.com/confrun/confrun/internal/attempt"
 	"github.com/confrun/confrun/internal/store"
+	"github.com/confrun/confrun/internal/verdict"
 	"github.com/confrun/confrun/logs"
 	"github.com/confrun/confrun/plan"
 	"github.com/confrun/confrun/runners"
@@ -41,9 +42,9 @@ type task struct {
 // begin stores the record before anything runs, so that a kill leaves an abandoned attempt rather than
 // an older result.
 func (r *run) begin(t *task, pastRequires bool) *attempt.Record {
-	fingerprint, _ := r.project.Sources(t.unit) // read without error before the run began
+	heir, _ := r.project.Heir(t.unit) // read without error before the run began
 	record := &attempt.Record{
-		Run: r.id, Unit: t.unit.ID, Sources: fingerprint, Commit: r.project.Commit(), Stack: t.facts,
+		Run: r.id, Unit: t.unit.ID, Sources: heir.Sources, Lineage: heir.Lineage, Commit: r.project.Commit(), Stack: t.facts,
 		Rerun: t.rerun, Started: time.Now().UTC(), Budget: t.unit.Budget, PastRequires: pastRequires,
 	}
 	if mutant := t.job.Mutant; mutant != nil {
@@ -184,7 +185,10 @@ func (r *run) runTests(ctx context.Context, t *task, record *attempt.Record, env
 		record.Trouble.Crashed = "cannot keep the output: " + err.Error()
 		return
 	}
-	report, err := t.build.built.Run(ctx, runners.Request{Unit: t.unit, Env: env, Log: log, LogLimit: r.project.Plan.LogLimit, Results: results})
+	signs := signsFor(r.project.Plan, t.stack)
+	report, err := t.build.built.Run(ctx, runners.Request{
+		Unit: t.unit, Env: env, Log: log, LogLimit: r.project.Plan.LogLimit, Results: results, Sought: signs.patterns(),
+	})
 	_ = os.Remove(results) // only if the runner left it empty
 	if err != nil {
 		record.Trouble.BuildFailed = err.Error()
@@ -194,15 +198,16 @@ func (r *run) runTests(ctx context.Context, t *task, record *attempt.Record, env
 	record.ReachedTests = true
 	record.Trouble.TimedOut, record.Trouble.LogLimit, record.Trouble.Crashed = report.TimedOut, report.LogLimit, report.Crashed
 	record.ExitCode, record.Duration, record.OpenKnown = report.ExitCode, report.Duration, report.OpenKnown
-	tally(record, t.unit, r.project.Plan, report.Tests, func(pattern plan.Pattern) []string {
-		return runners.GuessTests(ctx, t.build.built, pattern, report.Tests)
-	})
-
-	if t.stack != nil {
-		record.Trouble.Harness = cmp.Or(record.Trouble.Harness, miswired(record, t.stack))
+	record.Finished = time.Now().UTC()
+	tally(record, t.unit, r.project.Plan, report, signs)
+	switch cause, _ := verdict.Ending(record); cause {
+	case verdict.TimedOut, verdict.LogLimit, verdict.Crashed, verdict.Inconsistent:
+		const lines = 8
+		record.Output = cmp.Or(report.Output, logs.Tail(log.Name(), lines))
+	default: // the record itself says why
 	}
 
-	record.Edited = t.build.edited
+	record.Edited = cmp.Or(t.build.edited, r.project.EditedInStack(t.unit.Stack))
 	if tree, err := r.project.Tree(t.unit.Transport); err == nil && !t.build.inCopy() {
 		record.Edited = cmp.Or(record.Edited, tree.Edited()) // even built tests read files as they run
 	}

@@ -33,6 +33,7 @@ type build struct {
 	buildKey
 	done   chan struct{}
 	dir    string
+	root   string // the config's folder, or its place in the copy
 	built  runners.Built
 	err    error
 	edited string // a source that changed before the build had read it
@@ -137,7 +138,19 @@ func (r *run) buildSuite(ctx context.Context, b *build) (runners.Built, error) {
 			return nil, err
 		}
 	}
+	b.root = suite.Root
 	return runners.Build(ctx, suite, log)
+}
+
+// stackInCopy gives the stack with its paths leading into the copy that was built.
+func (b *build) stackInCopy(stack *plan.Stack) *plan.Stack {
+	inCopy := (&plan.Plan{Root: b.root}).Path
+	moved := *stack
+	moved.Dir, moved.Compose = inCopy(stack.Dir), nil
+	for _, file := range stack.Compose {
+		moved.Compose = append(moved.Compose, inCopy(file))
+	}
+	return &moved
 }
 
 func (b *build) inCopy() bool { return b.mutant != nil || len(b.transport.Prepare) > 0 }

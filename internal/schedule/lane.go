@@ -210,6 +210,13 @@ func (l *lane) startStack(ctx context.Context, b *build) {
 	if l.stack == nil || l.live != nil || l.broken != nil || ctx.Err() != nil {
 		return
 	}
+	stack := l.stack
+	if b.mutant != nil && b.mutant.CopiesStack {
+		if l.await(ctx, b.done); ctx.Err() != nil || b.err != nil {
+			return
+		}
+		stack = b.stackInCopy(stack)
+	}
 	starting, cancel := context.WithCancel(ctx)
 	defer cancel()
 	// `requires` is always checked, since blocked comes before build-failed.
@@ -230,7 +237,7 @@ func (l *lane) startStack(ctx context.Context, b *build) {
 
 	l.facts = attempt.Stack{Name: l.stack.Name, Emulator: l.stack.Emulator, Starting: time.Now().UTC()}
 	l.events.send(Event{Step: StackStarting, Name: l.stack.Name})
-	live, err := l.host.Start(starting, l.stack)
+	live, err := l.host.Start(starting, stack)
 	switch {
 	case err == nil:
 		l.live, l.facts.Ready, l.facts.Images = live, time.Now().UTC(), live.Images()

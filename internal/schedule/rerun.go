@@ -15,6 +15,7 @@ const (
 	afterTimeout    = "alone after a timeout"
 	afterBrokerLoss = "after the broker was lost"
 	afterLoad       = "alone after failing on a shared stack"
+	afterRace       = "alone after a data race"
 	toConfirm       = "to confirm a pass after a timeout"
 )
 
@@ -43,6 +44,8 @@ func nextReruns(findings []verdict.Finding, thisRun []*attempt.Record) []rerun {
 			}
 		case f.Cause == verdict.BrokerLost:
 			lost.behaviours = append(lost.behaviours, f.Behaviour)
+		case f.SharedRace && verdict.SharedRace(f.Newest, f.Behaviour):
+			healthy = append(healthy, rerun{afterRace, []string{f.Behaviour}})
 		case f.Kind != verdict.Unproven && failedOnlyShared(f.Behaviour, thisRun):
 			loaded.behaviours = append(loaded.behaviours, f.Behaviour)
 		case needsConfirming(f):

@@ -43,6 +43,8 @@ type Mutant struct {
 	Name      string // for the record
 	Path      string // "" for a copy with no patch
 	Behaviour string // the one that it should break
+	// CopiesStack says that the stack too is made from the copy, since a patch on trial changes its files.
+	CopiesStack bool
 }
 
 type run struct {

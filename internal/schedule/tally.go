@@ -20,8 +20,7 @@ const (
 )
 
 // tally matches the reported tests against the unit's patterns, whatever the runner's filter let through.
-// guess gives names that the suite may have, for a runner that reports only what its filter selects.
-func tally(record *attempt.Record, unit plan.Unit, p *plan.Plan, tests []runners.Test, guess func(plan.Pattern) []string) {
+func tally(record *attempt.Record, unit plan.Unit, p *plan.Plan, report runners.Report, signs signs) {
 	var siblings []plan.Pattern
 	for _, other := range p.Units {
 		if other.Transport.Dir == unit.Transport.Dir && other.Transport.Runner == unit.Transport.Runner {
@@ -31,22 +30,29 @@ func tally(record *attempt.Record, unit plan.Unit, p *plan.Plan, tests []runners
 	isSibling := func(name string) bool {
 		return slices.ContainsFunc(siblings, func(pattern plan.Pattern) bool { return pattern.Match(name) })
 	}
+	raced := map[string]bool{}
+	for _, match := range report.Matches {
+		raced[match.Test] = raced[match.Test] || match.Pattern == dataRace
+		claimed := slices.ContainsFunc(unit.Expected, func(e plan.Expectation) bool { return e.Pattern.Match(match.Test) })
+		if record.Trouble.Harness == "" && (claimed || !isSibling(match.Test)) {
+			record.Trouble.Harness = signs.harnessFault(match)
+		}
+	}
 	var unclaimed []runners.Test
-	for _, test := range tests {
+	for _, test := range report.Tests {
 		claimed := false
 		for i, e := range unit.Expected {
 			if e.Pattern.Match(test.Name) {
 				claimed = true
-				count(&record.Checks[i].Tally, test)
+				count(&record.Checks[i].Tally, test, raced[test.Name])
 			}
 		}
 		switch {
 		case claimed:
-			noteHarnessError(record, p, test)
 		case isSibling(test.Name):
-			count(&record.Siblings, test)
+			count(&record.Siblings, test, raced[test.Name])
 		default:
-			count(&record.Others, test)
+			count(&record.Others, test, raced[test.Name])
 			unclaimed = append(unclaimed, test)
 		}
 	}
@@ -55,12 +61,12 @@ func tally(record *attempt.Record, unit plan.Unit, p *plan.Plan, tests []runners
 	}
 	for i, e := range unit.Expected {
 		if check := &record.Checks[i]; check.Passed+check.Failures()+len(check.Open) == 0 && check.Skip == nil {
-			explainAbsence(check, e.Pattern, unclaimed, func() []string { return slices.DeleteFunc(guess(e.Pattern), isSibling) })
+			explainAbsence(check, e.Pattern, unclaimed)
 		}
 	}
 }
 
-func count(t *attempt.Tally, test runners.Test) {
+func count(t *attempt.Tally, test runners.Test, raced bool) {
 	leaf := 1
 	if test.Parent {
 		leaf = 0
@@ -92,6 +98,9 @@ func count(t *attempt.Tally, test runners.Test) {
 		}
 		t.Failed += leaf
 		t.ParentsFailed += 1 - leaf
+		if raced {
+			t.Raced++
+		}
 	case runners.Skipped:
 		t.Skipped += leaf
 		if t.Skip == nil {
@@ -115,20 +124,8 @@ func noteOf(test runners.Test) *attempt.Note {
 	return &attempt.Note{Test: test.Name, File: test.File, Line: test.Line, Message: test.Message, Gist: test.Gist}
 }
 
-func noteHarnessError(record *attempt.Record, p *plan.Plan, test runners.Test) {
-	if test.Status != runners.Failed && !test.Retried || record.Trouble.Harness != "" {
-		return
-	}
-	for _, pattern := range p.HarnessErrors {
-		if pattern.MatchString(test.Message) {
-			record.Trouble.Harness = "the harness is unfinished (harness-errors: " + pattern.String() + "): " + noteOf(test).String()
-			return
-		}
-	}
-}
-
 // explainAbsence finds why a pattern matched nothing: a skip above it, or else a name like it.
-func explainAbsence(check *attempt.Check, pattern plan.Pattern, unclaimed []runners.Test, guesses func() []string) {
+func explainAbsence(check *attempt.Check, pattern plan.Pattern, unclaimed []runners.Test) {
 	segments := pattern.Segments()
 	var names []string
 	for _, test := range unclaimed {
@@ -143,7 +140,7 @@ func explainAbsence(check *attempt.Check, pattern plan.Pattern, unclaimed []runn
 			names = append(names, test.Name)
 		}
 	}
-	check.Nearest = suggest.Nearest(pattern.Text, append(names, guesses()...), nearestKept)
+	check.Nearest = suggest.Nearest(pattern.Text, names, nearestKept)
 }
 
 // redact leaves only bounded plain text, with no secret, in what a record quotes.
@@ -156,7 +153,7 @@ func redact(record *attempt.Record, secrets *logs.Redactor) {
 	}
 	trouble := &record.Trouble
 	clean(longestMessage, &trouble.TimedOut, &trouble.Blocked, &trouble.StackFailed, &trouble.BuildFailed,
-		&trouble.BrokerLost, &trouble.LogLimit, &trouble.Crashed, &trouble.Harness)
+		&trouble.BrokerLost, &trouble.LogLimit, &trouble.Crashed, &trouble.Harness, &record.Output)
 	tallies := []*attempt.Tally{&record.Siblings, &record.Others}
 	for i := range record.Checks {
 		check := &record.Checks[i]

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/confrun/confrun/compose"
 	"github.com/confrun/confrun/internal/findup"
 	"github.com/confrun/confrun/internal/store"
 	"github.com/confrun/confrun/plan"
@@ -25,6 +26,14 @@ func Copy(ctx context.Context, p *plan.Plan, dir string) (string, error) {
 	workspaces, err := goWorkspaces(p, top)
 	if err != nil {
 		return "", err
+	}
+	for _, stack := range p.Stacks { // a stack may be made from the copy, and needs its .env even if git ignores that
+		for _, name := range compose.SourceFiles(p.Root, stack) {
+			if info, err := os.Stat(p.Path(name)); err == nil && !info.IsDir() && holds(top, p.Path(name)) {
+				within, _ := filepath.Rel(top, p.Path(name))
+				names = append(names, filepath.ToSlash(within))
+			}
+		}
 	}
 	for _, name := range slices.Compact(slices.Sorted(slices.Values(append(names, workspaces...)))) {
 		if err := copyEntry(top, dir, name); err != nil {

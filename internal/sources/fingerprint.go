@@ -1,41 +1,65 @@
 package sources
 
 import (
-	"context"
 	"crypto/sha256"
 	"encoding/json"
-	"errors"
 	"fmt"
-	"io/fs"
 	"maps"
-	"os"
-	"os/exec"
-	"path/filepath"
 	"reflect"
 	"slices"
 	"strings"
 
-	"github.com/confrun/confrun/compose"
 	"github.com/confrun/confrun/plan"
 )
 
-// Fingerprint identifies a whole unit's sources: its tree, then its config and stack.
-func Fingerprint(p *plan.Plan, unit plan.Unit, tree *Tree, stackHash string) string {
-	transport := unit.Transport
-	var expected, harnessErrors []string
+// Fingerprint identifies a whole unit's sources: its tree, then its config and stack. The stack is nil for none.
+func Fingerprint(p *plan.Plan, unit plan.Unit, tree *Tree, stack *Stack) string {
+	settings := unitSettings(p, unit)
+	var expected []string
 	for _, e := range unit.Expected {
 		expected = append(expected, fmt.Sprintf("%q %q %q %d %q", e.Behaviour, e.Control, e.Variant, e.Count, e.Pattern.Text))
 	}
-	for _, pattern := range p.HarnessErrors {
-		harnessErrors = append(harnessErrors, pattern.String())
+	settings["expected"] = expected
+	if stack != nil {
+		settings["stack"] = stack.hash(unit.Stack.Name)
 	}
-	return tree.Hash + "-" + hashSettings(map[string]any{
-		"runner": transport.Runner, "packages": transport.Packages, "args": transport.Args,
-		"command": transport.Command, "build": transport.Build, "prepare": transport.Prepare,
-		"framework": transport.Framework, "platform": transport.Platform,
-		"env": unit.Configuration.Env, "expected": expected, "harness-errors": harnessErrors,
-		"restarts-broker": unit.Class.RestartsBroker, "stack": stackHash,
-	})
+	return tree.Hash + "-" + hashSettings(settings)
+}
+
+// Lineage identifies a unit's sources without their labels, and without the behaviours that its class has.
+// It stays the same when something is renamed, or a behaviour moves to another class.
+func Lineage(p *plan.Plan, unit plan.Unit, tree *Tree, stack *Stack, place string) string {
+	settings := unitSettings(p, unit)
+	settings["tree"], settings["dir"], settings["place"] = tree.Hash, unit.Transport.Dir, place
+	if stack != nil {
+		settings["stack"] = stack.hash("")
+	}
+	return hashSettings(settings)
+}
+
+// PlacesAmongTwins tells apart the configurations that differ in nothing but their names, as those of a
+// `command` that reads its name do. Each gets its place among them, such as "2 of 3", which a renaming keeps.
+func PlacesAmongTwins(p *plan.Plan) map[*plan.Configuration]string {
+	twins := map[string][]*plan.Configuration{}
+	for _, unit := range p.Units {
+		if unit.Class != p.Units[0].Class {
+			continue
+		}
+		settings := unitSettings(p, unit)
+		settings["dir"], settings["test"] = unit.Transport.Dir, unit.Expected[0].Pattern.Text
+		if unit.Stack != nil {
+			settings["stack"], settings["compose"] = stackSettings(unit.Stack), unit.Stack.Compose
+		}
+		key := hashSettings(settings)
+		twins[key] = append(twins[key], unit.Configuration)
+	}
+	places := map[*plan.Configuration]string{}
+	for _, alike := range twins {
+		for i, configuration := range alike {
+			places[configuration] = fmt.Sprintf("%d of %d", i+1, len(alike))
+		}
+	}
+	return places
 }
 
 // TreeOf gives the hash of the tree in a fingerprint.
@@ -44,55 +68,41 @@ func TreeOf(fingerprint string) string {
 	return tree
 }
 
-// HashStack identifies a stack's definition and files. Deadlines are no part of it.
-func HashStack(ctx context.Context, p *plan.Plan, stack *plan.Stack, leaveOut func(path string) bool) (string, error) {
-	if stack == nil {
-		return "", nil
+func unitSettings(p *plan.Plan, unit plan.Unit) map[string]any {
+	transport := unit.Transport
+	var harnessErrors []string
+	for _, pattern := range p.HarnessErrors {
+		harnessErrors = append(harnessErrors, pattern.String())
 	}
-	var files, probes, steps []string
-	for _, name := range compose.SourceFiles(p.Root, stack) {
-		hash, err := hashStackFile(ctx, p.Path(name), slices.Contains(stack.Compose, name), leaveOut)
-		if err != nil {
-			return "", err
-		}
-		if hash != "" {
-			files = append(files, hash)
-		}
+	return map[string]any{
+		"runner": transport.Runner, "packages": transport.Packages, "args": transport.Args,
+		"command": transport.Command, "build": transport.Build, "prepare": transport.Prepare,
+		"framework": transport.Framework, "platform": transport.Platform,
+		"env": unit.Configuration.Env, "harness-errors": harnessErrors, "restarts-broker": unit.Class.RestartsBroker,
 	}
+}
+
+func stackSettings(stack *plan.Stack) map[string]any {
+	var probes, steps []string
 	for _, probe := range stack.Ready {
 		probes = append(probes, fmt.Sprintf("%q %q %d %q %q %q %q", probe.Kind, probe.Service, probe.Port, probe.Address, probe.Path, probe.Line, probe.Command))
 	}
 	for _, step := range stack.AfterStart {
 		steps = append(steps, fmt.Sprintf("%q %q %q", step.Restart, step.Run, step.Service))
 	}
-	return hashSettings(map[string]any{
-		"name": stack.Name, "files": files, "services": stack.Services, "jobs": stack.Jobs, "profiles": stack.Profiles,
+	settings := map[string]any{
+		"services": stack.Services, "jobs": stack.Jobs, "profiles": stack.Profiles,
 		"after-start": steps, "process": stack.Process, "build": stack.Build, "ready": probes,
 		"requires.env": stack.Requires.Env, "requires.command": stack.Requires.Command,
 		"env": stack.Env, "parallel": stack.Parallel, "fresh": stack.Fresh, "emulator": stack.Emulator,
-	}), nil
-}
-
-// hashStackFile hashes a compose file, or a file or folder that one names. Of those, what git ignores
-// belongs to one machine, as a .env of passwords does.
-func hashStackFile(ctx context.Context, path string, isComposeFile bool, leaveOut func(string) bool) (string, error) {
-	info, err := os.Stat(path)
-	switch {
-	case errors.Is(err, fs.ErrNotExist):
-		return "", nil
-	case err != nil:
-		return "", err
-	case !isComposeFile && exec.CommandContext(ctx, "git", "-C", filepath.Dir(path), "check-ignore", "-q", filepath.Base(path)).Run() == nil:
-		return "", nil
-	case info.IsDir():
-		tree, err := ReadTree(ctx, path, leaveOut)
-		if err != nil {
-			return "", err
-		}
-		return tree.Hash, nil
 	}
-	hash, _, err := hashFile(path)
-	return hash, err
+	if stack.Dir != "." {
+		settings["dir"] = stack.Dir
+	}
+	if !slices.IsSorted(stack.Compose) { // the files are hashed in sorted order, and a later one overrides an earlier
+		settings["compose"] = stack.Compose
+	}
+	return settings
 }
 
 // hashSettings leaves out what is unset, so that a key added by a later release makes no evidence stale.

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -17,13 +18,15 @@ import (
 
 // Tree is the content of a folder at one moment.
 type Tree struct {
-	Hash  string
-	dir   string
-	files []file
+	Hash     string
+	dir      string
+	files    map[string]file // by name
+	leaveOut func(path string) bool
 }
 
+// file is a file's content at one moment. The hash is "" for what has none: a file that is gone, a socket, a pipe.
 type file struct {
-	name, hash string
+	path, hash string
 	info       fs.FileInfo
 }
 
@@ -34,54 +37,65 @@ func ReadTree(ctx context.Context, dir string, leaveOut func(path string) bool) 
 		return nil, err
 	}
 	names = slices.DeleteFunc(names, func(name string) bool { return leaveOut(filepath.Join(dir, name)) })
-	files, err := iter.MapErr(names, func(name *string) (file, error) {
-		hash, info, err := hashFile(filepath.Join(dir, *name))
-		return file{*name, hash, info}, err
-	})
+	files, err := iter.MapErr(names, func(name *string) (file, error) { return hashFile(filepath.Join(dir, *name)) })
 	if err != nil {
 		return nil, err
 	}
-	files = slices.DeleteFunc(files, func(f file) bool { return f.hash == "" })
+	tree := &Tree{dir: dir, files: make(map[string]file, len(files)), leaveOut: leaveOut}
 	sum := sha256.New()
-	for _, f := range files {
-		fmt.Fprintf(sum, "%s\x00%s\x00", f.name, f.hash)
+	for i, f := range files {
+		if f.hash != "" {
+			tree.files[names[i]] = f
+			fmt.Fprintf(sum, "%s\x00%s\x00", names[i], f.hash)
+		}
 	}
-	return &Tree{Hash: short(sum.Sum(nil)), dir: dir, files: files}, nil
+	tree.Hash = short(sum.Sum(nil))
+	return tree, nil
 }
 
-// hashFile gives "" for what has no content: a file that is gone, a socket, a pipe.
-func hashFile(path string) (string, fs.FileInfo, error) {
+func hashFile(path string) (file, error) {
 	info, err := os.Stat(path)
 	if err != nil || !info.Mode().IsRegular() {
 		if target, err := os.Readlink(path); err == nil {
-			return "link " + target, nil, nil
+			return file{path: path, hash: "link " + target}, nil
 		}
 		if errors.Is(err, fs.ErrNotExist) {
 			err = nil
 		}
-		return "", nil, err
+		return file{path: path}, err
 	}
 	content, err := os.Open(path)
 	if err != nil {
-		return "", nil, err
+		return file{path: path}, err
 	}
 	defer content.Close()
 	sum := sha256.New()
 	_, err = io.Copy(sum, content)
-	return short(sum.Sum(nil)), info, err
+	return file{path, short(sum.Sum(nil)), info}, err
+}
+
+func (f file) changed() bool {
+	if now, err := os.Stat(f.path); f.info != nil && err == nil && now.Size() == f.info.Size() && now.ModTime().Equal(f.info.ModTime()) {
+		return false
+	}
+	now, _ := hashFile(f.path)
+	return now.hash != f.hash
 }
 
 func short(sum []byte) string { return hex.EncodeToString(sum[:10]) }
 
-// Edited names a file whose content is no longer what was hashed, or gives "".
+// Edited names a file that has changed, appeared or gone since the tree was read, or gives "".
 func (t *Tree) Edited() string {
-	for _, f := range t.files {
-		path := filepath.Join(t.dir, f.name)
-		if now, err := os.Stat(path); f.info == nil || err == nil && now.Size() == f.info.Size() && now.ModTime().Equal(f.info.ModTime()) {
-			continue
+	for _, name := range slices.Sorted(maps.Keys(t.files)) {
+		if t.files[name].changed() {
+			return name
 		}
-		if hash, _, _ := hashFile(path); hash != f.hash {
-			return f.name
+	}
+	names, _ := list(context.Background(), t.dir)
+	for _, name := range names {
+		added := file{path: filepath.Join(t.dir, name)}
+		if _, known := t.files[name]; !known && !t.leaveOut(added.path) && added.changed() {
+			return name
 		}
 	}
 	return ""
@@ -90,8 +104,8 @@ func (t *Tree) Edited() string {
 // Manifest gives each file's hash.
 func (t *Tree) Manifest() map[string]string {
 	manifest := make(map[string]string, len(t.files))
-	for _, f := range t.files {
-		manifest[f.name] = f.hash
+	for name, f := range t.files {
+		manifest[name] = f.hash
 	}
 	return manifest
 }

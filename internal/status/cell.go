@@ -50,6 +50,8 @@ type Cell struct {
 	// Contradicted says that the finding is at odds with the claim.
 	Contradicted bool `json:"contradicted,omitempty"`
 	Why          Why  `json:"why,omitempty"` // of an Unknown cell
+
+	contradiction string
 }
 
 func claimedCell(book *ledger.Book, row, behaviour string) *Cell {
@@ -82,7 +84,9 @@ func judgedCell(p *project.Project, book *ledger.Book, unit plan.Unit, f verdict
 		cell.Detail = failure.String()
 	}
 	cell.Proved = f.Kind == verdict.Passed && p.Proved(unit, f.Behaviour)
-	cell.Contradicted = book.Contradiction(unit, f) != nil
+	if err := book.Contradiction(unit, f); err != nil {
+		cell.Contradicted, cell.contradiction = true, p.Redact(err.Error())
+	}
 	if standing := book.Standing(unit, f); standing != ledger.NotDeferred {
 		cell.Standing = standing.String()
 	}

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/confrun/confrun/internal/ledger"
+	"github.com/confrun/confrun/internal/verdict"
 )
 
 const (
@@ -113,6 +114,8 @@ func (c *Cell) trouble() string {
 		return fmt.Sprintf("%q is unreadable", c.Text)
 	case c.Problem != "":
 		return c.Claim + ", and " + c.Problem
+	case c.Finding == verdict.Unproven.String():
+		return c.contradiction
 	case c.Standing == ledger.NowPasses.String():
 		return "Deferred, and now passes"
 	case c.Standing == ledger.ChangedError.String():

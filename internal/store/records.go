@@ -126,11 +126,15 @@ func (s *Store) Finish(r *attempt.Record) error {
 }
 
 func (s *Store) withUnit(id string, use func(*unitRecords) error) error {
+	return s.withFolder(Slug(id), use)
+}
+
+func (s *Store) withFolder(name string, use func(*unitRecords) error) error {
 	s.mu.Lock()
-	u := s.units[id]
+	u := s.units[name]
 	if u == nil {
-		u = &unitRecords{dir: filepath.Join(s.Dir, attemptsFolder, Slug(id))}
-		s.units[id] = u
+		u = &unitRecords{dir: filepath.Join(s.Dir, attemptsFolder, name)}
+		s.units[name] = u
 	}
 	s.mu.Unlock()
 

@@ -80,6 +80,8 @@ func (f Finding) Grounds() (Grounds, error) {
 		return Grounds{}, f.edited()
 	case f.Kind == Passed:
 		return Grounds{}, errors.New("it passed, so there is nothing to defer")
+	case f.OnlyUnderLoad() && f.SharedRace:
+		return Grounds{}, errors.New("it has failed only for a data race while other behaviours ran beside it, and the race may be theirs")
 	case f.OnlyUnderLoad():
 		return Grounds{}, errors.New("it has failed only while other units used its stack, and load may be the cause")
 	case !slices.ContainsFunc(f.history, f.failedAloneOnTheseSources):
@@ -91,8 +93,7 @@ func (f Finding) Grounds() (Grounds, error) {
 }
 
 func (f Finding) failedAloneOnTheseSources(r *attempt.Record) bool {
-	kind := Observe(r, f.Behaviour).Kind
-	return r.Alone && r.Edited == "" && (kind == Failed || kind == Flaky)
+	return r.Edited == "" && FailedAlone(r, f.Behaviour)
 }
 
 // GotPastRequires reports whether an attempt found all that its stack requires.
@@ -107,12 +108,12 @@ func (f Finding) UnlessEdited() Finding {
 }
 
 func (f Finding) edited() error {
-	return fmt.Errorf("%s was edited during its newest attempt, so that may not have run these sources", f.Newest.Edited)
+	return fmt.Errorf("%s was edited or added during its newest attempt, so that may not have run these sources", f.Newest.Edited)
 }
 
 func (f Finding) noResult() error {
 	if f.Newest == nil {
-		return fmt.Errorf("there is no result (%s): there is no attempt for the current sources", NotRun)
+		return fmt.Errorf("there is no result (%s): %s", NotRun, f.Detail)
 	}
 	return fmt.Errorf("its newest attempt is no result (%s): %s", f.Cause, f.Detail)
 }
@@ -121,6 +122,12 @@ func (f Finding) noResult() error {
 // one. A newest attempt that was no result always stands. Otherwise the cell's own stack wins once its
 // tests have run, unless it is the only emulator of the two.
 func Prefer(own, embedded Finding) Finding {
+	preferred := prefer(own, embedded)
+	preferred.stacks = []Finding{own, embedded}
+	return preferred
+}
+
+func prefer(own, embedded Finding) Finding {
 	if embedded.Newest == nil || embedded.Cause == Blocked { // what a stand-in lacks says nothing of the cell
 		return own
 	}

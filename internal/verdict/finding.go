@@ -63,9 +63,15 @@ type Finding struct {
 	FailuresAlone int // of Failures: seen alone, and not since cleared
 	Clean         int // passes since the last failure or Timeout
 
-	subject Subject
-	rules   Rules
-	history []*attempt.Record // the unit's attempts on these sources, oldest first
+	// SharedRace says that its newest failure, or the reason for its having no result, is a data race that
+	// another behaviour may have caused.
+	SharedRace bool
+
+	subject  Subject
+	rules    Rules
+	history  []*attempt.Record // the unit's attempts on these sources, oldest first
+	attempts []*attempt.Record // those of them that count for the behaviour
+	stacks   []Finding         // the two of which Prefer chose this one
 }
 
 // Judge derives a behaviour's finding. The records may come in any order; those of other units, of
@@ -75,15 +81,52 @@ func Judge(subject Subject, records []*attempt.Record, rules Rules) Finding {
 		rules.FlakyClearsAfter = defaultFlakyClearsAfter
 	}
 	f := Finding{Subject: subject, subject: subject, rules: rules, history: historyOf(subject, records)}
+	f.attempts = slices.DeleteFunc(slices.Clone(f.history), func(r *attempt.Record) bool { return !r.Covers(subject.Behaviour) })
+	// An inherited pass may clear an older failure, but only the unit's own attempt can earn it anything.
+	f.attempts = trimNewest(f.attempts, func(r *attempt.Record) bool { return r.RanAs != "" && Observe(r, subject.Behaviour).Kind == Passed })
+	f.weigh()
+	if f.Newest != nil && f.Newest.RanAs != "" {
+		f.Detail = "its newest attempt ran as " + f.Newest.RanAs + ", before the config changed"
+		f.Kind, f.Cause, f.Newest, f.Failure = Unproven, NotRun, nil, nil
+	}
+	return f
+}
 
+// LastResult gives the finding as it stood before any newer attempts that were no result. It tells whether
+// a claim is in doubt, and earns nothing that the finding itself does not.
+func (f Finding) LastResult() Finding {
+	if f.stacks != nil {
+		return Prefer(f.stacks[0].LastResult(), f.stacks[1].LastResult())
+	}
+	last := Finding{Subject: f.subject, subject: f.subject, rules: f.rules, history: f.history}
+	last.attempts = trimNewest(f.attempts, func(r *attempt.Record) bool { return f.observe(r).Kind == Unproven })
+	last.weigh()
+	return last
+}
+
+func trimNewest(records []*attempt.Record, drop func(*attempt.Record) bool) []*attempt.Record {
+	for len(records) > 0 && drop(records[len(records)-1]) {
+		records = records[:len(records)-1]
+	}
+	return records
+}
+
+// observe is Observe, with what the rest of the history tells of a data race.
+func (f Finding) observe(r *attempt.Record) Observation {
+	seen := Observe(r, f.Behaviour)
+	if owner := f.raceOwner(r); owner != "" && seen.Failed() {
+		return Observation{Cause: Unsettled, Detail: "the race detector failed it for a data race in " + owner + ", so it has to run alone"}
+	}
+	return seen
+}
+
+// weigh adds the attempts up.
+func (f *Finding) weigh() {
 	var doubted, everPassed bool
 	cleanAlone := 0
-	for _, r := range f.history {
-		if !r.Covers(subject.Behaviour) {
-			continue
-		}
+	for _, r := range f.attempts {
 		f.Newest = r
-		seen := Observe(r, subject.Behaviour)
+		seen := f.observe(r)
 		f.Cause, f.Detail = seen.Cause, seen.Detail
 		switch {
 		case seen.Kind == Passed:
@@ -93,7 +136,7 @@ func Judge(subject Subject, records []*attempt.Record, rules Rules) Finding {
 			if r.Alone {
 				cleanAlone++
 			}
-			if cleanAlone >= rules.FlakyClearsAfter {
+			if cleanAlone >= f.rules.FlakyClearsAfter {
 				doubted, f.FailuresAlone = false, 0
 			}
 		case seen.Kind != Unproven:
@@ -101,10 +144,11 @@ func Judge(subject Subject, records []*attempt.Record, rules Rules) Finding {
 			f.Results++
 			f.Failures++
 			f.Failure, f.Clean, cleanAlone = seen.Failure, 0, 0
-			if r.Alone {
+			f.SharedRace = SharedRace(r, f.Behaviour)
+			if FailedAlone(r, f.Behaviour) {
 				f.FailuresAlone++
 			}
-		case seen.Cause == TimedOut && Suspected(r, subject.Behaviour):
+		case seen.Cause == TimedOut && Suspected(r, f.Behaviour):
 			f.Timeout, f.Clean, cleanAlone = r, 0, 0
 		}
 	}
@@ -125,9 +169,13 @@ func Judge(subject Subject, records []*attempt.Record, rules Rules) Finding {
 		f.Kind = Passed
 	}
 	if f.Kind != Failed && f.Kind != Flaky {
-		f.Failure = nil
+		f.Failure, f.SharedRace = nil, f.Cause == Unsettled && SharedRace(f.Newest, f.Behaviour)
 	}
-	return f
+}
+
+// LacksTests reports whether a test is skipped or missing, which running it again would not change.
+func (f Finding) LacksTests() bool {
+	return f.Cause == Unsettled && !f.SharedRace && Observe(f.Newest, f.Behaviour).Kind != Passed
 }
 
 // AwaitsConfirmation reports whether the behaviour has passed since a timeout, but not often enough.
@@ -135,18 +183,16 @@ func (f Finding) AwaitsConfirmation() bool {
 	return f.Timeout != nil && f.Clean > 0 && f.Clean < cleanAfterTimeout
 }
 
-// OnlyUnderLoad reports whether every failure was seen while other units used the stack.
+// OnlyUnderLoad reports whether every failure was seen while other units used the stack, or in a shared race.
 func (f Finding) OnlyUnderLoad() bool {
 	return (f.Kind == Failed || f.Kind == Flaky) && f.FailuresAlone == 0
 }
 
-// Attempts lists the attempts that ran the behaviour, oldest first. Judging them again gives the
-// same finding.
-func (f Finding) Attempts() []*attempt.Record {
-	return slices.DeleteFunc(slices.Clone(f.history), func(r *attempt.Record) bool {
-		return !r.Covers(f.subject.Behaviour)
-	})
-}
+// Attempts lists the attempts that ran the behaviour, oldest first.
+func (f Finding) Attempts() []*attempt.Record { return f.attempts }
+
+// History lists all the attempts that were judged, those of the unit's other behaviours included.
+func (f Finding) History() []*attempt.Record { return f.history }
 
 func historyOf(subject Subject, records []*attempt.Record) []*attempt.Record {
 	history := make([]*attempt.Record, 0, len(records))

@@ -44,6 +44,18 @@ func recordOf(word string) *attempt.Record {
 		r.ReachedTests, r.Trouble.StackFailed = false, "no engine"
 	case "abandoned":
 		r.Finished = time.Time{}
+	case "race", "sharedrace": // FR-9 raced too in a shared one
+		r = recordOf("fail")
+		r.Checks[0].Raced = 1
+		if word == "sharedrace" {
+			r.Checks = append(r.Checks, attempt.Check{Behaviour: "FR-9", Tally: r.Checks[0].Tally})
+		}
+	case "theirrace":
+		r = recordOf("race")
+		r.Checks[0].Behaviour = "FR-9"
+	case "oldpass", "oldfail", "oldhang": // under another name
+		r = recordOf(strings.TrimPrefix(word, "old"))
+		r.RanAs = "kafka/Classic/later"
 	case "mutant":
 		r = recordOf("fail")
 		r.Mutant = "ignore-delay.patch"
@@ -108,6 +120,19 @@ func TestHistories(t *testing.T) {
 		{"fail hang", Unproven, TimedOut, ""},
 		{"pass abandoned", Unproven, Abandoned, ""},
 		{"hang fail", Failed, "", "failed"},
+		{"race", Failed, "", "failed"},
+		{"sharedrace", Failed, "", ""},
+		{"sharedrace race", Failed, "", "failed"},
+		{"sharedrace pass", Flaky, "", ""},
+		{"sharedrace theirrace", Unproven, Unsettled, ""},
+		{"sharedrace pass theirrace", Passed, "", "proof"},
+		{"oldpass", Unproven, NotRun, ""},
+		{"oldfail", Unproven, NotRun, ""},
+		{"oldfail pass", Flaky, "", "flaky"},
+		{"oldhang pass", Unproven, Unsettled, ""},
+		{"pass oldpass", Passed, "", "proof"},
+		{"pass oldfail oldpass", Unproven, NotRun, ""},
+		{"oldfail oldpass oldpass oldpass oldpass pass", Passed, "", "proof"},
 		{"hang pass", Unproven, Unsettled, ""},
 		{"pass hang pass", Unproven, Unsettled, ""},
 		{"failhang pass", Unproven, Unsettled, ""},
