@@ -9,15 +9,15 @@ linters:
       # Data flows one way: plan -> schedule -> runner -> record -> verdict -> ledger and reports.
       rules:
         pure:
-          files: ["**/internal/verdict/*.go", "**/internal/attempt/*.go", "**/internal/ledger/*.go", "!$test"]
+          files: ["**/internal/verdict/*.go", "**/internal/record/attempt/*.go", "**/internal/ledger/*.go", "!$test"]
           deny:
             - {pkg: os, desc: the judge and the ledger's rules are pure}
-            - {pkg: github.com/confrun/confrun/internal/store, desc: the judge and the ledger's rules are pure}
+            - {pkg: github.com/confrun/confrun/internal/record/store, desc: the judge and the ledger's rules are pure}
         running:
-          files: ["**/plan/**", "**/runners/**", "**/compose/**", "**/logs/**", "**/internal/schedule/**", "**/internal/store/**", "**/internal/verdict/**", "!$test"]
+          files: ["**/plan/**", "**/runners/**", "**/compose/**", "**/logs/**", "**/internal/schedule/**", "**/internal/record/store/**", "**/internal/verdict/**", "!$test"]
           deny:
             - {pkg: github.com/confrun/confrun/internal/ledger, desc: running tests never touches the ledger}
-            - {pkg: github.com/confrun/confrun/internal/keeper, desc: running tests never touches the ledger}
+            - {pkg: github.com/confrun/confrun/internal/ledger/ledgerfile, desc: running tests never touches the ledger}
             - {pkg: github.com/confrun/confrun/internal/report, desc: reporters listen to events}
         facts:
           files: ["**/plan/**", "**/runners/**", "**/compose/**", "**/logs/**", "!$test"]

@@ -10,7 +10,7 @@ import (
 	"testing"
 
 	"github.com/confrun/confrun/compose/internal/probe"
-	"github.com/confrun/confrun/internal/testenv"
+	"github.com/confrun/confrun/internal/dev/testenv"
 )
 
 // recipe gives a project with one of the recipes, on its local image.

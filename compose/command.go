@@ -10,7 +10,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/confrun/confrun/internal/proc"
+	"github.com/confrun/confrun/internal/sys/proc"
 	"github.com/confrun/confrun/logs"
 )
 

@@ -19,7 +19,7 @@ import (
 	"time"
 
 	"github.com/confrun/confrun/compose/internal/model"
-	"github.com/confrun/confrun/internal/testenv"
+	"github.com/confrun/confrun/internal/dev/testenv"
 	"github.com/confrun/confrun/plan"
 )
 

@@ -15,7 +15,7 @@ import (
 
 	"github.com/confrun/confrun/compose/internal/model"
 	"github.com/confrun/confrun/compose/internal/probe"
-	"github.com/confrun/confrun/internal/proc"
+	"github.com/confrun/confrun/internal/sys/proc"
 	"github.com/confrun/confrun/logs"
 	"github.com/confrun/confrun/plan"
 )

@@ -15,8 +15,8 @@ import (
 
 	"github.com/confrun/confrun/compose/internal/engine"
 	"github.com/confrun/confrun/compose/internal/turn"
-	"github.com/confrun/confrun/internal/atomicfile"
-	"github.com/confrun/confrun/internal/proc"
+	"github.com/confrun/confrun/internal/sys/files"
+	"github.com/confrun/confrun/internal/sys/proc"
 )
 
 const (
@@ -70,7 +70,7 @@ func (h *Host) blankRecord(name, stack string) *record {
 
 func (r *record) save() error {
 	text, _ := json.Marshal(r)
-	return atomicfile.Write(r.path, text)
+	return files.Replace(r.path, text)
 }
 
 func (r *record) composeFile() string {

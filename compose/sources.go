@@ -9,7 +9,7 @@ import (
 	"strings"
 
 	"github.com/confrun/confrun/compose/internal/model"
-	"github.com/confrun/confrun/internal/findup"
+	"github.com/confrun/confrun/internal/sys/files"
 	"github.com/confrun/confrun/plan"
 )
 
@@ -77,7 +77,7 @@ func isScript(path string) bool {
 // in root's repository nor beside a compose file.
 func ownPaths(root string, stack *plan.Stack, paths []string) []string {
 	homes := []string{root}
-	if top, found := findup.Folder(root, ".git"); found {
+	if top, found := files.FindAbove(root, ".git"); found {
 		homes = append(homes, top)
 	}
 	for _, file := range stack.Compose {

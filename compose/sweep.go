@@ -11,7 +11,7 @@ import (
 	"github.com/sourcegraph/conc/iter"
 
 	"github.com/confrun/confrun/compose/internal/engine"
-	"github.com/confrun/confrun/internal/proc"
+	"github.com/confrun/confrun/internal/sys/proc"
 )
 
 // Every container, network and volume carries these.

@@ -14,7 +14,7 @@ import (
 
 	"github.com/confrun/confrun/compose/internal/engine"
 	"github.com/confrun/confrun/compose/internal/model"
-	"github.com/confrun/confrun/internal/testenv"
+	"github.com/confrun/confrun/internal/dev/testenv"
 )
 
 var awkwardFiles = map[string]string{

@@ -14,7 +14,7 @@ import (
 	"github.com/google/go-cmp/cmp/cmpopts"
 	"golang.org/x/text/encoding/unicode"
 
-	"github.com/confrun/confrun/internal/testenv"
+	"github.com/confrun/confrun/internal/dev/testenv"
 )
 
 const everyKey = "testdata/every-key.yaml"

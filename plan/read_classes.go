@@ -7,7 +7,7 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
-	"github.com/confrun/confrun/internal/suggest"
+	"github.com/confrun/confrun/internal/sys/suggest"
 )
 
 var (

@@ -7,7 +7,7 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
-	"github.com/confrun/confrun/internal/suggest"
+	"github.com/confrun/confrun/internal/sys/suggest"
 )
 
 // field is a value with the key that it stands under. Its node is nil where the key is absent.

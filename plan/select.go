@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/confrun/confrun/internal/suggest"
+	"github.com/confrun/confrun/internal/sys/suggest"
 )
 
 // Selection narrows a plan. A unit must match one name of each list that is not empty. Case is ignored.

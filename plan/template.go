@@ -9,7 +9,7 @@ import (
 	"text/template"
 	"text/template/parse"
 
-	"github.com/confrun/confrun/internal/suggest"
+	"github.com/confrun/confrun/internal/sys/suggest"
 )
 
 // Expand fills a template's placeholders. Each value of funcs is a function, as text/template takes

@@ -10,7 +10,7 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
-	"github.com/confrun/confrun/internal/suggest"
+	"github.com/confrun/confrun/internal/sys/suggest"
 )
 
 // verbatim gives a scalar as it was typed, so that 1.10 and 010 stay what they are.

@@ -13,7 +13,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/confrun/confrun/internal/testenv"
+	"github.com/confrun/confrun/internal/dev/testenv"
 	"github.com/confrun/confrun/logs"
 	"github.com/confrun/confrun/plan"
 	"github.com/confrun/confrun/runners"

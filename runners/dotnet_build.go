@@ -11,7 +11,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/confrun/confrun/internal/proc"
+	"github.com/confrun/confrun/internal/sys/proc"
 )
 
 // dotnetBuilding lets one build run at a time: test projects share the obj folders of the projects

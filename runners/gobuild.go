@@ -17,7 +17,7 @@ import (
 	"strings"
 	"syscall"
 
-	"github.com/confrun/confrun/internal/proc"
+	"github.com/confrun/confrun/internal/sys/proc"
 	"github.com/confrun/confrun/logs"
 )
 

@@ -10,7 +10,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/confrun/confrun/internal/testenv"
+	"github.com/confrun/confrun/internal/dev/testenv"
 )
 
 const goTestModule = "module example.com/m\n\ngo 1.24\n"

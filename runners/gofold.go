@@ -9,7 +9,7 @@ import (
 
 	"gotest.tools/gotestsum/testjson"
 
-	"github.com/confrun/confrun/internal/gist"
+	"github.com/confrun/confrun/internal/record/gist"
 	"github.com/confrun/confrun/logs"
 )
 

@@ -9,7 +9,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/confrun/confrun/internal/testenv"
+	"github.com/confrun/confrun/internal/dev/testenv"
 )
 
 // goEvents runs the real go test -json, whatever its exit code.

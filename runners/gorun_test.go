@@ -14,7 +14,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/confrun/confrun/internal/testenv"
+	"github.com/confrun/confrun/internal/dev/testenv"
 	"github.com/confrun/confrun/plan"
 )
 

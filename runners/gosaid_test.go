@@ -8,8 +8,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/confrun/confrun/internal/attempt"
-	"github.com/confrun/confrun/internal/gist"
+	"github.com/confrun/confrun/internal/record/attempt"
+	"github.com/confrun/confrun/internal/record/gist"
 	"github.com/confrun/confrun/logs"
 )
 

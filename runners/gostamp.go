@@ -11,7 +11,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/confrun/confrun/internal/atomicfile"
+	"github.com/confrun/confrun/internal/sys/files"
 )
 
 // goStamp says from what the cached binaries were built. The go command needs about half a second to find
@@ -66,7 +66,7 @@ func (b goBuilder) compileUnlessStamped(ctx context.Context, settings goSettings
 	}
 	if stamp.Binaries = goIdentify(packages); stamp.Folders != nil && stamp.Inputs == inputs() {
 		text, _ := json.Marshal(stamp)
-		_ = atomicfile.Write(path, text) // without it the next run only asks the go command
+		_ = files.Replace(path, text) // without it the next run only asks the go command
 	}
 	return nil
 }

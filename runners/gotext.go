@@ -5,7 +5,7 @@ import (
 	"math"
 	"regexp"
 
-	"github.com/confrun/confrun/internal/gist"
+	"github.com/confrun/confrun/internal/record/gist"
 	"github.com/confrun/confrun/logs"
 )
 

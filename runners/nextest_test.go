@@ -4,7 +4,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/confrun/confrun/internal/testenv"
+	"github.com/confrun/confrun/internal/dev/testenv"
 	"github.com/confrun/confrun/plan"
 )
 

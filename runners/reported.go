@@ -14,7 +14,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/confrun/confrun/internal/proc"
+	"github.com/confrun/confrun/internal/sys/proc"
 	"github.com/confrun/confrun/logs"
 )
 

@@ -9,7 +9,7 @@ import (
 	"regexp"
 	"time"
 
-	"github.com/confrun/confrun/internal/proc"
+	"github.com/confrun/confrun/internal/sys/proc"
 	"github.com/confrun/confrun/logs"
 	"github.com/confrun/confrun/plan"
 )

@@ -5,9 +5,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/confrun/confrun/internal/keeper"
 	"github.com/confrun/confrun/internal/ledger"
-	"github.com/confrun/confrun/internal/status"
+	"github.com/confrun/confrun/internal/ledger/ledgerfile"
+	"github.com/confrun/confrun/internal/report/status"
 )
 
 func newAdopt(a *app) *cobra.Command {
@@ -24,7 +24,7 @@ evidence file exists or is in git history, and for a claim whose newest attempt 
 			if err != nil {
 				return err
 			}
-			before, err := keeper.AdoptedBefore(command.Context(), p.Plan)
+			before, err := ledgerfile.AdoptedBefore(command.Context(), p.Plan)
 			if err != nil {
 				return err
 			}

@@ -6,10 +6,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/confrun/confrun/internal/keeper"
 	"github.com/confrun/confrun/internal/ledger"
+	"github.com/confrun/confrun/internal/ledger/ledgerfile"
 	"github.com/confrun/confrun/internal/project"
-	"github.com/confrun/confrun/internal/status"
+	"github.com/confrun/confrun/internal/report/status"
 	"github.com/confrun/confrun/plan"
 )
 
@@ -74,7 +74,7 @@ Stale evidence, and local attempts that contradict a claim, are warnings.`,
 }
 
 func auditReport(p *project.Project, complete bool) (ledger.Report, error) {
-	book, err := keeper.Read(p.Plan)
+	book, err := ledgerfile.Read(p.Plan)
 	if unreadable := new(plan.Error); errors.As(err, &unreadable) {
 		return ledger.Report{Problems: []ledger.Problem{{File: unreadable.File, Line: unreadable.Line, Message: unreadable.Message}}}, nil
 	}

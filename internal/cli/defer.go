@@ -9,7 +9,7 @@ import (
 
 	"github.com/confrun/confrun/internal/ledger"
 	"github.com/confrun/confrun/internal/project"
-	"github.com/confrun/confrun/internal/status"
+	"github.com/confrun/confrun/internal/report/status"
 	"github.com/confrun/confrun/internal/verdict"
 	"github.com/confrun/confrun/plan"
 )

@@ -10,9 +10,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/confrun/confrun/internal/github"
 	"github.com/confrun/confrun/internal/project"
 	"github.com/confrun/confrun/internal/report"
+	"github.com/confrun/confrun/internal/report/github"
 	"github.com/confrun/confrun/internal/schedule"
 	"github.com/confrun/confrun/plan"
 )

@@ -7,8 +7,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/confrun/confrun/internal/ledger"
-	"github.com/confrun/confrun/internal/status"
-	"github.com/confrun/confrun/internal/suggest"
+	"github.com/confrun/confrun/internal/report/status"
+	"github.com/confrun/confrun/internal/sys/suggest"
 )
 
 func newLedger(a *app) *cobra.Command {

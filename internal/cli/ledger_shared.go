@@ -8,12 +8,12 @@ import (
 	"strings"
 	"time"
 
-	"github.com/confrun/confrun/internal/keeper"
 	"github.com/confrun/confrun/internal/ledger"
+	"github.com/confrun/confrun/internal/ledger/ledgerfile"
 	"github.com/confrun/confrun/internal/project"
 	"github.com/confrun/confrun/internal/report"
-	"github.com/confrun/confrun/internal/status"
-	"github.com/confrun/confrun/internal/suggest"
+	"github.com/confrun/confrun/internal/report/status"
+	"github.com/confrun/confrun/internal/sys/suggest"
 	"github.com/confrun/confrun/internal/verdict"
 	"github.com/confrun/confrun/plan"
 )
@@ -24,7 +24,7 @@ const ledgerListed = 40
 // ledgerChange edits the ledger, prints what edit has to say once that is stored, and runs after-change.
 func (a *app) ledgerChange(ctx context.Context, p *project.Project, edit func(*ledger.Book, ledger.Stamp) ([]string, error)) error {
 	var said []string
-	changed, err := keeper.Change(ctx, p.Plan, func(book *ledger.Book) (err error) {
+	changed, err := ledgerfile.Change(ctx, p.Plan, func(book *ledger.Book) (err error) {
 		said, err = edit(book, ledger.Stamp{Now: time.Now(), Redact: p.Redact})
 		if claims := book.MissedAdoption(); claims > 0 {
 			said = append(said, fmt.Sprintf("warning: older claims without evidence: %d. To inherit them, remove the new %s before it is "+
@@ -39,7 +39,7 @@ func (a *app) ledgerChange(ctx context.Context, p *project.Project, edit func(*l
 	if !changed {
 		return nil
 	}
-	if err := keeper.AfterChange(ctx, p.Plan, a.stderr); err != nil {
+	if err := ledgerfile.AfterChange(ctx, p.Plan, a.stderr); err != nil {
 		return withExit(exitUsage, err)
 	}
 	return nil

@@ -8,7 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/confrun/confrun/internal/project"
-	"github.com/confrun/confrun/internal/store"
+	"github.com/confrun/confrun/internal/record/store"
 	"github.com/confrun/confrun/plan"
 )
 

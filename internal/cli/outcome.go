@@ -12,14 +12,14 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
-	"github.com/confrun/confrun/internal/atomicfile"
-	"github.com/confrun/confrun/internal/attempt"
-	"github.com/confrun/confrun/internal/durations"
 	"github.com/confrun/confrun/internal/gate"
-	"github.com/confrun/confrun/internal/github"
-	"github.com/confrun/confrun/internal/keeper"
+	"github.com/confrun/confrun/internal/ledger/ledgerfile"
 	"github.com/confrun/confrun/internal/project"
+	"github.com/confrun/confrun/internal/record/attempt"
+	"github.com/confrun/confrun/internal/record/durations"
 	"github.com/confrun/confrun/internal/report"
+	"github.com/confrun/confrun/internal/report/github"
+	"github.com/confrun/confrun/internal/sys/files"
 	"github.com/confrun/confrun/plan"
 )
 
@@ -57,7 +57,7 @@ func (a *app) newOutcome(flags *outcomeFlags, p *project.Project) (*outcome, err
 			return nil, err
 		}
 	}
-	book, err := keeper.Read(p.Plan)
+	book, err := ledgerfile.Read(p.Plan)
 	if err != nil {
 		return nil, withExit(exitUsage, err)
 	}
@@ -142,7 +142,7 @@ func (o *outcome) writeJUnit() error {
 	}
 	document, err := report.JUnit(o.judged)
 	if err == nil {
-		err = atomicfile.Write(o.junit, document)
+		err = files.Replace(o.junit, document)
 	}
 	if err != nil {
 		return fmt.Errorf("cannot write the JUnit report: %w", err)

@@ -3,8 +3,8 @@ package cli
 import (
 	"github.com/spf13/cobra"
 
-	"github.com/confrun/confrun/internal/github"
 	"github.com/confrun/confrun/internal/report"
+	"github.com/confrun/confrun/internal/report/github"
 	"github.com/confrun/confrun/plan"
 )
 

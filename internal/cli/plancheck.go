@@ -4,9 +4,9 @@ import (
 	"os"
 	"strings"
 
-	"github.com/confrun/confrun/internal/attempt"
-	"github.com/confrun/confrun/internal/names"
 	"github.com/confrun/confrun/internal/project"
+	"github.com/confrun/confrun/internal/record/attempt"
+	"github.com/confrun/confrun/internal/report/names"
 	"github.com/confrun/confrun/plan"
 	"github.com/confrun/confrun/runners"
 )

@@ -8,7 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/confrun/confrun/internal/keeper"
+	"github.com/confrun/confrun/internal/ledger/ledgerfile"
 	"github.com/confrun/confrun/internal/project"
 	"github.com/confrun/confrun/internal/prove"
 	"github.com/confrun/confrun/internal/report"
@@ -49,7 +49,7 @@ func (c *proveCommand) run(command *cobra.Command, arguments []string) error {
 	if err != nil {
 		return err
 	}
-	book, err := keeper.Read(p.Plan)
+	book, err := ledgerfile.Read(p.Plan)
 	if err != nil {
 		return withExit(exitUsage, err)
 	}

@@ -5,8 +5,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/confrun/confrun/internal/atomicfile"
-	"github.com/confrun/confrun/internal/page"
+	"github.com/confrun/confrun/internal/report/html"
+	"github.com/confrun/confrun/internal/sys/files"
 )
 
 func newReport(a *app) *cobra.Command {
@@ -29,11 +29,11 @@ func newReport(a *app) *cobra.Command {
 		if err := claimOutput(p, path); err != nil {
 			return err
 		}
-		content, err := page.Render(p, units)
+		content, err := html.Render(p, units)
 		if err != nil {
 			return err
 		}
-		if err := atomicfile.Write(path, content); err != nil {
+		if err := files.Replace(path, content); err != nil {
 			return usagef("cannot write %s: %v", path, err)
 		}
 		fmt.Fprintln(a.stdout, "wrote "+path)

@@ -10,8 +10,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/confrun/confrun/compose"
-	"github.com/confrun/confrun/internal/durations"
 	"github.com/confrun/confrun/internal/project"
+	"github.com/confrun/confrun/internal/record/durations"
 	"github.com/confrun/confrun/internal/schedule"
 	"github.com/confrun/confrun/internal/verdict"
 	"github.com/confrun/confrun/plan"

@@ -5,7 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/confrun/confrun/internal/status"
+	"github.com/confrun/confrun/internal/report/status"
 )
 
 func newStatus(a *app) *cobra.Command {

@@ -4,9 +4,9 @@ package gate
 import (
 	"slices"
 
-	"github.com/confrun/confrun/internal/attempt"
 	"github.com/confrun/confrun/internal/ledger"
 	"github.com/confrun/confrun/internal/project"
+	"github.com/confrun/confrun/internal/record/attempt"
 	"github.com/confrun/confrun/internal/verdict"
 	"github.com/confrun/confrun/plan"
 )

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/confrun/confrun/internal/attempt"
+	"github.com/confrun/confrun/internal/record/attempt"
 	"github.com/confrun/confrun/internal/verdict"
 )
 

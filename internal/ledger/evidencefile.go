@@ -10,7 +10,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/confrun/confrun/internal/attempt"
+	"github.com/confrun/confrun/internal/record/attempt"
 	"github.com/confrun/confrun/plan"
 )
 

@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/confrun/confrun/internal/attempt"
+	"github.com/confrun/confrun/internal/record/attempt"
 	"github.com/confrun/confrun/internal/verdict"
 )
 

@@ -3,7 +3,7 @@ package ledger
 import (
 	"testing"
 
-	"github.com/confrun/confrun/internal/attempt"
+	"github.com/confrun/confrun/internal/record/attempt"
 )
 
 func TestStanding(t *testing.T) {

@@ -5,7 +5,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/confrun/confrun/internal/attempt"
+	"github.com/confrun/confrun/internal/record/attempt"
 	"github.com/confrun/confrun/internal/verdict"
 )
 

@@ -5,8 +5,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/confrun/confrun/internal/attempt"
-	"github.com/confrun/confrun/internal/gist"
+	"github.com/confrun/confrun/internal/record/attempt"
+	"github.com/confrun/confrun/internal/record/gist"
 	"github.com/confrun/confrun/internal/verdict"
 )
 

@@ -4,9 +4,9 @@ import (
 	"slices"
 	"time"
 
-	"github.com/confrun/confrun/internal/attempt"
-	"github.com/confrun/confrun/internal/sources"
-	"github.com/confrun/confrun/internal/store"
+	"github.com/confrun/confrun/internal/record/attempt"
+	"github.com/confrun/confrun/internal/record/sources"
+	"github.com/confrun/confrun/internal/record/store"
 	"github.com/confrun/confrun/internal/verdict"
 	"github.com/confrun/confrun/plan"
 )

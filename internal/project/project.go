@@ -9,8 +9,8 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/confrun/confrun/internal/sources"
-	"github.com/confrun/confrun/internal/store"
+	"github.com/confrun/confrun/internal/record/sources"
+	"github.com/confrun/confrun/internal/record/store"
 	"github.com/confrun/confrun/internal/verdict"
 	"github.com/confrun/confrun/logs"
 	"github.com/confrun/confrun/plan"

@@ -6,8 +6,8 @@ import (
 	"os"
 	"strings"
 
-	"github.com/confrun/confrun/internal/attempt"
-	"github.com/confrun/confrun/internal/sources"
+	"github.com/confrun/confrun/internal/record/attempt"
+	"github.com/confrun/confrun/internal/record/sources"
 	"github.com/confrun/confrun/internal/verdict"
 	"github.com/confrun/confrun/plan"
 )

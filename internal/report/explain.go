@@ -8,9 +8,9 @@ import (
 	"strings"
 	"time"
 
-	"github.com/confrun/confrun/internal/attempt"
 	"github.com/confrun/confrun/internal/gate"
 	"github.com/confrun/confrun/internal/ledger"
+	"github.com/confrun/confrun/internal/record/attempt"
 	"github.com/confrun/confrun/internal/verdict"
 )
 

@@ -5,9 +5,9 @@ import (
 	"encoding/json"
 	"io"
 
-	"github.com/confrun/confrun/internal/attempt"
 	"github.com/confrun/confrun/internal/gate"
 	"github.com/confrun/confrun/internal/ledger"
+	"github.com/confrun/confrun/internal/record/attempt"
 	"github.com/confrun/confrun/internal/verdict"
 )
 

@@ -6,9 +6,9 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/confrun/confrun/internal/attempt"
 	"github.com/confrun/confrun/internal/gate"
 	"github.com/confrun/confrun/internal/ledger"
+	"github.com/confrun/confrun/internal/record/attempt"
 	"github.com/confrun/confrun/internal/verdict"
 )
 

@@ -5,9 +5,9 @@ import (
 	"io"
 	"strings"
 
-	"github.com/confrun/confrun/internal/attempt"
 	"github.com/confrun/confrun/internal/gate"
 	"github.com/confrun/confrun/internal/prove"
+	"github.com/confrun/confrun/internal/record/attempt"
 	"github.com/confrun/confrun/internal/verdict"
 	"github.com/confrun/confrun/logs"
 )

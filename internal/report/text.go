@@ -7,8 +7,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/confrun/confrun/internal/attempt"
 	"github.com/confrun/confrun/internal/gate"
+	"github.com/confrun/confrun/internal/record/attempt"
 	"github.com/confrun/confrun/internal/verdict"
 	"github.com/confrun/confrun/logs"
 )

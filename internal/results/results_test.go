@@ -15,7 +15,7 @@ import (
 	"golang.org/x/text/encoding/charmap"
 	"golang.org/x/text/encoding/unicode"
 
-	"github.com/confrun/confrun/internal/testenv"
+	"github.com/confrun/confrun/internal/dev/testenv"
 )
 
 func fixture(t testing.TB, name string) string {

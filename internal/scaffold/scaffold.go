@@ -12,9 +12,9 @@ import (
 	"strings"
 
 	"github.com/confrun/confrun/compose/stacks"
-	"github.com/confrun/confrun/internal/findup"
-	"github.com/confrun/confrun/internal/github"
-	"github.com/confrun/confrun/internal/suggest"
+	"github.com/confrun/confrun/internal/report/github"
+	"github.com/confrun/confrun/internal/sys/files"
+	"github.com/confrun/confrun/internal/sys/suggest"
 )
 
 // Options say what to write.
@@ -108,7 +108,7 @@ func recipeBrokers(names []string) ([]*broker, error) {
 // path from there. Outside a checkout the top is dir.
 func checkoutRoot(dir string) (top, within string) {
 	absolute, _ := filepath.Abs(dir)
-	found, inCheckout := findup.Folder(absolute, ".git")
+	found, inCheckout := files.FindAbove(absolute, ".git")
 	if !inCheckout {
 		return dir, "."
 	}

@@ -10,14 +10,14 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/confrun/confrun/internal/testenv"
+	"github.com/confrun/confrun/internal/dev/testenv"
 	"github.com/confrun/confrun/plan"
 )
 
-type files = map[string]string
+type repositoryFiles = map[string]string
 
 // initIn runs Init on the files, and loads what it wrote.
-func initIn(t *testing.T, repository files, options Options) (*plan.Plan, Result) {
+func initIn(t *testing.T, repository repositoryFiles, options Options) (*plan.Plan, Result) {
 	t.Helper()
 	dir := t.TempDir()
 	testenv.WriteFiles(t, dir, repository)
@@ -50,11 +50,11 @@ func goTests(functions ...string) string {
 func TestSuites(t *testing.T) {
 	const xunit = `<Project><ItemGroup><PackageReference Include="xunit.v3"/></ItemGroup>`
 	for name, c := range map[string]struct {
-		files
+		files repositoryFiles
 		want []string
 	}{
 		"nothing": {nil, []string{"main command . [] [] *.RequeueWithDelay"}},
-		"Go, a package for each broker": {files{
+		"Go, a package for each broker": {repositoryFiles{
 			"lib/go.mod":                "module x",
 			"lib/util_test.go":          goTests("TestUtil(t *testing.T) {}"),
 			"lib/amqp/a_test.go":        goTests("TestConfig(t *testing.T) {\n}", "TestPubSub_reconnect(t *testing.T) { tests.TestPubSub(t) }", "TestPubSub(t *testing.T) {\n\ttests.TestPubSub(t)\n}"),
@@ -65,32 +65,32 @@ func TestSuites(t *testing.T) {
 			"nats go lib [./it] [-tags integration] TestNATSSuite/RequeueWithDelay",
 			"rabbitmq go lib [./amqp] [] TestPubSub/RequeueWithDelay",
 		}},
-		"Go, flat tests": {files{
+		"Go, flat tests": {repositoryFiles{
 			"go.mod":        "module x",
 			"a/a_test.go":   goTests("TestParse(t *testing.T) { t.Run(a, b) }"),
 			"queue_test.go": goTests("TestRequeue(t *testing.T) {}", "TestNack(t *testing.T) {}"),
 		}, []string{"main go . [.] [] TestRequeueWithDelay"}},
-		"dotnet": {files{
+		"dotnet": {repositoryFiles{
 			"global.json":                        `{"test": {"runner": "Microsoft.Testing.Platform"}}`,
 			"src/Acme.Kafka/Acme.Kafka.csproj":   "<Project/>",
 			"my tests/Acme.RMQ.Tests/A.B.csproj": "\ufeff" + xunit + "<RootNamespace>Acme.RMQ</RootNamespace><TargetFrameworks>net8.0;net9.0</TargetFrameworks>",
 		}, []string{"rabbitmq dotnet . [my tests/Acme.RMQ.Tests/A.B.csproj] [] Acme.RMQ.*.RequeueWithDelay net9.0 mtp-xunit"}},
-		"Gradle": {files{
+		"Gradle": {repositoryFiles{
 			"settings.gradle.kts": "", "bus/build.gradle.kts": "",
 			"bus/src/integrationTest/kotlin/com/acme/KafkaTest.kt": "",
 		}, []string{"kafka gradle . [:bus:integrationTest] [] com.acme.KafkaTest.requeueWithDelay"}},
-		"Maven": {files{
+		"Maven": {repositoryFiles{
 			"j/pom.xml": "", "j/bus/pom.xml": "", "j/bus/src/test/java/acme/MqttTest.java": "",
 		}, []string{"mosquitto maven j [bus] [] acme.MqttTest.requeueWithDelay"}},
-		"Cargo": {files{
+		"Cargo": {repositoryFiles{
 			"Cargo.toml": "[workspace]", "bus/Cargo.toml": "[package]\nversion = \"1\"\nname = \"acme-bus\"",
 			"bus/tests/nats.rs": "#[tokio::test]\nasync fn requeue() {}", "bus/src/redis.rs": "fn connect() {}",
 		}, []string{"nats nextest . [acme-bus] [] acme-bus::nats.requeue_with_delay"}},
-		"pytest": {files{
+		"pytest": {repositoryFiles{
 			"py/pyproject.toml": "", "py/tests/test_redis.py": "class TestStreams:\n  def test_requeue(self): pass",
 			".venv/test_kafka.py": "",
 		}, []string{"redis pytest py [tests/test_redis.py] [] tests.test_redis.TestStreams.test_requeue_with_delay"}},
-		"names that YAML would misread": {files{
+		"names that YAML would misread": {repositoryFiles{
 			"#a: 'b\"/go.mod": "", "#a: 'b\"/[c], d/x_test.go": goTests("TestX(t *testing.T) {}"),
 		}, []string{`main go #a: 'b" [./[c], d] [] TestRequeueWithDelay`}},
 	} {
@@ -109,7 +109,7 @@ func TestSuites(t *testing.T) {
 
 func TestStacks(t *testing.T) {
 	t.Setenv("RABBIT_PASSWORD", "from-this-machine")
-	p, result := initIn(t, files{
+	p, result := initIn(t, repositoryFiles{
 		"go.mod": "", "x_test.go": goTests("TestX(t *testing.T) {}"),
 		"docker-compose.yml": `version: "3"
 services:
@@ -152,7 +152,7 @@ services:
 func TestEachRecipeBecomesTheTransportsStack(t *testing.T) {
 	same(t, []string{"kafka", "rabbitmq", "nats", "redis", "mosquitto", "postgres"}, Recipes())
 	for _, name := range Recipes() {
-		p, result := initIn(t, files{"compose.yaml": "services: {k: {image: apache/kafka, ports: [9092]}}"}, Options{Recipes: []string{strings.ToUpper(name), name}})
+		p, result := initIn(t, repositoryFiles{"compose.yaml": "services: {k: {image: apache/kafka, ports: [9092]}}"}, Options{Recipes: []string{strings.ToUpper(name), name}})
 		s := p.Units[0].Stack
 		same(t, []string{p.File, p.Path("compose/" + name + ".yaml")}, result.Written)
 		same(t, []any{[]string{"compose/" + name + ".yaml"}, name, true}, []any{s.Compose, s.Ready[0].Service, s.Isolate})
@@ -164,7 +164,7 @@ func TestEachRecipeBecomesTheTransportsStack(t *testing.T) {
 
 func TestNothingIsOverwritten(t *testing.T) {
 	dir := t.TempDir()
-	mine := files{"sub/confrun.yaml": "mine", "sub/compose/nats.yaml": "mine too", ".git/HEAD": ""}
+	mine := repositoryFiles{"sub/confrun.yaml": "mine", "sub/compose/nats.yaml": "mine too", ".git/HEAD": ""}
 	testenv.WriteFiles(t, dir, mine)
 	at := func(name string) string { return filepath.Join(dir, name) }
 	if err := os.Symlink(at("elsewhere"), at("sub/compose/kafka.yaml")); err != nil {

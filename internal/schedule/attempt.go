@@ -13,8 +13,8 @@ import (
 	"time"
 
 	"github.com/confrun/confrun/compose"
-	"github.com/confrun/confrun/internal/attempt"
-	"github.com/confrun/confrun/internal/store"
+	"github.com/confrun/confrun/internal/record/attempt"
+	"github.com/confrun/confrun/internal/record/store"
 	"github.com/confrun/confrun/internal/verdict"
 	"github.com/confrun/confrun/logs"
 	"github.com/confrun/confrun/plan"

@@ -13,8 +13,8 @@ import (
 
 	"github.com/sourcegraph/conc"
 
-	"github.com/confrun/confrun/internal/proc"
-	"github.com/confrun/confrun/internal/sources"
+	"github.com/confrun/confrun/internal/record/sources"
+	"github.com/confrun/confrun/internal/sys/proc"
 	"github.com/confrun/confrun/logs"
 	"github.com/confrun/confrun/plan"
 	"github.com/confrun/confrun/runners"

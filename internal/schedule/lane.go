@@ -9,7 +9,7 @@ import (
 	"github.com/sourcegraph/conc"
 
 	"github.com/confrun/confrun/compose"
-	"github.com/confrun/confrun/internal/attempt"
+	"github.com/confrun/confrun/internal/record/attempt"
 	"github.com/confrun/confrun/internal/verdict"
 	"github.com/confrun/confrun/plan"
 )

@@ -14,7 +14,7 @@ import (
 
 	"github.com/confrun/confrun/compose"
 	"github.com/confrun/confrun/internal/project"
-	"github.com/confrun/confrun/internal/store"
+	"github.com/confrun/confrun/internal/record/store"
 	"github.com/confrun/confrun/plan"
 )
 

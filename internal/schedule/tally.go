@@ -4,8 +4,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/confrun/confrun/internal/attempt"
-	"github.com/confrun/confrun/internal/suggest"
+	"github.com/confrun/confrun/internal/record/attempt"
+	"github.com/confrun/confrun/internal/sys/suggest"
 	"github.com/confrun/confrun/logs"
 	"github.com/confrun/confrun/plan"
 	"github.com/confrun/confrun/runners"

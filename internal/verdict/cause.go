@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/confrun/confrun/internal/attempt"
+	"github.com/confrun/confrun/internal/record/attempt"
 )
 
 // Cause says why there is no result. It is empty where there is one.

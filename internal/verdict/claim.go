@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/confrun/confrun/internal/attempt"
+	"github.com/confrun/confrun/internal/record/attempt"
 )
 
 // Proof entitles one cell to Pass or Fixed. Only Finding.Proof makes a valid one.

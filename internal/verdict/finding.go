@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/confrun/confrun/internal/attempt"
+	"github.com/confrun/confrun/internal/record/attempt"
 )
 
 // Kind is what attempts show of a behaviour. The zero value is Unproven.

@@ -3,7 +3,7 @@ package verdict
 import (
 	"slices"
 
-	"github.com/confrun/confrun/internal/attempt"
+	"github.com/confrun/confrun/internal/record/attempt"
 )
 
 // Unpatched stands for the patch in the attempt with which mutants are compared. That runs in a copy of

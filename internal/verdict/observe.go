@@ -3,7 +3,7 @@ package verdict
 import (
 	"cmp"
 
-	"github.com/confrun/confrun/internal/attempt"
+	"github.com/confrun/confrun/internal/record/attempt"
 )
 
 // Observation is what one attempt shows of one behaviour.

@@ -3,7 +3,7 @@ package verdict
 import (
 	"slices"
 
-	"github.com/confrun/confrun/internal/attempt"
+	"github.com/confrun/confrun/internal/record/attempt"
 )
 
 // FailedAlone reports whether the attempt shows a failure of the behaviour that nothing beside it can explain.

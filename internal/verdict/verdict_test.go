@@ -7,7 +7,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/confrun/confrun/internal/attempt"
+	"github.com/confrun/confrun/internal/record/attempt"
 )
 
 var subject = Subject{Unit: "kafka/Classic/delay", Behaviour: "FR-2", Sources: "abc"}

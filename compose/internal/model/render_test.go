@@ -8,7 +8,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/confrun/confrun/internal/testenv"
+	"github.com/confrun/confrun/internal/dev/testenv"
 )
 
 func mustLoad(t *testing.T, file string, source Source) *Model {

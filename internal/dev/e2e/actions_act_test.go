@@ -1,0 +1,122 @@
+package e2e
+
+import (
+	"encoding/json"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/confrun/confrun/internal/dev/testenv"
+)
+
+// act probes the network whatever it is told, and fetches any action that has no stand-in. Here it has no network.
+// Nor has it a terminal to give to steps: Actions gives none, and act can lose what a failing step wrote to one.
+var actionsOffline = []string{"unshare", "--map-root-user", "--net", "--mount", "sh", "-c", `mount --bind /dev/null /dev/ptmx && exec "$@"`, "sh"}
+
+// actionsHost runs a project's workflow with act, each job in a fresh clone. Artifacts outlive a run, as
+// they do when failed jobs are re-run.
+type actionsHost struct {
+	actionsProject
+	artifacts string
+}
+
+func newActionsHost(p actionsProject) actionsHost {
+	p.t.Helper()
+	testenv.NeedTool(p.t, "act", "unshare")
+	if exec.CommandContext(p.t.Context(), actionsOffline[0], append(actionsOffline[1:], "true")...).Run() != nil {
+		testenv.Missing(p.t, "leave to make network and mount namespaces")
+	}
+	return actionsHost{p, p.t.TempDir()}
+}
+
+// actionsCalled gives a repository that holds the reusable workflow. act lacks the two values by which
+// a called workflow knows its own commit, so they are filled in.
+func actionsCalled(t *testing.T) string {
+	t.Helper()
+	const path = ".github/workflows/conformance.yml"
+	workflow := (&checkout{t: t, dir: testenv.Root()}).read(path)
+	dir := t.TempDir()
+	testenv.WriteFiles(t, dir, map[string]string{path: strings.NewReplacer(
+		"${{ job.workflow_repository }}", "called/repository", "${{ job.workflow_sha }}", "called-commit",
+	).Replace(workflow)})
+	return dir
+}
+
+// push runs the workflows. flags go to act.
+func (h actionsHost) push(flags ...string) actionsRun {
+	h.t.Helper()
+	scratch := h.t.TempDir()
+	args := slices.Concat(actionsOffline[1:], []string{
+		"act", "push", "--json", "--platform", "ubuntu-latest=-self-hosted", "--no-skip-checkout", "--no-cache-server",
+		"--container-daemon-socket", "-", "--action-cache-path", scratch, "--secret", "GITHUB_TOKEN=unused-token",
+		"--local-repository", "confrun/confrun@main=" + actionsCalled(h.t),
+	}, flags)
+	for _, action := range []string{"checkout@v7", "setup-go@v7", "upload-artifact@v7", "download-artifact@v8"} {
+		name, _, _ := strings.Cut(action, "@")
+		args = append(args, "--local-repository", "actions/"+action+"="+filepath.Join(testenv.Root(), "internal/dev/e2e/testdata/actions", name))
+	}
+	command := exec.CommandContext(h.t.Context(), actionsOffline[0], args...)
+	command.Dir = h.dir
+	command.Env = slices.Concat(slices.DeleteFunc(os.Environ(), func(pair string) bool {
+		return strings.HasPrefix(pair, "GITHUB_") || strings.HasPrefix(pair, "RUNNER_")
+	}), h.env, []string{
+		"ACT_DISABLE_VERSION_CHECK=1", "DOCKER_HOST=unix://" + filepath.Join(scratch, "no-engine"),
+		"STAND_IN_PROJECT=" + h.dir, "STAND_IN_CONFRUN=" + testenv.Root(), "STAND_IN_ARTIFACTS=" + h.artifacts,
+	})
+	out, err := command.CombinedOutput()
+	if command.ProcessState == nil {
+		h.t.Fatal(err)
+	}
+	return actionsReadRun(h.t, string(out))
+}
+
+// actionsRun is what act logged. Jobs go by their id, and those of the matrix as "exec NAME".
+type actionsRun struct {
+	t       *testing.T
+	log     string
+	results map[string]string // of jobs, and of steps as "JOB: STEP"
+	outputs map[string]string
+}
+
+func actionsReadRun(t *testing.T, lines string) actionsRun {
+	run := actionsRun{t: t, results: map[string]string{}, outputs: map[string]string{}}
+	for line := range strings.Lines(lines) {
+		var entry struct {
+			Msg, JobID, JobResult, Step, StepResult string
+			StepID                                  []string
+			Matrix                                  struct{ Name string }
+		}
+		if json.Unmarshal([]byte(line), &entry) != nil {
+			entry.Msg = line
+		}
+		job := strings.TrimSpace(entry.JobID + " " + entry.Matrix.Name)
+		text := strings.TrimRight(entry.Msg, "\r\n") + "\n"
+		run.log += fmt.Sprintf("[%s] %s", job, text)
+		run.outputs[job] += text
+		if entry.JobResult != "" {
+			run.results[job] = entry.JobResult
+		}
+		if entry.StepResult != "" && len(entry.StepID) == 1 && run.results[job+": "+entry.Step] != "failure" {
+			run.results[job+": "+entry.Step] = entry.StepResult
+		}
+	}
+	return run
+}
+
+// want checks how a job or a step ended, and that the job printed each text.
+func (r actionsRun) want(jobOrStep, result string, texts ...string) {
+	r.t.Helper()
+	if got := r.results[jobOrStep]; got != result {
+		r.t.Fatalf("%s ended as %q, want %q, in\n%s", jobOrStep, got, result, r.log)
+	}
+	job, _, _ := strings.Cut(jobOrStep, ": ")
+	for _, text := range texts {
+		if !strings.Contains(r.outputs[job], text) {
+			r.t.Fatalf("want %q from %s in\n%s", text, job, r.log)
+		}
+	}
+}

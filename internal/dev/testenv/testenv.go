@@ -1,0 +1,76 @@
+// Package testenv gives tests the real things that they run against, or skips them and says why.
+package testenv
+
+import (
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime"
+	"sync"
+	"testing"
+)
+
+// Missing skips the test, or fails it where CONFRUN_TEST_ALL says that nothing may be skipped.
+func Missing(t testing.TB, what string) {
+	t.Helper()
+	if os.Getenv("CONFRUN_TEST_ALL") != "" {
+		t.Fatalf("needs %s, and CONFRUN_TEST_ALL forbids a skip", what)
+	}
+	t.Skipf("needs %s; scripts/setup.sh installs it", what)
+}
+
+// NeedTool skips unless each program is on the PATH.
+func NeedTool(t testing.TB, programs ...string) {
+	t.Helper()
+	for _, program := range programs {
+		if _, err := exec.LookPath(program); err != nil {
+			Missing(t, program+" on the PATH")
+		}
+	}
+}
+
+var engineError = sync.OnceValue(func() error { return exec.Command("docker", "version").Run() })
+
+// NeedDocker skips unless an engine answers and already has each image: tests never pull.
+func NeedDocker(t testing.TB, images ...string) {
+	t.Helper()
+	if engineError() != nil {
+		Missing(t, "a Docker engine")
+	}
+	for _, image := range images {
+		if exec.CommandContext(t.Context(), "docker", "image", "inspect", image).Run() != nil {
+			Missing(t, "the image "+image)
+		}
+	}
+}
+
+// Root is the repository's folder.
+func Root() string {
+	_, file, _, _ := runtime.Caller(0)
+	return filepath.Join(filepath.Dir(file), "..", "..", "..")
+}
+
+// WriteFiles writes each content at its path under dir.
+func WriteFiles(t testing.TB, dir string, files map[string]string) {
+	t.Helper()
+	for name, content := range files {
+		path := filepath.Join(dir, filepath.FromSlash(name))
+		if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
+			t.Fatal(err)
+		}
+		if err := os.WriteFile(path, []byte(content), 0o755); err != nil {
+			t.Fatal(err)
+		}
+	}
+}
+
+// PublicData gives the path of a file or folder among other projects' public test data. That data is
+// kept beside the checkout, never in it, so the test skips where it is absent.
+func PublicData(t testing.TB, parts ...string) string {
+	t.Helper()
+	data := filepath.Join(Root(), "..", "shared", "data")
+	if _, err := os.Stat(data); err != nil {
+		t.Skip("needs other projects' test data in ../shared/data, which is not part of this repository")
+	}
+	return filepath.Join(data, filepath.Join(parts...))
+}

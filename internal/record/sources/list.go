@@ -1,0 +1,78 @@
+// Package sources tells what a unit's tests are made from, so that an attempt counts only for the
+// content that it ran, in whichever checkout.
+package sources
+
+import (
+	"context"
+	"io/fs"
+	"os"
+	"os/exec"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/confrun/confrun/internal/record/store"
+)
+
+// list names the files under dir that git does not ignore, sorted, with forward slashes. Outside a
+// repository, and in a folder that is ignored as a whole, that is every file.
+func list(ctx context.Context, dir string) ([]string, error) {
+	out, err := exec.CommandContext(ctx, "git", "-C", dir, "ls-files", "-z", "--cached", "--others", "--exclude-standard").Output()
+	if ctx.Err() != nil {
+		return nil, ctx.Err()
+	}
+	if err != nil || len(out) == 0 {
+		return walk(dir)
+	}
+	var names []string
+	for name := range strings.SplitSeq(strings.TrimSuffix(string(out), "\x00"), "\x00") {
+		info, err := os.Lstat(filepath.Join(dir, name))
+		switch {
+		case err != nil: // tracked, and deleted
+		case !info.IsDir():
+			names = append(names, name)
+		case path.Clean(name) != ".": // a submodule, or a repository inside this one
+			inner, err := list(ctx, filepath.Join(dir, name))
+			if err != nil {
+				return nil, err
+			}
+			for _, file := range inner {
+				names = append(names, path.Join(name, file))
+			}
+		}
+	}
+	slices.Sort(names)
+	return withoutStores(slices.Compact(names)), nil
+}
+
+func walk(dir string) ([]string, error) {
+	var names []string
+	err := fs.WalkDir(os.DirFS(dir), ".", func(name string, d fs.DirEntry, err error) error {
+		switch {
+		case err != nil:
+			return err
+		case d.IsDir() && (d.Name() == ".git" || d.Name() == store.Folder):
+			return fs.SkipDir
+		case !d.IsDir():
+			names = append(names, name)
+		}
+		return nil
+	})
+	slices.Sort(names)
+	return withoutStores(names), err
+}
+
+// withoutStores leaves out stores under any name, such as those downloaded for a merge.
+func withoutStores(names []string) []string {
+	var stores []string
+	for _, name := range names {
+		if folder, file := path.Split(name); file == store.Marker && folder != "" {
+			stores = append(stores, folder)
+		}
+	}
+	return slices.DeleteFunc(names, func(name string) bool {
+		return strings.Contains("/"+name, "/"+store.Folder+"/") ||
+			slices.ContainsFunc(stores, func(folder string) bool { return strings.HasPrefix(name, folder) })
+	})
+}
