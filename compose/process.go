@@ -238,7 +238,11 @@ func (p *process) copyLog(out io.Writer, from int64) (int64, error) {
 	return io.Copy(out, io.NewSectionReader(log, from, max(0, p.logSize()-from)))
 }
 
+// logSize counts all that the process has written so far, so that an attempt's part of the log is whole.
 func (p *process) logSize() int64 {
+	if child := p.record.child; child != nil {
+		child.Flush()
+	}
 	info, err := os.Stat(p.logPath())
 	if err != nil {
 		return 0

@@ -1,6 +1,7 @@
 package runners
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -61,8 +62,17 @@ func (c commandSuite) Run(ctx context.Context, request Request) (Report, error) 
 	if !run.read(&report) {
 		run.noteNoReport(&report)
 	}
+	if report.Crashed != "" && report.TimedOut == "" && report.LogLimit == "" {
+		if found, _ := reportedSeek(request.Log.Name(), []*regexp.Regexp{commandAlarm}); len(found) > 0 {
+			report.TimedOut = "a time limit of pytest's ended the test process"
+		}
+	}
+	report.Output = cmp.Or(report.Output, reportedOutput(request, pytestBoilerplate))
 	return report, nil
 }
+
+// commandAlarm is all that faulthandler, or pytest-timeout's thread method, leaves when it ends a process.
+var commandAlarm = regexp.MustCompile(`Timeout \(\d+:\d\d:[\d.]+\)!\nThread 0x|\+ Timeout \++\n~+ (?:Captured|Stack of) `)
 
 // commandValues gives the placeholders that stand for one word each.
 func commandValues(request Request) map[string]string {

@@ -96,3 +96,18 @@ transports:
 		t.Error(got, report.Crashed)
 	}
 }
+
+func TestCommandSearchesAndExplainsGoTestEvents(t *testing.T) {
+	t.Parallel()
+	result := commandRun(t, `GOFLAGS= go test -json -vet=off -count=1 >"$0/go.json"`, map[string]string{
+		"go.mod": "module example.test/suite\n",
+		"suite_test.go": `package suite
+import ("fmt"; "testing")
+func TestMain(m *testing.M) { m.Run(); fmt.Println("found unexpected goroutines") }
+func TestNack(t *testing.T) { t.Log("harness: no queue"); t.Error("lost") }`,
+	})
+	result.wantMatches(t, "TestNack: harness: no queue")
+	if !strings.Contains(result.Output, "found unexpected goroutines") {
+		t.Errorf("the output is %q", result.Output)
+	}
+}

@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -78,11 +79,14 @@ type contractAttempt struct {
 
 type contractResult struct {
 	runners.Report
-	log    string
-	marked bool // a test made the file that CONTRACT_MARK names
+	log     string
+	results string
+	marked  bool // a test made the file that CONTRACT_MARK names
 }
 
 const contractLogLimit = 1 << 20
+
+var contractSought = []*regexp.Regexp{regexp.MustCompile(`^harness: `), regexp.MustCompile(`first try`)}
 
 // try makes an attempt, and checks that it leaves no process.
 func (s *contractSuite) try(t *testing.T, attempt contractAttempt) (contractResult, error) {
@@ -95,16 +99,16 @@ func (s *contractSuite) try(t *testing.T, attempt contractAttempt) (contractResu
 	for _, name := range attempt.names {
 		unit.Expected = append(unit.Expected, plan.Expectation{Behaviour: name, Count: 1, Pattern: plan.Pattern{Text: name, Separator: separator}})
 	}
-	mark, log := filepath.Join(t.TempDir(), "mark"), contractLog(t)
+	mark, log, results := filepath.Join(t.TempDir(), "mark"), contractLog(t), t.TempDir()
 	report, err := s.built.Run(t.Context(), runners.Request{
-		Unit: unit, Log: log, LogLimit: contractLogLimit, Results: t.TempDir(),
+		Unit: unit, Log: log, LogLimit: contractLogLimit, Results: results, Sought: contractSought,
 		Env: []string{"PYTHONDONTWRITEBYTECODE=", "CONTRACT_MARK=" + mark, "CONTRACT_WORD=" + cmp.Or(attempt.word, "given")},
 	})
 	if left := contractProcesses(t, "CONTRACT_MARK="+mark); len(left) > 0 {
 		t.Errorf("processes were left: %q", left)
 	}
 	_, absent := os.Stat(mark)
-	return contractResult{report, log.Name(), absent == nil}, err
+	return contractResult{report, log.Name(), results, absent == nil}, err
 }
 
 func (s *contractSuite) run(t *testing.T, attempt contractAttempt) contractResult {
@@ -168,6 +172,18 @@ func (r contractResult) want(t *testing.T, ending, prefix string, leaves ...stri
 	t.Helper()
 	if r.ending() != ending || !slices.Equal(r.leaves(prefix), leaves) {
 		t.Errorf("got %s with %q, want %s with %q\n%+v", r.ending(), r.leaves(prefix), ending, leaves, r.Report)
+	}
+}
+
+// wantMatches takes "name: what it said" for each match, in order of name.
+func (r contractResult) wantMatches(t *testing.T, want ...string) {
+	t.Helper()
+	var got []string
+	for _, match := range r.Matches {
+		got = append(got, match.Test+": "+match.Said)
+	}
+	if slices.Sort(got); !slices.Equal(got, want) {
+		t.Errorf("got the matches %q, want %q", got, want)
 	}
 }
 

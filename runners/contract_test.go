@@ -27,6 +27,7 @@ type contractTool struct {
 	wildcard  string // the prefix with a "*" that, if it crossed a segment, would take a test that fails
 	rows      []string
 	flake     string // how a test that fails only on its first try comes out
+	crash     string // what the output says of a test that aborts its process
 }
 
 var contractTools = []contractTool{
@@ -35,27 +36,27 @@ var contractTools = []contractTool{
 		fixture: "gradle", source: "src/test/java/suite/Cases.java", prefix: "suite.Cases.", wildcard: "suite.*ases.",
 		rows: []string{"rows[0](a.b)", "rows[1](c/d)"},
 		// A retry analyzer is part of the test's own code, so it cannot be turned off.
-		flake: "retried",
+		flake: "retried", crash: "finished with non-zero exit value",
 	},
 	{
 		transport: plan.Transport{Runner: "maven", Packages: []string{"suite"}}, needs: []string{"mvn"},
 		fixture: "maven", source: "suite/src/test/java/suite/Cases.java", prefix: "suite.Cases.", wildcard: "suite.*ases.",
-		rows: []string{"rows(String)[1]", "rows(String)[2]"}, flake: "failed",
+		rows: []string{"rows(String)[1]", "rows(String)[2]"}, flake: "failed", crash: "Process Exit Code: ",
 	},
 	{
 		transport: plan.Transport{Runner: "go", Packages: []string{"./..."}}, needs: []string{"go"},
 		fixture: "go", source: "cases_test.go", prefix: "TestCases/", wildcard: "Test*/",
-		rows: []string{"rows/a.b", "rows/c"}, flake: "failed",
+		rows: []string{"rows/a.b", "rows/c"}, flake: "failed", crash: "the client has aborted",
 	},
 	{
 		transport: plan.Transport{Runner: "nextest"}, needs: []string{"cargo", "cargo-nextest"},
 		fixture: "nextest", source: "tests/cases.rs", prefix: "suite::cases.", wildcard: "*.",
-		rows: []string{"rows::case_1", "rows::case_2"}, flake: "failed",
+		rows: []string{"rows::case_1", "rows::case_2"}, flake: "failed", crash: "the client has aborted",
 	},
 	{
 		transport: plan.Transport{Runner: "pytest"}, needs: []string{"pytest"},
 		fixture: "pytest", source: "suite/cases.py", prefix: "suite.cases.", wildcard: "suite.*ases.",
-		rows: []string{"rows[a.b]", "rows[c/d]"}, flake: "failed",
+		rows: []string{"rows[a.b]", "rows[c/d]"}, flake: "failed", crash: " in crashes",
 	},
 	{
 		transport: plan.Transport{
@@ -68,7 +69,7 @@ var contractTools = []contractTool{
 		},
 		needs:   []string{"pytest", "ruff"},
 		fixture: "pytest", source: "suite/cases.py", prefix: "suite.cases.", wildcard: "suite.*ases.",
-		rows: []string{"rows[a.b]", "rows[c/d]"}, flake: "failed",
+		rows: []string{"rows[a.b]", "rows[c/d]"}, flake: "failed", crash: " in crashes",
 	},
 }
 
@@ -105,6 +106,9 @@ var contractCases = []struct {
 		result.want(t, "exit non-zero", c.prefix, "fails failed", "fails_too failed", "flakes "+c.flake)
 		if flake := result.test(t, c.prefix+"flakes"); !strings.Contains(flake.Message, "the first try fails") {
 			t.Errorf("the first try's error is lost: %+v", flake)
+		}
+		if len(result.Matches) != 1 || result.Matches[0].Test != c.prefix+"flakes" || result.Matches[0].Pattern != contractSought[1] {
+			t.Errorf("got the matches %+v, want the first try's error", result.Matches)
 		}
 		const words = "no message arrived before the timeout"
 		failure := result.test(t, c.prefix+"fails")
@@ -147,8 +151,12 @@ var contractCases = []struct {
 		}
 	}},
 	{"crash", func(t *testing.T, c contractRun) {
-		if result := c.run(t, c.tests("fails", "crashes")); result.ending() != "crashed" {
+		result := c.run(t, c.tests("fails", "crashes"))
+		if result.ending() != "crashed" {
 			t.Errorf("got %+v", result.Report)
+		}
+		if !strings.Contains(result.Output, c.crash) || strings.Contains(result.Output, "BUILD FAIL") || strings.Contains(result.Output, "/pluggy/") {
+			t.Errorf("the output should have %q and no boilerplate:\n%s", c.crash, result.Output)
 		}
 	}},
 	{"early exit 0", func(t *testing.T, c contractRun) {

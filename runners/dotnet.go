@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -62,16 +63,27 @@ type dotnetSuite struct {
 
 func (d *dotnetSuite) Run(ctx context.Context, request Request) (Report, error) {
 	run := reportedRun{suite: d.suite, request: request, argv: d.arguments(request), env: dotnetEnv}
-	if !dotnetUsesMTP(d.suite.Transport) {
-		return run.run(ctx)
+	usesMTP := dotnetUsesMTP(d.suite.Transport)
+	if usesMTP {
+		run.noMatch = dotnetMTPNoMatch
 	}
-	run.noMatch = dotnetMTPNoMatch
 	report, err := run.run(ctx)
-	if err == nil {
+	if err != nil {
+		return Report{}, err
+	}
+	if usesMTP {
 		d.explainMTP(&report, request.Results)
 	}
-	return report, err
+	report.Output = reportedOutput(request, dotnetBoilerplate)
+	return report, nil
 }
+
+var dotnetBoilerplate = regexp.MustCompile(`^\s*(?:` + strings.Join([]string{
+	`VSTest version `, `Starting test execution`, `A total of \d+ test files`, `Results File: `, `Attachments:`,
+	`(?:Passed|Failed|Skipped)! +- `, `Test Run Aborted`, `This test may, or may not`, `The active Test Run was aborted because`,
+	`Data collector 'Blame' message: All tests finished`, `/.*\.(?:xml|trx|dmp|coverage)$`, `at (?:System|Microsoft)\.`,
+	`In process file artifacts produced`, `(?:total|failed|succeeded|skipped|duration): `,
+}, "|") + `)`)
 
 func (d *dotnetSuite) arguments(request Request) []string {
 	transport, patterns := d.suite.Transport, request.Unit.Patterns()

@@ -58,7 +58,7 @@ func TestDotnetWithTheRealSDK(t *testing.T) {
 	settings := "<RunSettings><RunConfiguration><EnvironmentVariables><FIXTURE_TESTS>" + filepath.Join(root, "tests.txt") +
 		"</FIXTURE_TESTS></EnvironmentVariables><TreatNoTestsAsError>true</TreatNoTestsAsError></RunConfiguration></RunSettings>"
 	project := dotnetFixture(t, root, "args: [-c, Release, --blame]", map[string]string{
-		"tests.txt":        dotnetTests,
+		"tests.txt":        dotnetTests + dotnetSayingTests(),
 		"test.runsettings": settings,
 		"Directory.Build.props": "<Project><PropertyGroup><RunSettingsFilePath>$(MSBuildThisFileDirectory)test.runsettings" +
 			"</RunSettingsFilePath></PropertyGroup></Project>",
@@ -99,7 +99,13 @@ func TestDotnetWithTheRealSDK(t *testing.T) {
 		unit.Budget = 3 * time.Second
 		want(t, project, unit, "timed-out")
 	})
-	t.Run("a crash", func(t *testing.T) { want(t, project, dotnetUnit(project, "N.Fatal"), "crashed N.Fatal.Crashes:open") })
+	t.Run("a crash", func(t *testing.T) {
+		output := want(t, project, dotnetUnit(project, "N.Fatal"), "crashed N.Fatal.Crashes:open").Output
+		if !strings.Contains(output, "the client has aborted") || strings.Contains(output, "Results File") {
+			t.Errorf("the output is %q", output)
+		}
+	})
+	t.Run("wrapped limits and a test's own words", func(t *testing.T) { dotnetSayings(t, project) })
 	t.Run("Brighter's filters", func(t *testing.T) { dotnetBrighterFilters(t, root) })
 
 	t.Run("the hang detector", func(t *testing.T) {

@@ -8,7 +8,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
 	"strings"
 
 	"gotest.tools/gotestsum/testjson"
@@ -29,20 +28,6 @@ type goEventReader struct {
 	running    map[string]*goRun
 	buildLines []string
 	report     Report
-}
-
-// readGoJSON is readGoEvents for a stream that cannot be read twice, with nothing sought.
-func readGoJSON(stream io.Reader) (Report, error) {
-	spool, err := os.CreateTemp("", "confrun-")
-	if err != nil {
-		return Report{}, err
-	}
-	defer spool.Close()
-	_ = os.Remove(spool.Name()) // at once, so that a kill leaves no file
-	if _, err := io.Copy(spool, stream); err != nil {
-		return Report{}, err
-	}
-	return readGoEvents(spool, Request{})
 }
 
 // readGoEvents reads the output of go test -json, in flat memory. ExitCode is 1 if a package failed.

@@ -147,7 +147,7 @@ func TestGoRunner(t *testing.T) {
 	for name, check := range map[string]func(*testing.T, *goSuite){
 		"endings": goCheckEndings, "messages": goCheckMessages, "selection": goCheckSelection, "settings": goCheckSettings,
 		"parallel": goCheckParallel, "cancel": goCheckCancel, "full disk": goCheckFullDisk, "output": goCheckOutput,
-		"sought": goCheckSought, "gists": goCheckGists, "reasons": goCheckReasons,
+		"sought": goCheckSought, "gists": goCheckGists, "reasons": goCheckReasons, "limits at every stage": goCheckStages,
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -195,6 +195,19 @@ func goCheckEndings(t *testing.T, built *goSuite) {
 			}
 			c.want.check(t, goMustRun(t, goWithArgs(t, built, c.args...), request), c.test)
 		})
+	}
+}
+
+func goCheckStages(t *testing.T, built *goSuite) {
+	for stage, outline := range map[string]string{"set-up": "T:open", "test": "T:(pass) T/A:open", "clean-up": "T:(pass) T/A:open"} {
+		for _, second := range []string{"", "yes"} {
+			t.Run(stage+" "+second, func(t *testing.T) {
+				t.Parallel()
+				request := goRequest(t, "TestStages")
+				request.Env = []string{"MAIN=alarm", "STAGE=" + stage, "SECOND=" + second}
+				goWant{outline: outline, exit: 2, timedOut: "test timed out after 1s"}.check(t, goMustRun(t, built, request), "TestStages")
+			})
+		}
 	}
 }
 

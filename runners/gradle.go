@@ -61,13 +61,19 @@ func (g gradleToolchain) build(ctx context.Context, suite Suite, log *os.File) (
 		"--init-script", script, "-Pconfrun.tasks=" + strings.Join(tasks, ","),
 	}, tasks, suite.Transport.Args)
 
-	if err := reportedBuild(ctx, suite, log, argv, nil, gradleCompilerError); err != nil {
+	jdkFile := filepath.Join(suite.Scratch, "jdk") // in which the build names the tests' JDK
+	if err := reportedBuild(ctx, suite, log, append(slices.Clone(argv), "-Pconfrun.jdk="+jdkFile), nil, gradleCompilerError); err != nil {
 		if said := gradleComplaint(log); said != "" && ctx.Err() == nil && !strings.Contains(said, "Compilation ") {
 			return nil, fmt.Errorf("%s failed: %s", filepath.Base(argv[0]), said)
 		}
 		return nil, err
 	}
-	return gradleBuilt{suite, argv}, nil
+	jdk, err := os.ReadFile(jdkFile)
+	if err != nil {
+		return nil, err
+	}
+	agent, err := jvmBuildAgent(ctx, suite, log, string(jdk))
+	return gradleBuilt{suite, argv, agent}, err
 }
 
 // gradleComplaint gives Gradle's own account of its failure, or nothing.
@@ -77,22 +83,36 @@ func gradleComplaint(log *os.File) string {
 	return logs.Clean(strings.TrimSpace(said), maxMessage)
 }
 
+var gradleBoilerplate = jvmBoilerplate(
+	`> Task `, `> Run with `, `> Get more help `, `\* Try:`, `FAILURE: Build `, `BUILD (?:FAILED|SUCCESSFUL)`, `\d+ actionable task`,
+	`To honour the JVM settings`, `Daemon will be stopped`, `Deprecated Gradle features`, `You can use '--warning-mode`,
+	`For more on this, please refer`, `Consider enabling configuration cache`, `\[Incubating\]`,
+)
+
 type gradleBuilt struct {
 	suite Suite
 	argv  []string
+	agent jvmAgent
 }
 
 func (b gradleBuilt) Run(ctx context.Context, request Request) (Report, error) {
 	run := reportedRun{suite: b.suite, request: request, argv: slices.Concat(
 		b.argv,
-		[]string{"--continue", "-Pconfrun.results=" + request.Results},
+		[]string{"--continue", "-Pconfrun.results=" + request.Results, "-Pconfrun.agent=" + b.agent.option(request)},
+		journalSaidFlag(request, "-Pconfrun.said="),
 		gradleToolchain{}.filter(b.suite.Transport, request.Unit.Patterns()),
 	)}
 	report, err := run.execute(ctx)
 	if err != nil {
 		return Report{}, err
 	}
-	return journalRead(run, report, journalTrace, func() string {
+	report, err = journalRead(run, report, journalTrace, func() string {
 		return cmp.Or(gradleComplaint(request.Log), logs.Tail(request.Log.Name(), 3))
 	})
+	if err != nil {
+		return Report{}, err
+	}
+	b.agent.read(request, &report)
+	report.Output = reportedOutput(request, gradleBoilerplate)
+	return report, nil
 }

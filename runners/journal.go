@@ -30,6 +30,7 @@ type journalEntry struct {
 	Retried bool
 	Seconds float64
 	Text    string
+	Said    string // a file with all that the test said, where anything is sought
 	File    string
 	Line    int
 }
@@ -38,23 +39,36 @@ type journalEntry struct {
 type journal struct {
 	Report
 	patterns []plan.Pattern
+	sought   []*regexp.Regexp
 	explain  func(journalEntry) (test Test, timedOut bool) // reads an error
 
 	began, ended int
 	unbuilt      string
+	found        map[int][]Match  // by place in Tests
 	open         map[string][]int // by name, places in Tests
 	setAside     map[string]int   // by journalRowless name: failed tries that TestNG may retry
 }
 
 func journalPath(request Request) string { return filepath.Join(request.Results, "journal") }
 
+func journalSaidFolder(request Request) string { return filepath.Join(request.Results, "said") }
+
+// journalSaidFlag asks a plugin to keep all that each failing test says, if anything is sought in that.
+func journalSaidFlag(request Request, flag string) []string {
+	if len(request.Sought) == 0 {
+		return nil
+	}
+	return []string{flag + journalSaidFolder(request)}
+}
+
 // journalRead adds the attempt's journal to the report of its process. Its error says that the tool
 // gave up before any test, in the words of complaint where the journal has none.
 func journalRead(run reportedRun, report Report, explain func(journalEntry) (Test, bool), complaint func() string) (Report, error) {
+	defer os.RemoveAll(journalSaidFolder(run.request))
 	stopped := cmp.Or(report.TimedOut, report.LogLimit, report.Crashed) != ""
 	j := journal{
-		Report: report, patterns: run.request.Unit.Patterns(), explain: explain,
-		open: map[string][]int{}, setAside: map[string]int{},
+		Report: report, patterns: run.request.Unit.Patterns(), sought: run.request.Sought, explain: explain,
+		found: map[int][]Match{}, open: map[string][]int{}, setAside: map[string]int{},
 	}
 	err := j.readFile(journalPath(run.request))
 	if j.OpenKnown = err == nil; err != nil && !stopped {
@@ -69,6 +83,13 @@ func journalRead(run reportedRun, report Report, explain func(journalEntry) (Tes
 	case j.began == 0:
 		return Report{}, fmt.Errorf("%s exited %d before any test: %s", tool, j.ExitCode, complaint())
 	}
+	for i, test := range j.Tests {
+		for _, match := range j.found[i] {
+			match.Test = test.Name
+			j.Matches = append(j.Matches, match)
+		}
+	}
+	j.Matches = reportedMatches(j.Tests, j.Matches)
 	j.Tests = slices.DeleteFunc(j.Tests, func(test Test) bool { return test == Test{} }) // tries that were joined to the next
 	places := map[string]string{"": ""}
 	for i := range j.Tests {
@@ -174,6 +195,12 @@ func (j *journal) finish(entry journalEntry) {
 	if j.Tests[at].Overran {
 		return // its framework stopped it, whatever it went on to report
 	}
+	if entry.Said != "" {
+		found, err := reportedSeek(entry.Said, j.sought)
+		if j.found[at] = found; err != nil {
+			j.Crashed = cmp.Or(j.Crashed, fmt.Sprintf("what %s said cannot be read: %v", test.Name, err))
+		}
+	}
 	j.Tests[at] = j.joinTries(at, test, entry.Event == "set-aside")
 }
 
@@ -185,6 +212,7 @@ func (j *journal) joinTries(at int, test Test, setAside bool) Test {
 			test.Retried, test.File, test.Line, test.Message = true, first.File, first.Line, first.Message
 		}
 		j.Tests[before] = Test{}
+		j.found[at], j.found[before] = append(j.found[before], j.found[at]...), nil
 	}
 	delete(j.setAside, key)
 	if setAside {

@@ -1,8 +1,12 @@
 package runners
 
 import (
+	"context"
+	"crypto/sha256"
+	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -38,4 +42,48 @@ func jvmNames(patterns []plan.Pattern) []string {
 		}
 	}
 	return names
+}
+
+var jvmCompilerError = regexp.MustCompile(`: error: `)
+
+// jvmCompile gives a folder with the files and the classes compiled from them. It is kept for as long as
+// the files, the flags and version stay the same.
+func jvmCompile(ctx context.Context, suite Suite, log *os.File, jdk, version string, flags []string, files map[string]string) (string, error) {
+	key := sha256.Sum256(fmt.Append(nil, version, flags, files))
+	folder := filepath.Join(suite.Cache, fmt.Sprintf("classes-%x", key[:8]))
+	if _, err := os.Stat(folder); err == nil {
+		return folder, nil
+	}
+	draft, err := os.MkdirTemp(suite.Cache, "draft")
+	if err != nil {
+		return "", err
+	}
+	defer os.RemoveAll(draft)
+	javac := append([]string{filepath.Join(jdk, "bin", "javac"), "-proc:none", "-d", draft}, flags...)
+	for name, content := range files {
+		path := filepath.Join(draft, name)
+		if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
+			return "", err
+		}
+		if err := os.WriteFile(path, []byte(content), 0o644); err != nil {
+			return "", err
+		}
+		if filepath.Ext(name) == ".java" {
+			javac = append(javac, path)
+		}
+	}
+	if err := reportedBuild(ctx, suite, log, javac, nil, jvmCompilerError); err != nil {
+		return "", err
+	}
+	// The rename fails where another run has just put the same in place.
+	_ = os.Rename(draft, folder)
+	_, err = os.Stat(folder)
+	return folder, err
+}
+
+// jvmBoilerplate matches the lines that start in one of the given ways, and those that any JVM pads a log with.
+func jvmBoilerplate(starts ...string) *regexp.Regexp {
+	starts = append(starts, `Picked up \w+_OPTIONS`, `SLF4J`, `\.\.\. \d+ (?:more|trimmed)`,
+		`at (?:\S*/)?(?:java|jdk|sun|worker|org\.(?:junit|testng|gradle|codehaus|apache\.maven))\.`)
+	return regexp.MustCompile(`^\s*(?:` + strings.Join(starts, "|") + `)`)
 }

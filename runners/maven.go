@@ -52,7 +52,11 @@ func (m mavenToolchain) build(ctx context.Context, suite Suite, log *os.File) (B
 		return nil, err
 	}
 	program := jvmProgram(suite, "mvnw", "mvn")
-	extension, err := mavenExtension(ctx, suite, log, program)
+	extension, jdk, err := mavenExtension(ctx, suite, log, program)
+	if err != nil {
+		return nil, err
+	}
+	agent, err := jvmBuildAgent(ctx, suite, log, jdk)
 	if err != nil {
 		return nil, err
 	}
@@ -65,19 +69,21 @@ func (m mavenToolchain) build(ctx context.Context, suite Suite, log *os.File) (B
 	if err := reportedBuild(ctx, suite, log, append(slices.Clone(argv), "-Dtest=%regex[no-class]"), nil, mavenError); err != nil {
 		return nil, err
 	}
-	return mavenBuilt{suite, argv}, nil
+	return mavenBuilt{suite, argv, agent}, nil
 }
 
 type mavenBuilt struct {
 	suite Suite
 	argv  []string
+	agent jvmAgent
 }
 
 func (b mavenBuilt) Run(ctx context.Context, request Request) (Report, error) {
 	run := reportedRun{
 		suite: b.suite, request: request, folder: filepath.Join(request.Results, "reports"),
+		own: "*/TEST-*.xml", // TestNG puts reports of its own beside Surefire's
 		// Under any other policy a failure in one module drops the tests of those that depend on it.
-		argv: slices.Concat(b.argv, []string{"--fail-never", "-Dconfrun.results=" + request.Results},
+		argv: slices.Concat(b.argv, []string{"--fail-never", "-Dconfrun.results=" + request.Results, "-Dconfrun.agent=" + b.agent.option(request)},
 			mavenToolchain{}.filter(b.suite.Transport, request.Unit.Patterns())),
 	}
 	if err := os.Mkdir(run.folder, 0o755); err != nil {
@@ -101,8 +107,16 @@ func (b mavenBuilt) Run(ctx context.Context, request Request) (Report, error) {
 		report.ExitCode = cmp.Or(report.ExitCode, 1)
 	}
 	run.read(&report)
+	b.agent.read(request, &report)
+	report.Output = reportedOutput(request, mavenBoilerplate)
 	return report, nil
 }
+
+var mavenBoilerplate = jvmBoilerplate(
+	`\[INFO\](?:$| [^R]| Re)`, // all but the class that is running
+	`\[ERROR\]\s*(?:$|at |-> \[Help |\[Help |To see the full stack|Re-run Maven|For more information|After correcting|mvn <args>|`+
+		`Please refer to |See .* for the individual|See dump files|Command was |Error occurred in starting fork|org\.apache\.maven\.)`,
+)
 
 // mavenBreak keeps the useful lines of Surefire's long account of a crash.
 func mavenBreak(account string) string {

@@ -62,6 +62,8 @@ func (o nextestOutputs) watch(ctx context.Context) (context.Context, context.Can
 	return ctx, cancel
 }
 
+var nextestBoilerplate = regexp.MustCompile(`^\s*(?:─+$|PASS \[|Nextest run ID |Starting \d+ test)`)
+
 // read adds the tests to the report of nextest's process, and their output to the log.
 func (o nextestOutputs) read(suite Suite, report Report, listed map[string]nextestListed) (Report, error) {
 	stopped := cmp.Or(report.TimedOut, report.LogLimit, report.Crashed) != ""
@@ -69,6 +71,7 @@ func (o nextestOutputs) read(suite Suite, report Report, listed map[string]nexte
 	for _, binary := range listed {
 		ids[binary.Path] = binary.ID
 	}
+	ownOutput := reportedOutput(o.request, nextestBoilerplate) // before the tests' output joins the log
 	started := map[string]bool{}
 	room := cmp.Or(o.request.LogLimit, math.MaxInt64)
 	for _, folder := range o.folders() {
@@ -91,6 +94,19 @@ func (o nextestOutputs) read(suite Suite, report Report, listed map[string]nexte
 		default:
 			report.Crashed = cmp.Or(report.Crashed, test.Name+" "+ending)
 		}
+		if test.Status == Open && report.Output == "" {
+			report.Output = logs.Tail(filepath.Join(folder, "output"), 15)
+		}
+		if test.Status == Failed {
+			found, err := reportedSeek(filepath.Join(folder, "output"), o.request.Sought)
+			if err != nil {
+				return Report{}, err
+			}
+			for _, match := range found {
+				match.Test = test.Name
+				report.Matches = append(report.Matches, match)
+			}
+		}
 		report.Tests = append(report.Tests, test)
 		room -= o.copyToLog(folder, test.Name, room)
 	}
@@ -99,7 +115,7 @@ func (o nextestOutputs) read(suite Suite, report Report, listed map[string]nexte
 	}
 	o.addUnstarted(&report, listed, started)
 	slices.SortStableFunc(report.Tests, func(a, b Test) int { return cmp.Compare(a.Name, b.Name) })
-	report.OpenKnown = true
+	report.OpenKnown, report.Output = true, cmp.Or(report.Output, ownOutput)
 	return report, nil
 }
 

@@ -1,12 +1,14 @@
 package runners
 
 import (
+	"cmp"
 	"context"
 	_ "embed"
 	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -18,12 +20,12 @@ import (
 var pytestPlugin []byte
 
 var pytestRefusals = toolRefusals{
-	"-k* --deselect --lf --last-failed":                     toolSelects,
-	"-x --exitfirst --maxfail --sw --stepwise":              toolStops,
-	"--reruns --force-reruns --force-flaky --retries":       toolRepeats,
-	"--co --collect-only --setup-only --setup-plan":         toolRunsNone,
-	"--pdb --trace -f --looponfail":                         toolWaits,
-	"--capture --basetemp --confrun-test --confrun-journal": toolOwn,
+	"-k* --deselect --lf --last-failed":               toolSelects,
+	"-x --exitfirst --maxfail --sw --stepwise":        toolStops,
+	"--reruns --force-reruns --force-flaky --retries": toolRepeats,
+	"--co --collect-only --setup-only --setup-plan":   toolRunsNone,
+	"--pdb --trace -f --looponfail":                   toolWaits,
+	"--capture --basetemp --confrun-*":                toolOwn,
 }
 
 // Two of pytest's exit codes.
@@ -64,7 +66,8 @@ func (b pytestBuilt) Run(ctx context.Context, request Request) (Report, error) {
 		argv: slices.Concat([]string{"pytest"}, transport.Packages, transport.Args, []string{
 			"-p", "confrun_pytest", "--confrun-journal=" + journalPath(request), "--capture=no",
 			"-o", "cache_dir=" + filepath.Join(request.Results, "cache"),
-		}, pytestToolchain{}.filter(transport, request.Unit.Patterns())),
+			fmt.Sprint("--confrun-print-limit=", request.LogLimit),
+		}, journalSaidFlag(request, "--confrun-said="), pytestToolchain{}.filter(transport, request.Unit.Patterns())),
 		env: []string{"PYTHONDONTWRITEBYTECODE=1", "PYTHONUNBUFFERED=1", toolSearchPath(request, "PYTHONPATH", b.suite.Scratch)},
 	}
 	report, err := run.execute(ctx)
@@ -74,10 +77,24 @@ func (b pytestBuilt) Run(ctx context.Context, request Request) (Report, error) {
 	if report.ExitCode == pytestNoTests {
 		report.ExitCode = 0
 	}
+	pytestAlarm(request, &report)
 	complaint := func() string { return strings.TrimSpace(logs.Tail(request.Log.Name(), 5)) }
 	report, err = journalRead(run, report, nil, complaint)
 	if err == nil && report.ExitCode == pytestUsageError && len(report.Tests) == 0 {
 		return Report{}, fmt.Errorf("pytest refused its arguments: %s", complaint())
 	}
+	report.Output = reportedOutput(request, pytestBoilerplate)
 	return report, err
+}
+
+// pytestBoilerplate matches pytest's heading, and its own frames in a dump of stacks.
+var pytestBoilerplate = regexp.MustCompile(`^=+ test session starts|^(?:platform \S+ -- Python|rootdir:|configfile:|plugins:|cachedir:) |` +
+	`^\s*File "[^"]*(?:/_pytest/|/pluggy/|/confrun_pytest\.py|/bin/pytest)`)
+
+// pytestAlarm reads the stacks that faulthandler writes as it ends a process at a time limit, and adds them to the log.
+func pytestAlarm(request Request, report *Report) {
+	if stacks, _ := os.ReadFile(journalPath(request) + ".alarm"); len(stacks) > 0 {
+		fmt.Fprintf(request.Log, "\n%s", stacks)
+		report.TimedOut = cmp.Or(report.TimedOut, "faulthandler ended the test process at its time limit")
+	}
 }

@@ -1,6 +1,8 @@
 package runners_test
 
 import (
+	"os"
+	"slices"
 	"strings"
 	"testing"
 
@@ -76,6 +78,21 @@ func TestPytest(t *testing.T) {
 			name: "the session's timeout", args: "--session-timeout=0.01",
 			source: "def test_a(): time.sleep(0.02)\ndef test_b(): pass",
 			ending: "timed-out", leaves: []string{"test_a passed"},
+		},
+		{
+			name: "faulthandler's limit under xdist", args: "-n 1 -o faulthandler_timeout=0.5 -o faulthandler_exit_on_timeout=true",
+			source: "def test_a(): time.sleep(600)",
+			ending: "timed-out", leaves: []string{"test_a open"},
+		},
+		{
+			name: "faulthandler only shows the stacks", args: "-o faulthandler_timeout=0.01",
+			source: "def test_a(): time.sleep(0.2)",
+			ending: "exit 0", leaves: []string{"test_a passed"},
+		},
+		{
+			name: "a crash within faulthandler's limit", args: "-o faulthandler_timeout=600 -o faulthandler_exit_on_timeout=true",
+			source: "def test_a(): os.abort()",
+			ending: "crashed", leaves: []string{"test_a open"},
 		},
 		{
 			name:   "an expected failure is no pass",
@@ -156,5 +173,92 @@ func TestPytest(t *testing.T) {
 				result.want(t, c.ending, "test_it.", c.leaves...)
 			}
 		})
+	}
+}
+
+// pytestHangs hangs at each stage, alone and with a second error. pytest lifts its limits once a test has
+// failed, so that error comes after the hang.
+const pytestHangs = `import time, pytest
+def hang(): time.sleep(600)
+def hang_and_raise():
+  try: hang()
+  finally: raise RuntimeError("a second error")
+@pytest.fixture
+def set_up(how): how()
+@pytest.fixture
+def clean_up(how):
+  yield
+  how()
+@pytest.fixture(params=[hang, hang_and_raise])
+def how(request): return request.param
+def test_set_up(set_up): pass
+def test_call(how): how()
+def test_clean_up(clean_up): pass
+`
+
+func TestPytestLimitsAtEveryStage(t *testing.T) {
+	t.Parallel()
+	testenv.NeedTool(t, "pytest")
+	run := func(t *testing.T, args, name string) contractResult {
+		t.Helper()
+		return contractProject(t, plan.Transport{Runner: "pytest", Args: strings.Fields(args)}, "", map[string]string{"test_it.py": pytestHangs}).
+			mustBuild(t).run(t, contractAttempt{names: []string{"test_it." + name}})
+	}
+	run(t, "--timeout=0.5", "test_*").want(t, "timed-out", "test_it.test_",
+		"call[hang] open", "call[hang_and_raise] open", "clean_up[hang] open", "clean_up[hang_and_raise] open",
+		"set_up[hang] open", "set_up[hang_and_raise] open")
+	for _, name := range []string{"test_set_up[hang]", "test_call[hang]", "test_clean_up[hang]"} { // faulthandler leaves no time for a second error
+		result := run(t, "-o faulthandler_timeout=0.5 -o faulthandler_exit_on_timeout=true", name)
+		result.want(t, "timed-out", "test_it.", name+" open")
+		if log, _ := os.ReadFile(result.log); !strings.Contains(string(log), "line 2 in hang") {
+			t.Errorf("the log of %s lacks its stack", name)
+		}
+	}
+}
+
+func TestPytestCoverageFloorVoidsNoUnit(t *testing.T) {
+	t.Parallel()
+	testenv.NeedTool(t, "pytest")
+	for _, files := range []map[string]string{
+		{"pytest.ini": "[pytest]\naddopts = --cov=. --cov-fail-under=100 --cov-report=xml\nfilterwarnings = error\n"},
+		{"pytest.ini": "[pytest]\naddopts = --cov=. -n 1\n", ".coveragerc": "[report]\nfail_under = 100\n"},
+		{"pyproject.toml": "[tool.pytest.ini_options]\naddopts = '--cov'\n[tool.coverage.report]\nfail_under = 100\n"},
+	} {
+		files["test_it.py"] = "def test_a():\n  pass\ndef test_b():\n  assert False\n"
+		suite := contractProject(t, plan.Transport{Runner: "pytest"}, "", files).mustBuild(t)
+		before := contractFiles(t, suite.Root)
+		suite.run(t, contractAttempt{names: []string{"test_it.test_a"}}).want(t, "exit 0", "test_it.", "test_a passed")
+		if after := contractFiles(t, suite.Root); !slices.Equal(before, after) {
+			t.Errorf("the attempt wrote in the project: %q", after)
+		}
+	}
+}
+
+func TestPytestSearchesAllThatAFailingTestSaid(t *testing.T) {
+	t.Parallel()
+	testenv.NeedTool(t, "pytest")
+	const source = `import logging, sys, pytest
+PADDING = "a line of padding\n" * 4000
+@pytest.fixture
+def untidy():
+  yield
+  raise RuntimeError("harness: in clean-up")
+def test_buries(): raise RuntimeError(PADDING) from OSError("\nharness: in a cause\n" + PADDING)
+def test_cleans(untidy): assert False
+def test_logs():
+  logging.error("lost\nharness: logged")
+  assert False
+def test_passes(): print("harness: of no account")
+def test_prints():
+  print("harness: printed", file=sys.stderr)
+  assert False
+def test_quotes():
+  if False: print("the first try")
+  assert False
+`
+	for _, args := range [][]string{nil, {"-n", "2"}} {
+		contractProject(t, plan.Transport{Runner: "pytest", Args: args}, "", map[string]string{"t.py": source, "pytest.ini": "[pytest]\npython_files = t.py"}).
+			mustBuild(t).run(t, contractAttempt{names: []string{"t.test_*"}}).wantMatches(t,
+			"t.test_buries: harness: in a cause", "t.test_cleans: harness: in clean-up", "t.test_logs: harness: logged", "t.test_prints: harness: printed")
 	}
 }

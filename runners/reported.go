@@ -14,6 +14,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/confrun/confrun/internal/results"
 	"github.com/confrun/confrun/internal/sys/proc"
 	"github.com/confrun/confrun/logs"
 )
@@ -26,6 +27,7 @@ type reportedRun struct {
 	env     []string // on top of the request's
 
 	folder  string // where the reports land; "" for request.Results
+	own     string // a glob for the tool's own reports in folder, where it is known; "" to read every file
 	noMatch int    // the tool's own exit code for "no test matched", with which no report is needed; 0 for none
 }
 
@@ -64,7 +66,7 @@ func (r reportedRun) execute(ctx context.Context) (Report, error) {
 
 // read adds the attempt's reports to report, whose ExitCode must be final. It says whether there was any.
 func (r reportedRun) read(report *Report) (found bool) {
-	var reports reportedFiles
+	reports := reportedFiles{request: r.request, own: r.own, xml: results.Report{Sought: r.request.Sought}}
 	if err := reports.readAll(cmp.Or(r.folder, r.request.Results)); err != nil {
 		report.Crashed = cmp.Or(report.Crashed, err.Error())
 	}
@@ -80,8 +82,10 @@ func (r reportedRun) read(report *Report) (found bool) {
 		test.File = places[test.File]
 	}
 	report.Tests = append(report.Tests, tests...)
+	report.Matches = reportedMatches(tests, append(reportedFound(reports.xml.Matches), reports.events.Matches...))
 	report.TimedOut = cmp.Or(report.TimedOut, reports.xml.TimedOut, reports.events.TimedOut)
 	report.Crashed = cmp.Or(report.Crashed, reports.xml.Aborted, reports.events.Crashed)
+	report.Output = reports.events.Output
 	// A pipe into tee hides go test's exit code, and with it a package that failed outside its tests.
 	if !slices.ContainsFunc(tests, func(test Test) bool { return test.Status == Failed }) {
 		report.ExitCode = cmp.Or(report.ExitCode, reports.events.ExitCode)

@@ -32,9 +32,12 @@ func ReadReport(path string) ([]Test, error) {
 
 // reportedFiles gathers the reports in one folder.
 type reportedFiles struct {
-	xml        results.Report
-	events     Report // from go test -json
-	eventFiles int
+	request      Request
+	own          string // as in reportedRun
+	xml          results.Report
+	events       Report // from go test -json
+	eventSources []int  // for each of its tests, the file that lists it, counted down from -1
+	eventFiles   int
 }
 
 func (f *reportedFiles) count() int { return f.xml.Files + f.eventFiles }
@@ -47,14 +50,14 @@ func (f *reportedFiles) readAll(root string) error {
 	}
 	var first error
 	err = filepath.WalkDir(root, func(path string, entry fs.DirEntry, err error) error {
-		if err == nil && !entry.IsDir() {
+		name := cmp.Or(strings.TrimPrefix(path[len(root):], string(filepath.Separator)), filepath.Base(path))
+		if own, _ := filepath.Match(f.own, name); err == nil && !entry.IsDir() && (own || f.own == "") {
 			err = f.readFile(path)
 		}
 		if len(f.xml.Tests)+len(f.events.Tests) > results.MaxTests {
 			err = results.ErrTooManyTests
 		}
 		if err != nil && first == nil {
-			name := cmp.Or(strings.TrimPrefix(path[len(root):], string(filepath.Separator)), filepath.Base(path))
 			first = fmt.Errorf("the report %s cannot be used: %w", logs.Clean(name, 200), err)
 		}
 		if errors.Is(err, results.ErrTooManyTests) {
@@ -101,7 +104,7 @@ func (f *reportedFiles) readFile(path string) error {
 	case info.Size() > results.MaxBytes:
 		return fmt.Errorf("it is larger than the limit of %d GiB; have the tool keep captured output out of it", results.MaxBytes>>30)
 	case isEvents:
-		return f.readEvents(source)
+		return f.readEvents(file)
 	}
 	err = f.xml.Read(source)
 	if errors.Is(err, results.ErrOtherXML) || errors.Is(err, results.ErrNotXML) && !namedXML {
@@ -110,12 +113,15 @@ func (f *reportedFiles) readFile(path string) error {
 	return err
 }
 
-func (f *reportedFiles) readEvents(source io.Reader) error {
-	report, err := readGoJSON(source)
+func (f *reportedFiles) readEvents(file io.ReadSeeker) error {
+	report, err := readGoEvents(file, f.request)
 	f.eventFiles++
 	f.events.Tests = append(f.events.Tests, report.Tests...)
+	f.eventSources = append(f.eventSources, slices.Repeat([]int{-f.eventFiles}, len(report.Tests))...)
+	f.events.Matches = append(f.events.Matches, report.Matches...)
 	f.events.TimedOut = cmp.Or(f.events.TimedOut, report.TimedOut)
 	f.events.Crashed = cmp.Or(f.events.Crashed, report.Crashed)
+	f.events.Output = cmp.Or(f.events.Output, report.Output)
 	f.events.ExitCode = cmp.Or(f.events.ExitCode, report.ExitCode)
 	return err
 }
@@ -124,7 +130,9 @@ var reportedStatuses = map[results.Status]Status{results.Passed: Passed, results
 
 func (f *reportedFiles) tests(expected []plan.Expectation) []Test {
 	tests := make([]Test, len(f.xml.Tests), len(f.xml.Tests)+len(f.events.Tests))
+	sources := make([]int, len(tests))
 	for i, test := range f.xml.Tests {
+		sources[i] = test.Source
 		tests[i] = Test{
 			Name: test.Name, Status: reportedStatuses[test.Status], Parent: test.Suite,
 			Retried: test.Retried, Overran: test.Status == results.TimedOut,
@@ -132,7 +140,11 @@ func (f *reportedFiles) tests(expected []plan.Expectation) []Test {
 		}
 	}
 	reportedParents(tests, expected)
-	return append(tests, f.events.Tests...)
+	tests = append(tests, f.events.Tests...)
+	if f.own != "" {
+		return tests
+	}
+	return reportedOnce(tests, append(sources, f.eventSources...))
 }
 
 // reportedParents deals with Go's converters, which list a parent as one more testcase beside its

@@ -6,7 +6,7 @@ set -euo pipefail
 prefix=/opt/confrun-toolchains
 gradle_version=9.3.1
 nextest_version=0.9.132
-python_packages=(pytest pytest-timeout pytest-rerunfailures pytest-xdist redis ruff mypy)
+python_packages=(pytest pytest-cov pytest-timeout pytest-rerunfailures pytest-xdist redis ruff mypy)
 
 has() { command -v "$1" >/dev/null; }
 
@@ -46,7 +46,7 @@ install_python_packages() {
 	fi
 	local python=python3
 	[[ -x $prefix-python/bin/python ]] && python=$prefix-python/bin/python
-	if ! "$python" -c 'import mypy, pytest_rerunfailures, pytest_timeout, redis, ruff, xdist' 2>/dev/null; then
+	if ! "$python" -c 'import mypy, pytest_cov, pytest_rerunfailures, pytest_timeout, redis, ruff, xdist' 2>/dev/null; then
 		"$python" -m pip install -q --root-user-action=ignore "${python_packages[@]}"
 	fi
 	local programs program

@@ -25,11 +25,12 @@ type clipper struct {
 	source *bufio.Reader
 	out    bytes.Buffer
 	value  excerpt
+	seeker *Seeker // is given every value whole
 	err    error
 }
 
-func newClipper(source io.Reader) *clipper {
-	return &clipper{source: bufio.NewReaderSize(source, 16<<10)}
+func newClipper(source io.Reader, seeker *Seeker) *clipper {
+	return &clipper{source: bufio.NewReaderSize(source, 16<<10), seeker: seeker}
 }
 
 func (c *clipper) Read(p []byte) (int, error) {
@@ -44,21 +45,21 @@ func (c *clipper) Read(p []byte) (int, error) {
 
 // step passes on the text up to the next markup, and that markup.
 func (c *clipper) step() error {
-	text, err := c.until("<")
+	text, err := c.until("<", plainValue)
 	if err != nil {
 		return err
 	}
-	c.write(text, true)
+	c.write(text)
 	switch {
 	case c.take("![CDATA["):
-		text, err = c.until("]]>")
-		c.write(text, false)
+		text, err = c.until("]]>", plainCDATA)
+		c.write(text)
 	case c.take("!--"):
-		_, err = c.until("-->")
+		_, err = c.until("-->", plainCDATA)
 	case c.take("?"):
-		_, err = c.until("?>")
+		_, err = c.until("?>", plainCDATA)
 	case c.take("!"):
-		_, err = c.until(">")
+		_, err = c.until(">", plainCDATA)
 	default:
 		err = c.tag()
 	}
@@ -80,11 +81,11 @@ func (c *clipper) tag() error {
 		case '>':
 			return nil
 		case '"', '\'':
-			value, err := c.until(string(b))
+			value, err := c.until(string(b), plainValue)
 			if err != nil {
 				return err
 			}
-			c.write(value, true)
+			c.write(value)
 			c.out.WriteByte(b)
 		}
 	}
@@ -99,23 +100,30 @@ func (c *clipper) take(prefix string) bool {
 	return true
 }
 
-// until reads past the next end, and gives an excerpt of what came before it.
-func (c *clipper) until(end string) ([]byte, error) {
+// until reads past the next end, and gives an excerpt of what came before it, made plain.
+func (c *clipper) until(end string, plain func([]byte) []byte) ([]byte, error) {
 	c.value.reset()
+	c.seeker.plain = plain
+	defer c.seeker.End()
 	for {
 		if _, err := c.source.Peek(len(end)); err != nil {
 			return nil, err
 		}
 		window, _ := c.source.Peek(c.source.Buffered())
 		if at := bytes.Index(window, []byte(end)); at >= 0 {
-			c.value.add(window[:at])
+			c.add(window[:at])
 			_, _ = c.source.Discard(at + len(end))
-			return c.value.bytes(), nil
+			return plain(c.value.bytes()), nil
 		}
 		safe := len(window) - len(end) + 1 // the rest may be the start of end
-		c.value.add(window[:safe])
+		c.add(window[:safe])
 		_, _ = c.source.Discard(safe)
 	}
+}
+
+func (c *clipper) add(text []byte) {
+	c.value.add(text)
+	_, _ = c.seeker.Write(text)
 }
 
 // colour matches an escape sequence, also as pytest (#x1B), VSTest (\u001b) and Surefire (&amp#27;) spell it.
@@ -124,13 +132,21 @@ var colour = regexp.MustCompile(`(?:\x1b|#x1B|\\u001b|&(?:amp)?#27;)\[[0-9;:?]*[
 // colourSigns spare most values the search.
 var colourSigns = [][]byte{[]byte("\x1b["), []byte("1B["), []byte("1b["), []byte("27;[")}
 
-func (c *clipper) write(value []byte, hasReferences bool) {
-	if hasReferences && bytes.IndexByte(value, '&') >= 0 {
+func plainValue(value []byte) []byte {
+	if bytes.IndexByte(value, '&') >= 0 {
 		value = []byte(html.UnescapeString(string(value)))
 	}
+	return plainCDATA(value)
+}
+
+func plainCDATA(value []byte) []byte {
 	if slices.ContainsFunc(colourSigns, func(sign []byte) bool { return bytes.Contains(value, sign) }) {
-		value = colour.ReplaceAll(value, nil)
+		return colour.ReplaceAll(value, nil)
 	}
+	return value
+}
+
+func (c *clipper) write(value []byte) {
 	// This also replaces whatever XML forbids, and writing to a buffer cannot fail.
 	_ = xml.EscapeText(&c.out, value)
 }

@@ -19,11 +19,12 @@ type document struct {
 	decoder  *xml.Decoder
 	encoding string
 	depth    int
+	seeker   *Seeker // has read as far as the latest tag
 }
 
 var declaredEncoding = regexp.MustCompile(`^\s*<\?xml[^>]*\sencoding\s*=\s*["']([\w.:-]+)`)
 
-func newDocument(file io.Reader) (*document, error) {
+func newDocument(file io.Reader, seeker *Seeker) (*document, error) {
 	source := bufio.NewReader(file)
 	label := "utf-8"
 	head, _ := source.Peek(200) // the next read reports any error again
@@ -35,7 +36,7 @@ func newDocument(file io.Reader) (*document, error) {
 		return nil, fmt.Errorf("it declares the unknown encoding %q; have the tool write UTF-8", label)
 	}
 	text := transform.NewReader(source, unicode.BOMOverride(encoding.NewDecoder()))
-	return &document{decoder: xml.NewDecoder(newClipper(text)), encoding: label}, nil
+	return &document{decoder: xml.NewDecoder(newClipper(text, seeker)), encoding: label, seeker: seeker}, nil
 }
 
 func (d *document) next() (xml.Token, error) {
@@ -107,6 +108,11 @@ func (d *document) each(name string, visit func(xml.StartElement) error) error {
 		}
 		return visit(child)
 	})
+}
+
+// skip reads to the end of the element just opened.
+func (d *document) skip() error {
+	return d.children(func(xml.StartElement) error { return nil })
 }
 
 // text reads the element just opened, and gives the start and end of the text within it.

@@ -12,10 +12,12 @@ import (
 type fault struct{ kind, message, body string }
 
 func (r *Report) readSuite(doc *document, suite xml.StartElement) error {
+	doc.seeker.Take()
 	if attribute(suite, "name") == "pytest" {
 		defer r.foldPytestReruns(len(r.Tests))
 	}
 	return doc.children(func(child xml.StartElement) error {
+		defer doc.seeker.Take() // so that it is not put down to the next child
 		switch child.Name.Local {
 		case "testcase":
 			return r.readCase(doc, child)
@@ -24,9 +26,10 @@ func (r *Report) readSuite(doc *document, suite xml.StartElement) error {
 			if err := r.readFailure(doc, child, &test, test.Name); err != nil {
 				return err
 			}
+			r.addMatches(test, doc.seeker.Take())
 			return r.add(test)
 		case "properties", "system-out", "system-err":
-			return nil
+			return doc.skip()
 		}
 		// Any other wrapper is read as a suite, so that no failure can hide in one.
 		return r.readSuite(doc, child)
@@ -37,12 +40,17 @@ func (r *Report) readCase(doc *document, element xml.StartElement) error {
 	class, method := attribute(element, "classname"), attribute(element, "name")
 	test := Test{Name: qualify(class, method), Status: Passed, Duration: seconds(attribute(element, "time"))}
 	var retry Test
+	var found []Match
+	doc.seeker.Take()
 	err := doc.children(func(child xml.StartElement) error {
+		defer func() { found = merge(found, doc.seeker.Take()) }()
 		switch child.Name.Local {
+		case "system-out", "system-err":
+			return doc.skip()
 		case "failure", "error":
 			return r.readFailure(doc, child, &test, class)
 		case "flakyFailure", "flakyError", "rerunFailure", "rerunError":
-			retry.Name = test.Name
+			retry.Name, retry.Duration = test.Name, test.Duration
 			return r.readFailure(doc, child, &retry, class)
 		case "skipped":
 			skip, err := readFault(doc, child)
@@ -56,7 +64,8 @@ func (r *Report) readCase(doc *document, element xml.StartElement) error {
 		case "testsuite":
 			return r.readSuite(doc, child)
 		}
-		return nil
+		defer doc.seeker.Take() // properties and the like are not the test's words
+		return doc.skip()
 	})
 	if err != nil {
 		return err
@@ -83,6 +92,7 @@ func (r *Report) readCase(doc *document, element xml.StartElement) error {
 			test.Status = Unfinished
 		}
 	}
+	r.addMatches(test, found)
 	return r.add(test)
 }
 
@@ -92,7 +102,7 @@ func (r *Report) readFailure(doc *document, element xml.StartElement, test *Test
 	if err != nil {
 		return err
 	}
-	status, summary := failure.status(test.Name), failure.summary()
+	status, summary := failure.status(test), failure.summary()
 	if status == TimedOut {
 		r.noteTimeout(test.Name, summary)
 	}

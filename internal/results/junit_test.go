@@ -34,6 +34,7 @@ func TestWhoStoppedTheTestDecides(t *testing.T) {
 		"node:test":                {fault{"testTimeoutFailure", "test timed out after 100ms", ""}, TimedOut},
 		"node:test, a hook":        {fault{"hookFailed", "failed running beforeEach hook", "  failureType: 'hookFailed',\n  cause: 'test timed out after 300ms'\n}"}, TimedOut},
 		"JUnit 5, after a failure": {fault{"org.opentest4j.AssertionFailedError", "x", "x\n\tSuppressed: " + jupiter}, TimedOut},
+		"JUnit 4, as a cause":      {fault{"java.lang.Exception", "Unexpected exception", "java.lang.Exception\n\tat acme.T.m(T.java:9)\nCaused by: org.junit.runners.model.TestTimedOutException: test timed out"}, TimedOut},
 		"Go's alarm":               {fault{"", "Failed", "=== RUN   TestA\npanic: test timed out after 1s\n\trunning tests:\n\t\tTestA (1s)\n\ngoroutine 7 [running]:"}, TimedOut},
 
 		"nextest, a signal":  {fault{"test abort", "", ""}, Unfinished},

@@ -4,6 +4,7 @@ import (
 	"encoding/xml"
 	"errors"
 	"io"
+	"regexp"
 	"runtime"
 	"strings"
 	"testing"
@@ -53,7 +54,7 @@ func TestCapturedOutputIsNotHeld(t *testing.T) {
 			size, limit = 20<<20, 12<<20
 		}
 		file, peak := flood.open(size)
-		var report Report
+		report := Report{Sought: []*regexp.Regexp{regexp.MustCompile(`absent`)}}
 		if err := report.Read(file); err != nil || len(report.Tests) == 0 || *peak > limit {
 			t.Errorf("%s: %d tests, %d MiB live, %v", name, len(report.Tests), *peak>>20, err)
 		}

@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"regexp"
 	"strings"
 	"time"
 
@@ -58,6 +59,7 @@ type Test struct {
 	Suite    bool // the failure of a whole suite or class, outside its tests
 	Retried  bool // Passed, but only on a retry
 	Duration time.Duration
+	Source   int // the number of files read before the one that lists it
 
 	File    string // as the report gives it
 	Line    int
@@ -68,6 +70,9 @@ type Test struct {
 
 // Report gathers what the files of one attempt show. Its zero value is ready to read into.
 type Report struct {
+	Sought  []*regexp.Regexp // set before reading: what to look for in all that a failing or retried test said
+	Matches []Match
+
 	Tests    []Test
 	Files    int    // JUnit and TRX files read to their end
 	TimedOut string // a framework's time limit or hang detector stopped something
@@ -80,7 +85,7 @@ type Report struct {
 // Read adds one file to the report. After an error the report keeps the tests that came before the
 // damage, and must not be taken for complete.
 func (r *Report) Read(file io.Reader) error {
-	doc, err := newDocument(file)
+	doc, err := newDocument(file, NewSeeker(r.Sought))
 	if err != nil {
 		return err
 	}
@@ -122,8 +127,20 @@ func (r *Report) add(test Test) error {
 	if len(r.Tests) >= MaxTests {
 		return ErrTooManyTests
 	}
+	test.Source = r.Files
 	r.Tests = append(r.Tests, test)
 	return nil
+}
+
+// addMatches keeps what was found in the words of a test that failed or was retried.
+func (r *Report) addMatches(test Test, found []Match) {
+	if test.Status != Failed && !test.Retried {
+		return
+	}
+	for _, match := range found {
+		match.Test = test.Name
+		r.Matches = append(r.Matches, match)
+	}
 }
 
 // note gives the test its error's message and place.

@@ -15,13 +15,14 @@ type trx struct {
 	first int               // where this file's tests begin
 	ids   []string          // the definition of each of them
 	names map[string]string // by definition
+	found map[int][]Match   // by place in ids
 
 	failedRun bool
 	runError  string
 }
 
 func (r *Report) readTRX(doc *document) error {
-	t := &trx{Report: r, doc: doc, first: len(r.Tests), names: map[string]string{}}
+	t := &trx{Report: r, doc: doc, first: len(r.Tests), names: map[string]string{}, found: map[int][]Match{}}
 	defer t.settle()
 	return doc.children(func(child xml.StartElement) error {
 		switch child.Name.Local {
@@ -52,11 +53,14 @@ func (t *trx) readResult(element xml.StartElement) error {
 	}
 	before := len(t.Tests)
 	var said trxOutput
+	var found []Match
 	err := t.doc.children(func(child xml.StartElement) error {
 		switch child.Name.Local {
 		case "InnerResults":
 			return t.doc.children(t.readResult)
 		case "Output":
+			t.doc.seeker.Take()
+			defer func() { found = t.doc.seeker.Take() }()
 			return said.read(t.doc)
 		}
 		return nil
@@ -84,6 +88,9 @@ func (t *trx) readResult(element xml.StartElement) error {
 	}
 	if err := t.add(test); err != nil {
 		return err
+	}
+	if test.Status == Failed && len(found) > 0 {
+		t.found[len(t.ids)] = found
 	}
 	t.ids = append(t.ids, bounded(attribute(element, "testId"), briefMessage))
 	return nil
@@ -166,6 +173,8 @@ func (t *trx) readRunInfo(info xml.StartElement) error {
 	case strings.HasPrefix(text, "Data collector 'Blame' message: The specified inactivity time"),
 		strings.HasPrefix(text, "Aborting test run: test run timeout"):
 		t.TimedOut = cmp.Or(t.TimedOut, "VSTest stopped the run"+aside(text))
+	case dotnetTimeoutWords.MatchString(text): // a limit on a class's or an assembly's clean-up belongs to no test
+		t.TimedOut = cmp.Or(t.TimedOut, "a time limit fired outside the tests"+aside(text))
 	case strings.HasPrefix(text, "The active test run was aborted"),
 		strings.HasPrefix(text, "Testhost process"),
 		strings.HasPrefix(text, "An exception occurred while invoking executor"),
@@ -187,6 +196,7 @@ func (t *trx) settle() {
 			name += test.display[at:] // a data row's arguments
 		}
 		test.Name = name
+		t.addMatches(*test, t.found[i])
 		if test.Status == TimedOut {
 			t.noteTimeout(name, test.Message)
 		}

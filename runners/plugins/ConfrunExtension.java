@@ -41,6 +41,7 @@ public final class ConfrunExtension extends AbstractMavenLifecycleParticipant {
         }
         if (results != null && tests != null) {
           separate(tests, project, results);
+          attachAgent(session, project, tests);
         }
       }
       if (results != null) {
@@ -152,6 +153,25 @@ public final class ConfrunExtension extends AbstractMavenLifecycleParticipant {
     Path build = new File(project.getBuild().getDirectory()).getCanonicalFile().toPath();
     set(tests, "reportsDirectory", results.resolve("reports").resolve(fileName(project)).toString());
     set(tests, "tempDir", build.relativize(own).toString());
+  }
+
+  /** Starts the test JVM with confrun's agent. Maven's own JVM has started already, so the tests need a fork. */
+  private static void attachAgent(MavenSession session, MavenProject project, PluginExecution tests) {
+    String agent = session.getUserProperties().getProperty("confrun.agent");
+    set(tests, "argLine", "\"" + agent + "\" " + setting(session, project, tests, "argLine"));
+    if (setting(session, project, tests, "forkCount").trim().equals("0")) {
+      set(tests, "forkCount", "1");
+    }
+  }
+
+  /** Gives a setting of Surefire's that a property of the same name stands in for. */
+  private static String setting(MavenSession session, MavenProject project, PluginExecution tests, String name) {
+    Xpp3Dom setting = settings(tests).getChild(name);
+    if (setting != null && setting.getValue() != null) {
+      return setting.getValue();
+    }
+    String inherited = session.getSystemProperties().getProperty(name, project.getProperties().getProperty(name, ""));
+    return session.getUserProperties().getProperty(name, inherited);
   }
 
   /** Restores what the build's earlier phases left in memory, such as an agent for argLine. */

@@ -9,10 +9,11 @@ import os
 import re
 import signal
 import sys
+import tempfile
 import traceback
 from collections.abc import Callable, Generator
 from types import CodeType
-from typing import Any
+from typing import Any, TextIO
 
 import pytest
 
@@ -23,6 +24,15 @@ LIBRARY = re.compile(r"/(site-packages|dist-packages|lib/python[\d.]+)/")
 def pytest_addoption(parser: pytest.Parser) -> None:
     parser.addoption("--confrun-test", action="append", default=[], metavar="REGEX")
     parser.addoption("--confrun-journal", metavar="FILE")
+    parser.addoption("--confrun-said", metavar="FOLDER")
+    parser.addoption("--confrun-print-limit", type=int, default=0, metavar="BYTES")
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_load_initial_conftests(early_config: pytest.Config) -> Generator[None]:
+    # pytest-cov starts this early. Its floor is about the whole suite, and units would mix their data files.
+    early_config.known_args_namespace.no_cov = True
+    return (yield)
 
 
 @pytest.hookimpl(tryfirst=True)
@@ -33,7 +43,19 @@ def pytest_configure(config: pytest.Config) -> None:
             setattr(config.option, name, 0)
     # confrun sends SIGQUIT at the end of a budget; the stacks show where the test hung.
     faulthandler.register(signal.SIGQUIT, file=os.dup(2), chain=True)
+    divert_alarm(config.getoption("confrun_journal") + ".alarm")
     config.pluginmanager.register(Journal(config))
+
+
+def divert_alarm(path: str) -> None:
+    """faulthandler ends the process from C, so where it writes its stacks is the only sign that its limit fired."""
+    arm = faulthandler.dump_traceback_later
+    alarm = os.open(path, os.O_WRONLY | os.O_CREAT | os.O_APPEND, 0o644)
+
+    def diverted(timeout: float, repeat: bool = False, file: Any = None, exit: bool = False, **more: Any) -> None:
+        arm(timeout, repeat, alarm if exit else file, exit, **more)
+
+    faulthandler.dump_traceback_later = diverted
 
 
 def dotted(node_id: str) -> str:
@@ -57,6 +79,44 @@ def describe(report: pytest.TestReport | pytest.CollectReport) -> dict[str, Any]
     return {"text": report.longreprtext[-TEXT_LIMIT:]}
 
 
+class Said:
+    """Keeps all that one test says in a file, for confrun to search."""
+
+    def __init__(self, folder: str, print_limit: int) -> None:
+        os.makedirs(folder, exist_ok=True)
+        descriptor, self.path = tempfile.mkstemp(dir=folder)
+        self.file = os.fdopen(descriptor, "w", encoding="utf-8", errors="replace")
+        # What an xdist worker prints never reaches the log, so the log's own limit would not end a flood.
+        self.room = print_limit or sys.maxsize
+
+    def add(self, text: str) -> None:
+        self.file.write(f"\n{text}\n")
+
+    def add_error(self, error: BaseException) -> None:
+        # pytest's own account lists source lines that never ran, which the test did not say.
+        self.add(str(error))
+        self.add("".join(traceback.format_exception(type(error), error, error.__traceback__)))
+
+    def add_printed(self, text: str) -> None:
+        if self.room > 0 and not self.file.closed:
+            self.room -= self.file.write(text)
+
+
+class Tee:
+    """Stands in for a standard stream."""
+
+    def __init__(self, stream: TextIO, copy: Callable[[str], None]) -> None:
+        self.stream, self.copy = stream, copy
+
+    def write(self, text: str) -> int:
+        written = self.stream.write(text)
+        self.copy(text)
+        return written
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self.stream, name)
+
+
 class Journal:
     """Under xdist each worker has one, and notes the tests that it runs."""
 
@@ -64,6 +124,9 @@ class Journal:
         self.path: str = config.getoption("confrun_journal")
         self.wanted = re.compile("|".join(config.getoption("confrun_test")), re.DOTALL)
         self.is_worker = hasattr(config, "workerinput")
+        self.said_folder: str | None = config.getoption("confrun_said")
+        self.print_limit: int = config.getoption("confrun_print_limit")
+        self.said: Said | None = None
         self.reports: list[pytest.TestReport] = []
         self.first_error: pytest.TestReport | None = None
         self.unfinished: set[str] = set()
@@ -80,8 +143,14 @@ class Journal:
         if timeouts := sys.modules.get("pytest_timeout"):
             for name in ("timeout_sigalrm", "timeout_timer"):
                 setattr(timeouts, name, self.noting_timeout(getattr(timeouts, name)))
+        if self.said_folder:
+            sys.stdout, sys.stderr = Tee(sys.stdout, self.printed), Tee(sys.stderr, self.printed)
         if not self.is_worker:
             self.note("began")
+
+    def printed(self, text: str) -> None:
+        if said := self.said:
+            said.add_printed(text)
 
     def noting_timeout(self, stop: Callable[..., None]) -> Callable[..., None]:
         def noted(item: pytest.Item, *details: Any) -> None:
@@ -121,6 +190,13 @@ class Journal:
         report = yield
         if report.failed and self.first_error is None:
             self.first_error = report
+        if self.said and report.failed:
+            if call.excinfo:
+                self.said.add_error(call.excinfo.value)
+            else:
+                self.said.add(report.longreprtext)
+        if self.said and call.when == "teardown":
+            self.said.add(report.caplog)
         if report.failed and call.excinfo:
             for frame, _ in traceback.walk_tb(call.excinfo.tb):
                 if frame.f_code in self.shared_fixtures:
@@ -135,19 +211,25 @@ class Journal:
         name = dotted(item.nodeid)
         self.reports, self.first_error, self.shared_faults = [], None, {}
         self.note("started", name=name)
+        self.said = said = Said(self.said_folder, self.print_limit) if self.said_folder else None
         result = yield
-        self.note_result(name)
+        self.said = None
+        if said:
+            said.file.close()
+        if said and not self.first_error:
+            os.remove(said.path)
+        self.note_result(name, said.path if said and self.first_error else "")
         self.unfinished.discard(item.nodeid)
         return result
 
-    def note_result(self, name: str) -> None:
+    def note_result(self, name: str, said: str) -> None:
         seconds = sum(report.duration for report in self.reports)
         own = [report for report in self.reports if report.when != "teardown"]
         cleanups = [report for report in self.reports if report.when == "teardown" and report.failed]
         if failed := [report for report in own if report.failed]:
-            self.note("failed", name=name, seconds=seconds, **describe(failed[0]))
+            self.note("failed", name=name, seconds=seconds, said=said, **describe(failed[0]))
             if "setup" in self.shared_faults:
-                self.note("failed", name=self.shared_faults["setup"], parent=True, **describe(failed[0]))
+                self.note("failed", name=self.shared_faults["setup"], parent=True, said=said, **describe(failed[0]))
             if "teardown" not in self.shared_faults:
                 return
         elif skipped := [report for report in own if report.skipped]:
@@ -155,13 +237,13 @@ class Journal:
         elif not any(report.when == "call" and report.passed for report in own):
             self.note("skipped", name=name, text="pytest did not call it")
         elif self.first_error and self.first_error not in cleanups:
-            self.note("passed", name=name, seconds=seconds, retried=True, **describe(self.first_error))
+            self.note("passed", name=name, seconds=seconds, retried=True, said=said, **describe(self.first_error))
         else:
             self.note("passed", name=name, seconds=seconds)
         # A shared fixture is torn down with whichever test happens to be last, so that is not the test's failure.
         for cleanup in cleanups:
             owner = self.shared_faults.get("teardown", f"teardown after {name}")
-            self.note("failed", name=owner, parent=True, **describe(cleanup))
+            self.note("failed", name=owner, parent=True, said=said, **describe(cleanup))
 
     @pytest.hookimpl(trylast=True)
     def pytest_sessionfinish(self, session: pytest.Session) -> None:

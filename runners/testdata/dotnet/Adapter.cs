@@ -7,7 +7,8 @@ namespace Fixture;
 
 /// <summary>
 /// Offers one test for each line of the file that FIXTURE_TESTS names. The end of a test's name says
-/// what it does. Filtering, logging and hang detection are left to VSTest.
+/// what it does, unless FIXTURE_SAYS_ and that end name a variable: then it fails in those words.
+/// Filtering, logging and hang detection are left to VSTest.
 /// </summary>
 [FileExtension(".dll")]
 [DefaultExecutorUri(ExecutorName)]
@@ -54,6 +55,15 @@ public sealed class Adapter : ITestDiscoverer, ITestExecutor
 
     private static TestResult Run(TestCase test)
     {
+        if (Environment.GetEnvironmentVariable("FIXTURE_SAYS_" + test.FullyQualifiedName.Split('.')[^1]) is string words)
+        {
+            return new TestResult(test)
+            {
+                Outcome = TestOutcome.Failed,
+                ErrorMessage = words,
+                Messages = { new TestResultMessage(TestResultMessage.StandardOutCategory, "printed by " + test.FullyQualifiedName) },
+            };
+        }
         try
         {
             return new TestResult(test) { Outcome = Act(test.FullyQualifiedName.Split('.')[^1]) };
@@ -81,6 +91,7 @@ public sealed class Adapter : ITestDiscoverer, ITestExecutor
                 Thread.Sleep(Timeout.Infinite);
                 break;
             case "Crashes":
+                Console.Error.WriteLine("the client has aborted");
                 Process.GetCurrentProcess().Kill();
                 break;
         }

@@ -186,3 +186,21 @@ func TestSwitch(t *testing.T) {
 		}
 	})
 }
+
+// TestStages hangs in the stage that STAGE names. With SECOND it reports an error first.
+func TestStages(t *testing.T) {
+	stage := func(t *testing.T, name string) {
+		if os.Getenv("STAGE") != name {
+			return
+		}
+		if os.Getenv("SECOND") != "" {
+			t.Error("a second error")
+		}
+		time.Sleep(time.Hour)
+	}
+	stage(t, "set-up")
+	t.Run("A", func(t *testing.T) {
+		t.Cleanup(func() { stage(t, "clean-up") })
+		stage(t, "test")
+	})
+}

@@ -45,7 +45,11 @@ func TestCases(t *testing.T) {
 		child.Wait()
 	})
 	t.Run("overruns", func(*testing.T) { time.Sleep(10 * time.Minute) })
-	t.Run("crashes", func(*testing.T) { syscall.Kill(os.Getpid(), syscall.SIGKILL); select {} })
+	t.Run("crashes", func(*testing.T) {
+		fmt.Println("the client has aborted")
+		syscall.Kill(os.Getpid(), syscall.SIGKILL)
+		select {}
+	})
 	t.Run("quits", func(*testing.T) { syscall.Exit(0) })
 	t.Run("floods", func(*testing.T) {
 		for {

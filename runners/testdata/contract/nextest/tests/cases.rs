@@ -66,6 +66,7 @@ fn overruns_quietly() {
 
 #[test]
 fn crashes() {
+    eprintln!("the client has aborted");
     process::abort();
 }
 

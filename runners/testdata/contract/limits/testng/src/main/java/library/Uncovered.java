@@ -1,0 +1,4 @@
+package library;
+
+/** No test covers this. */
+public class Uncovered {}
