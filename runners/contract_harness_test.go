@@ -160,8 +160,8 @@ func (r contractResult) leaves(prefix string) []string {
 		if test.Retried {
 			status = "retried"
 		}
-		if !test.Parent {
-			leaves = append(leaves, strings.TrimPrefix(test.Name, prefix)+" "+status)
+		if name, found := strings.CutPrefix(test.Name, prefix); !test.Parent {
+			leaves = append(leaves, map[bool]string{false: "(outside) "}[found]+name+" "+status)
 		}
 	}
 	slices.Sort(leaves)

@@ -35,7 +35,7 @@ def test_d(untidy): assert False
 def test_e(dies): assert False
 `}).mustBuild(t).run(t, contractAttempt{names: []string{"test_*.test_*"}})
 	result.want(t, "exit non-zero", "test_it.",
-		"test_a failed", "test_absent.test_* skipped", "test_b failed", "test_c failed", "test_d failed", "test_e failed")
+		"(outside) test_absent.test_* skipped", "test_a failed", "test_b failed", "test_c failed", "test_d failed", "test_e failed")
 	var outside []string
 	for _, test := range result.Tests {
 		if test.Parent {

@@ -66,7 +66,7 @@ func (r reportedRun) execute(ctx context.Context) (Report, error) {
 
 // read adds the attempt's reports to report, whose ExitCode must be final. It says whether there was any.
 func (r reportedRun) read(report *Report) (found bool) {
-	reports := reportedFiles{request: r.request, own: r.own, xml: results.Report{Sought: r.request.Sought}}
+	reports := reportedFiles{request: r.request, own: r.own, xml: results.Report{Sought: r.request.Sought, SuitesAreClasses: r.own != ""}}
 	if err := reports.readAll(cmp.Or(r.folder, r.request.Results)); err != nil {
 		report.Crashed = cmp.Or(report.Crashed, err.Error())
 	}

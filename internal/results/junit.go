@@ -20,7 +20,7 @@ func (r *Report) readSuite(doc *document, suite xml.StartElement) error {
 		defer doc.seeker.Take() // so that it is not put down to the next child
 		switch child.Name.Local {
 		case "testcase":
-			return r.readCase(doc, child)
+			return r.readCase(doc, child, attribute(suite, "name"))
 		case "failure", "error":
 			test := Test{Name: cmp.Or(qualify("", attribute(suite, "name")), "the suite"), Suite: true}
 			if err := r.readFailure(doc, child, &test, test.Name); err != nil {
@@ -36,8 +36,11 @@ func (r *Report) readSuite(doc *document, suite xml.StartElement) error {
 	})
 }
 
-func (r *Report) readCase(doc *document, element xml.StartElement) error {
+func (r *Report) readCase(doc *document, element xml.StartElement, suiteName string) error {
 	class, method := attribute(element, "classname"), attribute(element, "name")
+	if r.SuitesAreClasses && strings.HasSuffix(suiteName, "."+class) {
+		class = suiteName
+	}
 	test := Test{Name: qualify(class, method), Status: Passed, Duration: seconds(attribute(element, "time"))}
 	var retry Test
 	var found []Match
@@ -60,7 +63,7 @@ func (r *Report) readCase(doc *document, element xml.StartElement) error {
 			}
 			return err
 		case "testcase":
-			return r.readCase(doc, child)
+			return r.readCase(doc, child, suiteName)
 		case "testsuite":
 			return r.readSuite(doc, child)
 		}

@@ -70,7 +70,11 @@ type Test struct {
 
 // Report gathers what the files of one attempt show. Its zero value is ready to read into.
 type Report struct {
-	Sought  []*regexp.Regexp // set before reading: what to look for in all that a failing or retried test said
+	Sought []*regexp.Regexp // set before reading: what to look for in all that a failing or retried test said
+	// SuitesAreClasses is set before reading Surefire's reports. Surefire leaves the package out of a
+	// Spock test's class, and gives it only in the name of the suite.
+	SuitesAreClasses bool
+
 	Matches []Match
 
 	Tests    []Test
