@@ -71,7 +71,7 @@ func (c *containers) checkClashes(ctx context.Context, needs model.Needs) (publi
 			return nil, err
 		}
 	}
-	if c.client.Endpoint.Local() {
+	if c.client.Host.Local() {
 		for _, port := range needs.Ports {
 			if err := checkFree(ctx, port); err != nil {
 				return nil, fmt.Errorf("%w: stop that, %s", err, orIsolate)
@@ -104,7 +104,7 @@ func (c *containers) checkNames(ctx context.Context, kind string, names []string
 // clash removes this project's own leftover, and names anything else.
 func (c *containers) clash(ctx context.Context, thing, holder, advice string, labels map[string]string) error {
 	s := c.stack
-	switch project := labels["com.docker.compose.project"]; {
+	switch project := labels[labelComposeProject]; {
 	case labels[labelCopy] != "" && labels[labelProject] == s.host.project:
 		return s.evict(ctx, s.host.recordOf(c.client, labels), thing)
 	case labels[labelCopy] != "":

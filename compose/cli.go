@@ -3,9 +3,11 @@ package compose
 import (
 	"context"
 	"errors"
+	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
@@ -15,6 +17,24 @@ import (
 var systemPluginDirs = []string{
 	"/usr/local/lib/docker/cli-plugins", "/usr/local/libexec/docker/cli-plugins",
 	"/usr/lib/docker/cli-plugins", "/usr/libexec/docker/cli-plugins",
+}
+
+// takesOverrides reports whether Compose knows `!override`, without which a file cannot replace a port.
+func (h *Host) takesOverrides(ctx context.Context, compose []string) bool {
+	h.askVersion.Do(func() {
+		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 30*time.Second) // other stacks use the answer
+		defer cancel()
+		version, err := exec.CommandContext(ctx, compose[0], slices.Concat(compose[1:], []string{"version", "--short"})...).Output()
+		h.oldCompose = err != nil || predatesOverride(string(version))
+	})
+	return !h.oldCompose
+}
+
+// predatesOverride takes a build with no number, which prints "dev", for a new one.
+func predatesOverride(version string) bool {
+	numbers := make([]int, 3)
+	_, err := fmt.Sscanf(strings.TrimPrefix(version, "v"), "%d.%d.%d", &numbers[0], &numbers[1], &numbers[2])
+	return err == nil && slices.Compare(numbers, []int{2, 24, 4}) < 0
 }
 
 // findCompose gives the user's Compose command. The plugin also runs by itself, which spares each

@@ -26,6 +26,8 @@ type containers struct {
 	// Once it is ready, any other start time of a container, and any event since, is a loss.
 	started map[string]time.Time
 	since   time.Time
+	// toRestart are the services that a step has yet to restart. Until then they may exit.
+	toRestart []string
 }
 
 type member struct {
@@ -33,6 +35,7 @@ type member struct {
 	service       string
 	job           bool
 	healthCommand []string // nil without a healthcheck
+	exposed       []int
 }
 
 func (m member) String() string {
@@ -51,13 +54,16 @@ func (c *containers) find(ctx context.Context, name string) error {
 	slices.SortFunc(listed, func(a, b engine.Container) int { return cmp.Compare(a.Name, b.Name) })
 	c.members, c.stack.images = nil, map[string]string{}
 	for _, container := range listed {
+		if container.Labels[labelHook] != "" {
+			continue
+		}
 		service := container.Labels[labelService]
 		state, err := c.client.State(ctx, container.ID)
 		if err != nil {
 			return err
 		}
 		container.Ports = append(state.Ports, container.Ports...)
-		c.members = append(c.members, member{container, service, c.model.IsJob(service), state.HealthCommand})
+		c.members = append(c.members, member{container, service, c.model.IsJob(service), state.HealthCommand, state.Exposed})
 		// A built image's own name differs from checkout to checkout.
 		if _, c.stack.images[service], err = c.client.Image(ctx, container.ImageID, cmp.Or(c.model.Image(service).Name, service)); err != nil {
 			return err
@@ -95,7 +101,7 @@ func (c *containers) address(service string, target int) (host string, port int,
 	service = c.model.NetworkOwner(service)
 	members, err := c.named(service)
 	if err != nil || c.model.OnHostNetwork(service) {
-		return c.client.Endpoint.Host(), target, err
+		return c.client.Host.Name, target, err
 	}
 	var others []string
 	var found []engine.Port
@@ -111,17 +117,17 @@ func (c *containers) address(service string, target int) (host string, port int,
 		return "", 0, unplaceable{fmt.Errorf("service %s does not publish its port %d; of its own ports it publishes %s", service, target, list)}
 	}
 	best := found[max(0, slices.IndexFunc(found, func(p engine.Port) bool { return p.Protocol == "tcp" && !strings.Contains(p.HostIP, ":") }))]
-	host, err = reachedAt(c.client.Endpoint, best)
+	host, err = reachedAt(c.client.Host, best)
 	return host, best.Published, err
 }
 
-func reachedAt(endpoint engine.Endpoint, port engine.Port) (string, error) {
+func reachedAt(host engine.Host, port engine.Port) (string, error) {
 	ip := net.ParseIP(port.HostIP)
 	switch {
 	case ip == nil || ip.IsUnspecified():
-		return endpoint.Host(), nil
-	case ip.IsLoopback() && !endpoint.Local():
-		return "", unplaceable{fmt.Errorf("port %d is published only on %s of the engine's machine, %s, and cannot be reached from here: publish it without that address", port.Target, ip, endpoint.Host())}
+		return host.Name, nil
+	case ip.IsLoopback() && !host.Local():
+		return "", unplaceable{fmt.Errorf("port %d is published only on %s of the engine's machine, %s, and cannot be reached from here: publish it without that address, or set `%s: true` on its service", port.Target, ip, host.Name, model.RemoteKey)}
 	}
 	return port.HostIP, nil
 }
@@ -130,7 +136,7 @@ func (c *containers) publishedAddresses() []string {
 	var addresses []string
 	for _, m := range c.members {
 		for _, port := range m.Ports {
-			if host, err := reachedAt(c.client.Endpoint, port); err == nil {
+			if host, err := reachedAt(c.client.Host, port); err == nil {
 				addresses = append(addresses, joinHostPort(host, port.Published))
 			}
 		}

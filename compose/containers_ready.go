@@ -23,9 +23,10 @@ func (c *containers) becomeReady(ctx context.Context) error {
 	if err := s.makeChecks(c.probes()); err != nil {
 		return err
 	}
-	if len(s.checks) == 0 {
+	if len(c.probes()) == 0 {
 		s.notify("it has no `ready` probe and no healthcheck, so the tests may start before the broker does")
 	}
+	c.toRestart = restartedBy(s.spec.AfterStart)
 	if err := s.await(ctx, c.stateChecks(true, hasSucceeded)); err != nil {
 		return err
 	}
@@ -33,11 +34,12 @@ func (c *containers) becomeReady(ctx context.Context) error {
 		if err := c.step(ctx, s.spec.AfterStart[i], s.spec.AfterStart[i+1:]); err != nil {
 			return fmt.Errorf("after-start step %d: %w", i+1, err)
 		}
+		c.toRestart = restartedBy(s.spec.AfterStart[i+1:])
 	}
 	for {
 		// Probes count only if the containers that answered them are the ones that now run.
 		before, _ := c.startTimes(ctx)
-		if err := s.await(ctx, append(c.stateChecks(false, isRunning), s.checks...)); err != nil {
+		if err := s.await(ctx, append(c.stateChecks(false, isRunning), s.untilFormed(s.checks)...)); err != nil {
 			return err
 		}
 		c.since = c.client.Now()
@@ -58,6 +60,15 @@ func (c *containers) becomeReady(ctx context.Context) error {
 			return nil
 		}
 	}
+}
+
+func restartedBy(steps []plan.Step) (services []string) {
+	for _, step := range steps {
+		if step.Restart != "" {
+			services = append(services, step.Restart)
+		}
+	}
+	return services
 }
 
 func (c *containers) startTimes(ctx context.Context) (map[string]time.Time, error) {
@@ -88,7 +99,7 @@ func (c *containers) probes() []plan.Probe {
 
 func (c *containers) check(one plan.Probe) (check, error) {
 	if one.Kind != "log" && one.Kind != "healthcheck" {
-		target := probe.Target{Direct: c.model.OnHostNetwork(one.Service)}
+		target := probe.Target{Direct: c.model.OnHostNetwork(one.Service), Login: c.login(one)}
 		if !target.Direct {
 			target.Published = c.publishedAddresses()
 		}
@@ -122,8 +133,13 @@ func (c *containers) awaitLine(ctx context.Context, m member, pattern *regexp.Re
 		return err
 	}
 	matcher := &lineMatcher{pattern: pattern}
-	if err := c.client.Log(ctx, m.ID, engine.LogWindow{Since: state.Started, Follow: true}, matcher); errors.Is(err, errMatched) {
+	switch err := c.client.Log(ctx, m.ID, engine.LogWindow{Since: state.Started, Follow: state.Status == "running"}, matcher); {
+	case errors.Is(err, errMatched):
 		return nil
+	case m.job && err == nil: // any other service's end is trouble
+		return probe.GiveUp("%s has ended, and %v%s", m, errNoSuchLine, c.tail(ctx, m))
+	case err != nil && ctx.Err() == nil:
+		return probe.GiveUp("%s", cmp.Or(c.trouble(ctx), fmt.Sprintf("the log probe cannot read the log of %s: %v", m, err)))
 	}
 	return errNoSuchLine
 }

@@ -1,6 +1,7 @@
 package compose
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"io"
@@ -20,7 +21,7 @@ var losses = []string{"die", "oom", "pause"}
 func (c *containers) trouble(ctx context.Context) string {
 	starting := c.started == nil
 	for _, m := range c.members {
-		if m.job && !starting {
+		if m.job && !starting || slices.Contains(c.toRestart, m.service) {
 			continue
 		}
 		state, err := c.client.State(ctx, m.ID)
@@ -62,7 +63,7 @@ func (c *containers) describe(ctx context.Context, m member, state engine.State)
 	return fmt.Sprintf("%s %s%s", m, what, c.tail(ctx, m))
 }
 
-func (c *containers) describeEvent(ctx context.Context, event *engine.Event) string {
+func (c *containers) describeEvent(ctx context.Context, event engine.Event) string {
 	m := c.members[slices.IndexFunc(c.members, func(m member) bool { return m.ID == event.Container })]
 	state, _ := c.client.State(ctx, m.ID)
 	switch {
@@ -87,40 +88,69 @@ func (c *containers) ids() []string {
 	return ids
 }
 
+// follow goes on after a loss, since tests that restart their broker must still learn of a kill for memory.
 func (c *containers) follow(ctx context.Context) string {
+	s := c.stack
 	for len(c.ids()) > 0 {
-		if event, _ := c.client.FirstEvent(ctx, c.ids(), losses, c.since, time.Time{}); event != nil {
-			return c.describeEvent(ctx, event)
-		}
+		err := c.client.Events(ctx, c.ids(), losses, c.since, time.Time{}, func(event engine.Event) { c.hear(ctx, event) })
 		// The stream broke, which a proxy on the way may also cause.
-		if trouble := c.trouble(ctx); trouble != "" || !pause(ctx, time.Second) {
-			return trouble
+		s.gap.Store(&gap{err})
+		s.lose(ctx, c.trouble(ctx))
+		if !pause(ctx, time.Second) {
+			break
 		}
+		s.gap.Store(&gap{err}) // for an attempt that began meanwhile
 	}
 	return ""
+}
+
+func (c *containers) hear(ctx context.Context, event engine.Event) {
+	if s := c.stack; event.Action == "oom" {
+		s.harm(ctx, c.describeEvent(ctx, event))
+	} else if s.lossSoFar() == "" {
+		s.lose(ctx, c.describeEvent(ctx, event))
+	}
 }
 
 func (c *containers) audit(ctx context.Context, probed []check) string {
 	for _, m := range c.of("") {
 		answered := slices.ContainsFunc(probed, func(one check) bool { return one.live && one.service == m.service })
-		if !answered && !c.client.HasProcesses(ctx, m.ID) {
+		if answered {
+			continue
+		}
+		if commands, _ := c.client.Processes(ctx, m.ID); len(commands) == 0 {
 			awaitTrouble(ctx, c, time.Second)
 		}
 	}
 	// Only events show a pause that is over, or a kill for memory that the first process survived.
-	if event := c.pastEvent(ctx, losses); event != "" {
+	event, err := c.pastEvent(ctx, losses)
+	if event != "" {
 		return event
 	}
-	return c.trouble(ctx)
+	return cmp.Or(c.trouble(ctx), unknown(err))
 }
 
-func (c *containers) pastEvent(ctx context.Context, actions []string) string {
-	if len(c.ids()) > 0 {
-		if event, _ := c.client.FirstEvent(ctx, c.ids(), actions, c.since, c.client.Now()); event != nil {
-			return c.describeEvent(ctx, event)
-		}
+// pastEvent finds an event that is still on its way to follow.
+func (c *containers) pastEvent(ctx context.Context, actions []string) (first string, err error) {
+	if len(c.ids()) == 0 {
+		return "", nil
 	}
-	return ""
+	err = c.client.Events(ctx, c.ids(), actions, c.since, c.client.Now(), func(event engine.Event) {
+		if first == "" {
+			first = c.describeEvent(ctx, event)
+		}
+	})
+	return first, err
+}
+
+// gap is a time in which the engine's events were not followed.
+type gap struct{ cause error }
+
+func unknown(err error) string {
+	if err == nil {
+		return ""
+	}
+	return fmt.Sprintf("cannot tell whether a service ran out of memory, since the Docker engine's events broke off: %v", err)
 }
 
 func (c *containers) lastLines(ctx context.Context, service string) string {

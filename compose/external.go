@@ -33,7 +33,7 @@ func (s *Stack) reachExternal(ctx context.Context) error {
 	}
 	ctx, cancel := context.WithTimeout(ctx, s.readyTimeout())
 	defer cancel()
-	return s.await(ctx, s.checks)
+	return s.await(ctx, s.untilFormed(s.checks))
 }
 
 // externalThings names the broker in each way that another run, or another checkout, could know it.
@@ -79,7 +79,8 @@ func (e *external) follow(ctx context.Context) string {
 			if one.kind == "command" {
 				continue
 			}
-			if err := one.run(ctx); err != nil && !errors.Is(err, probe.ErrSilent) {
+			err := one.run(ctx)
+			if _, answers := errors.AsType[probe.NotServing](err); err != nil && !answers && !errors.Is(err, probe.ErrSilent) {
 				return fmt.Sprintf("the broker stopped answering: %s: %v", one.name, err)
 			}
 		}

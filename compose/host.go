@@ -47,6 +47,9 @@ type Host struct {
 	endpoint *engine.Endpoint
 	clients  map[engine.Endpoint]*engine.Client
 	compose  func() ([]string, error)
+
+	askVersion sync.Once
+	oldCompose bool
 }
 
 // NewHost touches neither the disk nor Docker.

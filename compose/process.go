@@ -181,7 +181,7 @@ func (p *process) becomeReady(ctx context.Context) error {
 			return fmt.Errorf("after-start step %d: %w", i+1, err)
 		}
 	}
-	if err := s.await(ctx, s.checks); err != nil {
+	if err := s.await(ctx, s.untilFormed(s.checks)); err != nil {
 		return err
 	}
 	if trouble := p.trouble(ctx); trouble != "" {
@@ -212,6 +212,9 @@ func (p *process) address(service string, port int) (host string, chosen int, er
 func (p *process) check(one plan.Probe) (check, error) {
 	if one.Kind != "log" {
 		target := probe.Target{Direct: true}
+		if one.Kind == "amqp" {
+			target.Login = &probe.Login{User: guest, Password: guest}
+		}
 		for _, port := range p.record.Ports {
 			target.Published = append(target.Published, joinHostPort(loopback, port))
 		}
@@ -224,6 +227,8 @@ func (p *process) check(one plan.Probe) (check, error) {
 		if read += count; errors.Is(err, errMatched) {
 			matcher.line, read = nil, 0 // for the next time that it is asked
 			return nil
+		} else if err != nil {
+			return probe.GiveUp("the log probe cannot read the log: %v", err)
 		}
 		return errNoSuchLine
 	}}, err

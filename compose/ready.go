@@ -19,6 +19,8 @@ const (
 	firstPoll   = 4 * time.Millisecond
 	commandPoll = 100 * time.Millisecond
 	slowestPoll = 250 * time.Millisecond
+	// alarmPoll is slower still, since RabbitMQ keeps each blocked connection until the alarm clears.
+	alarmPoll = time.Second
 )
 
 // check is a probe that is ready to run.
@@ -30,6 +32,8 @@ type check struct {
 	live bool
 	// slow is how a check that is not live can still tell a dead broker; nil if it cannot.
 	slow func(context.Context) error
+	// target is the broker that a protocol's probe asks.
+	target probe.Target
 }
 
 func (s *Stack) readyTimeout() time.Duration { return cmp.Or(s.spec.ReadyTimeout, 2*time.Minute) }
@@ -44,6 +48,10 @@ func (s *Stack) makeChecks(probes []plan.Probe) error {
 		made.kind, made.service = one.Kind, one.Service
 		s.checks = append(s.checks, made)
 	}
+	s.alarmLogs = s.broker.alarmLogs()
+	for _, log := range s.alarmLogs {
+		s.checks = append(s.checks, log.check())
+	}
 	return nil
 }
 
@@ -55,10 +63,15 @@ func (s *Stack) hostCheck(one plan.Probe, target probe.Target) (check, error) {
 	}
 	address, err := s.expand(cmp.Or(one.Address, fmt.Sprintf("{{address %q %d}}", one.Service, one.Port)))
 	target.Kind, target.Address, target.Path = one.Kind, address, one.Path
+	target.Login = cmp.Or(s.testsLogin(address), target.Login)
+	target.MayBeReplica = slices.ContainsFunc(s.spec.Ready, func(other plan.Probe) bool {
+		return other.Kind == one.Kind && (other.Service != one.Service || other.Port != one.Port || other.Address != one.Address)
+	})
 	made := check{
-		name: fmt.Sprintf("the %s probe of %s", one.Kind, address),
-		run:  func(ctx context.Context) error { return probe.Check(ctx, target) },
-		live: one.Kind != "tcp" || target.Direct,
+		target: target,
+		name:   fmt.Sprintf("the %s probe of %s", one.Kind, address),
+		run:    func(ctx context.Context) error { return probe.Check(ctx, target) },
+		live:   one.Kind != "tcp" || target.Direct,
 	}
 	if !made.live {
 		made.slow = made.run
@@ -98,12 +111,25 @@ func (s *Stack) await(ctx context.Context, checks []check) error {
 	return nil
 }
 
-// awaitBeforeStep gives a command a ready broker. It leaves out the checks that may only pass after the
-// steps: commands, and those of a service that is yet to be restarted.
+// awaitBeforeStep gives a command a broker that answers: the step may be what makes it serve. It leaves
+// out the checks that may only pass after the steps: commands, alarms, and those of a service that is yet to be restarted.
 func (s *Stack) awaitBeforeStep(ctx context.Context, later []plan.Step) error {
-	return s.await(ctx, slices.DeleteFunc(slices.Clone(s.checks), func(one check) bool {
-		return one.kind == "command" || slices.ContainsFunc(later, func(step plan.Step) bool { return step.Restart != "" && step.Restart == one.service })
-	}))
+	var checks []check
+	for _, one := range s.checks {
+		if one.kind == "command" || one.kind == "alarm" || slices.Contains(restartedBy(later), one.service) {
+			continue
+		}
+		run := one.run
+		one.run = func(ctx context.Context) error {
+			err := run(ctx)
+			if _, answers := errors.AsType[probe.NotServing](err); answers {
+				return nil
+			}
+			return err
+		}
+		checks = append(checks, one)
+	}
+	return s.await(ctx, checks)
 }
 
 // poll gives nil, or the last reason that was not the context's end.
@@ -121,7 +147,13 @@ func (c check) poll(ctx context.Context) error {
 		if reason == nil || ctx.Err() == nil {
 			reason = err
 		}
-		if !pause(ctx, min(max(shortest, time.Since(began)/100), slowestPoll)) {
+		wait := min(max(shortest, time.Since(began)/100), slowestPoll)
+		if refusal, answers := errors.AsType[probe.NotServing](err); refusal.Alarm {
+			wait = alarmPoll
+		} else if answers {
+			wait = max(wait, commandPoll)
+		}
+		if !pause(ctx, wait) {
 			return reason
 		}
 	}

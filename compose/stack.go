@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strconv"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/confrun/confrun/compose/internal/turn"
@@ -33,9 +34,13 @@ type Stack struct {
 	record *record // nil for a stack that is already running
 	turns  []*turn.Turn
 
-	lost      chan struct{}
-	loss      string // set before lost is closed
-	loseOnce  sync.Once
+	lost   *latch
+	harmed *latch // a loss that no restart explains
+	gap    atomic.Pointer[gap]
+	// leftToTests says that the tests were given a cluster that nobody had formed.
+	leftToTests, formedByTests atomic.Bool
+	alarmLogs                  []*alarmLog
+
 	unfollow  func()
 	leaveOnce sync.Once
 }
@@ -55,6 +60,10 @@ type broker interface {
 	lastLines(ctx context.Context, service string) string
 	// logFromNow gives a function that writes what the broker has logged since.
 	logFromNow() func(ctx context.Context, out io.Writer)
+	// alarmLogs gives the logs in which a RabbitMQ would tell of an alarm.
+	alarmLogs() []*alarmLog
+	// commands gives the command line of each of the stack's processes.
+	commands(ctx context.Context) ([]string, error)
 }
 
 // Env gives the stack's variables and then extra ones, expanded, as NAME=value.

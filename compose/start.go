@@ -35,7 +35,7 @@ type absent struct{ error }
 // over a kept copy, and returns when it is ready. Each call gives a copy of its own, or waits until
 // the earlier one is released. On an error, which is a *StartError, nothing is left.
 func (h *Host) Start(ctx context.Context, spec *plan.Stack) (*Stack, error) {
-	s := &Stack{host: h, spec: spec, lost: make(chan struct{})}
+	s := &Stack{host: h, spec: spec, lost: newLatch(), harmed: newLatch()}
 	s.broker = &external{s}
 	err := s.checkRequires(ctx)
 	failure := &StartError{Stack: spec.Name, PastRequires: err == nil}

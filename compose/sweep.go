@@ -24,7 +24,12 @@ const (
 	labelImage = "confrun.built-for"
 )
 
-const labelService = "com.docker.compose.service"
+// Compose's own labels, which are all that the container of a hook carries.
+const (
+	labelComposeProject = "com.docker.compose.project"
+	labelService        = "com.docker.compose.service"
+	labelHook           = "com.docker.compose.hook"
+)
 
 // settleTime is how long an engine may go on with a request from a Compose that was killed.
 const settleTime = time.Second
@@ -156,7 +161,7 @@ func (r *record) discardFiles() {
 // removeContainers removes what `down --volumes --timeout 0` would, without the wait for Compose to start.
 func removeContainers(ctx context.Context, client *engine.Client, r *record) (found bool, err error) {
 	for failures := 0; ; {
-		foundNow, err := removeLabelled(ctx, client, labelCopy+"="+r.Name)
+		foundNow, err := removeLabelled(ctx, client, labelComposeProject+"="+r.Name)
 		found = found || foundNow
 		switch {
 		case err != nil:
@@ -188,15 +193,16 @@ func removeLabelled(ctx context.Context, client *engine.Client, label string) (f
 	return len(containers)+len(resources) > 0, err
 }
 
-// ownContainers leaves out a user's container that has the labels only because its image was committed from one of ours.
+// ownContainers leaves out a user's container that has Compose's labels only from its image, as one
+// that was built for the copy, or committed from it, hands them down.
 func ownContainers(ctx context.Context, client *engine.Client, label string) (own []engine.Container, err error) {
 	labelled, err := client.Containers(ctx, label)
 	for _, container := range labelled {
-		inherited, err := client.ImageLabel(ctx, container.ImageID, labelCopy)
+		inherited, err := client.ImageLabels(ctx, container.ImageID)
 		if err != nil {
 			return nil, err
 		}
-		if inherited != container.Labels[labelCopy] {
+		if slices.ContainsFunc([]string{labelComposeProject, labelCopy, labelHook}, func(name string) bool { return container.Labels[name] != inherited[name] }) {
 			own = append(own, container)
 		}
 	}

@@ -49,10 +49,13 @@ func (s *Stack) startContainers(ctx context.Context) error {
 		ImagePrefix: slug(s.spec.Name) + "-" + s.host.project,
 		ImageLabels: map[string]string{labelImage: s.host.project},
 	}}
-	if !client.Endpoint.Local() {
-		c.copy.Host = client.Endpoint.Host()
+	if !client.Host.Local() {
+		c.copy.Host, c.copy.Gateway = client.Host.Name, client.Host.Gateway
 	}
 	s.broker, s.values = c, files.Values
+	if lasting := files.LastingData(); s.spec.Fresh && lasting != "" {
+		return fmt.Errorf("it is `fresh`, but %s, which would carry data from one copy to the next: use a volume of the stack's own, or mount it read-only (`:ro`)", lasting)
+	}
 	needs := c.needs()
 	if err := s.takeTurn(ctx, c.things(needs)); err != nil {
 		return err
@@ -127,11 +130,12 @@ func (c *containers) up(ctx context.Context, published []int) error {
 	c.copy.Name = r.Name
 	c.copy.Labels = map[string]string{labelProject: s.host.project, labelCopy: r.Name, labelStack: s.spec.Name, labelRoot: s.host.options.Root}
 	c.copy.FreePort = func() (int, error) { return s.choosePort(c.copy.Host, published) }
-	file, err := c.model.Render(c.copy)
+	file, options, err := c.composeFile(ctx, compose)
 	if err != nil {
 		return err
 	}
-	argv := slices.Concat(compose, []string{"--project-name", r.Name, "--project-directory", c.model.Dir(), "--file", r.composeFile(), "up", "--detach"})
+	argv := slices.Concat(compose, []string{"--project-name", r.Name, "--project-directory", c.model.Dir()}, options,
+		[]string{"--file", r.composeFile(), "up", "--detach"})
 	limit := s.readyTimeout() + upAllowance
 	if len(built) > 0 || pulls {
 		limit += s.host.options.BuildTimeout
@@ -150,12 +154,12 @@ func (c *containers) up(ctx context.Context, published []int) error {
 	if err := errors.Join(r.save(), os.WriteFile(r.composeFile(), file, 0o600)); err != nil {
 		return err
 	}
-	upCtx, cancel := context.WithTimeout(ctx, limit)
-	defer cancel()
-	err = s.run(upCtx, command{argv: argv, env: c.client.Endpoint.Env(), name: "compose up", linger: upLinger, failed: func(end []byte) []byte {
-		c.removeFailedStep(ctx, end)
-		return progress.ReplaceAll(end, nil)
-	}})
+	argv = append(argv, c.model.Services()...)
+	err = c.runUp(ctx, argv, limit)
+	if c.pullTimedOut(ctx, err) {
+		s.notify("a pull timed out, and is tried once more")
+		err = c.runUp(ctx, argv, limit)
+	}
 	_ = os.Remove(r.composeFile()) // it may hold secrets
 	if _, killed := errors.AsType[*stoppedError](err); killed {
 		return fmt.Errorf("not up within %s: %w", limit, err)
@@ -165,6 +169,33 @@ func (c *containers) up(ctx context.Context, published []int) error {
 		return c.explainFailedUp(ctx, err)
 	}
 	return cmp.Or(c.find(ctx, r.Name), r.save())
+}
+
+// composeFile gives the file that makes the copy, and the options that go before it. Compose reads the
+// user's own files wherever an override can make the copy of them.
+func (c *containers) composeFile(ctx context.Context, compose []string) (file []byte, options []string, err error) {
+	if !c.model.CanOverride() || !c.stack.host.takesOverrides(ctx, compose) {
+		file, err = c.model.Render(c.copy)
+		return file, nil, err
+	}
+	for _, profile := range c.model.Profiles() {
+		options = append(options, "--profile", profile)
+	}
+	for _, path := range c.stack.spec.Compose {
+		options = append(options, "--file", c.stack.host.path(path))
+	}
+	file, err = c.model.Override(c.copy)
+	return file, options, err
+}
+
+func (c *containers) runUp(ctx context.Context, argv []string, limit time.Duration) error {
+	upCtx, cancel := context.WithTimeout(ctx, limit)
+	defer cancel()
+	env := slices.Concat(c.client.Endpoint.Env(), model.ShellEnv())
+	return c.stack.run(upCtx, command{argv: argv, env: env, name: "compose up", linger: upLinger, failed: func(end []byte) []byte {
+		c.removeFailedStep(ctx, end)
+		return progress.ReplaceAll(end, nil)
+	}})
 }
 
 func (c *containers) checkImages(ctx context.Context) (built []string, pulls bool, err error) {
@@ -216,9 +247,14 @@ func (c *containers) removeFailedStep(ctx context.Context, output []byte) {
 
 // explainFailedUp prefers the service at fault to Compose's word that a dependency failed.
 func (c *containers) explainFailedUp(ctx context.Context, err error) error {
-	for _, name := range c.missing {
-		if id, _, inspectErr := c.client.Image(ctx, name, ""); id == "" && inspectErr == nil {
-			return fmt.Errorf("the image %s is missing, and was not pulled: %w", name, err)
+	if failure := c.explainFailedPull(ctx, err); failure != nil {
+		return failure
+	}
+	// Compose gives a failed hook's exit code, and leaves its output in a container that is about to go.
+	hooks, _ := c.client.Containers(ctx, labelComposeProject+"="+c.stack.record.Name, labelHook)
+	for _, hook := range hooks {
+		if state, _ := c.client.State(ctx, hook.ID); state.ExitCode != 0 {
+			return fmt.Errorf("a %s hook of service %s %s%s", hook.Labels[labelHook], hook.Labels[labelService], ending(state.ExitCode, ""), c.tail(ctx, member{Container: hook}))
 		}
 	}
 	_ = c.find(ctx, c.stack.record.Name) // some were never created

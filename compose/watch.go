@@ -1,12 +1,14 @@
 package compose
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
 	"os"
 	"path/filepath"
+	"sync"
 	"time"
 
 	"github.com/confrun/confrun/compose/internal/probe"
@@ -26,16 +28,17 @@ type Watch struct {
 	stack    *Stack
 	ctx      context.Context
 	writeLog func(context.Context, io.Writer)
+	gap      *gap // the latest when the attempt began
 }
 
 // Watch begins an attempt. It fails if the stack is already lost: Discard it, and Start another.
 func (s *Stack) Watch(ctx context.Context) (*Watch, error) {
-	w := &Watch{s, ctx, s.broker.logFromNow()}
+	w := &Watch{s, ctx, s.broker.logFromNow(), s.gap.Load()}
 	if s.lossSoFar() == "" {
 		bounded, cancel := context.WithTimeout(ctx, endTime)
 		defer cancel()
 		if s.record == nil {
-			s.lose(ctx, s.reprobe(bounded))
+			s.lose(ctx, cmp.Or(s.reprobe(bounded), s.refusal(bounded, s.leftToTests.Load())))
 		}
 		s.lose(ctx, s.broker.trouble(bounded))
 	}
@@ -48,8 +51,11 @@ func (s *Stack) Watch(ctx context.Context) (*Watch, error) {
 	return w, nil
 }
 
-// Lost is closed when a service dies, restarts, is paused or is killed for memory. That is for good.
-func (w *Watch) Lost() <-chan struct{} { return w.stack.lost }
+// Lost is closed when a service dies, restarts, is paused, is killed for memory or raises an alarm. That is for good.
+func (w *Watch) Lost() <-chan struct{} { return w.stack.lost.set }
+
+// Harmed is Lost for tests that restart their broker: only a kill for memory or an alarm closes it.
+func (w *Watch) Harmed() <-chan struct{} { return w.stack.harmed.set }
 
 // End says how the stack was lost, or gives "" if it is whole. It writes what the broker logged during
 // the attempt to a file, unless the path is "" or the stack was already running.
@@ -71,12 +77,16 @@ func (w *Watch) End(brokerLogPath string) (loss string) {
 	if s.lossSoFar() == "" {
 		s.lose(context.Background(), s.broker.audit(ctx, s.checks))
 	}
+	if s.lossSoFar() == "" {
+		s.harm(context.Background(), s.loggedAlarm(ctx))
+	}
 	<-saved
 	return s.lossSoFar()
 }
 
 // Confirm is for after End, when tests have failed. It also repeats the checks that are too slow for every
-// attempt, which alone can show that a broker died in a container that lives on.
+// attempt, which alone can show that a broker died in a container that lives on. And now a broker that
+// answers must also serve, or the failure may be its own.
 func (w *Watch) Confirm() (loss string) {
 	s := w.stack
 	ctx, cancel := context.WithTimeout(w.ctx, endTime)
@@ -89,19 +99,40 @@ func (w *Watch) Confirm() (loss string) {
 			s.lose(w.ctx, s.silence(ctx, one, err))
 		}
 	}
+	if s.lossSoFar() == "" {
+		// Tests that formed their cluster may have taken it apart again.
+		s.lose(w.ctx, s.refusal(ctx, s.formedByTests.Load()))
+	}
 	return s.lossSoFar()
 }
 
-// OutOfMemory names a service that was killed for memory, which is no restart that a test asked for.
-func (w *Watch) OutOfMemory() (loss string) {
+// Harm is for after End, when tests may restart their broker. It gives the losses that no restart
+// explains: a kill for memory, or an alarm.
+func (w *Watch) Harm() (loss string) {
+	s := w.stack
 	ctx, cancel := context.WithTimeout(w.ctx, endTime)
 	defer cancel()
-	if c, isCompose := w.stack.broker.(*containers); isCompose {
-		if event := c.pastEvent(ctx, []string{"oom"}); event != "" {
-			return w.stack.plain(fmt.Sprintf("stack %s: %s", w.stack.spec.Name, event))
-		}
+	s.harm(w.ctx, s.loggedAlarm(ctx))
+	s.harm(w.ctx, s.presentAlarm(ctx))
+	return cmp.Or(s.harmed.reason(), w.OutOfMemory())
+}
+
+// OutOfMemory names a service that was killed for memory, which is no restart that a test asked for. If
+// the engine's events were not followed throughout, it says that it cannot tell.
+func (w *Watch) OutOfMemory() (loss string) {
+	s := w.stack
+	ctx, cancel := context.WithTimeout(w.ctx, endTime)
+	defer cancel()
+	c, isCompose := s.broker.(*containers)
+	if !isCompose {
+		return ""
 	}
-	return ""
+	event, err := c.pastEvent(ctx, []string{"oom"})
+	if latest := s.gap.Load(); latest != w.gap {
+		err = latest.cause
+	}
+	s.harm(w.ctx, cmp.Or(event, unknown(err)))
+	return s.harmed.reason()
 }
 
 func (w *Watch) saveLog(ctx context.Context, path string) {
@@ -126,7 +157,11 @@ func (s *Stack) reprobe(ctx context.Context) string {
 		if errors.Is(err, probe.ErrSilent) && s.broker.trouble(ctx) == "" {
 			err = one.run(ctx)
 		}
-		if err == nil {
+		if alarm := alarmIn(one, err); alarm != "" {
+			return alarm
+		}
+		// Tests that passed may leave a broker as they like, so only Confirm asks that it still serves.
+		if _, answers := errors.AsType[probe.NotServing](err); err == nil || answers {
 			continue
 		}
 		if s.record != nil {
@@ -135,6 +170,19 @@ func (s *Stack) reprobe(ctx context.Context) string {
 			}
 		}
 		return s.silence(ctx, one, err)
+	}
+	return ""
+}
+
+// refusal names a broker that answers and would not do a test's work.
+func (s *Stack) refusal(ctx context.Context, mayBeUnformed bool) string {
+	for _, one := range s.checks {
+		if !one.live {
+			continue
+		}
+		if refusal, refuses := errors.AsType[probe.NotServing](one.run(ctx)); refuses && (!refusal.Unformed || !mayBeUnformed) {
+			return fmt.Sprintf("the broker does not serve: %s: %v", one.name, refusal)
+		}
 	}
 	return ""
 }
@@ -153,28 +201,46 @@ func awaitTrouble(ctx context.Context, b broker, patience time.Duration) string 
 
 func (s *Stack) startFollowing(ctx context.Context) {
 	ctx, cancel := context.WithCancel(context.WithoutCancel(ctx))
-	done := make(chan struct{})
-	s.unfollow = func() { cancel(); <-done }
-	go func() {
-		defer close(done)
-		s.lose(ctx, s.broker.follow(ctx))
-	}()
+	var following sync.WaitGroup
+	s.unfollow = func() { cancel(); following.Wait() }
+	following.Go(func() { s.lose(ctx, s.broker.follow(ctx)) })
+	following.Go(func() { s.followAlarms(ctx) })
+	following.Go(func() { s.followForming(ctx) })
 }
 
 // lose notes the first loss. What was seen under a context that has ended shows nothing.
-func (s *Stack) lose(ctx context.Context, loss string) {
-	if loss != "" && ctx.Err() == nil {
-		s.loseOnce.Do(func() {
-			s.loss = s.plain(fmt.Sprintf("stack %s: %s", s.spec.Name, loss))
-			close(s.lost)
+func (s *Stack) lose(ctx context.Context, loss string) { s.note(ctx, loss, s.lost) }
+
+// harm notes a loss that counts even where tests restart their broker.
+func (s *Stack) harm(ctx context.Context, loss string) { s.note(ctx, loss, s.harmed, s.lost) }
+
+func (s *Stack) note(ctx context.Context, loss string, latches ...*latch) {
+	if loss == "" || ctx.Err() != nil {
+		return
+	}
+	for _, l := range latches {
+		l.once.Do(func() {
+			l.text = s.plain(fmt.Sprintf("stack %s: %s", s.spec.Name, loss))
+			close(l.set)
 		})
 	}
 }
 
-func (s *Stack) lossSoFar() string {
+func (s *Stack) lossSoFar() string { return s.lost.reason() }
+
+// latch keeps the first reason that it is given.
+type latch struct {
+	set  chan struct{}
+	text string // written before set is closed
+	once sync.Once
+}
+
+func newLatch() *latch { return &latch{set: make(chan struct{})} }
+
+func (l *latch) reason() string {
 	select {
-	case <-s.lost:
-		return s.loss
+	case <-l.set:
+		return l.text
 	default:
 		return ""
 	}

@@ -11,12 +11,17 @@ fail() {
 }
 
 install_debian_packages() {
-	local packages=(docker.io iptables mmdebstrap docker-compose)
+	local packages=(docker.io iptables mmdebstrap docker-compose redis-tools)
 	if [ "$(dpkg-query -Wf '${Status}\n' "${packages[@]}" 2>/dev/null | grep -c 'ok installed')" = ${#packages[@]} ]; then
 		return
 	fi
 	apt-get update -qq
 	DEBIAN_FRONTEND=noninteractive apt-get install -qq -y --no-install-recommends "${packages[@]}"
+}
+
+# Debian's redis-server package would start a service, and its program is only this link.
+link_redis_server() {
+	command -v redis-server >/dev/null || ln -s /usr/bin/redis-check-rdb /usr/local/bin/redis-server
 }
 
 install_conda_tools() {
@@ -47,6 +52,7 @@ done
 install_conda_tools &
 conda_tools=$!
 install_debian_packages
+link_redis_server
 start_engine
 wait $conda_tools
 

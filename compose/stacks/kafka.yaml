@@ -2,6 +2,8 @@
 services:
   kafka:
     image: ${KAFKA_IMAGE:-apache/kafka:4.3.1}
+    # Where the Docker engine is on another machine, confrun publishes on all of that machine's addresses.
+    x-confrun-remote: true
     ports:
       # Fixed, because Kafka must advertise it. `isolate: true` on the stack rewrites both places.
       - "127.0.0.1:19092:9092"
@@ -33,5 +35,3 @@ services:
       # A short life never repays the optimising compiler or a concurrent collector.
       KAFKA_JVM_PERFORMANCE_OPTS: -XX:TieredStopAtLevel=1 -XX:+UseSerialGC
       KAFKA_HEAP_OPTS: -Xms512m -Xmx1g
-    tmpfs:
-      - /var/lib/kafka/data:mode=1777

@@ -2,12 +2,15 @@
 services:
   postgres:
     image: ${POSTGRES_IMAGE:-postgres:17.6-alpine}
-    command: [postgres, -c, fsync=off, -c, synchronous_commit=off, -c, full_page_writes=off, -c, max_connections=300]
+    # A commit reaches the kernel, so it survives a killed server. Only a crash of the machine needs fsync.
+    command: [postgres, -c, fsync=off, -c, full_page_writes=off, -c, max_connections=300]
+    # Where the Docker engine is on another machine, confrun publishes on all of that machine's addresses.
+    x-confrun-remote: true
     ports:
       - "127.0.0.1::5432"
     environment:
       POSTGRES_USER: confrun
       POSTGRES_PASSWORD: confrun
       POSTGRES_INITDB_ARGS: --no-sync
-    tmpfs:
-      - /var/lib/postgresql/data
+      # One place for every version: the image's own changed with 18.
+      PGDATA: /var/lib/postgresql/confrun

@@ -2,8 +2,9 @@
 services:
   redis:
     image: ${REDIS_IMAGE:-redis:7.4.6-alpine}
-    command: [redis-server, --save, "", --protected-mode, "no"]
+    # A write reaches the kernel, so it survives a killed server. Only a crash of the machine needs fsync.
+    command: [redis-server, --save, "", --appendonly, "yes", --appendfsync, "no", --protected-mode, "no"]
+    # Where the Docker engine is on another machine, confrun publishes on all of that machine's addresses.
+    x-confrun-remote: true
     ports:
       - "127.0.0.1::6379"
-    tmpfs:
-      - /data

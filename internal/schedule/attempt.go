@@ -150,21 +150,22 @@ func (r *run) watchAndRun(ctx context.Context, t *task, record *attempt.Record, 
 	// Tests left to wait for a dead broker would turn its loss into a timeout.
 	whileUp, cancel := context.WithCancel(ctx)
 	defer cancel()
-	expected := t.unit.Class.RestartsBroker
-	if !expected {
-		go func() {
-			select {
-			case <-t.watch.Lost():
-				cancel()
-			case <-whileUp.Done():
-			}
-		}()
+	expected, lost := t.unit.Class.RestartsBroker, t.watch.Lost()
+	if expected {
+		lost = t.watch.Harmed()
 	}
+	go func() {
+		select {
+		case <-lost:
+			cancel()
+		case <-whileUp.Done():
+		}
+	}()
 	r.runTests(whileUp, t, record, env)
 	loss := t.watch.End(r.project.Store.BrokerLog(record))
 	switch {
 	case expected:
-		loss = t.watch.OutOfMemory()
+		loss = t.watch.Harm()
 	case whileUp.Err() != nil && ctx.Err() == nil:
 		loss = cmp.Or(loss, "the stack was lost")
 	case record.ExitCode != 0:

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"os"
 	"runtime"
 	"strconv"
 	"strings"
@@ -29,6 +30,7 @@ const (
 // Client is a connection to an engine. This is the only file that knows Docker's own types.
 type Client struct {
 	Endpoint Endpoint
+	Host     Host
 	api      *client.Client
 	ahead    time.Duration // of the engine's clock; never too much
 }
@@ -51,6 +53,9 @@ func Connect(ctx context.Context, endpoint Endpoint) (*Client, error) {
 		api.NegotiateAPIVersionPing(ping)
 		err = c.readClock(ctx)
 	}
+	if err == nil {
+		c.Host, err = findHost(endpoint, os.Getenv(hostOverride), inContainer(), func() (string, error) { return c.gateway(ctx) })
+	}
 	if err != nil {
 		api.Close()
 		why := ""
@@ -71,6 +76,25 @@ func (c *Client) readClock(ctx context.Context) error {
 		c.ahead = time.Until(now)
 	}
 	return err
+}
+
+// gateway gives the address at which a container reaches the engine's machine, or "" if confrun shares
+// the engine's own network, as it does beside an engine in the same container.
+func (c *Client) gateway(ctx context.Context) (string, error) {
+	bridge, err := c.api.NetworkInspect(ctx, network.NetworkBridge, network.InspectOptions{})
+	if err != nil || len(bridge.IPAM.Config) == 0 {
+		return "", unlessGone(err)
+	}
+	gateway := gatewayOf(bridge.IPAM.Config[0].Gateway, bridge.IPAM.Config[0].Subnet)
+	if isOwnAddress(gateway) {
+		return "", nil
+	}
+	// A rootless engine has its bridge in a network of its own.
+	info, err := c.api.Info(ctx)
+	if name, _ := os.Hostname(); err != nil || name == info.Name {
+		return "", err
+	}
+	return gateway, nil
 }
 
 // Now is the time by the engine's clock.
@@ -136,6 +160,9 @@ func (c *Client) State(ctx context.Context, id string) (State, error) {
 		Restarts: found.RestartCount, Terminal: found.Config.Tty,
 	}
 	state.Started, _ = time.Parse(time.RFC3339Nano, found.State.StartedAt)
+	for port := range found.Config.ExposedPorts {
+		state.Exposed = append(state.Exposed, port.Int())
+	}
 	for port, bindings := range found.HostConfig.PortBindings {
 		for _, binding := range bindings {
 			if published, _ := strconv.Atoi(binding.HostPort); published != 0 {
@@ -157,10 +184,14 @@ func (c *Client) State(ctx context.Context, id string) (State, error) {
 	return state, nil
 }
 
-// HasProcesses asks the runtime, which knows of a death before the engine does.
-func (c *Client) HasProcesses(ctx context.Context, id string) bool {
+// Processes gives the command line of each of a container's processes. It asks the runtime, which knows
+// of a death before the engine does.
+func (c *Client) Processes(ctx context.Context, id string) (commands []string, err error) {
 	top, err := c.api.ContainerTop(ctx, id, nil)
-	return err == nil && len(top.Processes) > 0
+	for _, columns := range top.Processes {
+		commands = append(commands, columns[len(columns)-1])
+	}
+	return commands, err
 }
 
 // Log writes a container's stdout and stderr.
@@ -193,9 +224,9 @@ func stamp(t time.Time) string {
 	return fmt.Sprintf("%d.%09d", t.Unix(), t.Nanosecond())
 }
 
-// FirstEvent gives the containers' first Event with one of the actions from since on, or nil if there was
-// none by until. With a zero until it waits for one.
-func (c *Client) FirstEvent(ctx context.Context, ids, actions []string, since, until time.Time) (*Event, error) {
+// Events tells of each of the containers' events with one of the actions, from since to until. With a
+// zero until it goes on until the stream breaks. Of the past, the engine keeps only its last 256 events.
+func (c *Client) Events(ctx context.Context, ids, actions []string, since, until time.Time, tell func(Event)) error {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	wanted := filters.NewArgs(filters.Arg("type", "container"))
@@ -206,14 +237,16 @@ func (c *Client) FirstEvent(ctx context.Context, ids, actions []string, since, u
 		wanted.Add("container", id)
 	}
 	messages, failed := c.api.Events(ctx, events.ListOptions{Since: stamp(since), Until: stamp(until), Filters: wanted})
-	select {
-	case message := <-messages:
-		return &Event{message.Actor.ID, string(message.Action), message.Actor.Attributes["exitCode"]}, nil
-	case err := <-failed:
-		if errors.Is(err, io.EOF) && !until.IsZero() {
-			err = nil
+	for {
+		select {
+		case message := <-messages:
+			tell(Event{message.Actor.ID, string(message.Action), message.Actor.Attributes["exitCode"]})
+		case err := <-failed:
+			if err == io.EOF && !until.IsZero() { //nolint:errorlint // a wrapped one is a connection that closed with no answer
+				return nil
+			}
+			return err
 		}
-		return nil, err
 	}
 }
 
@@ -255,13 +288,13 @@ func (c *Client) Image(ctx context.Context, reference, name string) (id, withDig
 	return found.ID, pinned(name, found.ID, found.RepoDigests), nil
 }
 
-// ImageLabel gives the value of an image's label, or "".
-func (c *Client) ImageLabel(ctx context.Context, id, label string) (string, error) {
+// ImageLabels gives the labels that an image hands down to its containers.
+func (c *Client) ImageLabels(ctx context.Context, id string) (map[string]string, error) {
 	found, err := c.api.ImageInspect(ctx, id)
 	if err != nil || found.Config == nil {
-		return "", unlessGone(err)
+		return nil, unlessGone(err)
 	}
-	return found.Config.Labels[label], nil
+	return found.Config.Labels, nil
 }
 
 // Resources lists the networks, volumes or images that have each label.

@@ -103,7 +103,7 @@ func (e Endpoint) Env() []string {
 	}
 }
 
-// Host is the machine on which the engine publishes ports.
+// Host is the machine that the endpoint names.
 func (e Endpoint) Host() string {
 	address, err := url.Parse(e.URL)
 	if err != nil || address.Scheme != "tcp" && address.Scheme != "ssh" {
@@ -116,8 +116,7 @@ func (e Endpoint) Host() string {
 	return host
 }
 
-// Local reports whether the engine publishes ports on this machine.
-func (e Endpoint) Local() bool { return e.Host() == loopback }
+func (e Endpoint) isSocket() bool { return strings.HasPrefix(e.URL, "unix://") }
 
 func (e Endpoint) needsCLI() bool { return e.CertPath != "" || strings.HasPrefix(e.URL, "ssh://") }
 

@@ -31,6 +31,7 @@ type State struct {
 	HealthLog     string // what the last check printed
 	HealthCommand []string
 	Terminal      bool
+	Exposed       []int  // its own ports, published or not
 	Ports         []Port // those asked for by number, which a listing omits while the container is down
 }
 

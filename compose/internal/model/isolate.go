@@ -16,7 +16,7 @@ var (
 	advertising = regexp.MustCompile(`(?i)advertise[\w.-]*(=|:?\s+)\S+`)
 )
 
-// moves are the host ports that isolation changed.
+// moves are the host ports that a copy has elsewhere than the files say.
 type moves struct {
 	host  string
 	ports map[int]int

@@ -1,7 +1,5 @@
-// Package model reads a user's compose files and writes them out again as one file for one copy of
-// a stack: labelled, and in a syntax that Compose 1.29 and later all take.
-//
-// One file, and no override beside the user's, because 1.29 cannot override a port.
+// Package model reads a user's compose files, and says how one copy of a stack differs from them: as an
+// override file where Compose can take one, and otherwise as one whole file.
 package model
 
 import (
@@ -10,7 +8,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"maps"
 	"os"
 	"path/filepath"
@@ -20,12 +17,9 @@ import (
 	"github.com/compose-spec/compose-go/v2/cli"
 	"github.com/compose-spec/compose-go/v2/consts"
 	"github.com/compose-spec/compose-go/v2/loader"
+	"github.com/compose-spec/compose-go/v2/template"
 	"github.com/compose-spec/compose-go/v2/types"
-	"github.com/sirupsen/logrus"
 )
-
-// The loader's only way to warn, of a `version:` key for one, is the global logger.
-func init() { logrus.SetOutput(io.Discard) }
 
 // Source says what to read.
 type Source struct {
@@ -40,22 +34,30 @@ type Model struct {
 	// tree keeps the user's own keys and values; project would add many that Compose 1.29 refuses.
 	tree []byte
 	jobs map[string]bool
+	// namesProject says that the files use the project's name, which is another in each copy.
+	namesProject bool
 }
 
-// Load reads the files as Compose would, with the `.env` beside the first.
+// Load reads the files as Compose would, with those in COMPOSE_ENV_FILES or else the `.env` beside the first.
 func Load(ctx context.Context, source Source) (*Model, error) {
 	details, err := configDetails(source.Files, os.Environ())
 	if err != nil {
 		return nil, err
 	}
-	tree, project, err := load(ctx, details, source)
+	namesProject := false
+	tree, project, err := load(ctx, details, source, func(o *loader.Options) {
+		o.Interpolate.Substitute = func(text string, lookup template.Mapping) (string, error) {
+			namesProject = namesProject || strings.Contains(text, consts.ComposeProjectName)
+			return template.Substitute(text, lookup)
+		}
+	})
 	if err != nil {
 		return nil, cmp.Or(Validate(ctx, source), err)
 	}
 	if project, err = project.WithServicesEnvironmentResolved(false); err != nil {
 		return nil, err
 	}
-	m := &Model{project: project, tree: tree, jobs: map[string]bool{}}
+	m := &Model{project: project, tree: tree, jobs: map[string]bool{}, namesProject: namesProject}
 	for _, job := range source.Jobs {
 		m.jobs[job] = true
 	}
@@ -82,11 +84,27 @@ func Validate(ctx context.Context, source Source) error {
 
 func configDetails(files, environment []string) (types.ConfigDetails, error) {
 	details := types.ConfigDetails{WorkingDir: filepath.Dir(files[0]), ConfigFiles: types.ToConfigFiles(files)}
-	options, err := cli.NewProjectOptions(files, cli.WithEnv(environment), cli.WithEnvFiles(), cli.WithDotEnv)
+	options, err := cli.NewProjectOptions(files, cli.WithEnv(environment), cli.WithEnvFiles(envFiles(environment)...), cli.WithDotEnv)
 	if err == nil {
 		details.Environment = options.Environment
 	}
 	return details, err
+}
+
+const composeEnvFiles = "COMPOSE_ENV_FILES"
+
+// envFiles gives the files that take the place of `.env`. Compose seeks them from the shell's folder.
+func envFiles(environment []string) []string {
+	files := strings.FieldsFunc(types.NewMapping(environment)[composeEnvFiles], func(r rune) bool { return r == ',' })
+	for i := range files {
+		files[i], _ = filepath.Abs(files[i])
+	}
+	return files
+}
+
+// ShellEnv makes a Compose that runs in another folder read the files as Load did.
+func ShellEnv() []string {
+	return []string{composeEnvFiles + "=" + strings.Join(envFiles(os.Environ()), ","), "PWD=" + os.Getenv("PWD")}
 }
 
 func load(ctx context.Context, details types.ConfigDetails, source Source, more ...func(*loader.Options)) (tree []byte, project *types.Project, err error) {
@@ -180,6 +198,23 @@ func (m *Model) Values(variable string) []string {
 		}
 	}
 	return values
+}
+
+// Setting gives a service's own value of a variable, or "".
+func (m *Model) Setting(service, variable string) string {
+	if value := m.project.Services[service].Environment[variable]; value != nil {
+		return *value
+	}
+	return ""
+}
+
+// Option gives the word that follows an option in a service's command, or "".
+func (m *Model) Option(service, option string) string {
+	words := m.project.Services[service].Command
+	if i := slices.Index(words, option); i >= 0 && i+1 < len(words) {
+		return words[i+1]
+	}
+	return ""
 }
 
 // Image is where a service's image comes from.

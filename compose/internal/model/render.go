@@ -5,12 +5,16 @@ import (
 	"encoding/json"
 	"fmt"
 	"maps"
+	"net"
 	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/compose-spec/compose-go/v2/types"
 )
+
+// RemoteKey is set to true on a service to let its loopback ports be published on all addresses of a remote engine.
+const RemoteKey = "x-confrun-remote"
 
 // Copy says how one copy of a stack differs from the files.
 type Copy struct {
@@ -20,6 +24,8 @@ type Copy struct {
 	ImageLabels map[string]string
 	Isolate     bool
 	Host        string // on which a remote engine publishes ports; "" for this machine
+	// Gateway says that Host is the engine's own bridge, which only that machine and its containers reach.
+	Gateway bool
 	// FreePort chooses host ports. The engine would choose anew each time that a container restarts.
 	FreePort func() (int, error)
 }
@@ -29,33 +35,70 @@ func (c Copy) ImageName(service string) string { return c.ImagePrefix + ":" + se
 
 type object = map[string]any
 
-// Render writes the compose file of one copy.
-func (m *Model) Render(c Copy) ([]byte, error) {
-	var tree struct{ Services, Networks, Volumes, Secrets, Configs, Models map[string]object }
+type sections struct{ Services, Networks, Volumes, Secrets, Configs, Models map[string]object }
+
+// apply gives the files as one copy has them, and for each service the keys that moving it changed.
+func (m *Model) apply(c Copy) (tree sections, moved map[string][]string, err error) {
 	decoder := json.NewDecoder(bytes.NewReader(m.tree))
 	decoder.UseNumber()
 	if err := decoder.Decode(&tree); err != nil {
-		return nil, err
+		return tree, nil, err
 	}
 	moves := moves{host: c.Host, ports: map[int]int{}, inner: m.innerNames()}
 	for _, name := range m.Services() {
 		if tree.Services[name] == nil {
-			return nil, fmt.Errorf("service %s is empty", name)
+			return tree, nil, fmt.Errorf("service %s is empty", name)
 		}
 		service, out := m.project.Services[name], tree.Services[name]
+		trimHooks(out)
 		if err := c.renderPorts(service, out, moves.ports); err != nil {
-			return nil, err
+			return tree, nil, err
 		}
 		c.renderService(service, out)
 		if m.IsJob(name) && (service.Restart == types.RestartPolicyAlways || service.Restart == types.RestartPolicyUnlessStopped) {
-			delete(out, "restart") // or it would run again and again beside the tests
+			out["restart"] = types.RestartPolicyNo // or it would run again and again beside the tests
 		}
 	}
-	if c.Isolate {
-		for name, service := range m.project.Services {
-			moves.readvertise(service, tree.Services[name])
-			m.rename(service, tree.Services[name], c.Name)
+	moved = map[string][]string{}
+	for name, service := range m.project.Services {
+		out, before := tree.Services[name], map[string]string{}
+		for key, value := range out {
+			before[key] = asJSON(value)
 		}
+		moves.readvertise(service, out)
+		if c.Isolate {
+			m.rename(service, out, c.Name)
+		}
+		for key, value := range out {
+			if asJSON(value) != before[key] {
+				moved[name] = append(moved[name], key)
+			}
+		}
+	}
+	return tree, moved, nil
+}
+
+func asJSON(value any) string {
+	text, _ := json.Marshal(value)
+	return string(text)
+}
+
+// trimHooks takes out what the loader copied from a service into its hooks, where Compose may refuse it.
+func trimHooks(service object) {
+	hooks, _ := service["pre_start"].([]any)
+	for _, hook := range hooks {
+		keys, _ := hook.(object)
+		maps.DeleteFunc(keys, func(key string, value any) bool {
+			return !slices.Contains([]string{"command", "user", "privileged", "working_dir"}, key) && asJSON(value) == asJSON(service[key])
+		})
+	}
+}
+
+// Render writes one whole compose file for a copy, in a syntax that Compose 1.29 and later all take.
+func (m *Model) Render(c Copy) ([]byte, error) {
+	tree, _, err := m.apply(c)
+	if err != nil {
+		return nil, err
 	}
 	for _, config := range tree.Configs {
 		if config["content"] != nil {
@@ -75,9 +118,11 @@ func (m *Model) Render(c Copy) ([]byte, error) {
 	}
 	maps.DeleteFunc(file, func(_ string, section map[string]object) bool { return len(section) == 0 })
 	text, err := json.Marshal(file)
-	// Compose interpolates again, and all is already interpolated.
-	return bytes.ReplaceAll(text, []byte("$"), []byte("$$")), err
+	return literal(text), err
 }
+
+// literal keeps Compose from interpolating what is already interpolated.
+func literal(text []byte) []byte { return bytes.ReplaceAll(text, []byte("$"), []byte("$$")) }
 
 func only[T any](section map[string]object, used map[string]T) map[string]object {
 	kept := map[string]object{}
@@ -110,6 +155,11 @@ func (c Copy) renderPorts(service types.ServiceConfig, out object, moved map[int
 			}
 			published = strconv.Itoa(free)
 		}
+		if address, moves := c.reachable(service, port); moves {
+			if port.HostIP = address; !c.Isolate && fixedPort(port) != 0 {
+				moved[fixedPort(port)] = fixedPort(port) // a broker must advertise the new address
+			}
+		}
 		host := ""
 		switch {
 		case strings.Contains(port.HostIP, ":"):
@@ -119,10 +169,25 @@ func (c Copy) renderPorts(service types.ServiceConfig, out object, moved map[int
 		case published != "":
 			host = published + ":"
 		}
-		ports = append(ports, fmt.Sprintf("%s%d/%s", host, port.Target, port.Protocol))
+		// Both loopbacks may have become one address.
+		if text := fmt.Sprintf("%s%d/%s", host, port.Target, port.Protocol); !slices.Contains(ports, text) {
+			ports = append(ports, text)
+		}
 	}
 	set(out, "ports", ports, len(ports))
 	return nil
+}
+
+// reachable gives an address in place of the engine's loopback, where that is not confrun's. Only a
+// service that asks for it is opened to other machines.
+func (c Copy) reachable(service types.ServiceConfig, port types.ServicePortConfig) (address string, moves bool) {
+	switch {
+	case c.Host == "" || !net.ParseIP(port.HostIP).IsLoopback():
+		return "", false
+	case c.Gateway:
+		return c.Host, true
+	}
+	return "0.0.0.0", service.Extensions[RemoteKey] == true
 }
 
 // renderService undoes the long forms that the loader made and Compose 1.29 lacks.

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/confrun/confrun/compose/stacks"
 	"github.com/confrun/confrun/internal/dev/testenv"
 )
 
@@ -111,4 +112,38 @@ networks: {default: {ipam: {config: [{subnet: 10.9.0.0/24}]}}}`, Source{})
 	}
 	wantRendered(t, m, Copy{Labels: map[string]string{"l": "v"}},
 		`"plain":{"labels":{"l":"v"},"name":"copy_plain"}`, `"outer":{"external":true,"name":"outer"}`, `"20001:80/tcp"`)
+}
+
+func TestLoopbackPortsMoveOnlyAsFarAsTheirFilesAllow(t *testing.T) {
+	m := mustLoad(t, `services: {a: {image: x, ports: ["127.0.0.1:7000:7000", "[::1]:7000:7000"]}}`, Source{})
+	wantRendered(t, m, Copy{Host: "docker"}, `["127.0.0.1:7000:7000/tcp","[::1]:7000:7000/tcp"]`)
+	wantRendered(t, m, Copy{Host: "192.0.2.1", Gateway: true}, `["192.0.2.1:7000:7000/tcp"]`)
+}
+
+func TestEachRecipeCanBeReachedOnARemoteEngine(t *testing.T) {
+	for _, name := range []string{"kafka", "rabbitmq", "nats", "redis", "mosquitto", "postgres"} {
+		recipe, _ := stacks.Recipe(name)
+		m := mustLoad(t, string(recipe), Source{})
+		wantRendered(t, m, Copy{}, `"ports":["127.0.0.1:`)
+		wantRendered(t, m, Copy{Host: "docker"}, `"ports":["0.0.0.0:`)
+		switch name {
+		case "kafka":
+			wantRendered(t, m, Copy{Host: "docker"}, "HOST://docker:19092,INTERNAL://kafka:9094")
+		case "postgres": // the image of 18 refuses its own default beside older data, and mounts nothing at the older place
+			wantRendered(t, m, Copy{}, `"PGDATA":"/var/lib/postgresql/confrun"`)
+		}
+	}
+}
+
+func TestLastingData(t *testing.T) {
+	for mount, want := range map[string]string{
+		"./data:/var/lib/confluent": "can write to the folder", "outer:/data": "the external volume outer", "bound:/data": "the folder /srv",
+		"./data:/data:ro": "", "own:/data": "", "/data": "", "./compose.yaml:/a": "", "./a:/mosquitto/config": "", "/run/other.sock:/a": "",
+	} {
+		got := mustLoad(t, `services: {a: {image: x, volumes: ["`+mount+`"]}}
+volumes: {own: {}, outer: {external: true}, bound: {driver_opts: {type: none, o: bind, device: /srv}}}`, Source{}).LastingData()
+		if (got == "") != (want == "") || !strings.Contains(got, want) {
+			t.Errorf("%s: got %q, want %q", mount, got, want)
+		}
+	}
 }

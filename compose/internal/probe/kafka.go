@@ -20,8 +20,8 @@ const (
 	groupAuthorisationFailed = 30
 )
 
-func kafka(ctx context.Context, conn io.ReadWriter, target Target) error {
-	metadata, err := kafkaCall(conn, metadataV4, "\x00\x00\x00\x00\x00") // no topics, and create none
+func kafka(ctx context.Context, conn net.Conn, target Target) error {
+	metadata, err := kafkaCall(conn, metadataV4, "\x00\x00\x00\x01\x00\x12__consumer_offsets\x00") // one topic, not to be created
 	if err != nil {
 		return err
 	}
@@ -51,6 +51,28 @@ func kafka(ctx context.Context, conn io.ReadWriter, target Target) error {
 	if code := coordinator.int(2); coordinator.short || code != 0 && code != groupAuthorisationFailed {
 		return fmt.Errorf("it has no group coordinator (error %d); with %d broker(s), offsets.topic.replication.factor must be no higher than that", code, len(brokers))
 	}
+	return checkLeaders(metadata)
+}
+
+// checkLeaders reads the metadata that follows the brokers. The probe's own group shows only one of the
+// partitions that the tests' groups are spread over.
+func checkLeaders(metadata *kafkaReader) error {
+	metadata.string() // cluster id
+	if metadata.int(4) < 0 {
+		return notServing("its cluster has no controller")
+	}
+	metadata.take(4 + 2) // the count of topics, and the error of the only one
+	topic := metadata.string()
+	metadata.take(1) // whether it is internal
+	for n := metadata.int(4); n > 0 && !metadata.short; n-- {
+		metadata.take(2) // error
+		if partition, leader := metadata.int(4), metadata.int(4); leader < 0 {
+			return notServing("partition %d of %s has no leader", partition, topic)
+		}
+		for range 2 { // the replicas, and those in sync
+			metadata.take(4 * min(max(metadata.int(4), 0), len(metadata.rest)))
+		}
+	}
 	return nil
 }
 
@@ -61,7 +83,7 @@ func checkAdvertised(ctx context.Context, advertised string, target Target) erro
 		return nil
 	}
 	if len(target.Published) > 0 && !isPublished(ctx, advertised, target.Published) {
-		return hopeless("Kafka advertises %s, and the host reaches it at %s: set the advertised listener to that address", advertised, target.Address)
+		return GiveUp("Kafka advertises %s, and the host reaches it at %s: set the advertised listener to that address", advertised, target.Address)
 	}
 	conn, err := new(net.Dialer).DialContext(ctx, "tcp", advertised)
 	if err != nil {

@@ -1,7 +1,7 @@
-// Package probe asks a broker, in its own protocol, whether it is ready for clients. A published port
-// accepts connections long before that.
+// Package probe asks a broker, in its own protocol, whether it would do a test's work. A published port
+// accepts connections long before that, and a broker may answer long before it serves.
 //
-// A broker that refuses the probe's missing credentials has answered, and counts as ready.
+// A broker that refuses the probe's credentials, or the lack of them, can be asked no more, and counts as ready.
 package probe
 
 import (
@@ -33,6 +33,15 @@ type Target struct {
 	Direct  bool   // no proxy accepts on the broker's behalf
 	// Published are the addresses that a Kafka may advertise; none for any that answers.
 	Published []string
+	Login     *Login // nil for none
+	// MayBeReplica says that another probe of the stack can stand for the server that takes writes.
+	MayBeReplica bool
+}
+
+// Login is how the tests themselves get in.
+type Login struct {
+	User, Password string
+	Place          string // a virtual host or a database; "" for the default
 }
 
 // ErrSilent may only mean that the broker is busy.
@@ -41,10 +50,27 @@ var ErrSilent = errors.New("no answer came")
 // Hopeless is an answer that waiting will not change.
 type Hopeless struct{ error }
 
-func hopeless(format string, args ...any) error { return Hopeless{fmt.Errorf(format, args...)} }
+// GiveUp makes a Hopeless.
+func GiveUp(format string, args ...any) error { return Hopeless{fmt.Errorf(format, args...)} }
 
-var dialogues = map[string]func(io.ReadWriter) error{
-	"amqp": amqp, "redis": redis, "nats": nats, "mqtt": mqtt, "postgres": postgres,
+// NotServing is the answer of a living broker that would refuse a test's work.
+type NotServing struct {
+	error
+	Unformed bool // it is a cluster that waits for somebody to form it
+	Alarm    bool // it blocks publishers for want of memory or disk space
+}
+
+// Alarm is the NotServing of a broker that blocks publishers for a reason.
+func Alarm(reason string) error {
+	return NotServing{error: fmt.Errorf("the broker raised an alarm (%.100s), which blocks every publisher", reason), Alarm: true}
+}
+
+func notServing(format string, args ...any) error {
+	return NotServing{error: fmt.Errorf(format, args...)}
+}
+
+var dialogues = map[string]func(context.Context, net.Conn, Target) error{
+	"kafka": kafka, "amqp": amqp, "redis": redis, "nats": nats, "mqtt": mqtt, "postgres": postgres,
 }
 
 // Check asks once, and gives nil if the broker is ready.
@@ -62,15 +88,13 @@ func Check(ctx context.Context, target Target) error {
 	defer context.AfterFunc(ctx, func() { _ = conn.SetDeadline(time.Now()) })()
 	switch dialogue := dialogues[target.Kind]; {
 	case dialogue != nil:
-		return plainly(dialogue(conn))
-	case target.Kind == "kafka":
-		return plainly(kafka(ctx, conn, target))
+		return plainly(dialogue(ctx, conn, target))
 	case target.Kind == "tcp" && target.Direct:
 		return nil
 	case target.Kind == "tcp":
 		return plainly(staysOpen(ctx, conn, target.Address))
 	}
-	return hopeless("there is no probe %q", target.Kind)
+	return GiveUp("there is no probe %q", target.Kind)
 }
 
 func plainly(err error) error {

@@ -121,3 +121,16 @@ func TestSizesInAnAnswerAreNotTrusted(t *testing.T) {
 		want(t, Check(t.Context(), Target{Kind: test.kind, Address: serve(t, func(string) string { return test.answer })}), test.says, false)
 	}
 }
+
+// A real cluster says these only while it elects or loses nodes.
+func TestKafkaNeedsAControllerAndLeaders(t *testing.T) {
+	const (
+		noClusterID, node, none = "\xff\xff", "\x00\x00\x00\x01", "\xff\xff\xff\xff"
+		twoPartitions           = "\x00\x00\x00\x01\x00\x00\x00\x01t\x01\x00\x00\x00\x02"
+		replicas                = "\x00\x00\x00\x01" + node + "\x00\x00\x00\x00"
+		start                   = noClusterID + node + twoPartitions + "\x00\x00\x00\x00\x00\x00" + node + replicas + "\x00\x00\x00\x00\x00\x01"
+	)
+	want(t, checkLeaders(&kafkaReader{rest: []byte(noClusterID + none)}), "no controller", false)
+	want(t, checkLeaders(&kafkaReader{rest: []byte(start + none + replicas)}), "partition 1 of t has no leader", false)
+	want(t, checkLeaders(&kafkaReader{rest: []byte(start + node + replicas)}), "", false)
+}

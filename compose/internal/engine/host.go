@@ -1,0 +1,56 @@
+package engine
+
+import (
+	"net"
+	"net/netip"
+	"os"
+	"slices"
+)
+
+// hostOverride is Testcontainers' own variable, which the machines that need one already set.
+const hostOverride = "TESTCONTAINERS_HOST_OVERRIDE"
+
+// Host is where the ports that an engine publishes are reached.
+type Host struct {
+	Name    string
+	Gateway bool // it is the engine's bridge, seen from one of the engine's containers
+}
+
+// Local reports whether the engine publishes ports on this machine's own network.
+func (h Host) Local() bool { return h.Name == "localhost" || net.ParseIP(h.Name).IsLoopback() }
+
+// findHost chooses as Testcontainers does: the override, then the machine that the endpoint names, then
+// the gateway if the engine's socket is mounted in a container.
+func findHost(endpoint Endpoint, override string, inContainer bool, gateway func() (string, error)) (Host, error) {
+	if override != "" {
+		return Host{Name: override}, nil
+	}
+	if inContainer && endpoint.isSocket() {
+		if address, err := gateway(); address != "" || err != nil {
+			return Host{Name: address, Gateway: true}, err
+		}
+	}
+	return Host{Name: endpoint.Host()}, nil
+}
+
+func inContainer() bool {
+	_, err := os.Stat("/.dockerenv")
+	return err == nil
+}
+
+// gatewayOf gives a network's gateway. An engine names none on its first start, and has taken the
+// subnet's first address.
+func gatewayOf(named, subnet string) string {
+	if prefix, err := netip.ParsePrefix(subnet); named == "" && err == nil {
+		return prefix.Masked().Addr().Next().String()
+	}
+	return named
+}
+
+func isOwnAddress(ip string) bool {
+	own, _ := net.InterfaceAddrs()
+	return slices.ContainsFunc(own, func(address net.Addr) bool {
+		network, ok := address.(*net.IPNet)
+		return ok && network.IP.String() == ip
+	})
+}

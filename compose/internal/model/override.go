@@ -1,0 +1,67 @@
+package model
+
+import (
+	"maps"
+	"slices"
+
+	"go.yaml.in/yaml/v3"
+)
+
+// CanOverride reports whether Compose, under a copy's project name, would read the files as Load did.
+func (m *Model) CanOverride() bool { return !m.namesProject }
+
+// Profiles names those that the services need.
+func (m *Model) Profiles() []string {
+	return slices.DeleteFunc(slices.Clone(m.project.Profiles), func(profile string) bool { return profile == "" })
+}
+
+// Override writes the file that follows the user's own and makes one copy of them. It holds only what differs.
+func (m *Model) Override(c Copy) ([]byte, error) {
+	tree, moved, err := m.apply(c)
+	if err != nil {
+		return nil, err
+	}
+	services := object{}
+	for name, service := range m.project.Services {
+		out, changes := tree.Services[name], object{"labels": c.Labels}
+		if service.Build != nil && service.Image == "" {
+			changes["image"], changes["build"] = c.ImageName(name), object{"labels": c.ImageLabels}
+		}
+		for _, key := range append(moved[name], "ports", "restart") {
+			if out[key] == nil {
+				continue
+			}
+			if changes[key], err = replacing(out[key]); err != nil {
+				return nil, err
+			}
+		}
+		services[name] = changes
+	}
+	text, err := yaml.Marshal(object{
+		"services": services,
+		"networks": namesAndLabels(m.renderResources(only(tree.Networks, m.project.Networks), c), c),
+		"volumes":  namesAndLabels(m.renderResources(only(tree.Volumes, m.project.Volumes), c), c),
+	})
+	return literal(text), err
+}
+
+// replacing marks a list or a mapping as taking the place of the user's, which Compose would merge with it.
+func replacing(value any) (*yaml.Node, error) {
+	var document yaml.Node
+	if err := yaml.Unmarshal([]byte(asJSON(value)), &document); err != nil {
+		return nil, err
+	}
+	node := document.Content[0]
+	if node.Kind != yaml.ScalarNode {
+		node.Tag = "!override"
+	}
+	return node, nil
+}
+
+func namesAndLabels(section map[string]object, c Copy) map[string]object {
+	maps.DeleteFunc(section, func(_ string, resource object) bool { return resource["external"] == true })
+	for key, resource := range section {
+		section[key] = object{"name": resource["name"], "labels": c.Labels}
+	}
+	return section
+}

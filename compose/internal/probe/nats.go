@@ -1,0 +1,93 @@
+package probe
+
+import (
+	"bufio"
+	"context"
+	"crypto/rand"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"os"
+	"strings"
+	"time"
+)
+
+const (
+	// leaderPatience bounds the wait for JetStream, where only the meta leader answers.
+	leaderPatience       = 1500 * time.Millisecond
+	jetStreamUnavailable = 10008
+)
+
+func nats(_ context.Context, conn net.Conn, target Target) error {
+	lines := bufio.NewReader(io.LimitReader(conn, maxAnswer))
+	line, err := lines.ReadString('\n')
+	if err != nil {
+		return err
+	}
+	var info struct {
+		TLS       bool   `json:"tls_required"`
+		Auth      bool   `json:"auth_required"`
+		JetStream bool   `json:"jetstream"`
+		Cluster   string `json:"cluster"`
+	}
+	if text, isInfo := strings.CutPrefix(line, "INFO "); !isInfo || json.Unmarshal([]byte(text), &info) != nil {
+		return foreign("NATS", []byte(line))
+	}
+	if info.TLS || info.Auth && target.Login == nil {
+		return nil
+	}
+	hello := map[string]any{"verbose": false, "name": "confrun"}
+	if login := target.Login; login != nil && login.Password == "" {
+		hello["auth_token"] = login.User
+	} else if login != nil {
+		hello["user"], hello["pass"] = login.User, login.Password
+	}
+	text, _ := json.Marshal(hello)
+	if _, err := fmt.Fprintf(conn, "CONNECT %s\r\nPING\r\n", text); err != nil {
+		return err
+	}
+	switch line, err = natsAnswer(lines); {
+	case err != nil:
+		return err
+	case strings.Contains(line, "Authorization Violation"):
+		return nil
+	case line != "PONG":
+		return fmt.Errorf("it says %.100s", line)
+	case info.JetStream && info.Cluster != "":
+		return checkMetaLeader(conn, lines)
+	}
+	return nil
+}
+
+func checkMetaLeader(conn net.Conn, lines *bufio.Reader) error {
+	if _, err := fmt.Fprintf(conn, "SUB _INBOX.%[1]s 1\r\nPUB $JS.API.INFO _INBOX.%[1]s 0\r\n\r\n", rand.Text()); err != nil {
+		return err
+	}
+	_ = conn.SetReadDeadline(time.Now().Add(leaderPatience))
+	line, err := natsAnswer(lines)
+	if strings.HasPrefix(line, "MSG ") { // else this user may not ask
+		line, err = lines.ReadString('\n')
+	}
+	var answer struct {
+		Error struct {
+			Code int `json:"err_code"`
+		}
+	}
+	_ = json.Unmarshal([]byte(line), &answer)
+	if errors.Is(err, os.ErrDeadlineExceeded) || answer.Error.Code == jetStreamUnavailable {
+		return notServing("its JetStream cluster has no meta leader")
+	}
+	return err
+}
+
+// natsAnswer passes over what a server sends unasked.
+func natsAnswer(lines *bufio.Reader) (string, error) {
+	for {
+		line, err := lines.ReadString('\n')
+		if line = strings.TrimSpace(line); err != nil || line != "PING" && !strings.HasPrefix(line, "INFO ") {
+			return line, err
+		}
+	}
+}

@@ -1,0 +1,104 @@
+package probe
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"crypto/hmac"
+	"crypto/pbkdf2"
+	"crypto/rand"
+	"crypto/sha256"
+	"crypto/subtle"
+	"encoding/base64"
+	"encoding/binary"
+	"errors"
+	"io"
+	"net"
+	"strconv"
+	"strings"
+)
+
+// The server's requests while it authenticates.
+const (
+	authenticated  = "\x00\x00\x00\x00"
+	wantsSCRAM     = "\x00\x00\x00\x0a"
+	scramChallenge = "\x00\x00\x00\x0b"
+	scramAccepted  = "\x00\x00\x00\x0c"
+
+	maxSCRAMRounds = 1 << 20
+)
+
+// postgres logs in where it can, since only then does a server tell that it is in recovery and takes no writes.
+func postgres(_ context.Context, conn net.Conn, target Target) error {
+	login := cmp.Or(target.Login, &Login{})
+	user := cmp.Or(login.User, "postgres")
+	greeting := "n=,r=" + rand.Text()
+	err := postgresSend(conn, "", "\x00\x03\x00\x00user\x00"+user+"\x00database\x00"+cmp.Or(login.Place, user)+"\x00application_name\x00confrun\x00\x00")
+	for err == nil {
+		var kind byte
+		var body string
+		switch kind, body, err = postgresReceive(conn); {
+		case err != nil:
+		case kind == 'E' && strings.Contains(body, "C57P03\x00"):
+			return errors.New("it says that the database system is starting up, recovering or shutting down")
+		case kind == 'E' && strings.Contains(body, "C53300\x00"):
+			return notServing("it says that it has too many clients")
+		case kind == 'E':
+			return nil
+		case kind == 'S' && body == "in_hot_standby\x00on\x00" && !target.MayBeReplica:
+			return notServing("it is in recovery, and takes no writes")
+		case kind == 'Z':
+			return postgresSend(conn, "X", "")
+		case kind != 'R', body == authenticated, strings.HasPrefix(body, scramAccepted):
+		case strings.HasPrefix(body, wantsSCRAM) && login.Password != "":
+			err = postgresSend(conn, "p", "SCRAM-SHA-256\x00"+longString("n,,"+greeting))
+		case strings.HasPrefix(body, scramChallenge):
+			err = postgresSend(conn, "p", scramProof(login.Password, greeting, body[len(scramChallenge):]))
+		default:
+			return nil
+		}
+	}
+	return err
+}
+
+func postgresSend(conn io.Writer, kind, body string) error {
+	_, err := conn.Write(append(binary.BigEndian.AppendUint32([]byte(kind), uint32(4+len(body))), body...))
+	return err
+}
+
+func postgresReceive(conn io.Reader) (kind byte, body string, err error) {
+	head := make([]byte, 5)
+	if _, err := io.ReadFull(conn, head); err != nil {
+		return 0, "", err
+	}
+	size := binary.BigEndian.Uint32(head[1:])
+	if !bytes.ContainsAny(head[:1], "RESKNZ") || size < 4 || size > maxAnswer {
+		return 0, "", foreign("PostgreSQL", head)
+	}
+	content := make([]byte, size-4)
+	_, err = io.ReadFull(conn, content)
+	return head[0], string(content), err
+}
+
+// scramProof gives the client's last message of RFC 5802. A challenge that it cannot read gives a proof
+// that the server refuses.
+func scramProof(password, greeting, challenge string) string {
+	fields := map[string]string{}
+	for field := range strings.SplitSeq(challenge, ",") {
+		name, value, _ := strings.Cut(field, "=")
+		fields[name] = value
+	}
+	salt, _ := base64.StdEncoding.DecodeString(fields["s"])
+	rounds, _ := strconv.Atoi(fields["i"])
+	salted, _ := pbkdf2.Key(sha256.New, password, salt, min(rounds, maxSCRAMRounds), sha256.Size)
+	sign := func(key []byte, text string) []byte {
+		mac := hmac.New(sha256.New, key)
+		mac.Write([]byte(text))
+		return mac.Sum(nil)
+	}
+	message := "c=biws,r=" + fields["r"]
+	key := sign(salted, "Client Key")
+	stored := sha256.Sum256(key)
+	subtle.XORBytes(key, key, sign(stored[:], greeting+","+challenge+","+message))
+	return message + ",p=" + base64.StdEncoding.EncodeToString(key)
+}
