@@ -3,7 +3,6 @@ package logs
 import (
 	"math"
 	"strings"
-	"unicode/utf8"
 )
 
 // Ends keeps the start and the end of a text of any length, in flat memory.
@@ -43,22 +42,13 @@ func (e *Ends) String() string {
 	}
 	// Each end keeps whole lines, unless that would lose most of its room.
 	room := (e.Limit-1)/2 - len(ellipsis)
-	end, start := min(len(head), room), max(0, len(tail)-room)
-	for end < len(head) && !utf8.RuneStart(head[end]) {
-		end--
+	head = strings.ToValidUTF8(head[:min(len(head), room)], "") // a cut may split a character
+	tail = strings.ToValidUTF8(tail[max(0, len(tail)-room):], "")
+	if at := strings.LastIndexByte(head, '\n'); at >= room/2 {
+		head = head[:at+1]
 	}
-	for start < len(tail) && !utf8.RuneStart(tail[start]) {
-		start++
+	if at := strings.IndexByte(tail, '\n'); at >= 0 && at <= room/2 {
+		tail = tail[at:]
 	}
-	head, tail = head[:end], tail[start:]
-	lastBreak, firstBreak := strings.LastIndexByte(head, '\n'), strings.IndexByte(tail, '\n')
-	switch cutHead, cutTail := lastBreak < room/2, firstBreak < 0 || firstBreak > room/2; {
-	case cutHead && cutTail:
-		return head + ellipsis + tail
-	case cutHead:
-		return head + ellipsis + tail[firstBreak:]
-	case cutTail:
-		return head[:lastBreak+1] + ellipsis + tail
-	}
-	return head[:lastBreak+1] + ellipsis + tail[firstBreak:]
+	return head + ellipsis + tail
 }

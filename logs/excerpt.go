@@ -4,8 +4,8 @@ import (
 	"bytes"
 	"io"
 	"os"
+	"slices"
 	"strings"
-	"unicode/utf8"
 )
 
 // ellipsis stands wherever an excerpt cuts a line. A Redactor looks beside it for part of a secret.
@@ -32,10 +32,7 @@ func Clean(text string, maxBytes int) string {
 	if end < 0 {
 		return ""
 	}
-	for !utf8.RuneStart(out[end]) {
-		end--
-	}
-	return string(out[:end]) + ellipsis
+	return strings.ToValidUTF8(string(out[:end]), "") + ellipsis // the cut may split a character
 }
 
 // Tail gives the last lines of a log that are not blank, plain and each bounded, with no final newline.
@@ -58,15 +55,13 @@ func Tail(path string, lines int) string {
 	if Copy(&plain, io.NewSectionReader(file, from, tailWindow)) != nil {
 		return ""
 	}
+	all := strings.Split(plain.String(), "\n")
 	var kept []string
-	for line := range strings.Lines(plain.String()) {
-		if line = strings.TrimRight(line, " \t\n"); line != "" {
-			kept = append(kept, line)
+	for i := len(all) - 1; i >= 0 && len(kept) < lines; i-- {
+		if line := strings.TrimRight(all[i], " \t"); line != "" {
+			kept = append(kept, Clean(line, tailLineBytes))
 		}
 	}
-	kept = kept[max(0, len(kept)-max(lines, 0)):]
-	for i, line := range kept {
-		kept[i] = Clean(line, tailLineBytes)
-	}
+	slices.Reverse(kept)
 	return strings.Join(kept, "\n")
 }

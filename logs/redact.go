@@ -12,8 +12,8 @@ import (
 
 const (
 	mask = "***"
-	// shortestPiece is the length from which a line of a secret, or what a cut left of one, is hidden.
-	// Anything shorter gives little away and is mostly chance.
+	// shortestPiece is the least length at which part of a secret is hidden: one of its lines, or what an
+	// excerpt left of it. Anything shorter gives little away, and matches mostly by chance.
 	shortestPiece = 4
 )
 

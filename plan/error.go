@@ -6,7 +6,7 @@ import (
 	"unicode"
 )
 
-// Error is a fault in a config.
+// Error is a mistake in a config.
 type Error struct {
 	File    string
 	Line    int    // from 1
@@ -21,6 +21,17 @@ func (e *Error) Error() string {
 		text += fmt.Sprintf("\n%5d | %s", e.Line, e.Excerpt)
 	}
 	return text
+}
+
+// fail records an error, unless there is one already.
+func (r *reader) fail(line int, format string, args ...any) {
+	if r.err != nil {
+		return
+	}
+	r.err = &Error{File: r.file, Line: max(1, line), Message: printable(fmt.Sprintf(format, args...), 2000)}
+	if r.err.Line <= len(r.lines) {
+		r.err.Excerpt = printable(strings.TrimRight(r.lines[r.err.Line-1], " \t"), 200)
+	}
 }
 
 // printable shortens a user's text, and replaces what a terminal would act on.

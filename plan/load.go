@@ -3,18 +3,17 @@ package plan
 import (
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
-	"os"
 	"path"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
+	"github.com/confrun/confrun/internal/sys/files"
 	"go.yaml.in/yaml/v3"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 )
 
 // FileName is the config's usual name.
@@ -26,27 +25,36 @@ func Find(dir string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	for dir = start; ; dir = filepath.Dir(dir) {
-		file := filepath.Join(dir, FileName)
-		if _, err := os.Lstat(file); err == nil {
-			return file, nil
-		}
-		// Passing over it might run the config of a folder above in its place.
-		if misnamed := filepath.Join(dir, "confrun.yml"); exists(misnamed) {
-			return "", fmt.Errorf("found %s; rename it to %s, or name it with --config", misnamed, FileName)
-		}
-		if dir == filepath.Dir(dir) {
-			return "", fmt.Errorf("there is no %s in %s or above; write one with `confrun init`, or name it with --config", FileName, start)
-		}
+	folder, found := files.FindAbove(start, FileName)
+	// Ignoring a misnamed config might run the one in a folder above in its place.
+	if nearer, misnamed := files.FindAbove(start, "confrun.yml"); misnamed && len(nearer) > len(folder) {
+		return "", fmt.Errorf("found %s; rename it to %s, or name it with --config", filepath.Join(nearer, "confrun.yml"), FileName)
 	}
+	if !found {
+		return "", fmt.Errorf("there is no %s in %s or above; write one with `confrun init`, or name it with --config", FileName, start)
+	}
+	return filepath.Join(folder, FileName), nil
 }
 
-func exists(file string) bool {
-	_, err := os.Stat(file)
-	return err == nil
+// reader turns YAML into a plan. It keeps its first error and hands out zero values after one, so
+// that reading code needs no check at each step.
+type reader struct {
+	file  string
+	lines []string
+	err   *Error
+	plan  *Plan
+
+	inStack        placeholders         // those of the stack that is being read
+	stacks         map[string]*Stack    // by folded name
+	classes        []classKeys          // those that have behaviours
+	testKeys       map[*Behaviour]value // where each behaviour names its test
+	mutantTargets  []mutantTarget
+	configurations []configurationKeys
+	rows           map[string]value // by rowKey
+	expectations   int
 }
 
-// Load reads and checks a config. A fault in it is an *Error. Load reads no other file: whether the
+// Load reads and checks a config. A mistake in it is an *Error. Load reads no other file: whether the
 // config's paths exist is found when they are used.
 func Load(file string) (*Plan, error) {
 	absolute, err := filepath.Abs(file)
@@ -59,105 +67,76 @@ func Load(file string) (*Plan, error) {
 	} else if err != nil {
 		return nil, err
 	}
-	r := &reader{file: file, templates: map[templateKey]*checkedTemplate{}}
-	p := &Plan{File: absolute, Root: filepath.Dir(absolute)}
+	r := &reader{
+		file: file, plan: &Plan{File: absolute, Root: filepath.Dir(absolute)},
+		stacks: map[string]*Stack{}, testKeys: map[*Behaviour]value{}, rows: map[string]value{},
+	}
 	if root := r.document(text); root != nil {
-		readPlan(p, field{r, "the config", root, root})
+		r.readPlan(value{r: r, key: root, node: root}.section("the config"))
 	}
 	if r.err != nil {
 		return nil, r.err
 	}
-	return p, nil
+	return r.plan, nil
 }
 
-func readText(file string) (string, error) {
-	source, err := os.Open(file)
-	if err != nil {
-		return "", err
-	}
-	defer source.Close()
-	text, err := io.ReadAll(io.LimitReader(transform.NewReader(source, unicode.BOMOverride(transform.Nop)), maxFileSize+1))
-	if len(text) > maxFileSize {
-		message := fmt.Sprintf("the config is over the limit of %d MiB; share what repeats with YAML anchors, or split it", maxFileSize>>20)
-		return "", &Error{File: file, Line: 1, Message: message}
-	}
-	return string(text), err
+// topKeys are the keys at the top of the config.
+type topKeys struct {
+	Version int           `key:"version,version,required" example:"1"` // The version of this format.
+	Budget  time.Duration `key:"timeout,duration" default:"20m"`       // A unit's budget, unless its class or transport sets one.
+	*Plan
 }
 
-var (
-	topKeys = []string{
-		"version", "ledger", "durations", "timeout", "build-timeout", "log-limit", "harness-errors",
-		"policy", "classes", "stacks", "transports",
+func (r *reader) readPlan(s *section) {
+	s.values = slices.DeleteFunc(s.values, holdsAnchors)
+	// A newer config's new keys are not the user's mistake, so its version is checked first.
+	if s.has("version") {
+		readVersion(s.get("version"))
 	}
-	policyKeys = []string{"sign-off", "real-broker", "pass-after", "flaky-clears-after", "after-change"}
-)
-
-func readPlan(p *Plan, root field) {
-	top := section{root, root.name, slices.DeleteFunc(root.entries(), holdsAnchors)}
-	// A newer config's new keys are not the user's mistake, so its version is looked at first.
-	readVersion(top.get("version"))
-	top.allow(topKeys)
-	top.need("version", strconv.Itoa(version))
-
-	p.Ledger = top.get("ledger").path(defaultLedger)
+	p := r.plan
+	top := topKeys{Plan: p}
+	s.decode(&top)
 	p.Evidence = strings.TrimSuffix(p.Ledger, path.Ext(p.Ledger)) + EvidenceSuffix
-	p.Durations = top.get("durations").path("")
 	if p.Path(p.Ledger) == p.File || p.Ledger == "." {
-		top.get("ledger").fail("ledger must name a Markdown file of its own, such as %s", defaultLedger)
+		s.get("ledger").fail("ledger must name a Markdown file of its own, such as conformance-status.md")
 	}
 	if slices.Contains([]string{p.Path(p.Ledger), p.Path(p.Evidence), p.File}, p.Path(p.Durations)) {
-		top.get("durations").fail("durations must name a file of its own, such as confrun-durations.json")
+		s.get("durations").fail("durations must name a file of its own, such as confrun-durations.json")
 	}
-	p.BuildTimeout = top.get("build-timeout").duration(defaultBuildTimeout)
-	p.LogLimit = top.get("log-limit").size(defaultLogLimit)
-	for _, item := range top.get("harness-errors").items() {
-		expression := item.regexp()
-		if expression != nil && expression.MatchString("") {
-			item.fail("this pattern matches any error, so no failure would ever count; name the harness's own words")
-		}
-		p.HarnessErrors = append(p.HarnessErrors, expression)
-	}
-	p.Policy = readPolicy(top.get("policy").section("policy", policyKeys))
-
-	b := newBuilder(root.r, p, top.get("timeout").duration(defaultBudget))
-	b.readClasses(top.need("classes", "{delay: {behaviours: {FR-2: {test: RequeueWithDelay}}}}"))
-	b.readStacks(top.get("stacks"))
-	b.readTransports(top.need("transports", `{kafka: {runner: go, name: "TestKafka/{{test}}"}}`))
-	b.resolveMutants()
-	b.split()
+	r.resolveMutants()
+	r.split(top.Budget)
 }
 
 // holdsAnchors reports whether a top-level entry is only there for aliases to refer to.
-func holdsAnchors(f field) bool { return strings.HasPrefix(f.name, "x-") && anchored(f.node) }
+func holdsAnchors(v value) bool { return strings.HasPrefix(v.name, "x-") && anchored(v.node) }
 
 func anchored(node *yaml.Node) bool {
 	return node.Anchor != "" || slices.ContainsFunc(node.Content, anchored)
 }
 
-func readVersion(f field) {
-	if !f.given() {
-		return
-	}
-	switch n, err := strconv.ParseFloat(f.text(), 64); {
+func readVersion(v value) int {
+	const version = 1
+	switch n, err := strconv.ParseFloat(v.text(), 64); {
 	case err == nil && n > version:
-		f.fail("this config is version %s, and this confrun knows only version %d; install a newer confrun", f.text(), version)
+		v.fail("this config is version %s, and this confrun knows only version %d; install a newer confrun", v.text(), version)
 	case err != nil || n != version:
-		f.fail("version must be %d, not %s", version, describe(f.node))
+		v.fail("version must be %d, not %s", version, describe(v.node))
 	}
+	return version
 }
 
-func readPolicy(s section) Policy {
-	return Policy{
-		SignOff: s.get("sign-off").list(func(f field) string {
-			handle := "@" + strings.TrimPrefix(f.line(), "@")
-			if handle == "@" || strings.ContainsAny(handle[1:], " ,@") {
-				f.fail(`sign-off takes a list of handles, such as ["@messaging-team"], not %s`, describe(f.node))
-			}
-			return handle
-		}),
-		RealBroker:       s.get("real-broker").flag(),
-		PassAfter:        s.get("pass-after").number(1, maxCount),
-		FlakyClearsAfter: s.get("flaky-clears-after").number(defaultFlakyClears, maxCount),
-		AfterChange:      s.get("after-change").command(inPlain.literal),
+func readHarnessError(v value) *regexp.Regexp {
+	expression := v.regexp()
+	if expression.MatchString("") {
+		v.fail("this pattern matches any error, so no failure would ever count; name the harness's own words")
 	}
+	return expression
+}
+
+func readHandle(v value) string {
+	handle := strings.TrimPrefix(v.line(), "@")
+	if handle == "" || strings.ContainsAny(handle, " ,@") {
+		v.fail(`sign-off takes a list of handles, such as ["@messaging-team"], not %s`, describe(v.node))
+	}
+	return "@" + handle
 }

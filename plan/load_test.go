@@ -173,6 +173,17 @@ transports:
 	same(t, []string{}, p.Warnings(p.Units))
 }
 
+func TestAPlainNameIsFilledInAsATemplateWouldBe(t *testing.T) {
+	for _, test := range []string{"{{test}}", "{{ test }}"} {
+		p := mustLoad(t, `
+version: 1
+classes: {"{{test}}": {behaviours: {FR-2: {test: "50%s"}}}}
+transports: {a: {runner: pytest, variants: [v], name: "%d.{{transport}}.{{configuration}}.{{class}}.{{variant}}.`+test+`"}}
+`)
+		same(t, []Pattern{{"%d.a.default.{{test}}.v.50%s", "."}}, p.Units[0].Patterns())
+	}
+}
+
 func TestAnchorsAndMergeKeys(t *testing.T) {
 	p := mustLoad(t, `
 version: 1

@@ -6,7 +6,7 @@ import (
 )
 
 // overlaps reports whether some test's name would match both patterns. It walks the two together,
-// letting a "*" of either take the other's text. It makes up no punctuation that neither spells.
+// letting a "*" of either take the other's text. It considers only punctuation that one of them spells.
 func overlaps(a, b Pattern) bool {
 	tried := map[[2]int]bool{}
 	var from func(i, j int) bool
@@ -29,34 +29,23 @@ func overlaps(a, b Pattern) bool {
 	return from(0, 0)
 }
 
-func (p Pattern) reportedAt(i int) byte {
-	if p.rewrittenSpace(i) {
-		return '_'
-	}
-	return p.Text[i]
-}
-
-// firstOverlap finds two patterns, by index and in order, that overlap and are not excused. Sorting
-// by the text before the first "*" leaves few pairs to compare: one such text must start the other.
+// firstOverlap finds the indexes of two patterns, among one or more, that overlap and are not excused.
+// Sorting by the text before the first "*" leaves few pairs to compare: one such text must start the other.
 func firstOverlap(patterns []Pattern, excused func(i, j int) bool) (first, second int, found bool) {
-	type keyed struct {
-		key   string
-		index int
-	}
 	shared := sharedSegments(patterns)
-	sorted := make([]keyed, len(patterns))
+	keys, order := make([]string, len(patterns)), make([]int, len(patterns))
 	for i, p := range patterns {
 		literal, _, _ := strings.Cut(p.Text[shared:], "*")
-		sorted[i] = keyed{strings.ReplaceAll(literal, " ", "_"), i}
+		keys[i], order[i] = strings.ReplaceAll(literal, " ", "_"), i
 	}
-	slices.SortStableFunc(sorted, func(a, b keyed) int { return strings.Compare(a.key, b.key) })
-	for at, a := range sorted {
-		for _, b := range sorted[at+1:] {
-			if !strings.HasPrefix(b.key, a.key) {
+	slices.SortStableFunc(order, func(i, j int) int { return strings.Compare(keys[i], keys[j]) })
+	for at, i := range order {
+		for _, j := range order[at+1:] {
+			if !strings.HasPrefix(keys[j], keys[i]) {
 				break
 			}
-			if !excused(a.index, b.index) && overlaps(patterns[a.index], patterns[b.index]) {
-				return min(a.index, b.index), max(a.index, b.index), true
+			if !excused(i, j) && overlaps(patterns[i], patterns[j]) {
+				return min(i, j), max(i, j), true
 			}
 		}
 	}
@@ -64,14 +53,9 @@ func firstOverlap(patterns []Pattern, excused func(i, j int) bool) (first, secon
 }
 
 // sharedSegments gives the length of the whole segments with which all the patterns start.
-func sharedSegments(patterns []Pattern) int {
-	if len(patterns) == 0 {
-		return 0
-	}
-	segments := patterns[0].Segments()
-	shared := 0
-	for _, segment := range segments[:len(segments)-1] {
-		prefix := patterns[0].Text[:shared+len(segment)+1]
+func sharedSegments(patterns []Pattern) (shared int) {
+	for _, segment := range patterns[0].Segments() {
+		prefix := patterns[0].Text[:shared] + segment + patterns[0].Separator
 		if slices.ContainsFunc(patterns, func(p Pattern) bool { return !strings.HasPrefix(p.Text, prefix) }) {
 			break
 		}

@@ -44,7 +44,7 @@ func (p Pattern) Match(name string) bool {
 			star, resume, within = i, n, p.reachAt(i)
 			i++
 			continue
-		case n < len(name) && (p.Text[i] == name[n] || name[n] == '_' && p.rewrittenSpace(i)):
+		case n < len(name) && (p.Text[i] == name[n] || p.reportedAt(i) == name[n]):
 			i++
 			n++
 			continue
@@ -63,12 +63,15 @@ func (p Pattern) Match(name string) bool {
 
 func (p Pattern) dotted() bool { return p.Separator != "/" }
 
-// rewrittenSpace reports whether Text[i] is a space in a subtest's name, which go test reports as "_".
-func (p Pattern) rewrittenSpace(i int) bool {
-	return p.Text[i] == ' ' && strings.Contains(p.Text[:i], "/")
+// reportedAt gives Text[i] as go test would report it: a space in a subtest's name becomes "_".
+func (p Pattern) reportedAt(i int) byte {
+	if p.Text[i] == ' ' && strings.Contains(p.Text[:i], "/") {
+		return '_'
+	}
+	return p.Text[i]
 }
 
-// covers reports whether a name that goes on with rest, where the pattern ends, is still its own.
+// covers reports whether a name still matches when rest is what follows the end of the pattern.
 func (p Pattern) covers(rest string) bool {
 	switch {
 	case rest == "" || rest[0] == '/':
@@ -79,7 +82,7 @@ func (p Pattern) covers(rest string) bool {
 		return true
 	}
 	nestedClass := (rest[0] == '$' || rest[0] == '+') && strings.Contains(rest, ".")
-	// Were "*::a" to take what follows "::", it and "*::b" would both take "m::a::b".
+	// After a "*" nothing more is taken, or else "*::a" and "*::b" would both match "m::a::b".
 	return (nestedClass || strings.HasPrefix(rest, "::")) &&
 		!strings.Contains(p.Text[strings.LastIndexByte(p.Text, '.')+1:], "*")
 }

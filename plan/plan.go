@@ -18,20 +18,17 @@ type Plan struct {
 	File string // absolute path of the config
 	Root string // the folder that holds File
 
-	Ledger    string // the Markdown ledger
-	Evidence  string // beside the ledger: its name with EvidenceSuffix for the extension
-	Durations string // unit durations that balance shards; "" for none
+	Ledger        string           `key:"ledger,path" default:"conformance-status.md"` // The Markdown ledger.
+	Evidence      string           // beside the ledger: its name with EvidenceSuffix for the extension
+	Durations     string           `key:"durations,path"`                       // A committed file of unit durations, which balances shards.
+	BuildTimeout  time.Duration    `key:"build-timeout,duration" default:"10m"` // The deadline for a build.
+	LogLimit      int64            `key:"log-limit,size" default:"2GiB"`        // The bytes of output that one attempt may write.
+	HarnessErrors []*regexp.Regexp `key:"harness-errors,error-patterns"`        // Regular expressions for the errors of an unfinished harness.
+	Policy        Policy           `key:"policy,policy"`                        // The project's own rules for its ledger.
 
-	BuildTimeout time.Duration
-	LogLimit     int64 // bytes of output that one attempt may write
-
-	// HarnessErrors match the errors of an unfinished harness, which say nothing of a transport.
-	HarnessErrors []*regexp.Regexp
-	Policy        Policy
-
-	Classes    []*Class
-	Stacks     []*Stack
-	Transports []*Transport
+	Classes    []*Class     `key:"classes,classes,required" example:"{delay: {behaviours: {FR-2: {test: Delay}}}}"`            // The sets of behaviours that run together.
+	Stacks     []*Stack     `key:"stacks,stacks"`                                                                              // What units run against.
+	Transports []*Transport `key:"transports,transports,required" example:"{kafka: {runner: go, name: 'TestKafka/{{test}}'}}"` // The broker integrations under test.
 	Units      []Unit
 
 	warnings []string
@@ -47,52 +44,52 @@ func (p *Plan) Path(relative string) string {
 
 // Policy holds a project's own rules for its ledger.
 type Policy struct {
-	SignOff          []string // handles, with "@", that may sign a deferral; empty for anyone
-	RealBroker       bool     // an emulator cannot earn a Pass
-	PassAfter        int      // clean attempts that record needs; at least 1
-	FlakyClearsAfter int      // clean attempts alone, in a row, that clear a flaky finding
-	AfterChange      []string // a command to run in Root after the ledger changed
+	SignOff          []string `key:"sign-off,handles"`                     // The handles, each with its "@", that may sign a deferral; empty for anyone.
+	RealBroker       bool     `key:"real-broker,flag"`                     // An emulator cannot earn a Pass.
+	PassAfter        int      `key:"pass-after,count" default:"1"`         // The clean attempts that record needs before it writes Pass.
+	FlakyClearsAfter int      `key:"flaky-clears-after,count" default:"5"` // The clean attempts alone, in a row, that clear a flaky finding.
+	AfterChange      []string `key:"after-change,command"`                 // A command to run in the config's folder after the ledger has changed.
 }
 
 // Class is a set of behaviours that run together.
 type Class struct {
 	Name           string
-	Behaviours     []*Behaviour
+	Behaviours     []*Behaviour `key:"behaviours,behaviours"` // Its behaviours. Each is a ledger column.
 	Controls       []string
-	RestartsBroker bool // its tests restart the broker, so that is no loss
+	RestartsBroker bool `key:"restarts-broker,flag"` // Its tests restart the broker, so a restart is not broker-lost.
 }
 
 // Behaviour is one obligation, and one ledger column.
 type Behaviour struct {
 	ID      string
-	Test    string        // fills {{test}}
-	Count   int           // results needed in each variant; at least 1
-	Bound   time.Duration // how long one of its tests waits before it gives up; 0 if not declared
-	Mutants []Mutant
+	Test    string        `key:"test,test,required" example:"RequeueWithDelay"` // Fills {{test}} in the transport's name.
+	Count   int           `key:"count,count" default:"1"`                       // The results needed in each variant.
+	Bound   time.Duration `key:"bound,duration"`                                // How long one of its tests waits before it gives up.
+	Mutants []Mutant      `key:"mutants,mutants"`                               // Patches that break the behaviour, for prove.
 }
 
 // Mutant is a patch that breaks a behaviour on purpose.
 type Mutant struct {
-	Patch string
-	On    []string // each "transport/configuration" to prove it on; empty for all
+	Patch string   `key:"patch,path,required" example:"mutants/no-delay.patch"` // The patch file.
+	On    []string `key:"on,list"`                                              // Each transport/configuration to prove it on; empty for all.
 }
 
 // Transport is a broker integration under test.
 type Transport struct {
 	Name     string
-	Line     int    // in the config: of its dir, or of its name
-	Runner   string // such as "go"; docs/config.md lists them
-	Dir      string
-	Packages []string // what to test within Dir: packages, projects, modules or paths
-	Args     []string // the runner's own flags
-	Command  []string // templates; for the command runner
-	Build    []string // for the command runner: run once, before its units
-	Prepare  []string // templates; run in a copy of the tree before the build
+	Line     int      // in the config: of its dir, or of its name
+	Runner   string   `key:"runner,choice,required"`                                         // The toolchain that runs the tests.
+	Dir      string   `key:"dir,path" default:"."`                                           // Where the tests run. Its files are the transport's sources.
+	Packages []string `key:"packages,list"`                                                  // What to test within dir: packages, projects, tasks, modules or paths.
+	Args     []string `key:"args,arguments"`                                                 // The runner's own flags.
+	Command  []string `key:"command,test-command" example:"[./run-tests.sh, '{{results}}']"` // The command runner's command line, with placeholders.
+	Build    []string `key:"build,command"`                                                  // The command runner's build, which runs once, before its units.
+	Prepare  []string `key:"prepare,prepare-command"`                                        // Runs in a copy of the tree before the build. It may use {{ledger}}.
 
-	Framework string // dotnet: the one target framework
-	Platform  string // dotnet: "vstest", "mtp" or "mtp-xunit"; "" for other runners
+	Framework string `key:"framework,text"`  // The one target framework, for dotnet.
+	Platform  string `key:"platform,choice"` // The test platform, for dotnet; vstest by default.
 
-	Variants       []string // empty when there are none
+	Variants       []string `key:"variants,variants"` // The forms in which each behaviour must hold.
 	Configurations []*Configuration
 }
 

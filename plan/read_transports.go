@@ -10,206 +10,151 @@ import (
 	"github.com/confrun/confrun/internal/toolchain"
 )
 
-var (
-	transportKeys = []string{
-		"runner", "name", "stack", "embedded", "dir", "packages", "args", "command", "build", "prepare",
-		"framework", "platform", "timeout", "env", "controls", "variants", "configurations",
-	}
-	configurationKeys = []string{"row", "name", "stack", "embedded", "env", "controls"}
-
-	runners   = ofRunners(func(r toolchain.Runner) []string { return []string{r.Name} })
-	platforms = ofRunners(func(r toolchain.Runner) []string { return r.Platforms })
-)
-
-func ofRunners(fact func(toolchain.Runner) []string) []string {
-	var all []string
-	for _, runner := range toolchain.Runners {
-		all = append(all, fact(runner)...)
-	}
-	return all
+// inheritedKeys may be set on a transport, for all its configurations, and on each of them.
+type inheritedKeys struct {
+	TestName value   `key:"name,test-name" example:"'TestKafka/{{configuration}}/{{test}}'"` // The full name of a behaviour's test, with {{test}} in it.
+	Stack    *Stack  `key:"stack,stack-name"`                                                // The stack that its units run against.
+	Embedded *Stack  `key:"embedded,embedded-name"`                                          // A stack that needs no Docker, for --embedded.
+	Env      []value `key:"env,test-env"`                                                    // Variables given to the tests. They win over the stack's.
+	Controls []value `key:"controls,controls"`                                               // Controls for each of its units.
 }
 
-const defaultConfiguration = "default"
-
-// declaredTransport is a transport with what its configurations inherit.
-type declaredTransport struct {
+// transportKeys adds to a Transport the keys that only its configurations and units keep.
+type transportKeys struct {
 	*Transport
-	section  section
-	budget   time.Duration // 0 unless it sets its own
-	controls []control
-	env      []field
-	stack    *Stack
-	embedded *Stack
+	inheritedKeys
+	Budget  time.Duration `key:"timeout,duration"`              // The budget of its units, unless their class sets one.
+	Entries []value       `key:"configurations,configurations"` // The ways to set it up. Each is a ledger row.
 }
 
-// declaredConfiguration is a configuration with what its units are made from.
-type declaredConfiguration struct {
-	*Configuration
-	transport *declaredTransport
-	at        field
-	name      field // its own `name`, or its transport's
-	controls  []control
+// configurationKeys is a configuration as it was written, and then with what it inherits.
+type configurationKeys struct {
+	Row string `key:"row,text"` // Its ledger row; by default "transport / configuration".
+	inheritedKeys
+
+	at        value
+	transport *transportKeys
+	result    *Configuration
 }
 
-func (b *builder) readTransports(transports field) {
-	entries := transports.declarations("transport")
-	if len(entries) == 0 {
-		transports.fail("there is no transport; add one, such as `kafka: {runner: go, name: \"TestKafka/{{test}}\"}`")
+func (c configurationKeys) id() string { return c.transport.Name + "/" + c.at.name }
+
+func readTransports(v value) []*Transport {
+	if len(v.entries()) == 0 {
+		v.fail("there is no transport; add one, such as `kafka: {runner: go, name: \"TestKafka/{{test}}\"}`")
 	}
-	for _, entry := range entries {
-		s := entry.section(fmt.Sprintf("transport %q", entry.name), transportKeys)
-		t := &declaredTransport{
-			Transport: readSuite(entry.name, s),
-			section:   s,
-			budget:    s.get("timeout").duration(0),
-			controls:  readControls(s.get("controls")),
-			env:       s.get("env").entries(),
-			stack:     b.stack(s.get("stack")),
-			embedded:  b.embeddedStack(s.get("embedded")),
-		}
-		s.get("name").uses(inName)
-		configurations := s.get("configurations").declarations("configuration")
-		if len(configurations) == 0 {
-			configurations = []field{{r: b.reader, name: defaultConfiguration, key: entry.key}}
-		}
-		for _, configuration := range configurations {
-			if b.err != nil {
-				return
-			}
-			b.readConfiguration(t, configuration)
-		}
-		b.plan.Transports = append(b.plan.Transports, t.Transport)
-	}
+	return mapped(v.named("transport"), readTransport)
 }
 
-// readSuite reads how a transport's tests are built and run.
-func readSuite(name string, s section) *Transport {
-	if !s.get("runner").given() {
-		s.fail("%s has no runner; add one of %s", s.what, strings.Join(runners, ", "))
+func readTransport(v value) *Transport {
+	t := &transportKeys{Transport: &Transport{Name: v.name}}
+	s := v.section(fmt.Sprintf("transport %q", v.name)).decode(t)
+	t.Line = s.get("dir").key.Line
+	t.TestName.uses(inName)
+	applyRunner(t.Transport, s)
+	if len(t.Entries) == 0 {
+		t.Entries = []value{{r: v.r, name: "default", key: v.key}}
 	}
-	variants := names{}
-	t := &Transport{
-		Name:      name,
-		Line:      s.get("dir").key.Line,
-		Runner:    s.get("runner").choice("runner", runners),
-		Dir:       s.get("dir").path("."),
-		Packages:  s.get("packages").list(field.line),
-		Args:      s.get("args").arguments(inPlain.literal),
-		Command:   s.get("command").command(commandArgument),
-		Build:     s.get("build").command(inPlain.literal),
-		Prepare:   s.get("prepare").command(inPrepare.template),
-		Framework: s.get("framework").line(),
-		Platform:  s.get("platform").choice("platform", platforms),
-		Variants: s.get("variants").list(func(item field) string {
-			variants.add("variant", item.line(), item)
-			return item.line()
-		}),
+	for _, entry := range t.Entries {
+		if v.r.err == nil {
+			v.r.readConfiguration(entry, t, s)
+		}
 	}
+	return t.Transport
+}
+
+// applyRunner refuses the keys that belong to other runners, and fills in this one's defaults.
+func applyRunner(t *Transport, s *section) {
 	runner := toolchain.Named(t.Runner)
 	for _, other := range toolchain.Runners {
-		foreign := slices.DeleteFunc(slices.Clone(other.Keys), func(key string) bool { return slices.Contains(runner.Keys, key) })
-		s.refuse(fmt.Sprintf("the %s runner does not take it, as the %s runner does", runner.Name, other.Name), foreign...)
+		s.refuse(fmt.Sprintf("the %s runner takes it, but the %s runner does not", other.Name, runner.Name), without(other.Keys, runner.Keys...)...)
 	}
-	for _, key := range runner.Required {
-		s.need(key, `[./run-tests.sh, "{{results}}"]`)
-	}
+	s.need(runner.Required...)
 	if t.Platform == "" && len(runner.Platforms) > 0 {
 		t.Platform = runner.Platforms[0]
 	}
 	if len(t.Packages) == 0 {
 		t.Packages = slices.Clone(runner.Packages)
 	}
-	return t
 }
 
-func commandArgument(f field) string {
-	if slices.Contains(f.uses(inCommand), "patterns") && f.verbatim() != "{{patterns}}" {
-		f.fail(`{{patterns}} becomes one argument for each pattern, so it must stand alone; write "{{patterns}}"`)
+func readVariants(v value) []string {
+	variants := names{}
+	return v.distinctItems(func(item value) string {
+		variants.add("variant", item.line(), item)
+		return item.line()
+	})
+}
+
+func testArgument(v value) string {
+	if slices.Contains(v.uses(inCommand), "patterns") && v.verbatim() != "{{patterns}}" {
+		v.fail(`{{patterns}} becomes one argument for each pattern, so it must stand alone; write "{{patterns}}"`)
 	}
-	return f.verbatim()
+	return v.verbatim()
 }
 
-// literal reads a value that nothing expands later.
-func (allowed placeholders) literal(f field) string {
-	text, _ := Expand(allowed.template(f), nil) // a fault in it has just been reported
-	return text
-}
-
-// stack gives the stack that a key names, or nil where the key is absent.
-func (b *builder) stack(f field) *Stack {
-	stack := b.stacks[fold(f.text())]
-	if f.given() && len(b.stacks) == 0 {
-		f.fail("unknown stack %q; declare it under stacks, or remove this key", f.text())
-	} else if stack == nil {
-		f.choice("stack", b.stackNames)
+func findStack(v value) *Stack {
+	stack := v.r.stacks[fold(v.text())]
+	if len(v.r.stacks) == 0 {
+		v.fail("unknown stack %q; declare it under stacks, or remove this key", v.text())
+	} else if stack == nil && v.r.err == nil {
+		v.choice("stack", mapped(v.r.plan.Stacks, func(s *Stack) string { return s.Name }))
 	}
 	return stack
 }
 
-func (b *builder) embeddedStack(f field) *Stack {
+func findEmbeddedStack(v value) *Stack {
 	// A config may name its embedded stack before it has one. Once it has any, a wrong name is a typo.
-	if f.given() && b.stacks[fold(f.text())] == nil &&
-		!slices.ContainsFunc(b.plan.Stacks, func(s *Stack) bool { return len(s.Process) > 0 }) {
-		b.plan.warnings = append(b.plan.warnings, fmt.Sprintf(
+	p := v.r.plan
+	if v.r.stacks[fold(v.text())] == nil && !slices.ContainsFunc(p.Stacks, func(s *Stack) bool { return len(s.Process) > 0 }) {
+		p.warnings = append(p.warnings, fmt.Sprintf(
 			"%s:%d: embedded stack %q is not under stacks, so its units cannot run embedded; declare it with a process",
-			b.file, f.key.Line, f.line()))
+			v.r.file, v.key.Line, v.line()))
 		return nil
 	}
-	stack := b.stack(f)
+	stack := findStack(v)
 	if stack != nil && stack.NeedsDocker() {
-		f.fail("embedded stack %q has compose files, so it needs Docker; name a stack with a process", stack.Name)
+		v.fail("embedded stack %q has compose files, so it needs Docker; name a stack with a process", stack.Name)
 	}
 	return stack
 }
 
-func (b *builder) readConfiguration(t *declaredTransport, f field) {
-	s := f.section(fmt.Sprintf("configuration %q", f.name), configurationKeys)
-	name := s.get("name")
-	if !name.given() {
-		name = t.section.need("name", `"TestKafka/{{configuration}}/{{test}}"`)
+func (r *reader) readConfiguration(v value, t *transportKeys, transport *section) {
+	c := configurationKeys{at: v, transport: t}
+	s := v.section(fmt.Sprintf("configuration %q", v.name)).decode(&c)
+	if !c.TestName.given() {
+		transport.need("name")
+		c.TestName = t.TestName
 	}
-	controls := joinControls(t.controls, readControls(s.get("controls")))
-	c := &Configuration{
-		Name:     f.name,
-		Row:      cmp.Or(s.get("row").line(), t.Name+" / "+f.name),
-		TestName: name.line(),
-		Controls: controlTests(controls),
-		Stack:    cmp.Or(b.stack(s.get("stack")), t.stack),
-		Embedded: cmp.Or(b.embeddedStack(s.get("embedded")), t.embedded),
+	c.Controls = distinct(slices.Concat(t.Controls, c.Controls), value.text)
+	c.result = &Configuration{
+		Name:     v.name,
+		Row:      cmp.Or(c.Row, t.Name+" / "+v.name),
+		TestName: c.TestName.line(),
+		Controls: mapped(c.Controls, value.text),
+		Stack:    cmp.Or(c.Stack, t.Stack),
+		Embedded: cmp.Or(c.Embedded, t.Embedded),
 	}
-	c.Env = readTestEnv(c, slices.Concat(t.env, s.get("env").entries()))
-	t.Configurations = append(t.Configurations, c)
+	c.result.Env = environment(slices.Concat(c.Env, t.Env), c.result.readVariable)
+	t.Configurations = append(t.Configurations, c.result)
+	r.configurations = append(r.configurations, c)
 
 	row := s.get("row")
-	row.name = t.Name + "/" + c.Name
-	if earlier, taken := b.rows[rowKey(c.Row)]; taken {
-		row.fail("%s and %s (line %d) would share the ledger row %q; give one a row of its own", row.name, earlier.name, earlier.key.Line, c.Row)
+	row.name = c.id()
+	if earlier, taken := r.rows[rowKey(c.result.Row)]; taken {
+		row.fail("%s and %s (line %d) would share the ledger row %q; give one a row of its own", row.name, earlier.name, earlier.key.Line, c.result.Row)
 	}
-	b.rows[rowKey(c.Row)] = row
-
-	declared := declaredConfiguration{c, t, f, name, controls}
-	b.configurations = append(b.configurations, declared)
-	b.checkLimits(declared)
+	r.rows[rowKey(c.result.Row)] = row
+	r.checkLimits(c)
 }
 
-// readTestEnv reads the variables of a configuration. Later ones win, and each must make sense on
-// both of its stacks.
-func readTestEnv(c *Configuration, variables []field) map[string]string {
-	if len(variables) == 0 {
-		return nil
+// readVariable reads a variable of the tests, whose placeholders must exist on both stacks.
+func (c *Configuration) readVariable(v value) string {
+	stack := cmp.Or(c.Stack, &Stack{})
+	for _, s := range []*Stack{stack, cmp.Or(c.Embedded, stack)} {
+		v.uses(stackPlaceholders(s.NeedsDocker(), len(s.Process) > 0))
 	}
-	env := make(map[string]string, len(variables))
-	for _, variable := range slices.Backward(variables) {
-		if _, overridden := env[variable.name]; overridden {
-			continue
-		}
-		variable.checkVariable(variable.name)
-		env[variable.name] = c.Stack.placeholders().template(variable)
-		if c.Embedded != nil {
-			variable.uses(c.Embedded.placeholders())
-		}
-	}
-	return env
+	return v.verbatim()
 }
 
 // rowKey is the same for rows that a reader would take for one.

@@ -1,7 +1,9 @@
 package plan
 
 import (
-	"encoding/json"
+	stdcmp "cmp"
+	"flag"
+	"fmt"
 	"io/fs"
 	"maps"
 	"os"
@@ -11,8 +13,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/google/go-cmp/cmp"
 	"github.com/santhosh-tekuri/jsonschema/v6"
-	"go.yaml.in/yaml/v3"
 )
 
 const (
@@ -20,41 +22,62 @@ const (
 	configDoc  = "../docs/config.md"
 )
 
-// keysByDefinition names each table of keys as the schema does. The top level is "".
-var keysByDefinition = map[string][]string{
-	"": topKeys, "policy": policyKeys, "class": classKeys, "behaviour": behaviourKeys, "mutant": mutantKeys,
-	"stack": stackKeys, "probe": probeKeys, "step": stepKeys, "requires": requiresKeys,
-	"transport": transportKeys, "configuration": configurationKeys,
-}
+var update = flag.Bool("update", false, "write the JSON schema")
 
-func TestTheSchemaHasTheKeysAndChoicesOfTheCode(t *testing.T) {
-	type definition struct {
-		Properties map[string]struct{ Enum []string }
-	}
-	var schema struct {
-		definition
-		Definitions map[string]definition `json:"$defs"`
-	}
-	if err := json.Unmarshal([]byte(read(t, schemaFile)), &schema); err != nil {
-		t.Fatal(err)
-	}
-	schema.Definitions[""] = schema.definition
-	for name := range keysByDefinition {
-		same(t, slices.Sorted(slices.Values(keysByDefinition[name])), slices.Sorted(maps.Keys(schema.Definitions[name].Properties)))
-	}
-	same(t, runners, schema.Definitions["transport"].Properties["runner"].Enum)
-	same(t, platforms, schema.Definitions["transport"].Properties["platform"].Enum)
-	same(t, probeKinds, schema.Definitions["probe"].Properties["probe"].Enum)
-}
-
-func TestEveryKeyIsDocumentedAndInTheSample(t *testing.T) {
-	doc, sample := read(t, configDoc), read(t, everyKey)
-	for _, key := range slices.Concat(slices.Collect(maps.Values(keysByDefinition))...) {
-		if !strings.Contains(doc, "`"+key+"`") || !regexp.MustCompile(`[\s{]`+key+":").MatchString(sample) {
-			t.Errorf("%s is missing from %s or %s", key, configDoc, everyKey)
+func TestTheSchemaIsCurrent(t *testing.T) {
+	want := generateSchema(t)
+	if *update {
+		if err := os.WriteFile(schemaFile, []byte(want), 0o644); err != nil {
+			t.Fatal(err)
 		}
 	}
-	for _, word := range slices.Concat(runners, platforms, probeKinds, operators) {
+	if diff := cmp.Diff(want, read(t, schemaFile)); diff != "" {
+		t.Errorf("%s is stale; run `go generate ./plan` (-want +got):\n%s", schemaFile, diff)
+	}
+}
+
+// documentedKeys reads the docs' tables of keys: for each first header, the default of each key.
+func documentedKeys(t *testing.T) map[string]map[string]string {
+	tables := map[string]map[string]string{}
+	for _, table := range regexp.MustCompile(`(?m)^\| (.* key) \| Default \|.*\n.*\n((?:\|.*\n)+)`).FindAllStringSubmatch(read(t, configDoc), -1) {
+		tables[table[1]] = map[string]string{}
+		for row := range strings.Lines(table[2]) {
+			cells := strings.Split(row, " | ")
+			tables[table[1]][strings.Trim(cells[0], "| `")] = cells[1]
+		}
+	}
+	return tables
+}
+
+func TestTheDocsHaveExactlyTheDeclaredKeysAndDefaults(t *testing.T) {
+	tables := documentedKeys(t)
+	for name, structure := range sections {
+		header := stdcmp.Or(name, "top-level") + " key"
+		header = strings.ToUpper(header[:1]) + header[1:]
+		rows := tables[header]
+		for _, k := range keysOf(structure) {
+			want := k.Tag.Get("default")
+			if want != "" {
+				want = "`" + want + "`"
+			} else if k.required {
+				want = "required"
+			}
+			if got, found := rows[k.name]; !found {
+				t.Errorf("the table %q of %s lacks %s", header, configDoc, k.name)
+			} else if want != "" && got != want {
+				t.Errorf("the table %q of %s gives %s the default %s, not %s", header, configDoc, k.name, got, want)
+			}
+			delete(rows, k.name)
+		}
+		for name := range rows {
+			t.Errorf("the table %q of %s has %s, which is no such key", header, configDoc, name)
+		}
+	}
+}
+
+func TestTheDocsHaveEveryChoiceAndPlaceholder(t *testing.T) {
+	doc := read(t, configDoc)
+	for _, word := range slices.Concat(append(slices.Collect(maps.Values(choices)), operators)...) {
 		if !strings.Contains(doc, "`"+word+"`") {
 			t.Errorf("%s is missing from %s", word, configDoc)
 		}
@@ -68,13 +91,27 @@ func TestEveryKeyIsDocumentedAndInTheSample(t *testing.T) {
 	}
 }
 
+// The sample is what shows that a key's kind suits its field, and that its value reaches the plan.
+func TestEveryKeyIsInTheSampleAndNeedsOnlyDeclaredKeys(t *testing.T) {
+	sample := read(t, everyKey)
+	for _, structure := range sections {
+		keys := keysOf(structure)
+		for _, k := range keys {
+			if !regexp.MustCompile(`[\s{]` + k.name + ":").MatchString(sample) {
+				t.Errorf("%s is missing from %s", k.name, everyKey)
+			}
+			for needed := range strings.SplitSeq(k.Tag.Get("needs"), " or ") {
+				if needed != "" && !slices.ContainsFunc(keys, func(k key) bool { return k.name == needed }) {
+					t.Errorf("%s needs %s, which is no key beside it", k.name, needed)
+				}
+			}
+		}
+	}
+}
+
 func validate(t *testing.T, schema *jsonschema.Schema, text string) error {
 	t.Helper()
-	var value any
-	if err := yaml.Unmarshal([]byte(text), &value); err != nil {
-		t.Fatal(err)
-	}
-	return schema.Validate(value)
+	return schema.Validate(parseYAML(t, text))
 }
 
 func TestEveryConfigInTheRepositoryLoadsAndFitsTheSchema(t *testing.T) {
@@ -90,15 +127,15 @@ func TestEveryConfigInTheRepositoryLoadsAndFitsTheSchema(t *testing.T) {
 		case strings.HasPrefix(entry.Name(), "confrun") && filepath.Ext(name) == ".yaml":
 			configs[name] = read(t, "../"+name)
 		case filepath.Ext(name) == ".md":
-			for _, example := range wholeExample.FindAllStringSubmatch(read(t, "../"+name), -1) {
+			for i, example := range wholeExample.FindAllStringSubmatch(read(t, "../"+name), -1) {
 				if strings.Contains(example[1], "classes:") {
-					configs[name] = example[1]
+					configs[fmt.Sprint(name, "#", i)] = example[1]
 				}
 			}
 		}
 		return nil
 	})
-	if err != nil || configs["docs/config.md"] == "" {
+	if err != nil || configs["docs/config.md#0"] == "" {
 		t.Fatalf("the search for configs missed the one in the docs: %v", err)
 	}
 	for name, text := range configs {

@@ -6,7 +6,7 @@ import (
 	"time"
 )
 
-// shardSlack is how far past the ideal a shard may run, in hundredths, so that a stack stays whole.
+// shardSlack is how far past the ideal a shard may run, in percent, so that a stack stays whole.
 const shardSlack = 5
 
 // Shard splits the units into exactly n shards of about equal duration, each in the order given. The
@@ -17,70 +17,66 @@ func Shard(units []Unit, durations map[string]time.Duration, n int) [][]Unit {
 	if n < 1 {
 		return nil
 	}
-	pieces := piecesByStack(units, durations)
+	groups := groupByStack(units, durations)
 	var total, longest time.Duration
-	for _, p := range pieces {
+	for _, p := range groups {
 		total += p.duration
 		longest = max(longest, p.members[0].duration)
 	}
 	ideal := max(longest, total/time.Duration(n))
 	limit := ideal + ideal/100*shardSlack
 
-	bins := pack(pieces, min(n, len(units)), limit)
+	bins := pack(groups, min(n, len(units)), limit)
 	fillEmpty(bins)
-	for level(bins, limit) {
+	for rebalance(bins, limit) {
 	}
 
 	shards := make([][]Unit, n)
 	for i, bin := range bins {
 		slices.SortFunc(bin.members, func(a, b member) int { return cmp.Compare(a.index, b.index) })
-		for _, m := range bin.members {
-			shards[i] = append(shards[i], units[m.index])
-		}
+		shards[i] = mapped(bin.members, func(m member) Unit { return units[m.index] })
 	}
 	return shards
 }
 
+// member is a unit, by its index, and its duration.
 type member struct {
 	index    int
 	duration time.Duration
 }
 
-// load is some units and their total duration.
-type load struct {
+// group is some units and their total duration.
+type group struct {
 	members  []member
 	duration time.Duration
 }
 
-func (l *load) add(m member) {
-	l.members = append(l.members, m)
-	l.duration += m.duration
+func (g *group) add(m member) {
+	g.members = append(g.members, m)
+	g.duration += m.duration
 }
 
-func (l *load) take(at int) member {
-	m := l.members[at]
-	l.members = slices.Delete(l.members, at, at+1)
-	l.duration -= m.duration
+func (g *group) take(at int) member {
+	m := g.members[at]
+	g.members = slices.Delete(g.members, at, at+1)
+	g.duration -= m.duration
 	return m
 }
 
-func shorter(a, b *load) int { return cmp.Compare(a.duration, b.duration) }
+func shorter(a, b *group) int { return cmp.Compare(a.duration, b.duration) }
+func longer(a, b *group) int  { return shorter(b, a) }
 
-// piecesByStack groups the units, longest first within each group. Units without a stack are grouped
+// groupByStack groups the units, longest first within each group. Units without a stack are grouped
 // by transport, since they share a build.
-func piecesByStack(units []Unit, durations map[string]time.Duration) []*load {
-	var known []time.Duration
-	for _, u := range units {
-		if durations[u.ID] > 0 {
-			known = append(known, durations[u.ID])
-		}
-	}
+func groupByStack(units []Unit, durations map[string]time.Duration) []*group {
+	recorded := mapped(units, func(u Unit) time.Duration { return max(0, durations[u.ID]) })
+	known := slices.DeleteFunc(slices.Clone(recorded), func(d time.Duration) bool { return d == 0 })
 	median := time.Minute
 	if slices.Sort(known); len(known) > 0 {
 		median = known[len(known)/2]
 	}
-	var pieces []*load
-	byKey := map[string]*load{}
+	var groups []*group
+	byKey := map[string]*group{}
 	for i, u := range units {
 		var key string
 		if u.Stack != nil {
@@ -89,33 +85,29 @@ func piecesByStack(units []Unit, durations map[string]time.Duration) []*load {
 			key = "/" + u.Transport.Name
 		}
 		if byKey[key] == nil {
-			byKey[key] = &load{}
-			pieces = append(pieces, byKey[key])
+			byKey[key] = &group{}
+			groups = append(groups, byKey[key])
 		}
-		duration := durations[u.ID]
-		if duration <= 0 {
-			duration = median
-		}
-		byKey[key].add(member{i, min(duration, 24*time.Hour)})
+		byKey[key].add(member{i, min(cmp.Or(recorded[i], median), 24*time.Hour)})
 	}
-	for _, p := range pieces {
+	for _, p := range groups {
 		slices.SortStableFunc(p.members, func(a, b member) int { return cmp.Compare(b.duration, a.duration) })
 	}
-	return pieces
+	return groups
 }
 
-// pack puts the longest piece into the shortest bin, again and again. What does not fit under the
-// limit becomes a piece again.
-func pack(pieces []*load, n int, limit time.Duration) []*load {
-	bins := make([]*load, n)
+// pack puts the longest group into the shortest bin, again and again. What does not fit under the
+// limit becomes a group again.
+func pack(groups []*group, n int, limit time.Duration) []*group {
+	bins := make([]*group, n)
 	for i := range bins {
-		bins[i] = &load{}
+		bins[i] = &group{}
 	}
-	slices.SortStableFunc(pieces, func(a, b *load) int { return shorter(b, a) })
-	for len(pieces) > 0 {
-		piece, bin, rest := pieces[0], slices.MinFunc(bins, shorter), &load{}
-		pieces = pieces[1:]
-		for i, m := range piece.members {
+	slices.SortStableFunc(groups, longer)
+	for len(groups) > 0 {
+		next, bin, rest := groups[0], slices.MinFunc(bins, shorter), &group{}
+		groups = groups[1:]
+		for i, m := range next.members {
 			if i == 0 || bin.duration+m.duration <= limit {
 				bin.add(m)
 			} else {
@@ -123,42 +115,35 @@ func pack(pieces []*load, n int, limit time.Duration) []*load {
 			}
 		}
 		if len(rest.members) > 0 {
-			at, _ := slices.BinarySearchFunc(pieces, rest, func(a, b *load) int { return shorter(b, a) })
-			pieces = slices.Insert(pieces, at, rest)
+			at, _ := slices.BinarySearchFunc(groups, rest, longer)
+			groups = slices.Insert(groups, at, rest)
 		}
 	}
 	return bins
 }
 
 // fillEmpty gives each empty bin half of the longest one that can be split.
-func fillEmpty(bins []*load) {
+func fillEmpty(bins []*group) {
 	for _, empty := range bins {
 		if len(empty.members) > 0 {
 			continue
 		}
-		var donor *load
-		for _, bin := range bins {
-			if len(bin.members) > 1 && (donor == nil || bin.duration > donor.duration) {
-				donor = bin
-			}
-		}
+		splittable := slices.DeleteFunc(slices.Clone(bins), func(bin *group) bool { return len(bin.members) < 2 })
+		donor := slices.MaxFunc(splittable, shorter)
 		for len(empty.members) == 0 || empty.duration+donor.members[len(donor.members)-1].duration < donor.duration {
 			empty.add(donor.take(len(donor.members) - 1))
 		}
 	}
 }
 
-// level shortens the longest bin, if it is over the limit, by the best single move or swap of units.
+// rebalance shortens the longest bin, if it is over the limit, by the best single move or swap of units.
 // It reports whether it did.
-func level(bins []*load, limit time.Duration) bool {
-	if len(bins) == 0 {
+func rebalance(bins []*group, limit time.Duration) bool {
+	if !slices.ContainsFunc(bins, func(bin *group) bool { return bin.duration > limit }) {
 		return false
 	}
 	from := slices.MaxFunc(bins, shorter)
-	if from.duration <= limit {
-		return false
-	}
-	var to *load
+	var to *group
 	best, give, back := from.duration, 0, 0
 	for _, bin := range bins {
 		for i, out := range from.members {

@@ -1,8 +1,9 @@
 package plan
 
 import (
+	"errors"
 	"fmt"
-	"io"
+	"maps"
 	"regexp"
 	"slices"
 	"strings"
@@ -29,17 +30,15 @@ func Expand(text string, funcs map[string]any) (string, error) {
 	return out.String(), nil
 }
 
-var helpers = template.FuncMap{"lower": strings.ToLower, "upper": strings.ToUpper}
-
 func compile(text string, funcs map[string]any) (*template.Template, error) {
-	callable := make(template.FuncMap, len(funcs))
+	callable := template.FuncMap{"lower": strings.ToLower, "upper": strings.ToUpper}
 	for name, value := range funcs {
 		if constant, isText := value.(string); isText {
 			value = func() string { return constant }
 		}
 		callable[name] = value
 	}
-	return template.New("").Funcs(helpers).Funcs(callable).Option("missingkey=error").Parse(text)
+	return template.New("").Funcs(callable).Option("missingkey=error").Parse(text)
 }
 
 // placeholders are the names that templates may use in one kind of place, separated by spaces.
@@ -58,9 +57,9 @@ const (
 // operators are the functions that any template may use.
 var operators = strings.Fields("lower upper and or not eq ne print printf urlquery")
 
-// signatures gives the placeholders that take arguments, with an example of each.
+// signatures gives the placeholders that take arguments, each with a function of the same type and an example.
 var signatures = map[string]struct {
-	standIn any
+	sample  any
 	example string
 }{
 	"address":   {func(string, int) string { return "" }, `{{address "kafka" 9092}}`},
@@ -70,74 +69,62 @@ var signatures = map[string]struct {
 	"env":       {func(string) string { return "" }, `{{env "NAME"}}`},
 }
 
-type templateKey struct {
-	text    string
-	allowed placeholders
+// template reads a template that may use the allowed placeholders.
+func (allowed placeholders) template(v value) string {
+	v.uses(allowed)
+	return v.verbatim()
 }
 
-type checkedTemplate struct{ uses []string }
-
-// template gives a reader of templates that may use the allowed placeholders.
-func (allowed placeholders) template(f field) string {
-	f.uses(allowed)
-	return f.verbatim()
-}
-
-// uses checks a template, and lists the placeholders in it.
-func (f field) uses(allowed placeholders) []string {
-	key := templateKey{f.verbatim(), allowed}
-	if !strings.Contains(key.text, "{{") || f.r.err != nil {
-		return nil
+// literal reads a value that nothing expands later.
+func literal(v value) string {
+	if v.uses(inPlain); v.r.err != nil {
+		return "" // a refused template is never run, since it might loop
 	}
-	if f.r.templates[key] == nil {
-		uses, problem := checkTemplate(key.text, strings.Fields(string(allowed)))
-		if problem != "" {
-			f.fail("%s: %s", f.name, problem)
-		}
-		f.r.templates[key] = &checkedTemplate{uses}
-	}
-	return f.r.templates[key].uses
+	text, _ := Expand(v.verbatim(), nil) // uses has just run it
+	return text
 }
 
 const literalBraces = `for the braces themselves write {{"{{"}}`
 
-func checkTemplate(text string, allowed []string) (uses []string, problem string) {
-	tree := parse.New("")
+// uses checks a template, and lists the placeholders in it.
+func (v value) uses(in placeholders) []string {
+	text, allowed := v.verbatim(), strings.Fields(string(in))
+	if !strings.Contains(text, "{{") || v.r.err != nil {
+		return nil
+	}
+	tree, trees := parse.New(""), map[string]*parse.Tree{}
 	tree.Mode = parse.SkipFuncCheck
-	trees := map[string]*parse.Tree{}
 	if _, err := tree.Parse(text, "", "", trees); err != nil {
-		return nil, fmt.Sprintf("broken placeholder: %s; each is written {{name}}, and %s", templateProblem(err), literalBraces)
+		v.fail("%s: broken placeholder: %s; each is written {{name}}, and %s", v.name, templateProblem(err), literalBraces)
+		return nil
 	}
 	if len(trees) > 1 {
-		return nil, "a template cannot define another; use placeholders and {{if}} only"
+		v.fail("%s: a template cannot define another; use placeholders and {{if}} only", v.name)
+		return nil
 	}
-	standIns := map[string]any{}
+	samples := map[string]any{}
 	var examples []string
 	for _, word := range words(tree.Root) {
 		switch signature, takesArguments := signatures[word]; {
-		case slices.Contains(operators, word) || standIns[word] != nil:
-			continue
+		case slices.Contains(operators, word) || samples[word] != nil:
 		case len(allowed) == 0:
-			return nil, fmt.Sprintf("unknown placeholder {{%s}}: there are none here; %s", word, literalBraces)
+			v.fail("%s: unknown placeholder {{%s}}: there are none here; %s", v.name, word, literalBraces)
+			return nil
 		case !slices.Contains(allowed, word):
-			return nil, fmt.Sprintf("unknown placeholder {{%s}}; %s", word, suggest.Choices(word, allowed))
+			v.fail("%s: unknown placeholder {{%s}}; %s", v.name, word, suggest.Choices(word, allowed))
+			return nil
 		case takesArguments:
-			standIns[word] = signature.standIn
+			samples[word] = signature.sample
 			examples = append(examples, signature.example)
 		default:
-			standIns[word] = word
+			samples[word] = word
 			examples = append(examples, "{{"+word+"}}")
 		}
-		uses = append(uses, word)
 	}
-	parsed, err := compile(text, standIns)
-	if err == nil {
-		err = parsed.Execute(io.Discard, nil)
+	if _, err := Expand(text, samples); err != nil {
+		v.fail("%s: %s; write it like %s", v.name, templateProblem(errors.Unwrap(err)), strings.Join(examples, " or "))
 	}
-	if err != nil {
-		return nil, fmt.Sprintf("%s; write it like %s", templateProblem(err), strings.Join(examples, " or "))
-	}
-	return uses, ""
+	return slices.Collect(maps.Keys(samples))
 }
 
 // words lists what a template calls. What is neither a call nor a constant is listed as it was

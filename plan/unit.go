@@ -1,6 +1,8 @@
 package plan
 
 import (
+	"fmt"
+	"math"
 	"slices"
 	"time"
 )
@@ -52,18 +54,42 @@ func (u Unit) OnEmbedded() (Unit, bool) {
 
 // BehaviourIDs lists the ids of the unit's behaviours.
 func (u Unit) BehaviourIDs() []string {
-	ids := make([]string, len(u.Behaviours))
-	for i, b := range u.Behaviours {
-		ids[i] = b.ID
-	}
-	return ids
+	return mapped(u.Behaviours, func(b *Behaviour) string { return b.ID })
 }
 
 // Patterns lists the names of the tests that the unit runs.
 func (u Unit) Patterns() []Pattern {
-	patterns := make([]Pattern, len(u.Expected))
-	for i, e := range u.Expected {
-		patterns[i] = e.Pattern
+	return mapped(u.Expected, func(e Expectation) Pattern { return e.Pattern })
+}
+
+// Warnings describes what is legal in the config but probably a mistake. That includes each of the
+// units whose budget is less than the time that its tests need to give up by themselves.
+func (p *Plan) Warnings(units []Unit) []string {
+	warnings := slices.Clone(p.warnings)
+	// Units of one transport and class share a budget, and so share a warning.
+	warned := map[string]bool{}
+	for _, u := range units {
+		needed := u.timeToFail()
+		name := u.Transport.Name + "/*/" + u.Class.Name
+		if needed <= u.Budget || warned[name] {
+			continue
+		}
+		warned[name] = true
+		if len(u.Transport.Configurations) == 1 {
+			name = u.ID
+		}
+		warnings = append(warnings, fmt.Sprintf(
+			"%s has a budget of %s, but its behaviours need %s to fail by themselves, so a failure could end as timed-out; raise the timeout of class %s",
+			name, u.Budget, needed, u.Class.Name))
 	}
-	return patterns
+	return warnings
+}
+
+// timeToFail is how long the unit takes if each test waits out its bound, one after another.
+func (u Unit) timeToFail() time.Duration {
+	total := 0.0
+	for _, b := range u.Behaviours {
+		total += float64(b.Bound) * float64(b.Count) * float64(max(1, len(u.Transport.Variants)))
+	}
+	return time.Duration(min(total, math.MaxInt64/2))
 }

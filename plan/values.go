@@ -13,138 +13,124 @@ import (
 	"github.com/confrun/confrun/internal/sys/suggest"
 )
 
+const (
+	maxCount    = 1_000_000
+	maxDuration = 30 * 24 * time.Hour
+)
+
 // verbatim gives a scalar as it was typed, so that 1.10 and 010 stay what they are.
-func (f field) verbatim() string {
+func (v value) verbatim() string {
 	switch {
-	case !f.given():
-	case f.node.Kind == yaml.MappingNode && len(f.node.Content) > 0 && f.node.Content[0].Kind == yaml.MappingNode:
-		f.fail(`YAML reads a bare {{...}} as a mapping; put this value of %s in quotes`, f.name)
-	case f.node.Kind != yaml.ScalarNode:
-		f.fail("%s must be a single value, not %s", f.name, describe(f.node))
-	case isEmpty(f.node):
-		f.fail("%s has no value; give it one, or remove it", f.name)
-	case f.node.Style&yaml.TaggedStyle != 0 && !strings.HasPrefix(f.node.Tag, "!!"):
-		f.fail("YAML reads %s as a tag and drops it; put this value of %s in quotes", f.node.Tag, f.name)
-	case f.node.Style == 0 && strings.IndexAny(f.node.Value, "“”‘’„") == 0:
-		f.fail(`%s is in curly quotes, which YAML keeps as part of the value; use straight ones (")`, f.name)
+	case !v.given():
+	case v.node.Kind == yaml.MappingNode && len(v.node.Content) > 0 && v.node.Content[0].Kind == yaml.MappingNode:
+		v.fail(`YAML reads a bare {{...}} as a mapping; put this value of %s in quotes`, v.name)
+	case v.node.Kind != yaml.ScalarNode:
+		v.fail("%s must be a single value, not %s", v.name, describe(v.node))
+	case isEmpty(v.node):
+		v.fail("%s has no value; give it one, or remove it", v.name)
+	case v.node.Style&yaml.TaggedStyle != 0 && !strings.HasPrefix(v.node.Tag, "!!"):
+		v.fail("YAML reads %s as a tag and drops it; put this value of %s in quotes", v.node.Tag, v.name)
+	case v.node.Style == 0 && strings.IndexAny(v.node.Value, "“”‘’„") == 0:
+		v.fail(`%s is in curly quotes, which YAML keeps as part of the value; use straight ones (")`, v.name)
 	default:
-		return f.node.Value
+		return v.node.Value
 	}
 	return ""
 }
 
 // text gives a value that is not blank, or "" where the key is absent.
-func (f field) text() string {
-	text := strings.TrimSpace(f.verbatim())
-	if f.given() && text == "" {
-		f.fail("%s is blank; give it a value, or remove it", f.name)
+func (v value) text() string {
+	text := strings.TrimSpace(v.verbatim())
+	if v.given() && text == "" {
+		v.fail("%s is blank; give it a value, or remove it", v.name)
 	}
 	return text
 }
 
 // line is text on one line.
-func (f field) line() string {
-	text := f.text()
+func (v value) line() string {
+	text := v.text()
 	if strings.ContainsFunc(text, invisible) {
-		f.fail("%s %+q holds a line break or an invisible character; type it again on one line", f.name, text)
+		v.fail("%s %+q holds a line break or an invisible character; type it again on one line", v.name, text)
 	}
 	return text
 }
 
-func (f field) path(fallback string) string {
-	if !f.given() {
-		return fallback
-	}
-	text := f.line()
+func (v value) path() string {
+	text := v.line()
 	if strings.Contains(text, `\`) {
-		f.fail(`%s holds a backslash; write paths with "/": %s`, f.name, strings.ReplaceAll(text, `\`, "/"))
+		v.fail(`%s holds a backslash; write paths with "/": %s`, v.name, strings.ReplaceAll(text, `\`, "/"))
 	}
 	return path.Clean(text)
 }
 
-// list reads each item, and refuses one that is there twice.
-func (f field) list(read func(field) string) []string {
-	var values []string
+// distinctItems reads each item of a list, and refuses one that is there twice.
+func (v value) distinctItems(read func(value) string) []string {
 	seen := map[string]bool{}
-	for _, item := range f.items() {
-		value := read(item)
-		if seen[value] {
-			item.fail("%s lists %q twice; keep one", f.name, value)
+	return mapped(v.items(), func(item value) string {
+		text := read(item)
+		if seen[text] {
+			item.fail("%s lists %q twice; keep one", v.name, text)
 		}
-		seen[value] = true
-		values = append(values, value)
-	}
-	return values
+		seen[text] = true
+		return text
+	})
 }
 
 // arguments reads a list that goes to a program as it is.
-func (f field) arguments(read func(field) string) []string {
-	if f.given() && f.node.Kind == yaml.ScalarNode && len(strings.Fields(f.node.Value)) > 1 {
-		f.fail("%s must be a list, since no shell splits it; write [%s]", f.name, strings.Join(strings.Fields(f.node.Value), ", "))
+func (v value) arguments(read func(value) string) []string {
+	if v.node.Kind == yaml.ScalarNode && len(strings.Fields(v.node.Value)) > 1 {
+		v.fail("%s must be a list, since no shell splits it; write [%s]", v.name, strings.Join(strings.Fields(v.node.Value), ", "))
 	}
-	var values []string
-	for _, item := range f.items() {
-		values = append(values, read(item))
-	}
-	return values
+	return mapped(v.items(), read)
 }
 
 // command reads a program and its arguments.
-func (f field) command(read func(field) string) []string {
-	argv := f.arguments(read)
-	if f.given() && (len(argv) == 0 || argv[0] == "") {
-		f.fail("%s names no program; write it as [program, argument, ...]", f.name)
+func (v value) command(read func(value) string) []string {
+	argv := v.arguments(read)
+	if len(argv) == 0 || argv[0] == "" {
+		v.fail("%s names no program; write it as [program, argument, ...]", v.name)
 	}
 	return argv
 }
 
 // choice gives the one of valid that the value names, in any case.
-func (f field) choice(kind string, valid []string) string {
-	text := f.text()
-	if at := slices.IndexFunc(valid, func(v string) bool { return strings.EqualFold(v, text) }); at >= 0 {
-		return valid[at]
+func (v value) choice(kind string, valid []string) string {
+	at := slices.IndexFunc(valid, func(name string) bool { return strings.EqualFold(name, v.text()) })
+	if at < 0 {
+		v.fail("unknown %s %q; %s", kind, v.text(), suggest.Choices(v.text(), valid))
+		return ""
 	}
-	if f.given() && f.r.err == nil {
-		f.fail("unknown %s %q; %s", kind, text, suggest.Choices(text, valid))
-	}
-	return ""
+	return valid[at]
 }
 
-func (f field) flag() bool {
-	switch strings.ToLower(f.text()) {
-	case "true", "yes", "on":
-		return true
-	case "false", "no", "off", "":
-	default:
-		f.fail("%s must be true or false, not %s", f.name, describe(f.node))
+func (v value) flag() bool {
+	set, known := flagWords[strings.ToLower(v.text())]
+	if !known {
+		v.fail("%s must be true or false, not %s", v.name, describe(v.node))
 	}
-	return false
+	return set
 }
 
-func (f field) number(fallback, most int) int {
-	if !f.given() {
-		return fallback
-	}
-	n, err := strconv.Atoi(f.text())
+func (v value) number(most int) int {
+	n, err := strconv.Atoi(v.text())
 	if err != nil || n < 1 || n > most {
-		f.fail("%s must be a whole number from 1 to %d, not %s", f.name, most, describe(f.node))
+		v.fail("%s must be a whole number from 1 to %d, not %s", v.name, most, describe(v.node))
 	}
 	return n
 }
 
-func (f field) duration(fallback time.Duration) time.Duration {
-	if !f.given() {
-		return fallback
-	}
-	d, err := time.ParseDuration(strings.ToLower(strings.ReplaceAll(f.text(), " ", "")))
+func (v value) duration() time.Duration {
+	d, err := time.ParseDuration(strings.ToLower(strings.ReplaceAll(v.text(), " ", "")))
 	if err != nil || d <= 0 || d > maxDuration {
-		f.fail("%s must be a time above zero and up to %.0fh, with its unit, such as 90s, 20m or 1h30m, not %s",
-			f.name, maxDuration.Hours(), describe(f.node))
+		v.fail("%s must be a time above zero and up to %.0fh, with its unit, such as 90s, 20m or 1h30m, not %s",
+			v.name, maxDuration.Hours(), describe(v.node))
 	}
 	return d
 }
 
 var (
+	flagWords = map[string]bool{"true": true, "yes": true, "on": true, "false": false, "no": false, "off": false}
 	sizeForm  = regexp.MustCompile(`^(\d+(?:\.\d+)?) ?([a-z]*)$`)
 	sizeUnits = map[string]float64{
 		"": 1, "b": 1, "kb": 1e3, "mb": 1e6, "gb": 1e9, "tb": 1e12,
@@ -152,53 +138,44 @@ var (
 	}
 )
 
-func (f field) size(fallback int64) int64 {
-	if !f.given() {
-		return fallback
-	}
-	if parts := sizeForm.FindStringSubmatch(strings.ToLower(f.text())); parts != nil {
+func (v value) size() int64 {
+	if parts := sizeForm.FindStringSubmatch(strings.ToLower(v.text())); parts != nil {
 		n, err := strconv.ParseFloat(parts[1], 64)
 		if n *= sizeUnits[parts[2]]; err == nil && n >= 1 && n <= 1<<50 {
 			return int64(n)
 		}
 	}
-	f.fail("%s must be a size above zero, such as 500MB or 2GiB, not %s", f.name, describe(f.node))
+	v.fail("%s must be a size above zero, such as 500MB or 2GiB, not %s", v.name, describe(v.node))
 	return 0
 }
 
-func (f field) regexp() *regexp.Regexp {
-	if f.text() == "" {
-		return nil
-	}
-	expression, err := regexp.Compile(f.verbatim())
+func (v value) regexp() *regexp.Regexp {
+	v.text() // refuses a blank one
+	expression, err := regexp.Compile(v.verbatim())
 	if err != nil {
-		f.fail("%s must be a regular expression in Go's syntax: %v", f.name, err)
+		v.fail("%s must be a regular expression in Go's syntax: %v", v.name, err)
+		return regexp.MustCompile("")
 	}
 	return expression
 }
 
-func (f field) variable() string {
-	name := f.line()
-	f.checkVariable(name)
+func (v value) variable() string { return v.checkVariable(v.line()) }
+
+func (v value) checkVariable(name string) string {
+	if name == "" || strings.ContainsAny(name, "= $") || strings.ContainsFunc(name, invisible) {
+		v.fail("%q cannot name an environment variable; write the name alone, such as BROKER_URL", name)
+	}
 	return name
 }
 
-func (f field) checkVariable(name string) {
-	if name == "" || strings.ContainsAny(name, "= $") || strings.ContainsFunc(name, invisible) {
-		f.fail("%q cannot name an environment variable; write the name alone, such as BROKER_URL", name)
-	}
-}
-
-// environment reads variables whose values are templates. It gives nil for none.
-func (f field) environment(read func(field) string) map[string]string {
-	entries := f.entries()
-	if len(entries) == 0 {
+// environment reads variables. Of those that share a name it reads only the first. It gives nil for none.
+func environment(variables []value, read func(value) string) map[string]string {
+	if len(variables) == 0 {
 		return nil
 	}
-	env := make(map[string]string, len(entries))
-	for _, entry := range entries {
-		entry.checkVariable(entry.name)
-		env[entry.name] = read(entry)
+	env := map[string]string{}
+	for _, variable := range distinct(variables, func(v value) string { return v.name }) {
+		env[variable.checkVariable(variable.name)] = read(variable)
 	}
 	return env
 }
