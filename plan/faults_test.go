@@ -229,6 +229,9 @@ func TestLimitsAndFaultsOfTheWholeFile(t *testing.T) {
 		"expected tests":  {wideConfig(260, 2000), "limit of 1000000 expected tests"},
 	} {
 		t.Run(title, func(t *testing.T) {
+			if testing.Short() && len(c.text) > 50_000 {
+				t.Skip("a config this large takes a while to read")
+			}
 			if fault := loadFault(t, c.text); !strings.Contains(fault.Message, c.want) {
 				t.Errorf("want %q, got %v", c.want, fault)
 			}
