@@ -13,7 +13,7 @@ import (
 	"time"
 
 	"github.com/confrun/confrun/compose/internal/engine"
-	"github.com/confrun/confrun/compose/internal/probe"
+	"github.com/confrun/confrun/internal/probe"
 	"github.com/confrun/confrun/plan"
 )
 

@@ -6,7 +6,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/confrun/confrun/compose/internal/probe"
+	"github.com/confrun/confrun/internal/probe"
 )
 
 // BenchmarkLife times a Redis's start, one empty attempt and its removal, in turn with the floor: a

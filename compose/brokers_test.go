@@ -9,8 +9,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/confrun/confrun/compose/internal/probe"
 	"github.com/confrun/confrun/internal/dev/testenv"
+	"github.com/confrun/confrun/internal/probe"
 )
 
 // recipe gives a project with one of the recipes, on its local image.

@@ -11,7 +11,7 @@ import (
 	"time"
 
 	"github.com/confrun/confrun/compose/internal/engine"
-	"github.com/confrun/confrun/compose/internal/probe"
+	"github.com/confrun/confrun/internal/probe"
 	"github.com/confrun/confrun/plan"
 )
 
@@ -99,7 +99,10 @@ func (c *containers) probes() []plan.Probe {
 
 func (c *containers) check(one plan.Probe) (check, error) {
 	if one.Kind != "log" && one.Kind != "healthcheck" {
-		target := probe.Target{Direct: c.model.OnHostNetwork(one.Service), Login: c.login(one)}
+		target := probe.Target{Direct: c.model.OnHostNetwork(one.Service)}
+		if one.Service != "" {
+			target.Service = c.model.Settings(one.Service)
+		}
 		if !target.Direct {
 			target.Published = c.publishedAddresses()
 		}

@@ -11,7 +11,7 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/confrun/confrun/compose/internal/probe"
+	"github.com/confrun/confrun/internal/probe"
 	"github.com/confrun/confrun/plan"
 )
 

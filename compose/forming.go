@@ -11,7 +11,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/confrun/confrun/compose/internal/probe"
+	"github.com/confrun/confrun/internal/probe"
 )
 
 // formingGrace is how long a cluster that nothing is seen to work on may still be formed from outside.

@@ -1,19 +1,14 @@
 package compose
 
 import (
-	"cmp"
 	"net"
 	"net/url"
 	"os"
 	"regexp"
 	"strings"
 
-	"github.com/confrun/confrun/compose/internal/probe"
-	"github.com/confrun/confrun/plan"
+	"github.com/confrun/confrun/internal/probe"
 )
-
-// guest is RabbitMQ's own default for both user and password.
-const guest = "guest"
 
 var urlInText = regexp.MustCompile(`\w+://[^\s,;]+`)
 
@@ -31,26 +26,7 @@ func (s *Stack) testsLogin(address string) *probe.Login {
 			continue
 		}
 		password, _ := found.User.Password()
-		return &probe.Login{User: found.User.Username(), Password: password, Place: strings.TrimPrefix(found.Path, "/")}
-	}
-	return nil
-}
-
-// login gives the account that a broker's official image makes of the service's settings, or nil.
-func (c *containers) login(one plan.Probe) *probe.Login {
-	if one.Service == "" {
-		return nil
-	}
-	setting := func(variable string) string { return c.model.Setting(one.Service, variable) }
-	switch one.Kind {
-	case "amqp":
-		return &probe.Login{User: cmp.Or(setting("RABBITMQ_DEFAULT_USER"), guest), Password: cmp.Or(setting("RABBITMQ_DEFAULT_PASS"), guest), Place: setting("RABBITMQ_DEFAULT_VHOST")}
-	case "postgres":
-		return &probe.Login{User: setting("POSTGRES_USER"), Password: setting("POSTGRES_PASSWORD"), Place: setting("POSTGRES_DB")}
-	case "redis":
-		if password := c.model.Option(one.Service, "--requirepass"); password != "" {
-			return &probe.Login{Password: password}
-		}
+		return &probe.Login{User: found.User.Username(), Password: password, Database: strings.TrimPrefix(found.Path, "/")}
 	}
 	return nil
 }

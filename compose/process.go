@@ -14,7 +14,7 @@ import (
 	"strconv"
 
 	"github.com/confrun/confrun/compose/internal/model"
-	"github.com/confrun/confrun/compose/internal/probe"
+	"github.com/confrun/confrun/internal/probe"
 	"github.com/confrun/confrun/internal/sys/proc"
 	"github.com/confrun/confrun/logs"
 	"github.com/confrun/confrun/plan"
@@ -211,10 +211,7 @@ func (p *process) address(service string, port int) (host string, chosen int, er
 
 func (p *process) check(one plan.Probe) (check, error) {
 	if one.Kind != "log" {
-		target := probe.Target{Direct: true}
-		if one.Kind == "amqp" {
-			target.Login = &probe.Login{User: guest, Password: guest}
-		}
+		target := probe.Target{Direct: true, Service: &probe.Service{}}
 		for _, port := range p.record.Ports {
 			target.Published = append(target.Published, joinHostPort(loopback, port))
 		}

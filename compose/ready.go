@@ -9,7 +9,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/confrun/confrun/compose/internal/probe"
+	"github.com/confrun/confrun/internal/probe"
 	"github.com/confrun/confrun/plan"
 )
 
@@ -63,7 +63,7 @@ func (s *Stack) hostCheck(one plan.Probe, target probe.Target) (check, error) {
 	}
 	address, err := s.expand(cmp.Or(one.Address, fmt.Sprintf("{{address %q %d}}", one.Service, one.Port)))
 	target.Kind, target.Address, target.Path = one.Kind, address, one.Path
-	target.Login = cmp.Or(s.testsLogin(address), target.Login)
+	target.Login = s.testsLogin(address)
 	target.MayBeReplica = slices.ContainsFunc(s.spec.Ready, func(other plan.Probe) bool {
 		return other.Kind == one.Kind && (other.Service != one.Service || other.Port != one.Port || other.Address != one.Address)
 	})
@@ -80,7 +80,7 @@ func (s *Stack) hostCheck(one plan.Probe, target probe.Target) (check, error) {
 }
 
 // await returns when each check has passed. It gives up as soon as a service stops or a check is
-// hopeless, and when ctx ends.
+// permanent, and when ctx ends.
 func (s *Stack) await(ctx context.Context, checks []check) error {
 	var polling sync.WaitGroup
 	defer polling.Wait()
@@ -141,7 +141,7 @@ func (c check) poll(ctx context.Context) error {
 	var reason error
 	for {
 		err := c.run(ctx)
-		if _, hopeless := errors.AsType[probe.Hopeless](err); err == nil || hopeless && ctx.Err() == nil {
+		if _, permanent := errors.AsType[probe.Permanent](err); err == nil || permanent && ctx.Err() == nil {
 			return err
 		}
 		if reason == nil || ctx.Err() == nil {

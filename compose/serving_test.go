@@ -9,8 +9,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/confrun/confrun/compose/internal/probe"
 	"github.com/confrun/confrun/internal/dev/testenv"
+	"github.com/confrun/confrun/internal/probe"
 )
 
 const (
@@ -212,7 +212,7 @@ func TestCredentialsGoOnlyToTheAddressThatTheyAreFor(t *testing.T) {
 	t.Parallel()
 	p := newProject(t, nil)
 	s := p.start(p.host(Options{}), p.spec(`env: {A: "amqp://a:1@elsewhere.invalid:5672", B: "amqp://b:2@localhost:5673,amqp://c:%403@localhost:5672/v"}`))
-	equal(t, *s.testsLogin("127.0.0.1:5672"), probe.Login{User: "c", Password: "@3", Place: "v"})
+	equal(t, *s.testsLogin("127.0.0.1:5672"), probe.Login{User: "c", Password: "@3", Database: "v"})
 	equal(t, s.testsLogin("127.0.0.1:5674"), nil)
 }
 

@@ -11,7 +11,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/confrun/confrun/compose/internal/probe"
+	"github.com/confrun/confrun/internal/probe"
 )
 
 const (

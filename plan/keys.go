@@ -5,9 +5,11 @@ import (
 	"slices"
 	"strings"
 
+	"go.yaml.in/yaml/v3"
+
+	"github.com/confrun/confrun/internal/probe"
 	"github.com/confrun/confrun/internal/sys/suggest"
 	"github.com/confrun/confrun/internal/toolchain"
-	"go.yaml.in/yaml/v3"
 )
 
 //go:generate go test -run TestTheSchemaIsCurrent -update
@@ -41,7 +43,7 @@ func keysOf(structure reflect.Type) []key {
 var choices = map[string][]string{
 	"runner":   mapped(toolchain.Runners, func(r toolchain.Runner) string { return r.Name }),
 	"platform": slices.Concat(mapped(toolchain.Runners, func(r toolchain.Runner) []string { return r.Platforms })...),
-	"probe":    probeKinds,
+	"probe":    probe.Names(),
 }
 
 // kinds holds the reader of each kind of value. It is filled by init, because some readers use it.

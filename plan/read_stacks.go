@@ -5,11 +5,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-)
 
-var (
-	probeKinds = []string{"kafka", "amqp", "redis", "nats", "mqtt", "postgres", "http", "tcp", "log", "command", "healthcheck"}
-	usualPorts = map[string]int{"kafka": 9092, "amqp": 5672, "redis": 6379, "nats": 4222, "mqtt": 1883, "postgres": 5432}
+	probes "github.com/confrun/confrun/internal/probe"
 )
 
 func readStack(v value) *Stack {
@@ -83,11 +80,11 @@ func readProbe(v value) (probe Probe) {
 		required = []string{"address"}
 		s.need("address")
 		s.refuse("address takes the place of service and port", "service", "port")
-	case usualPorts[probe.Kind] == 0:
+	case probes.Named(probe.Kind).Port == 0:
 		required = []string{"service", "port"}
 	default:
 		required, optional = []string{"service"}, []string{"port"}
-		probe.Port = cmp.Or(probe.Port, usualPorts[probe.Kind])
+		probe.Port = cmp.Or(probe.Port, probes.Named(probe.Kind).Port)
 	}
 	if probe.Kind == "http" {
 		optional = append(optional, "path")

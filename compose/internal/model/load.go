@@ -19,6 +19,8 @@ import (
 	"github.com/compose-spec/compose-go/v2/loader"
 	"github.com/compose-spec/compose-go/v2/template"
 	"github.com/compose-spec/compose-go/v2/types"
+
+	"github.com/confrun/confrun/internal/probe"
 )
 
 // Source says what to read.
@@ -200,21 +202,10 @@ func (m *Model) Values(variable string) []string {
 	return values
 }
 
-// Setting gives a service's own value of a variable, or "".
-func (m *Model) Setting(service, variable string) string {
-	if value := m.project.Services[service].Environment[variable]; value != nil {
-		return *value
-	}
-	return ""
-}
-
-// Option gives the word that follows an option in a service's command, or "".
-func (m *Model) Option(service, option string) string {
-	words := m.project.Services[service].Command
-	if i := slices.Index(words, option); i >= 0 && i+1 < len(words) {
-		return words[i+1]
-	}
-	return ""
+// Settings gives a service's variables and command.
+func (m *Model) Settings(service string) *probe.Service {
+	config := m.project.Services[service]
+	return &probe.Service{Env: config.Environment.ToMapping(), Command: config.Command}
 }
 
 // Image is where a service's image comes from.

@@ -87,11 +87,11 @@ func checkAdvertised(ctx context.Context, advertised string, target Target) erro
 	}
 	conn, err := new(net.Dialer).DialContext(ctx, "tcp", advertised)
 	if err != nil {
-		err = fmt.Errorf("the Kafka at %s advertises %s, which the host cannot reach (%s): correct the advertised listener", target.Address, advertised, plainly(err).Error())
+		err = fmt.Errorf("the Kafka at %s advertises %s, which the host cannot reach (%s): correct the advertised listener", target.Address, advertised, inPlainWords(err).Error())
 		if ctx.Err() != nil { // it may only be slow
 			return err
 		}
-		return Hopeless{err}
+		return Permanent{err}
 	}
 	return conn.Close()
 }
@@ -121,18 +121,16 @@ func sameMachine(ctx context.Context, a, b string) bool {
 
 func kafkaCall(conn io.ReadWriter, keyAndVersion, body string) (*kafkaReader, error) {
 	const correlation, clientID = "\x00\x00\x00\x01", "\x00\x07confrun"
-	request := keyAndVersion + correlation + clientID + body
-	head, err := exchange(conn, append(binary.BigEndian.AppendUint32(nil, uint32(len(request))), request...), 8)
+	head, err := exchange(conn, longString(keyAndVersion+correlation+clientID+body), 8)
 	if err != nil {
 		return nil, err
 	}
 	size := binary.BigEndian.Uint32(head)
 	if size < 4 || size > maxAnswer || string(head[4:]) != correlation {
-		return nil, foreign("Kafka's plaintext protocol", head)
+		return nil, wrongProtocol("Kafka's plaintext protocol", head)
 	}
-	answer := &kafkaReader{rest: make([]byte, size-4)}
-	_, err = io.ReadFull(conn, answer.rest)
-	return answer, err
+	answer, err := read(conn, int(size)-4)
+	return &kafkaReader{rest: answer}, err
 }
 
 // kafkaReader gives zero values once the answer has run out, and notes that.

@@ -6,6 +6,7 @@ import (
 	"context"
 	"encoding/binary"
 	"errors"
+	"fmt"
 	"io"
 	"net"
 	"strings"
@@ -31,111 +32,103 @@ const (
 	internalError            = "\x02\x1d" // 541, as for a virtual host that is down
 )
 
+// amqpPublish sends an empty message that no queue receives. RabbitMQ tells a connection of an alarm only
+// if it publishes while the alarm stands.
+var amqpPublish = amqpFrame(methodFrame, 1, basicPublish+"\x00\x00"+shortString("")+shortString("confrun.probe")+"\x00") +
+	amqpFrame(headerFrame, 1, basicPublish[:2]+strings.Repeat("\x00", 12)) // no body and no properties
+
 // publishInterval is the shortest alarm that AwaitAlarm is sure to see.
 const publishInterval = 100 * time.Millisecond
 
-// errTurnedAway is a broker that answers, and lets the probe go no further.
-var errTurnedAway = errors.New("the broker turned the probe away")
+// errRefused is a broker that answers, and lets the probe go no further.
+var errRefused = errors.New("the broker refused the probe")
+
+// Alarm is the NotServing of a broker that blocks publishers for a reason.
+func Alarm(reason string) error {
+	return NotServing{error: fmt.Errorf("the broker raised an alarm (%.100s), which blocks every publisher", reason), Alarm: true}
+}
 
 func amqp(_ context.Context, conn net.Conn, target Target) error {
-	err := amqpOpen(conn, target.Login)
-	if err == nil {
-		err = amqpPublish(conn)
-	}
+	err := amqpOpen(conn, target)
 	if err == nil {
 		// A broker that blocks publishers says so, and reads no more.
-		_, err = amqpCall(conn, 0, connectionClose+"\x00\xc8\x00\x00\x00\x00\x00", connectionCloseOK)
+		_, err = amqpCall(conn, amqpPublish+amqpFrame(methodFrame, 0, connectionClose+"\x00\xc8\x00\x00\x00\x00\x00"), connectionCloseOK)
 	}
-	if errors.Is(err, errTurnedAway) {
-		return nil
-	}
-	return err
+	return unlessRefused(err)
 }
 
 // AwaitAlarm keeps publishing to an AMQP broker on one connection, and gives a NotServing as soon as it
 // is blocked. It gives nil if the broker does not let it publish, and another error if the connection ends.
 func AwaitAlarm(ctx context.Context, target Target) error {
-	conn, err := new(net.Dialer).DialContext(ctx, "tcp", target.Address)
-	if err != nil {
-		return err
-	}
-	defer conn.Close()
-	defer context.AfterFunc(ctx, func() { conn.Close() })()
-	if err = amqpOpen(conn, target.Login); errors.Is(err, errTurnedAway) {
-		return nil
-	} else if err != nil {
-		return err
-	}
-	go func() {
-		for amqpPublish(conn) == nil {
-			time.Sleep(publishInterval)
+	return connect(ctx, target, func(_ context.Context, conn net.Conn, _ Target) error {
+		if err := amqpOpen(conn, target); err != nil {
+			return unlessRefused(err)
 		}
-	}()
-	_, err = amqpAwait(conn, channelClose) // which ends a publisher that lacks the permission
+		go func() {
+			for err := error(nil); err == nil; time.Sleep(publishInterval) {
+				_, err = io.WriteString(conn, amqpPublish)
+			}
+		}()
+		_, err := amqpCall(conn, "", channelClose) // which ends a publisher that lacks the permission
+		return err
+	})
+}
+
+func unlessRefused(err error) error {
+	if errors.Is(err, errRefused) {
+		return nil
+	}
 	return err
 }
 
 // amqpOpen logs in and opens channel 1.
-func amqpOpen(conn io.ReadWriter, login *Login) error {
-	head, err := exchange(conn, []byte("AMQP\x00\x00\x09\x01"), 7)
+func amqpOpen(conn io.ReadWriter, target Target) error {
+	login := target.Login
+	if login == nil && target.Service != nil { // the account that the official image makes
+		env := target.Service.Env
+		login = &Login{cmp.Or(env["RABBITMQ_DEFAULT_USER"], "guest"), cmp.Or(env["RABBITMQ_DEFAULT_PASS"], "guest"), env["RABBITMQ_DEFAULT_VHOST"]}
+	}
+	head, err := exchange(conn, "AMQP\x00\x00\x09\x01", 7)
 	switch {
 	case err != nil:
 		return err
 	case bytes.HasPrefix(head, []byte("AMQP")): // it speaks only 1.0
-		return errTurnedAway
+		return errRefused
 	case !bytes.HasPrefix(head, []byte{methodFrame, 0, 0}):
-		return foreign("AMQP", head)
+		return wrongProtocol("AMQP", head)
 	case login == nil:
-		return errTurnedAway
+		return errRefused
 	}
 	if _, err := amqpPayload(conn, head); err != nil {
 		return err
 	}
 	capabilities := shortString("connection.blocked") + "t\x01" + shortString("authentication_failure_close") + "t\x01"
 	properties := shortString("connection_name") + "S" + longString("confrun") + shortString("capabilities") + "F" + longString(capabilities)
-	limits, err := amqpCall(conn, 0, connectionStartOK+longString(properties)+shortString("PLAIN")+
-		longString("\x00"+login.User+"\x00"+login.Password)+shortString("en_US"), connectionTune)
+	credentials := shortString("PLAIN") + longString("\x00"+login.User+"\x00"+login.Password)
+	limits, err := amqpCall(conn, amqpFrame(methodFrame, 0, connectionStartOK+longString(properties)+credentials+shortString("en_US")), connectionTune)
 	if errors.Is(err, io.EOF) { // the protocol's own way to refuse a login
-		return errTurnedAway
+		return errRefused
 	} else if err != nil {
 		return err
 	}
 	const noHeartbeat = "\x00\x00"
-	if err := amqpSend(conn, methodFrame, 0, connectionTuneOK+limits[:min(6, len(limits))]+noHeartbeat); err != nil {
+	tune := amqpFrame(methodFrame, 0, connectionTuneOK+limits[:min(6, len(limits))]+noHeartbeat)
+	open := amqpFrame(methodFrame, 0, connectionOpen+shortString(cmp.Or(login.Database, "/"))+"\x00\x00")
+	if _, err := amqpCall(conn, tune+open, connectionOpenOK); err != nil {
 		return err
 	}
-	if _, err := amqpCall(conn, 0, connectionOpen+shortString(cmp.Or(login.Place, "/"))+"\x00\x00", connectionOpenOK); err != nil {
-		return err
-	}
-	_, err = amqpCall(conn, 1, channelOpen+"\x00", channelOpenOK)
+	_, err = amqpCall(conn, amqpFrame(methodFrame, 1, channelOpen+"\x00"), channelOpenOK)
 	return err
 }
 
-// amqpPublish sends an empty message that no queue receives. RabbitMQ tells a connection of an alarm only
-// if it publishes while the alarm stands.
-func amqpPublish(conn io.Writer) error {
-	return cmp.Or(
-		amqpSend(conn, methodFrame, 1, basicPublish+"\x00\x00"+shortString("")+shortString("confrun.probe")+"\x00"),
-		amqpSend(conn, headerFrame, 1, basicPublish[:2]+strings.Repeat("\x00", 12)), // no body and no properties
-	)
+func amqpFrame(kind, channel byte, payload string) string {
+	return string([]byte{kind, 0, channel}) + longString(payload) + "\xce"
 }
 
-func amqpCall(conn io.ReadWriter, channel byte, request, answer string) (string, error) {
-	if err := amqpSend(conn, methodFrame, channel, request); err != nil {
-		return "", err
-	}
-	return amqpAwait(conn, answer)
-}
-
-func amqpSend(conn io.Writer, kind, channel byte, payload string) error {
-	_, err := io.WriteString(conn, string([]byte{kind, 0, channel})+longString(payload)+"\xce")
-	return err
-}
-
-// amqpAwait gives the arguments of the wanted method.
-func amqpAwait(conn io.Reader, wanted string) (string, error) {
-	for head := make([]byte, 7); ; {
-		if _, err := io.ReadFull(conn, head); err != nil {
+// amqpCall sends some frames, and gives the arguments of the wanted method once it comes.
+func amqpCall(conn io.ReadWriter, frames, wanted string) (string, error) {
+	for head, err := exchange(conn, frames, 7); ; head, err = read(conn, 7) {
+		if err != nil {
 			return "", err
 		}
 		payload, err := amqpPayload(conn, head)
@@ -153,7 +146,7 @@ func amqpAwait(conn io.Reader, wanted string) (string, error) {
 		case method == connectionClose && strings.HasPrefix(arguments, internalError):
 			return "", notServing("it says %.200s", leadingString(arguments[len(internalError):]))
 		case method == connectionClose, method == channelClose:
-			return "", errTurnedAway
+			return "", errRefused
 		}
 	}
 }
@@ -161,10 +154,9 @@ func amqpAwait(conn io.Reader, wanted string) (string, error) {
 func amqpPayload(conn io.Reader, head []byte) (string, error) {
 	size := binary.BigEndian.Uint32(head[3:])
 	if size > maxAnswer {
-		return "", foreign("AMQP", head)
+		return "", wrongProtocol("AMQP", head)
 	}
-	payload := make([]byte, size+1) // with the frame's end
-	_, err := io.ReadFull(conn, payload)
+	payload, err := read(conn, int(size)+1) // with the frame's end
 	return string(payload[:size]), err
 }
 

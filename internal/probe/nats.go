@@ -15,8 +15,8 @@ import (
 )
 
 const (
-	// leaderPatience bounds the wait for JetStream, where only the meta leader answers.
-	leaderPatience       = 1500 * time.Millisecond
+	// leaderTimeout bounds the wait for JetStream, where only the meta leader answers.
+	leaderTimeout        = 1500 * time.Millisecond
 	jetStreamUnavailable = 10008
 )
 
@@ -33,7 +33,7 @@ func nats(_ context.Context, conn net.Conn, target Target) error {
 		Cluster   string `json:"cluster"`
 	}
 	if text, isInfo := strings.CutPrefix(line, "INFO "); !isInfo || json.Unmarshal([]byte(text), &info) != nil {
-		return foreign("NATS", []byte(line))
+		return wrongProtocol("NATS", []byte(line))
 	}
 	if info.TLS || info.Auth && target.Login == nil {
 		return nil
@@ -65,7 +65,7 @@ func checkMetaLeader(conn net.Conn, lines *bufio.Reader) error {
 	if _, err := fmt.Fprintf(conn, "SUB _INBOX.%[1]s 1\r\nPUB $JS.API.INFO _INBOX.%[1]s 0\r\n\r\n", rand.Text()); err != nil {
 		return err
 	}
-	_ = conn.SetReadDeadline(time.Now().Add(leaderPatience))
+	_ = conn.SetReadDeadline(time.Now().Add(leaderTimeout))
 	line, err := natsAnswer(lines)
 	if strings.HasPrefix(line, "MSG ") { // else this user may not ask
 		line, err = lines.ReadString('\n')

@@ -8,8 +8,12 @@ import (
 	"net"
 	"net/http"
 	"net/http/httptest"
+	"os"
+	"path/filepath"
 	"strings"
 	"testing"
+
+	"github.com/confrun/confrun/internal/dev/testenv"
 )
 
 // The real brokers are probed in package compose. These stand-ins give the answers that a real one
@@ -41,11 +45,11 @@ func serve(t *testing.T, answer func(address string) string) string {
 	return address
 }
 
-func want(t *testing.T, err error, says string, wantHopeless bool) {
+func want(t *testing.T, err error, says string, wantPermanent bool) {
 	t.Helper()
-	_, hopeless := errors.AsType[Hopeless](err)
-	if (err == nil) != (says == "") || !strings.Contains(fmt.Sprint(err), says) || hopeless != wantHopeless {
-		t.Errorf("got %v (hopeless: %t), want %q", err, hopeless, says)
+	_, permanent := errors.AsType[Permanent](err)
+	if (err == nil) != (says == "") || !strings.Contains(fmt.Sprint(err), says) || permanent != wantPermanent {
+		t.Errorf("got %v (permanent: %t), want %q", err, permanent, says)
 	}
 }
 
@@ -133,4 +137,17 @@ func TestKafkaNeedsAControllerAndLeaders(t *testing.T) {
 	want(t, checkLeaders(&kafkaReader{rest: []byte(noClusterID + none)}), "no controller", false)
 	want(t, checkLeaders(&kafkaReader{rest: []byte(start + none + replicas)}), "partition 1 of t has no leader", false)
 	want(t, checkLeaders(&kafkaReader{rest: []byte(start + node + replicas)}), "", false)
+}
+
+func TestTheDocsDescribeEachKind(t *testing.T) {
+	page, err := os.ReadFile(filepath.Join(testenv.Root(), "docs", "stacks.md"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, kind := range Kinds {
+		row := fmt.Sprintf("\n| `%s` | %d |", kind.Name, kind.Port)
+		if row = strings.Replace(row, " 0 ", " ", 1); !strings.Contains(string(page), row) {
+			t.Errorf("docs/stacks.md lacks a row that begins %q", row)
+		}
+	}
 }

@@ -30,10 +30,11 @@ const (
 
 // postgres logs in where it can, since only then does a server tell that it is in recovery and takes no writes.
 func postgres(_ context.Context, conn net.Conn, target Target) error {
-	login := cmp.Or(target.Login, &Login{})
+	env := cmp.Or(target.Service, &Service{}).Env // from which the official image makes an account
+	login := cmp.Or(target.Login, &Login{env["POSTGRES_USER"], env["POSTGRES_PASSWORD"], env["POSTGRES_DB"]})
 	user := cmp.Or(login.User, "postgres")
 	greeting := "n=,r=" + rand.Text()
-	err := postgresSend(conn, "", "\x00\x03\x00\x00user\x00"+user+"\x00database\x00"+cmp.Or(login.Place, user)+"\x00application_name\x00confrun\x00\x00")
+	err := postgresSend(conn, "", "\x00\x03\x00\x00user\x00"+user+"\x00database\x00"+cmp.Or(login.Database, user)+"\x00application_name\x00confrun\x00\x00")
 	for err == nil {
 		var kind byte
 		var body string
@@ -67,16 +68,15 @@ func postgresSend(conn io.Writer, kind, body string) error {
 }
 
 func postgresReceive(conn io.Reader) (kind byte, body string, err error) {
-	head := make([]byte, 5)
-	if _, err := io.ReadFull(conn, head); err != nil {
+	head, err := read(conn, 5)
+	if err != nil {
 		return 0, "", err
 	}
 	size := binary.BigEndian.Uint32(head[1:])
 	if !bytes.ContainsAny(head[:1], "RESKNZ") || size < 4 || size > maxAnswer {
-		return 0, "", foreign("PostgreSQL", head)
+		return 0, "", wrongProtocol("PostgreSQL", head)
 	}
-	content := make([]byte, size-4)
-	_, err = io.ReadFull(conn, content)
+	content, err := read(conn, int(size)-4)
 	return head[0], string(content), err
 }
 

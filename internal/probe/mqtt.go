@@ -15,12 +15,12 @@ func mqtt(_ context.Context, conn net.Conn, _ Target) error {
 		connack           = 0x20
 		serverUnavailable = 3
 	)
-	answer, err := exchange(conn, []byte(connect), 4)
+	answer, err := exchange(conn, connect, 4)
 	switch {
 	case err != nil:
 		return err
 	case answer[0] != connack:
-		return foreign("MQTT", answer)
+		return wrongProtocol("MQTT", answer)
 	case answer[3] == serverUnavailable:
 		return errors.New("it says that the server is unavailable")
 	}

@@ -2,6 +2,7 @@ package probe
 
 import (
 	"bufio"
+	"cmp"
 	"context"
 	"fmt"
 	"io"
@@ -16,8 +17,12 @@ var redisRefusals = []string{"-CLUSTERDOWN", "-READONLY", "-MASTERDOWN", "-NOREP
 
 func redis(_ context.Context, conn net.Conn, target Target) error {
 	r := redisClient{conn, bufio.NewReader(io.LimitReader(conn, maxAnswer))}
+	login, command := target.Login, cmp.Or(target.Service, &Service{}).Command
+	if at := slices.Index(command, "--requirepass"); login == nil && at >= 0 && at+1 < len(command) {
+		login = &Login{Password: command[at+1]}
+	}
 	answer, err := r.call("PING")
-	if login := target.Login; login != nil && strings.HasPrefix(answer, "-NOAUTH") {
+	if login != nil && strings.HasPrefix(answer, "-NOAUTH") {
 		if _, err = r.call(slices.DeleteFunc([]string{"AUTH", login.User, login.Password}, func(word string) bool { return word == "" })...); err == nil {
 			answer, err = r.call("PING")
 		}
@@ -34,7 +39,7 @@ func redis(_ context.Context, conn net.Conn, target Target) error {
 	case strings.HasPrefix(answer, "-"):
 		return fmt.Errorf("it says %.100s", answer[1:])
 	}
-	return foreign("Redis", []byte(answer))
+	return wrongProtocol("Redis", []byte(answer))
 }
 
 type redisClient struct {
@@ -88,8 +93,7 @@ func (r redisClient) call(words ...string) (string, error) {
 	if err != nil || !isBulk || size < 0 || size > maxAnswer {
 		return line, err
 	}
-	content := make([]byte, size+len("\r\n"))
-	_, err = io.ReadFull(r.answers, content)
+	content, err := read(r.answers, size+len("\r\n"))
 	return string(content), err
 }
 

@@ -1,0 +1,160 @@
+// Package probe asks a broker, in its own protocol, whether it would do a test's work. A published port
+// accepts connections long before that, and a broker may answer long before it serves.
+//
+// A broker that refuses the probe's credentials, or the lack of them, can be asked no more, and counts as ready.
+package probe
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"os"
+	"slices"
+	"syscall"
+	"time"
+)
+
+// Kind is one kind of probe.
+type Kind struct {
+	Name string
+	Port int // the broker's usual port; 0 if a config must give one
+	// ask gives nil if the broker is ready. It is nil for the kinds that a stack answers without a connection.
+	ask func(context.Context, net.Conn, Target) error
+}
+
+// Kinds lists every probe, in the order in which messages name them.
+var Kinds = []Kind{
+	{"kafka", 9092, kafka},
+	{"amqp", 5672, amqp},
+	{"redis", 6379, redis},
+	{"nats", 4222, nats},
+	{"mqtt", 1883, mqtt},
+	{"postgres", 5432, postgres},
+	{"http", 0, httpGet},
+	{"tcp", 0, tcp},
+	{Name: "log"},
+	{Name: "command"},
+	{Name: "healthcheck"},
+}
+
+// Names gives the name of each of the Kinds.
+func Names() (names []string) {
+	for _, kind := range Kinds {
+		names = append(names, kind.Name)
+	}
+	return names
+}
+
+// Named gives the Kind of that name, or the zero Kind if there is none.
+func Named(name string) Kind {
+	if at := slices.Index(Names(), name); at >= 0 {
+		return Kinds[at]
+	}
+	return Kind{}
+}
+
+const (
+	timeout   = 5 * time.Second
+	maxAnswer = 1 << 20
+)
+
+// Target is a broker to ask.
+type Target struct {
+	Kind    string
+	Address string
+	Path    string // http
+	Direct  bool   // no proxy accepts on the broker's behalf
+	// Published are the addresses that a Kafka may advertise; none for any that answers.
+	Published []string
+	// Login is the tests' own, or nil. Without it, a probe may log in as the Service's settings allow.
+	Login   *Login
+	Service *Service // nil if it is not known how the broker was started
+	// MayBeReplica says that another probe of the stack can stand for the server that takes writes.
+	MayBeReplica bool
+}
+
+// Login is an account on a broker.
+type Login struct {
+	User, Password string
+	Database       string // or virtual host; "" for the default
+}
+
+// Service is how a broker was started.
+type Service struct {
+	Env     map[string]string
+	Command []string
+}
+
+// ErrSilent may only mean that the broker is busy.
+var ErrSilent = errors.New("no answer came")
+
+// Permanent is an error that waiting will not change.
+type Permanent struct{ error }
+
+// GiveUp makes a Permanent.
+func GiveUp(format string, args ...any) error { return Permanent{fmt.Errorf(format, args...)} }
+
+// NotServing is the answer of a living broker that would refuse a test's work.
+type NotServing struct {
+	error
+	Unformed bool // it is a cluster that waits for somebody to form it
+	Alarm    bool // it blocks publishers for want of memory or disk space
+}
+
+func notServing(format string, args ...any) error {
+	return NotServing{error: fmt.Errorf(format, args...)}
+}
+
+// Check asks once, and gives nil if the broker is ready.
+func Check(ctx context.Context, target Target) error {
+	ask := Named(target.Kind).ask
+	if ask == nil {
+		return GiveUp("there is no probe %q", target.Kind)
+	}
+	ctx, cancel := context.WithTimeout(ctx, timeout)
+	defer cancel()
+	return inPlainWords(connect(ctx, target, ask))
+}
+
+// connect runs ask on a new connection, which stops working when ctx ends.
+func connect(ctx context.Context, target Target, ask func(context.Context, net.Conn, Target) error) error {
+	conn, err := new(net.Dialer).DialContext(ctx, "tcp", target.Address)
+	if err != nil {
+		return err
+	}
+	defer conn.Close()
+	defer context.AfterFunc(ctx, func() { _ = conn.SetDeadline(time.Now()) })()
+	return ask(ctx, conn, target)
+}
+
+func inPlainWords(err error) error {
+	switch {
+	case errors.Is(err, syscall.ECONNREFUSED):
+		return errors.New("nothing listens there")
+	case errors.Is(err, io.EOF), errors.Is(err, io.ErrUnexpectedEOF), errors.Is(err, syscall.ECONNRESET), errors.Is(err, syscall.EPIPE):
+		return errors.New("the port accepts, and then closes without an answer")
+	case errors.Is(err, os.ErrDeadlineExceeded), errors.Is(err, context.DeadlineExceeded):
+		return ErrSilent
+	}
+	return err
+}
+
+// exchange sends a request and reads so many bytes of the answer.
+func exchange(conn io.ReadWriter, request string, size int) ([]byte, error) {
+	if _, err := io.WriteString(conn, request); err != nil {
+		return nil, err
+	}
+	return read(conn, size)
+}
+
+func read(conn io.Reader, size int) ([]byte, error) {
+	answer := make([]byte, size)
+	_, err := io.ReadFull(conn, answer)
+	return answer, err
+}
+
+func wrongProtocol(protocol string, answer []byte) error {
+	return fmt.Errorf("the answer %.40q is not %s", answer, protocol)
+}
