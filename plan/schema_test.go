@@ -77,7 +77,9 @@ func TestTheDocsHaveExactlyTheDeclaredKeysAndDefaults(t *testing.T) {
 
 func TestTheDocsHaveEveryChoiceAndPlaceholder(t *testing.T) {
 	doc := read(t, configDoc)
-	for _, word := range slices.Concat(append(slices.Collect(maps.Values(choices)), operators)...) {
+	listed := maps.Clone(choices)
+	delete(listed, "probe") // they are in docs/stacks.md, which their own package checks
+	for _, word := range slices.Concat(append(slices.Collect(maps.Values(listed)), operators)...) {
 		if !strings.Contains(doc, "`"+word+"`") {
 			t.Errorf("%s is missing from %s", word, configDoc)
 		}
