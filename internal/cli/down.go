@@ -1,11 +1,12 @@
 package cli
 
 import (
+	"context"
 	"fmt"
 
 	"github.com/spf13/cobra"
 
-	"github.com/confrun/confrun/compose"
+	"github.com/confrun/confrun/internal/project"
 	"github.com/confrun/confrun/internal/schedule"
 )
 
@@ -16,17 +17,8 @@ func newDown(a *app) *cobra.Command {
 		Long:    "Down removes what --keep kept and what a killed confrun left. It never touches what a live run is using.",
 		Example: "  confrun exec --keep\n  confrun down",
 		Args:    cobra.NoArgs,
-		RunE: func(command *cobra.Command, _ []string) error {
-			p, err := a.open()
-			if err != nil {
-				return err
-			}
-			if err := p.Store.Create(); err != nil {
-				return err
-			}
-			host := schedule.NewHost(p, compose.Options{})
-			defer host.Close()
-			removed, err := schedule.Sweep(command.Context(), p, host, true)
+		RunE: a.onProject(func(ctx context.Context, p *project.Project, _ []string) error {
+			removed, err := schedule.Down(ctx, p)
 			for _, what := range removed {
 				fmt.Fprintln(a.stdout, "removed "+what)
 			}
@@ -34,6 +26,6 @@ func newDown(a *app) *cobra.Command {
 				fmt.Fprintln(a.stdout, "nothing to remove")
 			}
 			return err
-		},
+		}),
 	}
 }

@@ -2,7 +2,6 @@ package cli
 
 import (
 	"context"
-	"fmt"
 	"runtime"
 	"strconv"
 	"strings"
@@ -14,12 +13,13 @@ import (
 	"github.com/confrun/confrun/internal/report"
 	"github.com/confrun/confrun/internal/report/github"
 	"github.com/confrun/confrun/internal/schedule"
+	"github.com/confrun/confrun/internal/sys/exit"
 	"github.com/confrun/confrun/plan"
 )
 
 type execCommand struct {
 	*app
-	scope   *scope
+	scope   *schedule.Scope
 	outcome *outcomeFlags
 	options schedule.Options
 	resume  bool
@@ -37,10 +37,10 @@ func newExec(a *app) *cobra.Command {
   confrun exec kafka --configuration Classic --keep
   confrun exec --unit kafka/Classic/reject --behaviour FR-5 --repeat 4
   confrun exec --resume`,
-		RunE: func(command *cobra.Command, transports []string) error { return e.run(command.Context(), transports) },
+		RunE: a.onProject(e.run),
 	}
 	e.scope, e.outcome = a.scopeFlags(command), newOutcomeFlags(command)
-	e.scope.durationsFlag(command, "balance --shard by this `file` (default: the config's durations)")
+	command.Flags().StringVar(&e.scope.Durations, "durations", "", "balance --shard by this `file` (default: the config's durations)")
 	scheduleFlags(command, &e.options)
 	flags := command.Flags()
 	flags.IntVar(&e.options.Repeat, "repeat", 1, "run each unit this many times")
@@ -65,35 +65,36 @@ func checkSchedule(options schedule.Options) error {
 		value, least int
 	}{{"jobs", options.Jobs, 1}, {"retries", options.Retries, 0}, {"repeat", options.Repeat, 1}} {
 		if flag.value < flag.least || flag.value > most {
-			return usagef("--%s is %d; give a number from %d to %d", flag.name, flag.value, flag.least, most)
+			return exit.Usagef("--%s is %d; give a number from %d to %d", flag.name, flag.value, flag.least, most)
 		}
 	}
 	return nil
 }
 
-func (e *execCommand) run(ctx context.Context, transports []string) error {
+func (e *execCommand) run(ctx context.Context, p *project.Project, transports []string) error {
 	began := time.Now()
 	if err := checkSchedule(e.options); err != nil {
 		return err
 	}
-	p, units, err := e.openScope(e.scope, transports)
+	e.scope.Transports = transports
+	units, err := e.scope.Pick(p)
 	if err != nil {
 		return err
 	}
 	if units, err = e.part(p, units); err != nil {
 		return err
 	}
-	o, err := e.newOutcome(e.outcome, p)
+	o, err := e.newOutcome(e.outcome, p, units)
 	if err != nil {
 		return err
 	}
 	for _, warning := range p.Plan.Warnings(units) {
 		e.notef("warning: %s", warning)
 	}
-	e.withoutDocker(ctx, p, units, anyUnit)
-	o.units, o.text.Began = units, began
+	e.scope.DoWithoutDocker(ctx, p, units, nil)
+	o.text.Began = began
 	if e.resume {
-		if units, err = unfinished(p, units); err != nil {
+		if units, err = schedule.Unfinished(p, units); err != nil {
 			return err
 		}
 	}
@@ -103,7 +104,7 @@ func (e *execCommand) run(ctx context.Context, transports []string) error {
 		jobs[i], o.pending[unit.ID] = schedule.Job{Unit: unit}, true
 	}
 	progress := report.NewProgress(e.stderr, terminalSize(e.stderr), len(jobs))
-	e.options.ProbingLedger = o.gate.Book.WithPass
+	e.options.ProbingLedger = o.gate.Book.WithPass(units)
 	e.options.OnEvent = func(event schedule.Event) {
 		progress.Event(event)
 		if event.Step == schedule.UnitEnded {
@@ -117,15 +118,12 @@ func (e *execCommand) run(ctx context.Context, transports []string) error {
 		return err // what is stored may be older than this run, so it is not shown as its result
 	}
 
-	arguments := e.scope.arguments()
+	arguments := asArguments(e.scope)
 	if e.shard != "" {
 		arguments = append(arguments, "--shard", e.shard)
 	}
-	if e.scope.durations != "" {
-		arguments = append(arguments, "--durations", e.scope.durations)
-	}
 	if err = o.conclude(time.Since(began), arguments); err == nil && ctx.Err() != nil {
-		return withExit(exitInterrupted, nil)
+		return exit.With(exit.Interrupted, nil)
 	}
 	return err
 }
@@ -134,15 +132,12 @@ func (e *execCommand) run(ctx context.Context, transports []string) error {
 func (e *execCommand) part(p *project.Project, units []plan.Unit) ([]plan.Unit, error) {
 	switch {
 	case e.shard != "" && e.job != "":
-		return nil, usagef("--shard and --matrix-job each pick a part of the plan; give one of them")
-	case e.shard == "" && e.scope.durations != "":
-		return nil, usagef("--durations only balances --shard; to write durations use --save-durations")
+		return nil, exit.Usagef("--shard and --matrix-job each pick a part of the plan; give one of them")
+	case e.shard == "" && e.scope.Durations != "":
+		return nil, exit.Usagef("--durations only balances --shard; to write durations use --save-durations")
 	case e.job != "":
 		units, err := github.UnitsOfJob(e.job, units)
-		if err != nil {
-			return nil, withExit(exitUsage, err)
-		}
-		return units, nil
+		return units, exit.AsUsage(err)
 	case e.shard == "":
 		return units, nil
 	}
@@ -150,14 +145,14 @@ func (e *execCommand) part(p *project.Project, units []plan.Unit) ([]plan.Unit, 
 	index, _ := strconv.Atoi(strings.TrimSpace(indexText))
 	count, _ := strconv.Atoi(strings.TrimSpace(countText))
 	if index < 1 || index > count || count > mostShards {
-		return nil, usagef("--shard is %q; give I/N with I from 1 to N and N at most %d, such as 2/4", e.shard, mostShards)
+		return nil, exit.Usagef("--shard is %q; give I/N with I from 1 to N and N at most %d, such as 2/4", e.shard, mostShards)
 	}
-	shards, err := e.scope.shards(p, units, count)
+	shards, err := e.scope.Shards(p, units, count)
 	if err != nil {
 		return nil, err
 	}
 	if len(shards[index-1]) == 0 {
-		return nil, withExit(exitUsage, fmt.Errorf("shard %s is empty: there are only %d units; use at most that many shards", e.shard, len(units)))
+		return nil, exit.Usagef("shard %s is empty: there are only %d units; use at most that many shards", e.shard, len(units))
 	}
 	return shards[index-1], nil
 }

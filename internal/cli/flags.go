@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/confrun/confrun/internal/project"
+	"github.com/confrun/confrun/internal/schedule"
 	"github.com/confrun/confrun/plan"
 )
 
@@ -39,7 +40,7 @@ func unitID(u plan.Unit) []string { return []string{u.ID} }
 func (a *app) complete(names func(plan.Unit) []string) cobra.CompletionFunc {
 	return func(*cobra.Command, []string, string) ([]cobra.Completion, cobra.ShellCompDirective) {
 		var all []string
-		if p, err := a.open(); err == nil {
+		if p, err := project.Open(a.config); err == nil {
 			for _, unit := range p.Plan.Units {
 				all = append(all, names(unit)...)
 			}
@@ -49,18 +50,43 @@ func (a *app) complete(names func(plan.Unit) []string) cobra.CompletionFunc {
 	}
 }
 
-// openSelection loads the project and picks the selected units.
-func (a *app) openSelection(selection *plan.Selection, transports []string) (*project.Project, []plan.Unit, error) {
-	p, err := a.open()
-	if err != nil {
-		return nil, nil, err
+// scopeFlags adds --embedded to the selection flags.
+func (a *app) scopeFlags(command *cobra.Command) *schedule.Scope {
+	scope := &schedule.Scope{Selection: a.selectionFlags(command), Notef: a.notef}
+	command.Flags().BoolVar(&scope.Embedded, "embedded", false, "use the embedded stacks, and leave out units that have none")
+	return scope
+}
+
+// selectArguments takes either transports, or a transport/configuration and its behaviours.
+func selectArguments(p *project.Project, selection *plan.Selection, args []string) error {
+	if namesRow(args) {
+		return p.NarrowToRow(selection, args[0], args[1:])
 	}
-	selection.Transports = transports
-	units, err := p.Plan.Select(*selection)
-	if err != nil {
-		return nil, nil, withExit(exitUsage, err)
+	selection.Transports = args
+	return nil
+}
+
+func namesRow(args []string) bool { return len(args) > 0 && strings.Contains(args[0], "/") }
+
+// asArguments gives the scope as it would be typed.
+func asArguments(scope *schedule.Scope) []string {
+	arguments := slices.Clone(scope.Transports)
+	add := func(flag string, values ...string) {
+		for _, value := range values {
+			arguments = append(arguments, flag, value)
+		}
 	}
-	return p, units, nil
+	add("--configuration", scope.Configurations...)
+	add("--class", scope.Classes...)
+	add("--behaviour", scope.Behaviours...)
+	add("--unit", scope.Units...)
+	if scope.Embedded {
+		arguments = append(arguments, "--embedded")
+	}
+	if scope.Durations != "" {
+		add("--durations", scope.Durations)
+	}
+	return arguments
 }
 
 // choice is a flag that takes one of a few words.

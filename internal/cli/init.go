@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/confrun/confrun/internal/scaffold"
+	"github.com/confrun/confrun/internal/sys/exit"
 	"github.com/confrun/confrun/logs"
 	"github.com/confrun/confrun/plan"
 )
@@ -26,10 +27,10 @@ confrun.yaml with the four standard classes. It never overwrites a file.`,
 			result, err := scaffold.Init(command.Context(), options)
 			a.showScaffold(result)
 			if err != nil {
-				return withExit(exitUsage, err)
+				return exit.AsUsage(err)
 			}
 			if len(result.Written) == 0 {
-				return usagef("nothing was written, since init never overwrites a file; edit %s, or move it away and run init again", result.Kept[len(result.Kept)-1])
+				return exit.Usagef("nothing was written, since init never overwrites a file; edit %s, or move it away and run init again", result.Kept[len(result.Kept)-1])
 			}
 			a.showFirstSteps(options.Config)
 			return nil

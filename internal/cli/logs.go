@@ -16,6 +16,7 @@ import (
 	"github.com/confrun/confrun/internal/record/attempt"
 	"github.com/confrun/confrun/internal/report"
 	"github.com/confrun/confrun/internal/report/github"
+	"github.com/confrun/confrun/internal/sys/exit"
 	"github.com/confrun/confrun/logs"
 	"github.com/confrun/confrun/plan"
 	"github.com/confrun/confrun/runners"
@@ -40,7 +41,7 @@ func newLogs(a *app) *cobra.Command {
   confrun logs kafka/Classic/delay --follow`,
 		Args:              cobra.ExactArgs(1),
 		ValidArgsFunction: a.complete(unitID),
-		RunE:              func(command *cobra.Command, args []string) error { return c.run(command.Context(), args[0]) },
+		RunE:              a.onProject(c.run),
 	}
 	flags := command.Flags()
 	flags.StringArrayVar(&c.behaviours, "behaviour", nil, "the newest attempt that ran this behaviour; with the go runner, only its tests' output")
@@ -54,8 +55,8 @@ func newLogs(a *app) *cobra.Command {
 	return command
 }
 
-func (c *logsCommand) run(ctx context.Context, id string) error {
-	p, units, err := c.openSelection(&plan.Selection{Units: []string{id}, Behaviours: c.behaviours}, nil)
+func (c *logsCommand) run(ctx context.Context, p *project.Project, ids []string) error {
+	units, err := p.Select(plan.Selection{Units: ids, Behaviours: c.behaviours})
 	if err != nil {
 		return err
 	}
@@ -65,7 +66,7 @@ func (c *logsCommand) run(ctx context.Context, id string) error {
 		return err
 	}
 	if len(records) == 0 {
-		return fmt.Errorf("%s has not run here; run `%s`", unit.ID, report.Place{Config: c.config}.Command("exec", "--unit", unit.ID))
+		return fmt.Errorf("%s has not run here; run `%s`", unit.ID, c.place().Command("exec", "--unit", unit.ID))
 	}
 	if c.list {
 		report.Attempts(c.stdout, unit, records)
@@ -90,7 +91,7 @@ func (c *logsCommand) choose(unit plan.Unit, records []*attempt.Record) (*attemp
 		}
 	}
 	if chosen == nil {
-		return nil, usagef("%s has no such attempt; it has attempts 1 to %d, which --list shows", unit.ID, len(records))
+		return nil, exit.Usagef("%s has no such attempt; it has attempts 1 to %d, which --list shows", unit.ID, len(records))
 	}
 	return chosen, nil
 }

@@ -4,21 +4,19 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
-	"path/filepath"
 	"slices"
 	"time"
 
 	"github.com/spf13/cobra"
-	"golang.org/x/term"
 
-	"github.com/confrun/confrun/internal/gate"
+	"github.com/confrun/confrun/internal/ledger/gate"
 	"github.com/confrun/confrun/internal/ledger/ledgerfile"
 	"github.com/confrun/confrun/internal/project"
 	"github.com/confrun/confrun/internal/record/attempt"
 	"github.com/confrun/confrun/internal/record/durations"
 	"github.com/confrun/confrun/internal/report"
 	"github.com/confrun/confrun/internal/report/github"
+	"github.com/confrun/confrun/internal/sys/exit"
 	"github.com/confrun/confrun/internal/sys/files"
 	"github.com/confrun/confrun/plan"
 )
@@ -51,45 +49,24 @@ type outcome struct {
 	err     error
 }
 
-func (a *app) newOutcome(flags *outcomeFlags, p *project.Project) (*outcome, error) {
-	for _, path := range []string{flags.junit, flags.saveDurations} {
-		if err := claimOutput(p, path); err != nil {
+func (a *app) newOutcome(flags *outcomeFlags, p *project.Project, units []plan.Unit) (*outcome, error) {
+	for _, path := range slices.DeleteFunc([]string{flags.junit, flags.saveDurations}, func(path string) bool { return path == "" }) {
+		if err := p.ClaimOutput(path); err != nil {
 			return nil, err
 		}
 	}
 	book, err := ledgerfile.Read(p.Plan)
 	if err != nil {
-		return nil, withExit(exitUsage, err)
+		return nil, exit.AsUsage(err)
 	}
-	o := &outcome{app: a, outcomeFlags: flags, gate: gate.Gate{Project: p, Book: book, Strict: flags.strict}, pending: map[string]bool{}}
+	o := &outcome{app: a, outcomeFlags: flags, gate: gate.Gate{Project: p, Book: book, Strict: flags.strict}, units: units, pending: map[string]bool{}}
 	o.text = &report.Text{Out: a.stdout, Colour: wantsColour(a.stdout), Place: report.Place{
-		Config: a.config, Log: func(r *attempt.Record) string { return a.nearby(p.Store.Log(r)) },
+		Config: a.config, Log: func(r *attempt.Record) string { return files.Nearby(p.Store.Log(r)) },
 	}}
 	if *flags.format != "text" {
 		o.text.Out = io.Discard
 	}
 	return o, nil
-}
-
-// claimOutput finds out before a long run, rather than after it, that a file cannot be written.
-func claimOutput(p *project.Project, path string) error {
-	if path == "" {
-		return nil
-	}
-	if info, err := os.Stat(path); err == nil {
-		if !info.Mode().IsRegular() {
-			return usagef("%s is not a plain file; name a file to write", path)
-		}
-		for _, kept := range []string{p.Plan.File, p.Plan.Path(p.Plan.Ledger), p.Plan.Path(p.Plan.Evidence)} {
-			if other, err := os.Stat(kept); err == nil && os.SameFile(info, other) {
-				return usagef("writing %s would destroy the config, ledger or evidence; name another file", path)
-			}
-		}
-	}
-	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
-		return usagef("cannot write %s: %v", path, err)
-	}
-	return p.NoteOutput(path)
 }
 
 func (o *outcome) flush() {
@@ -115,25 +92,20 @@ func (o *outcome) conclude(took time.Duration, arguments []string) error {
 	o.text.End(o.judged, took, finish)
 
 	p := o.gate.Project
-	errs := []error{o.writeJUnit(), o.writeDurations()}
+	errs := []error{o.writeJUnit()}
+	if o.saveDurations != "" {
+		errs = append(errs, durations.Update(o.saveDurations, o.units, p.LastDuration))
+	}
 	if *o.format == "json" {
 		errs = append(errs, report.JSON(o.stdout, report.Place{Config: o.config, Log: func(r *attempt.Record) string {
-			log, _ := filepath.Rel(p.Plan.Root, p.Store.Log(r))
-			return filepath.ToSlash(log)
+			log, _ := files.Within(p.Plan.Root, p.Store.Log(r))
+			return log
 		}}, o.judged))
 	}
 	if err := github.Report(o.stderr, p.Plan, o.text.Place, o.judged, finish); err != nil {
 		o.notef("cannot write the step summary: %v", err)
 	}
-
-	err := errors.Join(errs...)
-	switch signal := gate.Overall(o.judged); {
-	case signal == gate.Red:
-		return withExit(exitFailure, err)
-	case signal == gate.Green && err == nil:
-		return nil
-	}
-	return withExit(exitNoResult, err)
+	return exit.With(gate.Overall(o.judged).Exit(), errors.Join(errs...))
 }
 
 func (o *outcome) writeJUnit() error {
@@ -149,42 +121,3 @@ func (o *outcome) writeJUnit() error {
 	}
 	return nil
 }
-
-func (o *outcome) writeDurations() error {
-	if o.saveDurations == "" {
-		return nil
-	}
-	measured := map[string]time.Duration{}
-	for _, unit := range o.units {
-		if took, known := o.gate.Project.LastDuration(unit); known {
-			measured[unit.ID] = took
-		}
-	}
-	return durations.Update(o.saveDurations, measured)
-}
-
-// nearby gives a path as the user would type it here.
-func (a *app) nearby(path string) string {
-	if dir, err := os.Getwd(); err == nil {
-		if relative, err := filepath.Rel(dir, path); err == nil && len(relative) < len(path) {
-			return relative
-		}
-	}
-	return path
-}
-
-// terminalSize gives nil unless out is a terminal that can be drawn on.
-func terminalSize(out io.Writer) func() (width, height int) {
-	file, isFile := out.(*os.File)
-	if !isFile || !term.IsTerminal(int(file.Fd())) || os.Getenv("TERM") == "dumb" {
-		return nil
-	}
-	return func() (int, int) {
-		if width, height, err := term.GetSize(int(file.Fd())); err == nil && width > 0 {
-			return width, height
-		}
-		return 80, 24
-	}
-}
-
-func wantsColour(out io.Writer) bool { return terminalSize(out) != nil && os.Getenv("NO_COLOR") == "" }

@@ -1,10 +1,16 @@
 package cli
 
 import (
+	"context"
+
 	"github.com/spf13/cobra"
 
+	"github.com/confrun/confrun/internal/project"
+	"github.com/confrun/confrun/internal/project/names"
 	"github.com/confrun/confrun/internal/report"
 	"github.com/confrun/confrun/internal/report/github"
+	"github.com/confrun/confrun/internal/schedule"
+	"github.com/confrun/confrun/internal/sys/exit"
 	"github.com/confrun/confrun/plan"
 )
 
@@ -12,7 +18,7 @@ const mostShards = 10_000
 
 type planCommand struct {
 	*app
-	scope   *scope
+	scope   *schedule.Scope
 	format  *string
 	shards  int
 	resume  bool
@@ -29,10 +35,9 @@ func newPlan(a *app) *cobra.Command {
   confrun plan --class delay --format json
   confrun plan --check --report results.xml
   confrun plan --format github --shards 8 >> "$GITHUB_OUTPUT"`,
-		RunE: c.run,
 	}
 	c.scope, c.format = a.scopeFlags(command), formatFlag(command, "text", "json", "github")
-	c.scope.durationsFlag(command, "balance --shards by this `file` (default: the config's durations)")
+	command.Flags().StringVar(&c.scope.Durations, "durations", "", "balance --shards by this `file` (default: the config's durations)")
 	command.Flags().IntVar(&c.shards, "shards", 0, "split the units into this many balanced parts")
 	command.Flags().BoolVar(&c.resume, "resume", false, "plan only what has no result for the current sources")
 	command.Flags().BoolVar(&c.check, "check", false, "check the names against the tests that the newest attempts reported")
@@ -41,67 +46,69 @@ func newPlan(a *app) *cobra.Command {
 		command.MarkFlagsMutuallyExclusive("check", other)
 		command.MarkFlagsMutuallyExclusive("report", other)
 	}
+	command.RunE = a.onProject(func(_ context.Context, p *project.Project, transports []string) error {
+		switch split := command.Flags().Changed("shards"); {
+		case split && (c.shards < 1 || c.shards > mostShards):
+			return exit.Usagef("--shards is %d; give a number from 1 to %d", c.shards, mostShards)
+		case !split && c.scope.Durations != "":
+			return exit.Usagef("--durations only balances --shards; give that too")
+		}
+		c.scope.Transports = transports
+		return c.run(p)
+	})
 	return command
 }
 
-func (c *planCommand) run(command *cobra.Command, transports []string) error {
-	switch split := command.Flags().Changed("shards"); {
-	case split && (c.shards < 1 || c.shards > mostShards):
-		return usagef("--shards is %d; give a number from 1 to %d", c.shards, mostShards)
-	case !split && c.scope.durations != "":
-		return usagef("--durations only balances --shards; give that too")
-	}
-	p, units, err := c.openScope(c.scope, transports)
+func (c *planCommand) run(p *project.Project) error {
+	selected, err := c.scope.Pick(p)
 	if err != nil {
 		return err
 	}
-	for _, warning := range p.Plan.Warnings(units) {
+	for _, warning := range p.Plan.Warnings(selected) {
 		c.notef("warning: %s", warning)
 	}
 	if c.check || len(c.reports) > 0 {
-		return c.checkNames(p, units)
+		return c.checkNames(p, selected)
 	}
-	split := units // `exec --shard` splits before it resumes; a matrix job is told its units
+	units := selected
 	if c.resume {
-		if units, err = unfinished(p, units); err != nil {
+		if units, err = schedule.Unfinished(p, selected); err != nil {
 			return err
 		}
 	}
 	if *c.format == "github" {
-		split = units
+		jobs, err := github.Split(p, c.scope, units, c.shards)
+		if err != nil {
+			return err
+		}
+		return github.WriteMatrix(c.stdout, p.Plan, jobs)
 	}
-
 	var shards [][]plan.Unit
-	if *c.format == "github" && c.shards == 0 {
-		if shards = github.ByStack(units); len(shards) > github.MostJobs {
-			c.shards = github.MostJobs
-		}
-	}
-	if *c.format == "github" && c.shards > github.MostJobs {
-		c.notef("a matrix holds at most %d jobs, so that is how many there are", github.MostJobs)
-		c.shards = github.MostJobs
-	}
-	if c.shards > 0 {
-		if shards, err = c.scope.shards(p, split, c.shards); err != nil {
+	if c.shards > 0 { // of all that is selected, as `exec --shard` splits before it resumes
+		if shards, err = c.scope.Shards(p, selected, c.shards); err != nil {
 			return err
 		}
-	}
-	if *c.format == "github" {
-		return github.WriteMatrix(c.stdout, p.Plan, shards)
-	}
-
-	shardOf := map[string]int{}
-	for i, shard := range shards {
-		for _, unit := range shard {
-			shardOf[unit.ID] = i + 1
-		}
-	}
-	planned := make([]report.Planned, len(units))
-	for i, unit := range units {
-		planned[i] = report.Planned{Unit: unit, Shard: shardOf[unit.ID]}
 	}
 	if *c.format == "json" {
-		return report.PlanJSON(c.stdout, planned)
+		return report.PlanJSON(c.stdout, units, shards)
 	}
-	return report.PlanText(c.stdout, planned)
+	return report.PlanText(c.stdout, units, shards)
+}
+
+func (c *planCommand) checkNames(p *project.Project, units []plan.Unit) error {
+	existing, err := names.InReports(p, c.reports)
+	if len(c.reports) == 0 {
+		existing, err = names.InAttempts(p, units)
+	}
+	if err != nil {
+		return err
+	}
+	check := names.Compare(p.Plan, units, existing)
+	if check.Print(c.stdout); check.Fits() {
+		return nil
+	}
+	if len(c.reports) == 0 {
+		c.notef("a run reports only what its filter let through. To check against every test, pass --report with a report of the whole suite (for Go: go test -json ./... > all.json)")
+	}
+	return exit.With(exit.Usage, nil)
 }

@@ -1,24 +1,23 @@
 package cli
 
 import (
-	"os"
-	"path/filepath"
-	"slices"
-	"strings"
+	"cmp"
+	"context"
 
 	"github.com/spf13/cobra"
 
 	"github.com/confrun/confrun/internal/ledger/ledgerfile"
 	"github.com/confrun/confrun/internal/project"
-	"github.com/confrun/confrun/internal/prove"
 	"github.com/confrun/confrun/internal/report"
 	"github.com/confrun/confrun/internal/schedule"
-	"github.com/confrun/confrun/internal/verdict"
+	"github.com/confrun/confrun/internal/schedule/prove"
+	"github.com/confrun/confrun/internal/sys/exit"
+	"github.com/confrun/confrun/plan"
 )
 
 type proveCommand struct {
 	*app
-	scope   *scope
+	scope   *schedule.Scope
 	format  *string
 	patches []string
 	options schedule.Options
@@ -33,7 +32,7 @@ func newProve(a *app) *cobra.Command {
 passes only if the behaviour passes without the patch and fails with it. With no --patch it tries
 the mutants that the config lists.`,
 		Example: "  confrun prove kafka/Classic FR-2 --patch ignore-delay.patch\n  confrun prove --embedded",
-		RunE:    c.run,
+		RunE:    a.onProject(c.run),
 	}
 	c.scope, c.format = a.scopeFlags(command), formatFlag(command, "text", "json")
 	scheduleFlags(command, &c.options)
@@ -41,74 +40,40 @@ the mutants that the config lists.`,
 	return command
 }
 
-func (c *proveCommand) run(command *cobra.Command, arguments []string) error {
-	if err := checkSchedule(c.options); err != nil {
+func (c *proveCommand) run(ctx context.Context, p *project.Project, arguments []string) error {
+	if err := cmp.Or(checkSchedule(c.options), selectArguments(p, c.scope.Selection, arguments)); err != nil {
 		return err
 	}
-	p, cases, err := c.cases(command, arguments)
+	if len(c.patches) > 0 && len(c.scope.Behaviours) == 0 {
+		return exit.Usagef("--patch needs the behaviour that it breaks: confrun prove TRANSPORT/CONFIGURATION BEHAVIOUR --patch FILE")
+	}
+	units, err := c.scope.Pick(p)
+	if err != nil {
+		return err
+	}
+	c.scope.DoWithoutDocker(ctx, p, units, nil)
+	cases, err := prove.Cases(p.Plan, units, c.patches)
 	if err != nil {
 		return err
 	}
 	book, err := ledgerfile.Read(p.Plan)
 	if err != nil {
-		return withExit(exitUsage, err)
+		return exit.AsUsage(err)
 	}
-	progress := report.NewProgress(c.stderr, terminalSize(c.stderr), len(prove.Jobs(p, cases)))
-	c.options.OnEvent = progress.Event
-	c.options.ProbingLedger = book.WithPass
-	err = prove.Run(command.Context(), p, cases, c.options)
-	progress.Close()
-	if err != nil {
+	var tried []plan.Unit
+	for _, job := range prove.Jobs(p, cases) {
+		tried = append(tried, job.Unit)
+	}
+	progress := report.NewProgress(c.stderr, terminalSize(c.stderr), len(tried))
+	c.options.OnEvent, c.options.ProbingLedger = progress.Event, book.WithPass(tried)
+	err = prove.Run(ctx, p, cases, c.options)
+	if progress.Close(); err != nil {
 		return err
 	}
-
 	if *c.format == "json" {
 		err = report.CasesJSON(c.stdout, cases)
 	} else {
-		(&report.Text{Out: c.stdout, Colour: wantsColour(c.stdout), Place: report.Place{Config: c.config}}).Cases(cases)
+		(&report.Text{Out: c.stdout, Colour: wantsColour(c.stdout), Place: c.place()}).Cases(cases)
 	}
-	some := func(is func(prove.Case) bool) bool { return slices.ContainsFunc(cases, is) }
-	switch {
-	case some(func(c prove.Case) bool { return c.Fate == verdict.Survived || c.Fate == verdict.AlreadyFailed }):
-		return withExit(exitFailure, err)
-	case some(func(c prove.Case) bool { return strings.HasPrefix(c.Detail, schedule.PatchRejected) }):
-		return usagef("%s; make it again with `git diff` on the current sources", schedule.PatchRejected)
-	case some(func(c prove.Case) bool { return c.Fate != verdict.Killed }):
-		return withExit(exitNoResult, err)
-	}
-	return err
-}
-
-func (c *proveCommand) cases(command *cobra.Command, arguments []string) (*project.Project, []prove.Case, error) {
-	selection := c.scope.selection
-	if len(arguments) > 0 && strings.Contains(arguments[0], "/") {
-		transport, configuration, _ := strings.Cut(arguments[0], "/")
-		selection.Configurations = append(selection.Configurations, strings.TrimSpace(configuration))
-		selection.Behaviours = append(selection.Behaviours, arguments[1:]...)
-		arguments = []string{strings.TrimSpace(transport)}
-	}
-	if len(c.patches) > 0 && len(selection.Behaviours) == 0 {
-		return nil, nil, usagef("--patch needs the behaviour that it breaks: confrun prove TRANSPORT/CONFIGURATION BEHAVIOUR --patch FILE")
-	}
-	p, units, err := c.openScope(c.scope, arguments)
-	if err != nil {
-		return nil, nil, err
-	}
-	for i, patch := range c.patches {
-		absolute, _ := filepath.Abs(patch)
-		if c.patches[i], err = filepath.Rel(p.Plan.Root, absolute); err != nil {
-			return nil, nil, err
-		}
-	}
-	c.withoutDocker(command.Context(), p, units, anyUnit)
-	cases := prove.Cases(units, c.patches)
-	if len(cases) == 0 {
-		return nil, nil, usagef("no selected behaviour has a mutant; give --patch FILE, or list patches under the behaviour's `mutants`")
-	}
-	for _, each := range cases {
-		if info, err := os.Stat(p.Plan.Path(each.Patch)); err != nil || !info.Mode().IsRegular() {
-			return nil, nil, usagef("there is no patch file %s; make one with `git diff > FILE`", c.nearby(p.Plan.Path(each.Patch)))
-		}
-	}
-	return p, cases, nil
+	return cmp.Or(prove.Conclude(cases), err)
 }

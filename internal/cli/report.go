@@ -5,8 +5,11 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/confrun/confrun/internal/project"
 	"github.com/confrun/confrun/internal/report/html"
+	"github.com/confrun/confrun/internal/sys/exit"
 	"github.com/confrun/confrun/internal/sys/files"
+	"github.com/confrun/confrun/plan"
 )
 
 func newReport(a *app) *cobra.Command {
@@ -18,15 +21,11 @@ func newReport(a *app) *cobra.Command {
 	}
 	selection := a.selectionFlags(command)
 	command.Flags().StringVar(&path, "html", "", "the `file` to write")
-	command.RunE = func(_ *cobra.Command, transports []string) error {
+	command.RunE = a.onUnits(selection, func(p *project.Project, units []plan.Unit) error {
 		if path == "" {
-			return usagef("report needs the file to write: confrun report --html FILE")
+			return exit.Usagef("report needs the file to write: confrun report --html FILE")
 		}
-		p, units, err := a.openSelection(selection, transports)
-		if err != nil {
-			return err
-		}
-		if err := claimOutput(p, path); err != nil {
+		if err := p.ClaimOutput(path); err != nil {
 			return err
 		}
 		content, err := html.Render(p, units)
@@ -34,10 +33,10 @@ func newReport(a *app) *cobra.Command {
 			return err
 		}
 		if err := files.Replace(path, content); err != nil {
-			return usagef("cannot write %s: %v", path, err)
+			return exit.Usagef("cannot write %s: %v", path, err)
 		}
 		fmt.Fprintln(a.stdout, "wrote "+path)
 		return nil
-	}
+	})
 	return command
 }

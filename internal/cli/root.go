@@ -6,11 +6,17 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"runtime"
+	"runtime/debug"
 	"syscall"
 
 	"github.com/spf13/cobra"
 
+	"github.com/confrun/confrun/internal/ledger/claims"
 	"github.com/confrun/confrun/internal/project"
+	"github.com/confrun/confrun/internal/report"
+	"github.com/confrun/confrun/internal/sys/exit"
+	"github.com/confrun/confrun/internal/sys/safe"
 	"github.com/confrun/confrun/logs"
 	"github.com/confrun/confrun/plan"
 )
@@ -59,13 +65,13 @@ stack, and keeps a ledger of what has been shown. A run that did not finish is n
 
 	command, err := root.ExecuteContextC(ctx)
 	if err != nil && !parsed {
-		err = usagef("%v\nSee `%s --help`.", err, command.CommandPath())
+		err = exit.Usagef("%v\nSee `%s --help`.", err, command.CommandPath())
 	}
 	code := a.explain(err)
-	if ctx.Err() != nil && code != exitOK {
-		return exitInterrupted
+	if ctx.Err() != nil && code != exit.OK {
+		code = exit.Interrupted
 	}
-	return code
+	return int(code)
 }
 
 // whenRun calls mark once cobra has accepted a command line, which tells its errors from ours.
@@ -82,35 +88,77 @@ func whenRun(command *cobra.Command, mark func()) {
 }
 
 // explain prints an error and gives its exit code.
-func (a *app) explain(err error) int {
+func (a *app) explain(err error) exit.Code {
 	const longestMessage = 16 << 10
-	var exit *exitError
-	var config *plan.Error
-	switch {
-	case err == nil:
-		return exitOK
-	case errors.As(err, &config):
+	if err == nil {
+		return exit.OK
+	}
+	if config, is := errors.AsType[*plan.Error](err); is {
 		fmt.Fprintln(a.stderr, logs.Clean(config.Error(), longestMessage))
-		return exitUsage
-	case !errors.As(err, &exit):
-		exit = &exitError{code: exitNoResult, err: err}
+		return exit.Usage
 	}
-	if exit.err != nil && !errors.Is(err, syscall.EPIPE) {
-		fmt.Fprintln(a.stderr, "confrun: "+logs.Clean(exit.err.Error(), longestMessage))
+	coded := &exit.Error{Code: exit.NoResult, Err: err}
+	if errors.As(err, &coded); coded.Err != nil && !errors.Is(err, syscall.EPIPE) {
+		fmt.Fprintln(a.stderr, "confrun: "+logs.Clean(coded.Err.Error(), longestMessage))
 	}
-	return exit.code
+	return coded.Code
 }
 
-// open loads the project.
-func (a *app) open() (*project.Project, error) {
-	p, err := project.Open(a.config)
-	if err != nil {
-		return nil, withExit(exitUsage, err)
+type runFunc = func(*cobra.Command, []string) error
+
+// onProject makes a command that works on the project.
+func (a *app) onProject(run func(ctx context.Context, p *project.Project, args []string) error) runFunc {
+	return func(command *cobra.Command, args []string) error {
+		p, err := project.Open(a.config)
+		if err != nil {
+			return exit.AsUsage(err)
+		}
+		return run(command.Context(), p, args)
 	}
-	return p, nil
+}
+
+// onUnits makes a command that works on the selected units. Its arguments are transports.
+func (a *app) onUnits(selection *plan.Selection, run func(*project.Project, []plan.Unit) error) runFunc {
+	return a.onProject(func(_ context.Context, p *project.Project, transports []string) error {
+		selection.Transports = transports
+		units, err := p.Select(*selection)
+		if err != nil {
+			return err
+		}
+		return run(p, units)
+	})
+}
+
+// onLedger makes a command that changes the ledger.
+func (a *app) onLedger(run func(ctx context.Context, e claims.Editor, args []string) error) runFunc {
+	return a.onProject(func(ctx context.Context, p *project.Project, args []string) error {
+		return run(ctx, claims.Editor{Project: p, Out: a.stdout, HookLog: a.stderr, Advice: a.place().Advice}, args)
+	})
+}
+
+func (a *app) place() report.Place { return report.Place{Config: a.config} }
+
+// print gives a command's result in the format that was asked for.
+func (a *app) print(format string, document any, text func() string) error {
+	if format == "json" {
+		return safe.JSON(a.stdout, document, "")
+	}
+	_, err := fmt.Fprint(a.stdout, text())
+	return err
 }
 
 // notef tells the user something beside the command's output.
 func (a *app) notef(format string, args ...any) {
 	fmt.Fprintf(a.stderr, "confrun: "+format+"\n", args...)
+}
+
+// release is set by the release build. `go install` leaves the module's version instead.
+var release string
+
+func version() string {
+	name := release
+	if build, known := debug.ReadBuildInfo(); known && name == "" {
+		name = build.Main.Version
+	}
+	return fmt.Sprintf("%s (%s, %s/%s)", name, runtime.Version(), runtime.GOOS, runtime.GOARCH)
 }

@@ -1,11 +1,11 @@
 package cli
 
 import (
-	"fmt"
-
 	"github.com/spf13/cobra"
 
+	"github.com/confrun/confrun/internal/project"
 	"github.com/confrun/confrun/internal/report/status"
+	"github.com/confrun/confrun/plan"
 )
 
 func newStatus(a *app) *cobra.Command {
@@ -20,21 +20,13 @@ is unknown, and the deferrals by ground and age. It runs nothing and changes not
 	selection := a.selectionFlags(command)
 	format := formatFlag(command, "text", "json")
 	command.Flags().BoolVar(&style.All, "all", false, "do not shorten the lists beneath the matrix")
-	command.RunE = func(_ *cobra.Command, args []string) error {
-		p, units, err := a.openSelection(selection, args)
-		if err != nil {
-			return err
-		}
+	command.RunE = a.onUnits(selection, func(p *project.Project, units []plan.Unit) error {
 		sheet, err := status.Matrix(p, units)
 		if err != nil {
 			return err
 		}
-		if *format == "json" {
-			return a.ledgerJSON(sheet)
-		}
 		style.Colour = wantsColour(a.stdout)
-		_, err = fmt.Fprint(a.stdout, sheet.Text(style))
-		return err
-	}
+		return a.print(*format, sheet, func() string { return sheet.Text(style) })
+	})
 	return command
 }

@@ -19,10 +19,15 @@ type Present struct {
 
 // Report is the outcome of an audit.
 type Report struct {
-	Earned    int // claims whose evidence holds
-	Inherited int
-	Unknown   int
-	Problems  []Problem
+	Counts
+	Problems []Problem
+}
+
+// Counts are those of an audit's cells.
+type Counts struct {
+	Earned    int `json:"earned"` // claims whose evidence holds
+	Inherited int `json:"inherited"`
+	Unknown   int `json:"unknown"`
 }
 
 // Audit checks the ledger against the config and the evidence. With complete, Unknown is a failure.
@@ -128,7 +133,7 @@ func (b *Book) Contradiction(unit plan.Unit, f verdict.Finding) error {
 		return errors.New("it is Deferred, and passes on the current sources; `confrun record --promote` promotes it")
 	case standing == ChangedError:
 		return fmt.Errorf("it is Deferred, and now fails with another error (%v); fix it, or defer it again", b.TellingError(unit, f))
-	case cell.Passes() && (f.Kind == verdict.Failed || f.Kind == verdict.Flaky) && b.outranks(unit, f) == nil:
+	case cell.Passes() && f.Kind.Fails() && b.outranks(unit, f) == nil:
 		return fmt.Errorf("it reads %s, and failed %d of %d on the current sources: %v", cell.Claim, f.Failures, f.Results, f.Failure)
 	}
 	return nil

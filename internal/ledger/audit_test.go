@@ -70,7 +70,7 @@ func TestAuditJudgesResealedEvidenceAgain(t *testing.T) {
 		"no statement":      {func(_ *Book, e *entry) { e.Blocker = "TODO" }, "placeholder"},
 		"a timeout": {func(b *Book, e *entry) {
 			w := b.attempts[e.Attempts[0]]
-			w.record.Trouble.TimedOut = "budget"
+			w.record.Faults.TimedOut = "budget"
 			e.Attempts = []string{digest(w.record)}
 			b.attempts[e.Attempts[0]] = w
 		}, "no result (timed-out)"},

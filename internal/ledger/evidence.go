@@ -75,7 +75,7 @@ func (b *Book) verify(e *entry, cell Cell) (*Evidence, error) {
 		evidence.Error = f.Failure.String()
 	}
 	if f.Timeout != nil {
-		evidence.Timeout = f.Timeout.Trouble.TimedOut
+		evidence.Timeout = f.Timeout.Faults.TimedOut
 	}
 	return evidence, nil
 }
@@ -95,7 +95,7 @@ func (b *Book) judgeAgain(e *entry, cell Cell, records []*attempt.Record) (verdi
 			quoted(e.Configuration), c.id)
 	}
 
-	f := verdict.Judge(verdict.Subject{Unit: newest.Unit, Behaviour: e.Behaviour, Sources: newest.Sources}, records, b.rules())
+	f := verdict.Judge(verdict.Subject{Unit: newest.Unit, Behaviour: e.Behaviour, Sources: newest.Sources}, records, verdict.RulesOf(b.plan))
 	if cell.Passes() {
 		if _, err := f.Proof(); err != nil {
 			return f, fmt.Errorf("its evidence earns no Pass: %w", err)

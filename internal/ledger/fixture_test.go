@@ -98,7 +98,7 @@ func (w *world) run(unit plan.Unit, errors map[string]string, changes ...func(*a
 		case "skip":
 			check.Skipped = 1
 		case "hang":
-			check.Open, r.Trouble.TimedOut = []string{e.Pattern.Text}, "it used up its budget of 1m"
+			check.Open, r.Faults.TimedOut = []string{e.Pattern.Text}, "it used up its budget of 1m"
 		default:
 			check.Failed, r.ExitCode = 1, 1
 			check.Failure = &attempt.Note{Test: e.Pattern.Text, File: "delay_test.go", Line: 40 + w.serial, Message: message}
@@ -121,7 +121,7 @@ func onEmulator(r *attempt.Record) {
 func underLoad(r *attempt.Record) { r.Alone = false }
 
 func blocked(r *attempt.Record) {
-	r.Trouble, r.PastRequires, r.ReachedTests, r.ExitCode = attempt.Trouble{Blocked: "TOKEN is not set"}, false, false, 0
+	r.Faults, r.PastRequires, r.ReachedTests, r.ExitCode = attempt.Faults{Blocked: "TOKEN is not set"}, false, false, 0
 	for i := range r.Checks {
 		r.Checks[i].Tally = attempt.Tally{}
 	}

@@ -57,7 +57,7 @@ func (b *Book) judgeWithEvidence(unit plan.Unit, f verdict.Finding) verdict.Find
 		_, records := b.remembered(unit, behaviour.ID)
 		all = append(all, records...)
 	}
-	return verdict.Judge(f.Subject, all, b.rules())
+	return verdict.Judge(f.Subject, all, verdict.RulesOf(b.plan))
 }
 
 // inheritedFailures gives the evidence of the behaviour's failures under the names that it had before.
@@ -78,9 +78,4 @@ func (b *Book) inheritedFailures(unit plan.Unit, f verdict.Finding) (inherited [
 		}
 	}
 	return inherited
-}
-
-func (b *Book) rules() verdict.Rules {
-	policy := b.plan.Policy
-	return verdict.Rules{FlakyClearsAfter: policy.FlakyClearsAfter, PassAfter: policy.PassAfter, RealBroker: policy.RealBroker}
 }

@@ -14,14 +14,14 @@ import (
 // nonResults spoil an attempt whose tests may have passed or failed.
 var nonResults = []func(*attempt.Record){
 	func(r *attempt.Record) { r.Finished = time.Time{} },
-	func(r *attempt.Record) { r.Trouble.Interrupted = "cancelled" },
-	func(r *attempt.Record) { r.Trouble.TimedOut = "budget" },
-	func(r *attempt.Record) { r.Trouble.StackFailed, r.ReachedTests = "no engine", false },
-	func(r *attempt.Record) { r.Trouble.BuildFailed, r.ReachedTests = "syntax error", false },
-	func(r *attempt.Record) { r.Trouble.BrokerLost = "killed" },
-	func(r *attempt.Record) { r.Trouble.LogLimit = "flood" },
-	func(r *attempt.Record) { r.Trouble.Crashed = "signal" },
-	func(r *attempt.Record) { r.Trouble.Harness = "not implemented" },
+	func(r *attempt.Record) { r.Faults.Interrupted = "cancelled" },
+	func(r *attempt.Record) { r.Faults.TimedOut = "budget" },
+	func(r *attempt.Record) { r.Faults.StackFailed, r.ReachedTests = "no engine", false },
+	func(r *attempt.Record) { r.Faults.BuildFailed, r.ReachedTests = "syntax error", false },
+	func(r *attempt.Record) { r.Faults.BrokerLost = "killed" },
+	func(r *attempt.Record) { r.Faults.LogLimit = "flood" },
+	func(r *attempt.Record) { r.Faults.Crashed = "signal" },
+	func(r *attempt.Record) { r.Faults.Harness = "not implemented" },
 	func(r *attempt.Record) { r.ExitCode = 1 - r.ExitCode },
 	func(r *attempt.Record) { r.Others.Failed, r.ExitCode = 1, 1 },
 	func(r *attempt.Record) { r.Checks = append(r.Checks, attempt.Check{Control: "Wired", Want: 1}) },
@@ -126,7 +126,7 @@ func (h *history) attempt(unit plan.Unit) {
 		if spoilt {
 			shows = "nothing"
 		}
-		if r.Trouble.Blocked != "" {
+		if r.Faults.Blocked != "" {
 			shows = "blocked"
 		}
 		h.truths[unit.ID+behaviour] = append(h.truths[unit.ID+behaviour], truth{shows, h.sources, r.Alone, !r.Stack.Emulator})
@@ -154,7 +154,7 @@ func (h *history) check(before, after *Book, unit plan.Unit, behaviour string) {
 	}
 	if evidence.Inherited {
 		h.seen["inherited"]++
-		if r := h.newest(unit, behaviour); r != nil && (r.Trouble.TimedOut != "" || r.Finished.IsZero()) {
+		if r := h.newest(unit, behaviour); r != nil && (r.Faults.TimedOut != "" || r.Finished.IsZero()) {
 			h.t.Errorf("%s was adopted over a non-result", name)
 		}
 		return

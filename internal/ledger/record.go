@@ -9,10 +9,11 @@ import (
 
 // Request is what record was asked to do beyond turning Unknown into Pass.
 type Request struct {
-	Fixed    string // write Fixed, with this reference
-	Promote  bool   // a Deferred cell that passes becomes Pass
-	Withdraw bool   // a Pass that fails becomes Unknown
-	ByName   bool   // the cell was named, which asks for both, and for Fixed over a Pass
+	Fixed      string // write Fixed, with this reference
+	WantsFixed bool   // --fixed was given, even if empty
+	Promote    bool   // a Deferred cell that passes becomes Pass
+	Withdraw   bool   // a Pass that fails becomes Unknown
+	ByName     bool   // the cell was named, which asks for both, and for Fixed over a Pass
 }
 
 // Action is what record did with a cell. The zero value is Left.
@@ -61,7 +62,7 @@ func (b *Book) record(unit plan.Unit, f verdict.Finding, request Request, stamp 
 		return Kept, nil
 	case recorded && f.Kind == verdict.Passed && b.outranks(unit, f) != nil:
 		return Kept, b.outranks(unit, f)
-	case cell.Passes() && (f.Kind == verdict.Failed || f.Kind == verdict.Flaky):
+	case cell.Passes() && f.Kind.Fails():
 		return b.withdraw(unit, f, request, stamp)
 	case evidence != nil && !request.ByName && b.Standing(unit, f) == AsDeferred:
 		return b.renewDeferral(unit, f, evidence, stamp)

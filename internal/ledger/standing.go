@@ -86,7 +86,7 @@ func (b *Book) TellingError(unit plan.Unit, f verdict.Finding) *attempt.Note {
 
 // newError gives an error of a deferred behaviour that is none of those signed off, or nil.
 func (b *Book) newError(unit plan.Unit, f verdict.Finding) *attempt.Note {
-	if f.Kind != verdict.Failed && f.Kind != verdict.Flaky {
+	if !f.Kind.Fails() {
 		return nil
 	}
 	ground, deferred := b.deferredOn(unit, f.Behaviour)
@@ -134,6 +134,5 @@ func newestFailures(f verdict.Finding) []*attempt.Record {
 }
 
 func failedIn(r *attempt.Record, behaviour string) bool {
-	kind := verdict.Observe(r, behaviour).Kind
-	return kind == verdict.Failed || kind == verdict.Flaky
+	return verdict.Observe(r, behaviour).Kind.Fails()
 }

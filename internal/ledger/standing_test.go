@@ -24,13 +24,13 @@ func TestStanding(t *testing.T) {
 		"another error in one form": {nothing, known, func(r *attempt.Record) { r.Checks[1].Failure.Message = "nil pointer" }, ChangedError},
 		"a pass":                    {nothing, "", nothing, NowPasses},
 		"a timeout":                 {nothing, "hang", nothing, NoResult},
-		"failing, then a timeout":   {nothing, known, func(r *attempt.Record) { r.Trouble.TimedOut = "budget" }, NoResult},
+		"failing, then a timeout":   {nothing, known, func(r *attempt.Record) { r.Faults.TimedOut = "budget" }, NoResult},
 		"a skip":                    {nothing, "skip", nothing, NoResult},
 		"blocked, not failing":      {nothing, "", blocked, NoResult},
 		"blocked as deferred":       {blocked, "", blocked, AsDeferred},
 		"failing, not blocked":      {blocked, known, nothing, ChangedError},
 		"passing, not blocked":      {blocked, "", nothing, NowPasses},
-		"no stack, not blocked":     {blocked, "", func(r *attempt.Record) { r.Trouble.StackFailed = "no engine" }, NoResult},
+		"no stack, not blocked":     {blocked, "", func(r *attempt.Record) { r.Faults.StackFailed = "no engine" }, NoResult},
 	} {
 		t.Run(name, func(t *testing.T) {
 			w := newWorld(t).withDeferral(known, test.deferred)

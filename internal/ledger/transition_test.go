@@ -237,7 +237,7 @@ func TestAPassAfterATimeoutKeepsTheTimeout(t *testing.T) {
 
 func TestSecretsStayOutOfTheEvidence(t *testing.T) {
 	w := newWorld(t)
-	w.run(w.classic(), failing("hang"), func(r *attempt.Record) { r.Trouble.TimedOut, r.Others.Open = "hunter2", []string{"Test/hunter2"} })
+	w.run(w.classic(), failing("hang"), func(r *attempt.Record) { r.Faults.TimedOut, r.Others.Open = "hunter2", []string{"Test/hunter2"} })
 	w.run(w.classic(), failing("cannot log in with hunter2"))
 	grounds, _ := w.finding(w.classic(), "FR-2").Grounds()
 	d := Deferral{"12", "@messaging-team", Statements{"hunter2 is refused", "tried hunter2", "only hunter2 works"}}

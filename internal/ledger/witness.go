@@ -78,46 +78,23 @@ func withDistinctErrors(f verdict.Finding) (records []*attempt.Record) {
 // cut copies a record without what no judge and no reviewer needs. The copy is the same for each of
 // the record's cells, so that they share it.
 func cut(original *attempt.Record, redact func(string) string) *attempt.Record {
-	text := func(s string) string { return shorten(redact(s)) }
-	note := func(n *attempt.Note) *attempt.Note {
-		if n == nil {
-			return nil
-		}
-		return &attempt.Note{Test: text(n.Test), File: text(n.File), Line: n.Line, Message: text(n.Message), Gist: gist.Brief(n.Gist)}
+	shorten := func(text string) string {
+		text = redact(text)
+		return strings.ToValidUTF8(text[:min(len(text), maxMessage)], "") // or JSON would, behind the digest's back
 	}
-	tally := func(t *attempt.Tally) {
-		t.Failure, t.Skip, t.Slowest, t.Open = note(t.Failure), note(t.Skip), 0, slices.Clone(t.Open)
-		t.More = slices.Clone(t.More)
-		for i := range t.More {
-			t.More[i] = note(t.More[i])
-		}
-		for i := range t.Open {
-			t.Open[i] = text(t.Open[i])
-		}
-	}
-
-	r := *original
+	r := original.Rewritten(shorten, shorten)
 	r.Run, r.Rerun, r.Output = "", "", ""
 	r.Stack.Starting, r.Stack.Ready = time.Time{}, time.Time{}
 	r.Started, r.Finished = r.Started.UTC().Truncate(time.Second), r.Finished.UTC().Truncate(time.Second)
 	r.Duration = r.Duration.Round(time.Millisecond)
-	t := &r.Trouble
-	for _, detail := range []*string{
-		&t.Interrupted, &t.TimedOut, &t.Blocked, &t.StackFailed, &t.BuildFailed, &t.BrokerLost, &t.LogLimit, &t.Crashed, &t.Harness,
-	} {
-		*detail = text(*detail)
-	}
-	r.Checks = slices.Clone(r.Checks)
 	for i := range r.Checks {
-		tally(&r.Checks[i].Tally)
 		r.Checks[i].Nearest = nil
 	}
-	tally(&r.Siblings)
-	tally(&r.Others)
-	return &r
-}
-
-// shorten also makes the text valid UTF-8, which JSON would do behind the digest's back.
-func shorten(text string) string {
-	return strings.ToValidUTF8(text[:min(len(text), maxMessage)], "")
+	for _, t := range r.Tallies() {
+		t.Slowest = 0
+		for _, note := range t.Errors() {
+			note.Gist = gist.Brief(note.Gist)
+		}
+	}
+	return r
 }

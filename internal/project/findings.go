@@ -1,8 +1,11 @@
 package project
 
 import (
+	"cmp"
 	"slices"
 	"time"
+
+	"github.com/sourcegraph/conc/iter"
 
 	"github.com/confrun/confrun/internal/record/attempt"
 	"github.com/confrun/confrun/internal/record/sources"
@@ -17,8 +20,8 @@ func (p *Project) FindingsOnStack(unit plan.Unit) ([]verdict.Finding, error) {
 	if err != nil {
 		return nil, err
 	}
-	rules := p.Rules()
-	if slices.ContainsFunc(records, func(r *attempt.Record) bool { return r.Trouble.Blocked != "" }) {
+	rules := verdict.RulesOf(p.Plan)
+	if slices.ContainsFunc(records, func(r *attempt.Record) bool { return r.Faults.Blocked != "" }) {
 		rules.StackWasReached = p.stackWasReached(unit)
 	}
 	findings := make([]verdict.Finding, len(unit.Behaviours))
@@ -113,10 +116,24 @@ func (p *Project) Proved(unit plan.Unit, behaviour string) bool {
 func (p *Project) LastDuration(unit plan.Unit) (time.Duration, bool) {
 	whole := len(p.Whole(unit).Expected)
 	last, _ := p.Store.Newest(unit, func(r *attempt.Record) bool {
-		return r.ReachedTests && r.Trouble.Interrupted == "" && r.Mutant == "" && len(r.Checks) == whole
+		return r.ReachedTests && r.Faults.Interrupted == "" && r.Mutant == "" && len(r.Checks) == whole
 	})
 	if last == nil {
 		return 0, false
 	}
 	return last.Duration, true
+}
+
+// AllFindings gives each unit's Findings, reading their attempts side by side.
+func (p *Project) AllFindings(units []plan.Unit) ([][]verdict.Finding, error) {
+	findings, errs := make([][]verdict.Finding, len(units)), make([]error, len(units))
+	iter.ForEachIdx(units, func(i int, unit *plan.Unit) { findings[i], errs[i] = p.Findings(*unit) })
+	return findings, cmp.Or(errs...)
+}
+
+// HasRun reports whether the unit has an attempt on its stack and its current sources.
+func (p *Project) HasRun(unit plan.Unit) bool {
+	current, _ := p.Sources(unit)
+	records, _ := p.Store.Attempts(unit, current)
+	return len(records) > 0
 }

@@ -4,14 +4,13 @@ package project
 import (
 	"context"
 	"os"
-	"os/exec"
 	"path/filepath"
-	"strings"
 	"sync"
 
 	"github.com/confrun/confrun/internal/record/sources"
 	"github.com/confrun/confrun/internal/record/store"
-	"github.com/confrun/confrun/internal/verdict"
+	"github.com/confrun/confrun/internal/sys/files"
+	"github.com/confrun/confrun/internal/sys/git"
 	"github.com/confrun/confrun/logs"
 	"github.com/confrun/confrun/plan"
 )
@@ -25,7 +24,7 @@ type Project struct {
 	units    map[string]plan.Unit
 	redactor func() *logs.Redactor
 	commit   func() string
-	tracked  func() map[string]bool
+	outputs  func() map[string]bool
 
 	placesAmongTwins func() map[*plan.Configuration]string
 
@@ -64,26 +63,22 @@ func Open(configPath string) (*Project, error) {
 	}
 	p.redactor = sync.OnceValue(func() *logs.Redactor { return logs.NewRedactor(p.Secrets(os.Environ())) })
 	p.commit = sync.OnceValue(func() string {
-		head, _ := exec.CommandContext(context.Background(), "git", "-C", loaded.Root, "rev-parse", "--verify", "--quiet", "HEAD").Output()
-		return strings.TrimSpace(string(head))
+		head, _ := git.Output(context.Background(), loaded.Root, "rev-parse", "--verify", "--quiet", "HEAD")
+		return head
 	})
-	p.tracked = sync.OnceValue(func() map[string]bool { return trackedFiles(loaded.Root) })
+	p.outputs = sync.OnceValue(p.listOutputs)
 	p.placesAmongTwins = sync.OnceValue(func() map[*plan.Configuration]string { return sources.PlacesAmongTwins(loaded) })
-	p.noteRedirection()
+	// A command that never reads the sources, such as `confrun logs > log.txt`, also writes a file.
+	target, _ := os.Readlink("/proc/self/fd/1")
+	realRoot, _ := filepath.EvalSymlinks(loaded.Root)
+	if within, inside := files.Within(realRoot, target); inside {
+		p.noteIfRedirected(loaded.Path(within))
+	}
 	return p, nil
 }
 
-// StateDir is the project's .confrun folder. Store.Create makes it.
-func (p *Project) StateDir() string { return p.Store.Dir }
-
 // Commit is the checkout's HEAD, or "" outside git.
 func (p *Project) Commit() string { return p.commit() }
-
-// Rules are the project's thresholds for judging.
-func (p *Project) Rules() verdict.Rules {
-	policy := p.Plan.Policy
-	return verdict.Rules{FlakyClearsAfter: policy.FlakyClearsAfter, PassAfter: policy.PassAfter, RealBroker: policy.RealBroker}
-}
 
 // Whole undoes a selection of behaviours, and keeps the unit's stack.
 func (p *Project) Whole(unit plan.Unit) plan.Unit {

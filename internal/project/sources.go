@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"os"
+	"slices"
 	"strings"
 
 	"github.com/confrun/confrun/internal/record/attempt"
@@ -50,7 +51,7 @@ func (p *Project) stackFiles(stack *plan.Stack) (*sources.Stack, error) {
 		return nil, nil
 	}
 	return p.stacks.get(stack, func() (*sources.Stack, error) {
-		return sources.ReadStack(context.Background(), p.Plan, stack, p.writtenByConfrun())
+		return sources.ReadStack(context.Background(), p.Plan, stack, p.isOutput)
 	})
 }
 
@@ -70,7 +71,7 @@ func (p *Project) Tree(transport *plan.Transport) (*sources.Tree, error) {
 			return nil, &plan.Error{File: p.Plan.File, Line: transport.Line, Message: fmt.Sprintf(
 				"the dir of transport %s, %s, is not a folder; give one relative to the config", transport.Name, transport.Dir)}
 		}
-		tree, err := sources.ReadTree(context.Background(), dir, p.writtenByConfrun())
+		tree, err := sources.ReadTree(context.Background(), dir, p.isOutput)
 		if err != nil {
 			return nil, fmt.Errorf("cannot read the sources of %s: %w", transport.Name, err)
 		}
@@ -90,13 +91,8 @@ func (p *Project) Latest(unit plan.Unit) *attempt.Record {
 func (p *Project) Stale(unit plan.Unit) string {
 	newest := p.Latest(unit)
 	tree, err := p.Tree(unit.Transport)
-	if newest == nil || err != nil {
+	if newest == nil || err != nil || slices.Contains(p.CurrentSources(unit), newest.Sources) {
 		return ""
-	}
-	for _, on := range p.onEachStack(unit) {
-		if current, _ := p.Sources(on); current == newest.Sources {
-			return ""
-		}
 	}
 	then := sources.TreeOf(newest.Sources)
 	if then == tree.Hash {
@@ -115,4 +111,14 @@ func (p *Project) Stale(unit plan.Unit) string {
 		return strings.Join(changed, ", ") + " changed", nil
 	})
 	return change
+}
+
+// CurrentSources gives a unit's fingerprints on its own stack and on its embedded one. Call it after
+// Findings, which reports any failure to read them.
+func (p *Project) CurrentSources(unit plan.Unit) (fingerprints []string) {
+	for _, on := range p.onEachStack(unit) {
+		current, _ := p.Sources(on)
+		fingerprints = append(fingerprints, current)
+	}
+	return fingerprints
 }

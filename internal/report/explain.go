@@ -8,8 +8,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/confrun/confrun/internal/gate"
 	"github.com/confrun/confrun/internal/ledger"
+	"github.com/confrun/confrun/internal/ledger/gate"
 	"github.com/confrun/confrun/internal/record/attempt"
 	"github.com/confrun/confrun/internal/verdict"
 )

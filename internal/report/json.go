@@ -5,9 +5,10 @@ import (
 	"encoding/json"
 	"io"
 
-	"github.com/confrun/confrun/internal/gate"
 	"github.com/confrun/confrun/internal/ledger"
+	"github.com/confrun/confrun/internal/ledger/gate"
 	"github.com/confrun/confrun/internal/record/attempt"
+	"github.com/confrun/confrun/internal/sys/safe"
 	"github.com/confrun/confrun/internal/verdict"
 )
 
@@ -96,17 +97,11 @@ func JSON(out io.Writer, place Place, units []gate.Unit) error {
 	return writeUnits(out, all)
 }
 
-// writeUnits prints the frame that every JSON output shares. "#" is escaped so that no CI runner finds
-// a command in a log that shows the document.
+// writeUnits prints the frame that every JSON output shares.
 func writeUnits(out io.Writer, units any) error {
-	document, err := json.MarshalIndent(struct {
+	return safe.JSON(out, struct {
 		Version   int    `json:"version"`
 		Generator string `json:"generator"` // by which any checkout knows that the file is no source
 		Units     any    `json:"units"`
-	}{jsonVersion, "confrun", units}, "", "  ")
-	if err != nil {
-		return err
-	}
-	_, err = out.Write(append(bytes.ReplaceAll(document, []byte("##["), []byte(`#\u0023[`)), '\n'))
-	return err
+	}{jsonVersion, "confrun", units}, "  ")
 }

@@ -3,7 +3,7 @@ package report
 import (
 	"encoding/xml"
 
-	"github.com/confrun/confrun/internal/gate"
+	"github.com/confrun/confrun/internal/ledger/gate"
 	"github.com/confrun/confrun/internal/verdict"
 )
 

@@ -1,15 +1,15 @@
 package report
 
 import (
-	"regexp"
 	"slices"
 	"strconv"
-	"strings"
 
-	"github.com/confrun/confrun/internal/gate"
 	"github.com/confrun/confrun/internal/ledger"
+	"github.com/confrun/confrun/internal/ledger/gate"
 	"github.com/confrun/confrun/internal/record/attempt"
+	"github.com/confrun/confrun/internal/sys/safe"
 	"github.com/confrun/confrun/internal/verdict"
+	"github.com/confrun/confrun/plan"
 )
 
 // Place says how to point a user at things from where they stand.
@@ -18,8 +18,6 @@ type Place struct {
 	Log    func(*attempt.Record) string // the path of an attempt's log
 }
 
-var plainWord = regexp.MustCompile(`^[\w./@:+=,-]+$`)
-
 // Command gives a confrun command line that a shell reads as it is meant.
 func (p Place) Command(words ...string) string {
 	if p.Config != "" {
@@ -27,10 +25,7 @@ func (p Place) Command(words ...string) string {
 	}
 	line := "confrun"
 	for _, word := range words {
-		if !plainWord.MatchString(word) {
-			word = "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
-		}
-		line += " " + word
+		line += " " + safe.ShellWord(word)
 	}
 	return line
 }
@@ -38,10 +33,7 @@ func (p Place) Command(words ...string) string {
 // Next gives the command to type about a unit, or "" if it needs none.
 func (p Place) Next(unit gate.Unit) string {
 	worst := worst(unit)
-	exec := []string{"exec", "--unit", unit.ID}
-	if unit.Stack != unit.Configuration.Stack {
-		exec = append(exec, "--embedded")
-	}
+	exec := execWords(unit.Unit)
 	switch {
 	case worst.Promotable:
 		return p.Command("record", ledger.ConfigurationID(unit.Unit), worst.Behaviour)
@@ -49,7 +41,7 @@ func (p Place) Next(unit gate.Unit) string {
 		return p.Command(append(exec, "--behaviour", worst.Behaviour, "--repeat", strconv.Itoa(unit.ClearsAfter))...)
 	case worst.Signal == gate.Green:
 		return ""
-	case worst.OnlyUnderLoad(), worst.SharedRace && worst.Kind == verdict.Unproven:
+	case worst.NeedsRunAlone():
 		return p.Command(append(exec, "--behaviour", worst.Behaviour)...)
 	case worst.Kind != verdict.Unproven:
 		return p.logs(unit, telling(worst))
@@ -58,13 +50,46 @@ func (p Place) Next(unit gate.Unit) string {
 			return p.Command("plan", "--unit", unit.ID, "--report", "REPORT_OF_THE_WHOLE_SUITE")
 		}
 		return p.Command("plan", "--check", "--unit", unit.ID)
-	case worst.LacksTests(), worst.Cause == verdict.ControlFailed,
-		worst.Cause == verdict.Inconsistent, worst.Cause == verdict.BuildFailed:
-		return p.logs(unit, worst.Newest) // running it again would not help
+	case worst.LacksTests(), worst.Cause.Traits().NeedsRepair:
+		return p.logs(unit, worst.Newest)
 	case slices.ContainsFunc(unit.Results, func(b gate.Behaviour) bool { return b.Kind != verdict.Unproven }):
 		exec = append(exec, "--resume")
 	}
 	return p.Command(exec...)
+}
+
+// Advice says, as indented lines, what to type about a finding that settles no cell. changed is what has
+// changed since the unit last ran.
+func (p Place) Advice(unit plan.Unit, f verdict.Finding, changed string) []string {
+	if embedded := unit.Configuration.Embedded; embedded != nil && f.Newest != nil && f.Newest.Stack.Name == embedded.Name {
+		unit.Stack = embedded
+	}
+	exec, traits := execWords(unit), f.Cause.Traits()
+	switch {
+	case f.Cause == verdict.NotRun && changed != "":
+		traits.Advice = "Since its last attempt, " + changed + ". Run it on the current sources:"
+	case f.LacksTests():
+		traits.Advice = "A skipped or missing test shows nothing. If the transport lacks the behaviour, let the test run and fail: that can be deferred. Then:"
+	case f.Kind != verdict.Unproven && f.Newest.Edited != "":
+		traits.Advice = "Run it again:"
+	case f.NeedsRunAlone():
+		traits.Advice, exec = "Run it alone:", append(exec, "--behaviour", f.Behaviour)
+	case f.Kind != verdict.Unproven:
+		return nil
+	}
+	lines := []string{"  " + traits.Advice, "    " + p.Command(exec...)}
+	if traits.IfItRecurs != "" {
+		lines = append(lines, "  "+traits.IfItRecurs)
+	}
+	return lines
+}
+
+// execWords gives the arguments that run a unit on its stack.
+func execWords(unit plan.Unit) []string {
+	if unit.Stack != unit.Configuration.Stack {
+		return []string{"exec", "--unit", unit.ID, "--embedded"}
+	}
+	return []string{"exec", "--unit", unit.ID}
 }
 
 func (p Place) logs(unit gate.Unit, r *attempt.Record) string {

@@ -12,21 +12,15 @@ import (
 	"github.com/confrun/confrun/runners"
 )
 
-// Planned is a unit with its place in a split.
-type Planned struct {
-	plan.Unit
-	Shard int // from 1; 0 when the plan is not split
-}
-
 // PlanText lists units with their behaviours, expected tests, stack, budget and filter.
-func PlanText(out io.Writer, units []Planned) error {
+func PlanText(out io.Writer, units []plan.Unit, shards [][]plan.Unit) error {
 	const longestUnit = 1 << 20
-	w := bufio.NewWriter(out)
+	w, shardOf := bufio.NewWriter(out), numbered(shards)
 	for _, unit := range units {
 		var text strings.Builder
 		fmt.Fprintf(&text, "%s  (stack %s, budget %s", unit.ID, cmp.Or(stackName(unit.Stack), "none"), Duration(unit.Budget))
-		if unit.Shard > 0 {
-			fmt.Fprintf(&text, ", shard %d", unit.Shard)
+		if shardOf[unit.ID] > 0 {
+			fmt.Fprintf(&text, ", shard %d", shardOf[unit.ID])
 		}
 		text.WriteString(")\n")
 		previous := ""
@@ -42,7 +36,7 @@ func PlanText(out io.Writer, units []Planned) error {
 			}
 			text.WriteString("\n")
 		}
-		fmt.Fprintf(&text, "    %-8s %s\n", "filter", strings.Join(runners.Filter(unit.Unit), " "))
+		fmt.Fprintf(&text, "    %-8s %s\n", "filter", strings.Join(runners.Filter(unit), " "))
 		fmt.Fprintln(w, logs.Clean(strings.TrimSpace(text.String()), longestUnit)+"\n")
 	}
 	fmt.Fprintln(w, plural(len(units), "unit"))
@@ -57,7 +51,7 @@ func stackName(stack *plan.Stack) string {
 }
 
 // PlanJSON is PlanText for programs.
-func PlanJSON(out io.Writer, units []Planned) error {
+func PlanJSON(out io.Writer, units []plan.Unit, shards [][]plan.Unit) error {
 	type expected struct {
 		Behaviour string `json:"behaviour,omitempty"`
 		Control   string `json:"control,omitempty"`
@@ -77,16 +71,27 @@ func PlanJSON(out io.Writer, units []Planned) error {
 		Expected      []expected `json:"expected"`
 		Filter        []string   `json:"filter"`
 	}
-	all := make([]planned, len(units))
+	all, shardOf := make([]planned, len(units)), numbered(shards)
 	for i, unit := range units {
 		all[i] = planned{
 			ID: unit.ID, Transport: unit.Transport.Name, Configuration: unit.Configuration.Name, Class: unit.Class.Name,
-			Row: unit.Configuration.Row, Stack: stackName(unit.Stack), Budget: unit.Budget.Seconds(), Shard: unit.Shard,
-			Filter: runners.Filter(unit.Unit),
+			Row: unit.Configuration.Row, Stack: stackName(unit.Stack), Budget: unit.Budget.Seconds(), Shard: shardOf[unit.ID],
+			Filter: runners.Filter(unit),
 		}
 		for _, e := range unit.Expected {
 			all[i].Expected = append(all[i].Expected, expected{e.Behaviour, e.Control, e.Variant, e.Pattern.Text, e.Count})
 		}
 	}
 	return writeUnits(out, all)
+}
+
+// numbered gives the number, from 1, of each unit's shard.
+func numbered(shards [][]plan.Unit) map[string]int {
+	shardOf := map[string]int{}
+	for i, shard := range shards {
+		for _, unit := range shard {
+			shardOf[unit.ID] = i + 1
+		}
+	}
+	return shardOf
 }

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/confrun/confrun/internal/schedule"
+	"github.com/confrun/confrun/internal/sys/safe"
 	"github.com/confrun/confrun/logs"
 )
 
@@ -85,7 +86,7 @@ func (p *Progress) Event(event schedule.Event) {
 	defer p.mu.Unlock()
 	say := func(text string) {
 		text = strings.ReplaceAll(logs.Clean(text, longestNotice), "\n", "\n      | ")
-		fmt.Fprint(p.out, p.erase()+"confrun: "+Inert(text)+"\n")
+		fmt.Fprint(p.out, p.erase()+"confrun: "+safe.Inert(text)+"\n")
 	}
 	switch event.Step {
 	case schedule.Notice:
@@ -134,7 +135,7 @@ func (p *Progress) heartbeat(now time.Time) {
 		parts = append(parts, fmt.Sprintf("and %d more", more))
 	}
 	line := fmt.Sprintf("confrun: %d of %s done; %s", p.done, plural(p.total, "unit"), strings.Join(parts, ", "))
-	fmt.Fprintln(p.out, Inert(logs.Clean(strings.TrimSuffix(line, "; "), longestLine)))
+	fmt.Fprintln(p.out, safe.Inert(logs.Clean(strings.TrimSuffix(line, "; "), longestLine)))
 }
 
 func (a activity) clock(now time.Time) string {

@@ -5,9 +5,10 @@ import (
 	"io"
 	"strings"
 
-	"github.com/confrun/confrun/internal/gate"
-	"github.com/confrun/confrun/internal/prove"
+	"github.com/confrun/confrun/internal/ledger/gate"
 	"github.com/confrun/confrun/internal/record/attempt"
+	"github.com/confrun/confrun/internal/schedule/prove"
+	"github.com/confrun/confrun/internal/sys/safe"
 	"github.com/confrun/confrun/internal/verdict"
 	"github.com/confrun/confrun/logs"
 )
@@ -29,7 +30,7 @@ func (t *Text) Cases(cases []prove.Case) {
 	for _, c := range cases {
 		fate := fates[c.Fate]
 		fmt.Fprintln(t.Out, paint(t.Colour, fate.signal, fmt.Sprintf("%-9s", fate.word)),
-			Inert(logs.Clean(fmt.Sprintf("%s %s  %s", c.Unit.ID, c.Behaviour, c.Patch), longestLine)))
+			safe.Inert(logs.Clean(fmt.Sprintf("%s %s  %s", c.Unit.ID, c.Behaviour, c.Patch), longestLine)))
 		switch c.Fate {
 		case verdict.Killed:
 			killed++

@@ -7,8 +7,9 @@ import (
 	"strings"
 	"time"
 
-	"github.com/confrun/confrun/internal/gate"
+	"github.com/confrun/confrun/internal/ledger/gate"
 	"github.com/confrun/confrun/internal/record/attempt"
+	"github.com/confrun/confrun/internal/sys/safe"
 	"github.com/confrun/confrun/internal/verdict"
 	"github.com/confrun/confrun/logs"
 )
@@ -82,7 +83,7 @@ func (t *Text) line(unit gate.Unit) string {
 		}
 	}
 	status := paint(t.Colour, unit.Signal, fmt.Sprintf("%-14s", Status(unit)))
-	return strings.TrimRight(status+" "+Inert(logs.Clean(unit.ID, longestID))+"  "+strings.Join(facts, ", "), " ") + "\n"
+	return strings.TrimRight(status+" "+safe.Inert(logs.Clean(unit.ID, longestID))+"  "+strings.Join(facts, ", "), " ") + "\n"
 }
 
 func repeated(unit gate.Unit) bool {
@@ -126,11 +127,8 @@ func block(text string, bytes int) string {
 	if len(lines) > mostLines {
 		lines = append(lines[:mostLines], "…")
 	}
-	return logs.Clean(Inert("    "+strings.Join(lines, "\n      | ")), bytes-1) + "\n"
+	return logs.Clean(safe.Inert("    "+strings.Join(lines, "\n      | ")), bytes-1) + "\n"
 }
-
-// Inert keeps text that follows a margin from being read as a command by a CI runner.
-func Inert(text string) string { return strings.ReplaceAll(text, "##[", "## [") }
 
 // End prints the totals, and what finishes the work if anything has no result.
 func (t *Text) End(units []gate.Unit, took time.Duration, finish string) {
@@ -143,7 +141,7 @@ func (t *Text) End(units []gate.Unit, took time.Duration, finish string) {
 	}
 	fmt.Fprintln(t.Out, "\n"+paint(t.Colour, gate.Overall(units), total))
 	if finish != "" {
-		fmt.Fprintln(t.Out, Inert("To run what has no result: "+finish))
+		fmt.Fprintln(t.Out, safe.Inert("To run what has no result: "+finish))
 	}
 }
 

@@ -14,7 +14,7 @@ import (
 
 	"github.com/confrun/confrun/compose"
 	"github.com/confrun/confrun/internal/record/attempt"
-	"github.com/confrun/confrun/internal/record/store"
+	"github.com/confrun/confrun/internal/sys/files"
 	"github.com/confrun/confrun/internal/verdict"
 	"github.com/confrun/confrun/logs"
 	"github.com/confrun/confrun/plan"
@@ -23,11 +23,7 @@ import (
 
 // task is one attempt on its way through a lane.
 type task struct {
-	job   *Job
-	unit  plan.Unit // the job's, or part of it
-	alone bool      // nothing may run beside it
-	rerun string
-
+	step
 	build    *build
 	stack    *compose.Stack
 	watch    *compose.Watch
@@ -35,8 +31,7 @@ type task struct {
 	facts    attempt.Stack
 	shared   atomic.Bool
 
-	record     *attempt.Record // nil if none could be stored
-	lostBroker bool
+	record *attempt.Record // nil if none could be stored
 }
 
 // begin stores the record before anything runs, so that a kill leaves an abandoned attempt rather than
@@ -68,7 +63,7 @@ func (r *run) finish(t *task, record *attempt.Record, env []string) {
 	if t.stack != nil {
 		secrets = append(secrets, t.stack.Secrets()...)
 	}
-	redact(record, logs.NewRedactor(secrets))
+	record = redacted(record, logs.NewRedactor(secrets))
 	if err := r.project.Store.Finish(record); err != nil {
 		r.abort(err)
 		return
@@ -77,7 +72,7 @@ func (r *run) finish(t *task, record *attempt.Record, env []string) {
 }
 
 // recordUnstarted stores an attempt that never got as far as its tests.
-func (l *lane) recordUnstarted(t *task, trouble attempt.Trouble, pastRequires bool) {
+func (l *lane) recordUnstarted(t *task, faults attempt.Faults, pastRequires bool) {
 	if l.stack != nil {
 		t.facts = l.facts
 		t.facts.Name, t.facts.Emulator = l.stack.Name, l.stack.Emulator
@@ -86,12 +81,12 @@ func (l *lane) recordUnstarted(t *task, trouble attempt.Trouble, pastRequires bo
 	if record == nil {
 		return
 	}
-	record.Trouble = trouble
+	record.Faults = faults
 	// The record holds the reason too, so a log that cannot be written loses nothing.
 	log := l.project.Store.Log(record)
-	reason := l.project.Redact(cmp.Or(trouble.Interrupted, trouble.Blocked, trouble.StackFailed, trouble.BuildFailed)) + "\n"
-	if trouble.BuildFailed != "" {
-		_ = store.CopyFile(t.build.log(), log, 0o644)
+	reason := l.project.Redact(cmp.Or(faults.Interrupted, faults.Blocked, faults.StackFailed, faults.BuildFailed)) + "\n"
+	if faults.BuildFailed != "" {
+		_ = files.Copy(t.build.log(), log, 0o644)
 	}
 	if file, err := openLog(log); err == nil {
 		_, _ = file.WriteString("confrun: " + reason)
@@ -111,12 +106,12 @@ func (r *run) attempt(ctx context.Context, t *task) {
 
 	env, err := testEnv(ctx, t)
 	if err != nil {
-		record.Trouble.StackFailed = err.Error()
+		record.Faults.StackFailed = err.Error()
 	} else {
 		r.watchAndRun(ctx, t, record, env)
 	}
 	if ctx.Err() != nil {
-		record.Trouble.Interrupted = interruption(ctx)
+		record.Faults.Interrupted = interruption(ctx)
 	}
 	record.Alone = !t.shared.Load()
 	r.finish(t, record, env)
@@ -144,7 +139,7 @@ func (r *run) watchAndRun(ctx context.Context, t *task, record *attempt.Record, 
 		return
 	}
 	if t.watchErr != nil {
-		record.Trouble.BrokerLost, t.lostBroker = t.watchErr.Error(), true
+		record.Faults.BrokerLost = t.watchErr.Error()
 		return
 	}
 	// Tests left to wait for a dead broker would turn its loss into a timeout.
@@ -171,7 +166,7 @@ func (r *run) watchAndRun(ctx context.Context, t *task, record *attempt.Record, 
 	case record.ExitCode != 0:
 		loss = t.watch.Confirm()
 	}
-	record.Trouble.BrokerLost, t.lostBroker = loss, loss != ""
+	record.Faults.BrokerLost = loss
 }
 
 func (r *run) runTests(ctx context.Context, t *task, record *attempt.Record, env []string) {
@@ -183,7 +178,7 @@ func (r *run) runTests(ctx context.Context, t *task, record *attempt.Record, env
 		err = os.Mkdir(results, 0o755)
 	}
 	if err != nil {
-		record.Trouble.Crashed = "cannot keep the output: " + err.Error()
+		record.Faults.Crashed = "cannot keep the output: " + err.Error()
 		return
 	}
 	signs := signsFor(r.project.Plan, t.stack)
@@ -192,20 +187,18 @@ func (r *run) runTests(ctx context.Context, t *task, record *attempt.Record, env
 	})
 	_ = os.Remove(results) // only if the runner left it empty
 	if err != nil {
-		record.Trouble.BuildFailed = err.Error()
+		record.Faults.BuildFailed = err.Error()
 		return
 	}
 
 	record.ReachedTests = true
-	record.Trouble.TimedOut, record.Trouble.LogLimit, record.Trouble.Crashed = report.TimedOut, report.LogLimit, report.Crashed
+	record.Faults.TimedOut, record.Faults.LogLimit, record.Faults.Crashed = report.TimedOut, report.LogLimit, report.Crashed
 	record.ExitCode, record.Duration, record.OpenKnown = report.ExitCode, report.Duration, report.OpenKnown
 	record.Finished = time.Now().UTC()
 	tally(record, t.unit, r.project.Plan, report, signs)
-	switch cause, _ := verdict.Ending(record); cause {
-	case verdict.TimedOut, verdict.LogLimit, verdict.Crashed, verdict.Inconsistent:
+	if cause, _ := verdict.Ending(record); cause.Traits().OutputExplains {
 		const lines = 8
 		record.Output = cmp.Or(report.Output, logs.Tail(log.Name(), lines))
-	default: // the record itself says why
 	}
 
 	record.Edited = cmp.Or(t.build.edited, r.project.EditedInStack(t.unit.Stack))
@@ -213,7 +206,7 @@ func (r *run) runTests(ctx context.Context, t *task, record *attempt.Record, env
 		record.Edited = cmp.Or(record.Edited, tree.Edited()) // even built tests read files as they run
 	}
 	if err := writeTestNames(attempts.TestNames(record), report.Tests); err != nil {
-		record.Trouble.Crashed = cmp.Or(record.Trouble.Crashed, fmt.Sprintf("cannot keep the output: %v", errors.Unwrap(err)))
+		record.Faults.Crashed = cmp.Or(record.Faults.Crashed, fmt.Sprintf("cannot keep the output: %v", errors.Unwrap(err)))
 	}
 }
 

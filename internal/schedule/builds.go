@@ -14,6 +14,7 @@ import (
 	"github.com/sourcegraph/conc"
 
 	"github.com/confrun/confrun/internal/record/sources"
+	"github.com/confrun/confrun/internal/sys/files"
 	"github.com/confrun/confrun/internal/sys/proc"
 	"github.com/confrun/confrun/logs"
 	"github.com/confrun/confrun/plan"
@@ -65,7 +66,7 @@ func (r *run) startBuilds(ctx context.Context, lanes []*lane) *builds {
 	var ordered []*build
 	folders := map[string]*sync.Mutex{}
 	for _, l := range lanes {
-		for _, job := range l.jobs {
+		for _, job := range l.queue {
 			if key := (buildKey{job.Unit.Transport, job.Mutant}); all.byKey[key] == nil {
 				b := &build{buildKey: key, done: make(chan struct{}), dir: filepath.Join(r.scratch.Dir, strconv.Itoa(len(ordered)))}
 				all.byKey[key], ordered = b, append(ordered, b)
@@ -197,14 +198,11 @@ func (r *run) alteredCopy(ctx context.Context, b *build, log *os.File) (string, 
 	}
 
 	ledger := filepath.Join(root, p.Ledger)
-	if within, err := filepath.Rel(tree, ledger); err != nil || !filepath.IsLocal(within) || filepath.IsAbs(p.Ledger) {
+	if _, inside := files.Within(tree, ledger); !inside || filepath.IsAbs(p.Ledger) {
 		ledger = filepath.Join(b.dir, filepath.Base(p.Ledger))
 	}
 	// The ledger may be a link to a file outside the copy, which must not be written through.
-	if err := errors.Join(os.MkdirAll(filepath.Dir(ledger), 0o755), os.RemoveAll(ledger)); err != nil {
-		return "", err
-	}
-	if err := os.WriteFile(ledger, r.ProbingLedger(r.units), 0o644); err != nil {
+	if err := errors.Join(os.RemoveAll(ledger), files.Replace(ledger, r.ProbingLedger)); err != nil {
 		return "", err
 	}
 	prepare := proc.Spec{Dir: filepath.Join(root, b.transport.Dir), Env: []string{"CONFRUN_LEDGER=" + ledger, "CONFRUN_ROOT=" + p.Root}}

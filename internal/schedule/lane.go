@@ -18,7 +18,7 @@ import (
 type lane struct {
 	*run
 	stack *plan.Stack // nil for none
-	jobs  []Job
+	queue []Job
 
 	live    *compose.Stack
 	facts   attempt.Stack
@@ -32,26 +32,29 @@ type lane struct {
 	settled map[*Job]bool
 }
 
-func newLane(r *run, stack *plan.Stack) *lane {
-	return &lane{run: r, stack: stack, ended: make(chan *task, r.Jobs), history: map[*Job][]*attempt.Record{}, settled: map[*Job]bool{}}
+func newLane(r *run, jobs []Job) *lane {
+	return &lane{
+		run: r, stack: jobs[0].Unit.Stack, queue: jobs,
+		ended: make(chan *task, r.Jobs), history: map[*Job][]*attempt.Record{}, settled: map[*Job]bool{},
+	}
 }
 
 func (l *lane) runAll(ctx context.Context) {
 	defer l.workers.Wait()
 	defer l.stopStack(ctx)
 	for round := range l.Repeat {
-		for i := range l.jobs {
-			job := &l.jobs[i]
+		for i := range l.queue {
+			job := &l.queue[i]
 			// More rounds of a stack that will not start, or after Ctrl-C, would only repeat one record.
 			if round == 0 || ctx.Err() == nil && l.broken == nil {
-				l.launch(ctx, &task{job: job, unit: job.Unit, alone: job.Unit.Class.RestartsBroker || job.Mutant != nil})
+				l.launch(ctx, &task{step: step{job: job, unit: job.Unit}})
 			}
 		}
 	}
 	l.drain()
-	for i := range l.jobs {
-		l.rerun(ctx, &l.jobs[i])
-		l.settle(&l.jobs[i])
+	for i := range l.queue {
+		l.rerun(ctx, &l.queue[i])
+		l.settle(&l.queue[i])
 	}
 	if l.Keep && l.spoiled && l.live != nil {
 		l.notify(l.stack.Name, "not kept: a stack that is `fresh`, was lost or restarted, ran a mutant or had a test cut off is never used again")
@@ -61,15 +64,15 @@ func (l *lane) runAll(ctx context.Context) {
 // launch starts an attempt once its build, its stack and a slot are ready, or records why it cannot.
 func (l *lane) launch(ctx context.Context, t *task) {
 	t.build = l.builds.of(*t.job)
-	for len(l.active) > 0 && (l.spoiled || t.alone || l.active[0].alone || len(l.active) >= l.width() || l.isRunning(t.job)) {
+	for !mayStart(t.step, l.running(), l.spoiled) {
 		l.collect(<-l.ended)
 	}
 	l.startStack(ctx, t.build)
 	if l.broken == nil {
 		l.await(ctx, t.build.done)
 	}
-	if trouble, pastRequires := l.obstacle(ctx, t.build); trouble != (attempt.Trouble{}) {
-		l.recordUnstarted(t, trouble, pastRequires)
+	if faults, pastRequires := l.obstacle(ctx, t.build); faults != (attempt.Faults{}) {
+		l.recordUnstarted(t, faults, pastRequires)
 		l.collect(t)
 		return
 	}
@@ -103,33 +106,60 @@ func (l *lane) launch(ctx context.Context, t *task) {
 	})
 }
 
-func (l *lane) width() int {
-	if l.stack == nil || l.stack.Fresh {
-		return 1
+func (l *lane) running() (steps []step) {
+	for _, t := range l.active {
+		steps = append(steps, t.step)
 	}
-	return l.stack.Parallel
+	return steps
 }
 
-// isRunning keeps a unit's repeats apart: two runs of one test at once would share its topics.
-func (l *lane) isRunning(job *Job) bool {
-	return slices.ContainsFunc(l.active, func(t *task) bool { return t.job == job })
+func (l *lane) findings(job *Job) []verdict.Finding {
+	findings, _ := l.project.FindingsOnStack(job.Unit) // read without error before the run began
+	return findings
+}
+
+func (l *lane) reruns(job *Job) []rerun {
+	switch history := l.history[job]; {
+	case l.Retries == 0 || len(history) == 0:
+		return nil
+	case job.Mutant != nil:
+		return trialReruns(*job, history[len(history)-1], l.jobs)
+	default:
+		return nextReruns(l.findings(job), history)
+	}
+}
+
+// rerun makes a unit's automatic re-runs, each alone on the stack.
+func (l *lane) rerun(ctx context.Context, job *Job) {
+	for range l.Retries {
+		var used time.Duration
+		for due := l.reruns(job); len(due) > 0 && used < splitBudgets*job.Unit.Budget && ctx.Err() == nil && l.broken == nil; {
+			next := due[0]
+			l.launch(ctx, &task{step: step{job, job.Unit.Only(next.behaviours...), next.reason}})
+			l.drain()
+			used += l.history[job][len(l.history[job])-1].Duration
+			if due = due[1:]; job.Mutant == nil {
+				due = append(confirmations(next, l.findings(job)), due...)
+			}
+		}
+	}
 }
 
 // obstacle says why an attempt cannot start, if anything does.
-func (l *lane) obstacle(ctx context.Context, b *build) (trouble attempt.Trouble, pastRequires bool) {
+func (l *lane) obstacle(ctx context.Context, b *build) (faults attempt.Faults, pastRequires bool) {
 	var start *compose.StartError
 	pastRequires = l.live != nil || l.stack == nil || errors.As(l.broken, &start) && start.PastRequires
 	switch {
 	case ctx.Err() != nil:
-		trouble.Interrupted = interruption(ctx)
+		faults.Interrupted = interruption(ctx)
 	case start != nil && start.Blocked:
-		trouble.Blocked = l.broken.Error()
+		faults.Blocked = l.broken.Error()
 	case l.broken != nil:
-		trouble.StackFailed = l.broken.Error()
+		faults.StackFailed = l.broken.Error()
 	case b.err != nil:
-		trouble.BuildFailed = b.err.Error()
+		faults.BuildFailed = b.err.Error()
 	}
-	return trouble, pastRequires
+	return faults, pastRequires
 }
 
 // takeSlot reports false if the run was cancelled or the stack spoiled while it waited.
@@ -174,7 +204,7 @@ func (l *lane) drain() {
 
 func (l *lane) collect(t *task) {
 	l.active = slices.DeleteFunc(l.active, func(other *task) bool { return other == t })
-	if t.stack != nil && (t.lostBroker || l.stack.Fresh || t.unit.Class.RestartsBroker || t.job.Mutant != nil || wasCutOff(t.record)) {
+	if t.stack != nil && spoilsStack(t.step, t.record) {
 		l.spoiled = true
 	}
 	if t.record == nil {
@@ -186,85 +216,10 @@ func (l *lane) collect(t *task) {
 	}
 }
 
-// wasCutOff reports whether tests ended with no chance to clean up. What they left in the broker must not
-// decide another attempt.
-func wasCutOff(r *attempt.Record) bool {
-	if r == nil {
-		return true
-	}
-	cause, _ := verdict.Ending(r)
-	return slices.Contains([]verdict.Cause{verdict.Interrupted, verdict.TimedOut, verdict.LogLimit, verdict.Crashed}, cause)
-}
-
 func (l *lane) settle(job *Job) {
 	if !l.settled[job] && len(l.history[job]) > 0 { // with no record of this run, only older results could be shown
 		l.settled[job] = true
 		l.events.send(Event{Step: UnitEnded, Unit: job.Unit})
-	}
-}
-
-func (l *lane) startStack(ctx context.Context, b *build) {
-	if l.spoiled && len(l.active) == 0 {
-		l.stopStack(ctx)
-	}
-	if l.stack == nil || l.live != nil || l.broken != nil || ctx.Err() != nil {
-		return
-	}
-	stack := l.stack
-	if b.mutant != nil && b.mutant.CopiesStack {
-		if l.await(ctx, b.done); ctx.Err() != nil || b.err != nil {
-			return
-		}
-		stack = b.stackInCopy(stack)
-	}
-	starting, cancel := context.WithCancel(ctx)
-	defer cancel()
-	// `requires` is always checked, since blocked comes before build-failed.
-	if len(l.stack.Requires.Env) == 0 && len(l.stack.Requires.Command) == 0 {
-		if b.hasFailed() {
-			return
-		}
-		go func() {
-			select {
-			case <-b.done:
-				if b.err != nil {
-					cancel()
-				}
-			case <-starting.Done():
-			}
-		}()
-	}
-
-	l.facts = attempt.Stack{Name: l.stack.Name, Emulator: l.stack.Emulator, Starting: time.Now().UTC()}
-	l.events.send(Event{Step: StackStarting, Name: l.stack.Name})
-	live, err := l.host.Start(starting, stack)
-	switch {
-	case err == nil:
-		l.live, l.facts.Ready, l.facts.Images = live, time.Now().UTC(), live.Images()
-		l.events.send(Event{Step: StackReady, Name: l.stack.Name})
-	case starting.Err() != nil:
-		l.events.send(Event{Step: StackAbandoned, Name: l.stack.Name})
-	default:
-		l.broken = err
-		l.events.send(Event{Step: StackFailed, Name: l.stack.Name})
-	}
-}
-
-func (l *lane) stopStack(ctx context.Context) {
-	const removalDeadline = 2 * time.Minute
-	live, spoiled := l.live, l.spoiled
-	l.live, l.spoiled = nil, false
-	if live == nil {
-		return
-	}
-	end := live.Release
-	if spoiled {
-		end = live.Discard
-	}
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), removalDeadline)
-	defer cancel()
-	if err := end(ctx); err != nil {
-		l.notify(l.stack.Name, "could not be removed; run `confrun down`: "+err.Error())
 	}
 }
 

@@ -6,7 +6,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"sync"
 	"time"
 
@@ -26,8 +25,8 @@ type Options struct {
 	Keep    bool
 	Isolate bool
 
-	// ProbingLedger gives the ledger that a `prepare` command sees: one in which the units' cells read Pass.
-	ProbingLedger func([]plan.Unit) []byte
+	// ProbingLedger is the ledger that a `prepare` command sees: one in which the jobs' cells read Pass.
+	ProbingLedger []byte
 	// OnEvent is called from one goroutine, in order.
 	OnEvent func(Event)
 }
@@ -50,8 +49,7 @@ type Mutant struct {
 type run struct {
 	Options
 	id      string
-	trials  []Job // the jobs with a mutant
-	units   []plan.Unit
+	jobs    []Job
 	project *project.Project
 	host    *compose.Host
 	scratch *store.Scratch
@@ -73,20 +71,14 @@ func Run(ctx context.Context, p *project.Project, jobs []Job, options Options) e
 	ctx, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
 	r := &run{
-		Options: options, id: store.NewID(time.Now()), project: p, stop: stop,
+		Options: options, id: store.NewID(time.Now()), jobs: jobs, project: p, stop: stop,
 		slots: make(chan struct{}, options.Jobs), events: newMailbox(options.OnEvent),
 	}
 	defer r.events.close()
-	for _, job := range jobs {
-		r.units = append(r.units, job.Unit)
-		if job.Mutant != nil {
-			r.trials = append(r.trials, job)
-		}
-	}
-	r.host = NewHost(p, compose.Options{Keep: options.Keep, Isolate: options.Isolate, Notify: r.notify})
+	r.host = newHost(p, compose.Options{Keep: options.Keep, Isolate: options.Isolate, Notify: r.notify})
 	defer r.host.Close()
 
-	removed, err := Sweep(ctx, p, r.host, false)
+	removed, err := sweep(ctx, p, r.host, false)
 	for _, what := range removed {
 		r.notify("", "removed "+what+", left by an earlier run")
 	}
@@ -97,7 +89,10 @@ func Run(ctx context.Context, p *project.Project, jobs []Job, options Options) e
 		return err
 	}
 
-	lanes := r.lanes(jobs)
+	var lanes []*lane
+	for _, share := range dealLanes(jobs, options.Jobs, p.LastDuration) {
+		lanes = append(lanes, newLane(r, share))
+	}
 	r.builds = r.startBuilds(ctx, lanes)
 	workers := pool.New().WithMaxGoroutines(options.Jobs)
 	for _, l := range lanes {
@@ -119,60 +114,12 @@ func prepareStore(p *project.Project, jobs []Job) error {
 		if _, err := p.FindingsOnStack(job.Unit); err != nil {
 			return err
 		}
-	}
-	if err := p.Store.Create(); err != nil {
-		return fmt.Errorf("cannot keep records: %w", err)
-	}
-	for _, job := range jobs {
-		tree, err := p.Tree(job.Unit.Transport)
-		if err == nil {
-			err = p.Store.SaveManifest(tree.Hash, tree.Manifest)
-		}
-		if err != nil {
+		tree, _ := p.Tree(job.Unit.Transport) // the findings have read it
+		if err := cmp.Or(p.Store.Create(), p.Store.SaveManifest(tree.Hash, tree.Manifest)); err != nil {
 			return fmt.Errorf("cannot keep records: %w", err)
 		}
 	}
 	return nil
-}
-
-// lanes gives each stack its jobs, longest first. A job that shares nothing has a lane of its own.
-func (r *run) lanes(jobs []Job) []*lane {
-	expected := make(map[string]time.Duration, len(jobs))
-	for _, job := range jobs {
-		took, known := r.project.LastDuration(job.Unit)
-		if !known {
-			took = job.Unit.Budget
-		}
-		expected[job.Unit.ID] = took
-	}
-	// One at a time, as mutants always are, order gains nothing, and the given one is what users expect.
-	if r.Jobs > 1 && !slices.ContainsFunc(jobs, func(job Job) bool { return job.Mutant != nil }) {
-		jobs = slices.Clone(jobs)
-		slices.SortStableFunc(jobs, func(a, b Job) int { return cmp.Compare(expected[b.Unit.ID], expected[a.Unit.ID]) })
-	}
-
-	var lanes []*lane
-	byStack := map[*plan.Stack][]*lane{}
-	dealt := map[*plan.Stack]int{}
-	for _, job := range jobs {
-		stack := job.Unit.Stack
-		copies := 1
-		switch {
-		case job.Mutant != nil: // a trial is alone even with no stack, or one could spoil another
-		case stack == nil:
-			copies = len(jobs)
-		case stack.Fresh:
-			copies = stack.Parallel
-		}
-		if len(byStack[stack]) < copies {
-			l := newLane(r, stack)
-			lanes, byStack[stack] = append(lanes, l), append(byStack[stack], l)
-		}
-		l := byStack[stack][dealt[stack]%copies]
-		l.jobs = append(l.jobs, job)
-		dealt[stack]++
-	}
-	return lanes
 }
 
 func (r *run) notify(stack, message string) {

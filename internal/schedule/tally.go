@@ -34,8 +34,8 @@ func tally(record *attempt.Record, unit plan.Unit, p *plan.Plan, report runners.
 	for _, match := range report.Matches {
 		raced[match.Test] = raced[match.Test] || match.Pattern == dataRace
 		claimed := slices.ContainsFunc(unit.Expected, func(e plan.Expectation) bool { return e.Pattern.Match(match.Test) })
-		if record.Trouble.Harness == "" && (claimed || !isSibling(match.Test)) {
-			record.Trouble.Harness = signs.harnessFault(match)
+		if record.Faults.Harness == "" && (claimed || !isSibling(match.Test)) {
+			record.Faults.Harness = signs.harnessFault(match)
 		}
 	}
 	var unclaimed []runners.Test
@@ -56,7 +56,7 @@ func tally(record *attempt.Record, unit plan.Unit, p *plan.Plan, report runners.
 			unclaimed = append(unclaimed, test)
 		}
 	}
-	if record.Trouble != (attempt.Trouble{}) {
+	if record.Faults != (attempt.Faults{}) {
 		return // tests are missing because the attempt was cut short
 	}
 	for i, e := range unit.Expected {
@@ -143,34 +143,11 @@ func explainAbsence(check *attempt.Check, pattern plan.Pattern, unclaimed []runn
 	check.Nearest = suggest.Nearest(pattern.Text, names, nearestKept)
 }
 
-// redact leaves only bounded plain text, with no secret, in what a record quotes.
-func redact(record *attempt.Record, secrets *logs.Redactor) {
-	clean := func(limit int, texts ...*string) {
-		for _, text := range texts {
-			// Twice, since cleaning can join the halves of a secret, and can also alter one.
-			*text = secrets.Redact(logs.Clean(secrets.Redact(*text), limit))
-		}
+// redacted leaves only bounded plain text, with no secret, in what a record quotes.
+func redacted(record *attempt.Record, secrets *logs.Redactor) *attempt.Record {
+	upTo := func(limit int) func(string) string {
+		// Twice, since cleaning can join the halves of a secret, and can also alter one.
+		return func(text string) string { return secrets.Redact(logs.Clean(secrets.Redact(text), limit)) }
 	}
-	trouble := &record.Trouble
-	clean(longestMessage, &trouble.TimedOut, &trouble.Blocked, &trouble.StackFailed, &trouble.BuildFailed,
-		&trouble.BrokerLost, &trouble.LogLimit, &trouble.Crashed, &trouble.Harness, &record.Output)
-	tallies := []*attempt.Tally{&record.Siblings, &record.Others}
-	for i := range record.Checks {
-		check := &record.Checks[i]
-		tallies = append(tallies, &check.Tally)
-		for j := range check.Nearest {
-			clean(longestName, &check.Nearest[j])
-		}
-	}
-	for _, t := range tallies {
-		for i := range t.Open {
-			clean(longestName, &t.Open[i])
-		}
-		for _, note := range append(t.Errors(), t.Skip) {
-			if note != nil {
-				clean(longestName, &note.Test, &note.File)
-				clean(longestMessage, &note.Message)
-			}
-		}
-	}
+	return record.Rewritten(upTo(longestName), upTo(longestMessage))
 }

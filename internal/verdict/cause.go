@@ -3,9 +3,8 @@
 package verdict
 
 import (
-	"fmt"
+	"cmp"
 	"slices"
-	"strings"
 
 	"github.com/confrun/confrun/internal/record/attempt"
 )
@@ -13,123 +12,64 @@ import (
 // Cause says why there is no result. It is empty where there is one.
 type Cause string
 
+// Traits are all that the rest of confrun needs to know of a cause.
+type Traits struct {
+	// Advice leads up to the command that runs the unit again, and IfItRecurs follows that command.
+	Advice, IfItRecurs string
+	// NeedsRepair says that running the unit again, as it is, would not help.
+	NeedsRepair bool
+	// CutsTestsOff says that the tests had no chance to clean up, so their stack is not used again.
+	CutsTestsOff bool
+	// OutputExplains says that the record has to quote the end of the log.
+	OutputExplains bool
+
+	cause Cause
+	seen  func(*attempt.Record) string // says in a sentence how an attempt shows the cause, or gives ""
+}
+
 // The causes, in the order in which they apply.
-const (
-	Abandoned     Cause = "abandoned"
-	Interrupted   Cause = "interrupted"
-	TimedOut      Cause = "timed-out"
-	Blocked       Cause = "blocked"
-	StackFailed   Cause = "stack-failed"
-	BuildFailed   Cause = "build-failed"
-	BrokerLost    Cause = "broker-lost"
-	LogLimit      Cause = "log-limit"
-	Crashed       Cause = "crashed"
-	Inconsistent  Cause = "inconsistent"
-	ControlFailed Cause = "control-failed"
-	NotRun        Cause = "not-run"
-	// Unsettled is the cause of a complete attempt that still proves nothing of a behaviour.
-	Unsettled Cause = "unproven"
+var (
+	Abandoned   = declare("abandoned", unfinished, Traits{})
+	Interrupted = declare("interrupted", func(r *attempt.Record) string { return r.Faults.Interrupted }, Traits{CutsTestsOff: true})
+	TimedOut    = declare("timed-out", func(r *attempt.Record) string { return r.Faults.TimedOut }, Traits{
+		Advice:       "A timeout is no result, and no number of timeouts adds up to grounds. Run it again:",
+		IfItRecurs:   "If it hangs every time, make the test give up on its own clock: that is a failure, which can be deferred.",
+		CutsTestsOff: true, OutputExplains: true,
+	})
+	Blocked = declare("blocked", func(r *attempt.Record) string { return r.Faults.Blocked }, Traits{
+		Advice: "Give the stack what it requires, and run it:",
+	})
+	StackFailed = declare("stack-failed", func(r *attempt.Record) string { return r.Faults.StackFailed }, Traits{})
+	BuildFailed = declare("build-failed", func(r *attempt.Record) string { return r.Faults.BuildFailed }, Traits{NeedsRepair: true})
+	BrokerLost  = declare("broker-lost", func(r *attempt.Record) string { return r.Faults.BrokerLost }, Traits{})
+	// LogLimit comes before Crashed, since confrun stops a flood with a signal.
+	LogLimit      = declare("log-limit", func(r *attempt.Record) string { return r.Faults.LogLimit }, Traits{CutsTestsOff: true, OutputExplains: true})
+	Crashed       = declare("crashed", crash, Traits{CutsTestsOff: true, OutputExplains: true})
+	Inconsistent  = declare("inconsistent", contradiction, Traits{NeedsRepair: true, OutputExplains: true})
+	ControlFailed = declare("control-failed", failedControl, Traits{
+		Advice: "That is work to do on the tests, and says nothing of the transport. After it:", NeedsRepair: true,
+	})
+
+	// NotRun is the cause where there is no attempt.
+	NotRun = declare("not-run", neverOfAnAttempt, Traits{Advice: "Run it first:"})
+	// Unsettled is the cause where a complete attempt still proves nothing of a behaviour.
+	Unsettled = declare("unproven", neverOfAnAttempt, Traits{})
 )
 
-// Ending says why an attempt is not a result, in a word and in a sentence. The cause is empty for a
-// complete attempt.
-func Ending(r *attempt.Record) (Cause, string) {
-	if r.Finished.IsZero() {
-		return Abandoned, "the attempt started and its record was never finished"
-	}
-	for _, seen := range [...]struct {
-		cause  Cause
-		detail string
-	}{
-		{Interrupted, r.Trouble.Interrupted},
-		{TimedOut, r.Trouble.TimedOut},
-		{Blocked, r.Trouble.Blocked},
-		{StackFailed, r.Trouble.StackFailed},
-		{BuildFailed, r.Trouble.BuildFailed},
-		{BrokerLost, r.Trouble.BrokerLost},
-		// confrun stops a flood with a signal, so the crash that goes with it is only an effect.
-		{LogLimit, r.Trouble.LogLimit},
-		{Crashed, r.Trouble.Crashed},
-	} {
-		if seen.detail != "" {
-			return seen.cause, seen.detail
-		}
-	}
-	if !r.ReachedTests {
-		return Crashed, "the record shows no test process"
-	}
-	if open := OpenTests(r); len(open) > 0 {
-		return Crashed, open[0] + " never finished"
-	}
-	if detail := contradiction(r); detail != "" {
-		return Inconsistent, detail
-	}
-	if detail := failedControl(r); detail != "" {
-		return ControlFailed, detail
-	}
-	return "", ""
+var causes []Traits
+
+func declare(cause Cause, seen func(*attempt.Record) string, traits Traits) Cause {
+	traits.cause, traits.seen, traits.Advice = cause, seen, cmp.Or(traits.Advice, "Run it again:")
+	causes = append(causes, traits)
+	return cause
 }
 
-// OpenTests lists the tests that had started and not finished when the attempt ended.
-func OpenTests(r *attempt.Record) []string {
-	var open []string
-	for i := range r.Checks {
-		open = append(open, r.Checks[i].Open...)
-	}
-	return slices.Concat(open, r.Siblings.Open, r.Others.Open)
-}
+func neverOfAnAttempt(*attempt.Record) string { return "" }
 
-func contradiction(r *attempt.Record) string {
-	if r.Others.Failures() > 0 {
-		return "a test outside every behaviour and control failed" + quote(r.Others.Failure)
+// Traits gives the cause's traits. The empty cause has none.
+func (c Cause) Traits() Traits {
+	if at := slices.IndexFunc(causes, func(t Traits) bool { return t.cause == c }); at >= 0 {
+		return causes[at]
 	}
-	failures := r.Siblings.Failures()
-	for i := range r.Checks {
-		failures += r.Checks[i].Failures()
-	}
-	switch {
-	case r.ExitCode == 0 && failures > 0:
-		return "a test failed, yet the test process exited 0"
-	case r.ExitCode != 0 && failures == 0:
-		return fmt.Sprintf("no test failed, yet the test process exited %d", r.ExitCode)
-	}
-	return ""
-}
-
-func failedControl(r *attempt.Record) string {
-	for i := range r.Checks {
-		check := &r.Checks[i]
-		if check.Control == "" {
-			continue
-		}
-		if check.Failures() > 0 || check.Retried > 0 {
-			return "control " + check.Control + " failed" + quote(check.Failure)
-		}
-		if gap := shortfall(check); gap != "" {
-			return "control " + check.Control + " did not pass: " + gap
-		}
-	}
-	return r.Trouble.Harness
-}
-
-// shortfall says what a check that has no failure lacks to be a pass.
-func shortfall(check *attempt.Check) string {
-	switch {
-	case check.Skipped > 0 || check.Skip != nil:
-		return "a test was skipped" + quote(check.Skip)
-	case check.Passed == 0 && len(check.Nearest) > 0:
-		return "no test matched " + check.Pattern + " (nearest: " + strings.Join(check.Nearest, ", ") + ")"
-	case check.Passed == 0:
-		return "no test matched " + check.Pattern
-	case check.Passed < check.Want:
-		return fmt.Sprintf("%s has %d of the %d results it needs", check.Pattern, check.Passed, check.Want)
-	}
-	return ""
-}
-
-func quote(note *attempt.Note) string {
-	if note == nil {
-		return ""
-	}
-	return ": " + note.String()
+	return Traits{}
 }

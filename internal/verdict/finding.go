@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/confrun/confrun/internal/record/attempt"
+	"github.com/confrun/confrun/plan"
 )
 
 // Kind is what attempts show of a behaviour. The zero value is Unproven.
@@ -23,6 +24,9 @@ func (k Kind) String() string {
 	return [...]string{"unproven", "passed", "failed", "flaky"}[k]
 }
 
+// Fails reports whether a test failed, even if it has also passed.
+func (k Kind) Fails() bool { return k == Failed || k == Flaky }
+
 // Subject is what a finding is about: one behaviour of one unit, on given sources. The sources
 // include the stack.
 type Subject struct {
@@ -39,6 +43,11 @@ type Rules struct {
 	// StackWasReached says that an attempt outside the finding's history, another unit's or a mutant's,
 	// got past the stack's `requires` on these sources.
 	StackWasReached bool
+}
+
+// RulesOf gives the thresholds that a config sets.
+func RulesOf(p *plan.Plan) Rules {
+	return Rules{FlakyClearsAfter: p.Policy.FlakyClearsAfter, PassAfter: p.Policy.PassAfter, RealBroker: p.Policy.RealBroker}
 }
 
 const (
@@ -114,7 +123,7 @@ func trimNewest(records []*attempt.Record, drop func(*attempt.Record) bool) []*a
 // observe is Observe, with what the rest of the history tells of a data race.
 func (f Finding) observe(r *attempt.Record) Observation {
 	seen := Observe(r, f.Behaviour)
-	if owner := f.raceOwner(r); owner != "" && seen.Failed() {
+	if owner := f.raceOwner(r); owner != "" && seen.Kind.Fails() {
 		return Observation{Cause: Unsettled, Detail: "the race detector failed it for a data race in " + owner + ", so it has to run alone"}
 	}
 	return seen
@@ -168,7 +177,7 @@ func (f *Finding) weigh() {
 	case f.Clean > 0:
 		f.Kind = Passed
 	}
-	if f.Kind != Failed && f.Kind != Flaky {
+	if !f.Kind.Fails() {
 		f.Failure, f.SharedRace = nil, f.Cause == Unsettled && SharedRace(f.Newest, f.Behaviour)
 	}
 }
@@ -185,8 +194,11 @@ func (f Finding) AwaitsConfirmation() bool {
 
 // OnlyUnderLoad reports whether every failure was seen while other units used the stack, or in a shared race.
 func (f Finding) OnlyUnderLoad() bool {
-	return (f.Kind == Failed || f.Kind == Flaky) && f.FailuresAlone == 0
+	return f.Kind.Fails() && f.FailuresAlone == 0
 }
+
+// NeedsRunAlone reports whether only an attempt with nothing beside it can settle the behaviour.
+func (f Finding) NeedsRunAlone() bool { return f.OnlyUnderLoad() || f.SharedRace && f.Kind == Unproven }
 
 // Attempts lists the attempts that ran the behaviour, oldest first.
 func (f Finding) Attempts() []*attempt.Record { return f.attempts }

@@ -14,9 +14,6 @@ type Observation struct {
 	Failure *attempt.Note
 }
 
-// Failed reports whether a test failed, even if the framework's own retry then passed.
-func (o Observation) Failed() bool { return o.Kind == Failed || o.Kind == Flaky }
-
 // Observe judges one attempt: first how it ended, and only then its tests.
 func Observe(r *attempt.Record, behaviour string) Observation {
 	if cause, detail := Ending(r); cause != "" {

@@ -20,7 +20,7 @@ func Conclude(findings []Finding) (Outcome, Cause) {
 	var open *Finding
 	for i := range findings {
 		f := &findings[i]
-		if f.Kind == Failed || f.Kind == Flaky {
+		if f.Kind.Fails() {
 			return UnitFailed, ""
 		}
 		if f.Kind != Passed && (open == nil || moreTelling(f, open)) {

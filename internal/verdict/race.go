@@ -8,7 +8,7 @@ import (
 
 // FailedAlone reports whether the attempt shows a failure of the behaviour that nothing beside it can explain.
 func FailedAlone(r *attempt.Record, behaviour string) bool {
-	return r.Alone && Observe(r, behaviour).Failed() && !SharedRace(r, behaviour)
+	return r.Alone && Observe(r, behaviour).Kind.Fails() && !SharedRace(r, behaviour)
 }
 
 // SharedRace reports whether the behaviour failed only for a data race, in a process that ran other behaviours

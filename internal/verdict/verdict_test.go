@@ -31,17 +31,17 @@ func recordOf(word string) *attempt.Record {
 	case "skip":
 		check.Skipped = 1
 	case "hang":
-		check.Open, r.Trouble.TimedOut = []string{"Test/Delay"}, "the budget ran out"
+		check.Open, r.Faults.TimedOut = []string{"Test/Delay"}, "the budget ran out"
 	case "bystander": // passed, and then another behaviour hung
-		check.Passed, r.Trouble.TimedOut = 1, "the budget ran out"
+		check.Passed, r.Faults.TimedOut = 1, "the budget ran out"
 	case "failhang":
-		check.Failed, r.Trouble.TimedOut = 1, "the budget ran out"
+		check.Failed, r.Faults.TimedOut = 1, "the budget ran out"
 	case "blind": // timed out under a runner that cannot say what was open
-		r.OpenKnown, r.Trouble.TimedOut = false, "the budget ran out"
+		r.OpenKnown, r.Faults.TimedOut = false, "the budget ran out"
 	case "blocked":
-		r.PastRequires, r.ReachedTests, r.Trouble.Blocked = false, false, "ASB is not set"
+		r.PastRequires, r.ReachedTests, r.Faults.Blocked = false, false, "ASB is not set"
 	case "nostack":
-		r.ReachedTests, r.Trouble.StackFailed = false, "no engine"
+		r.ReachedTests, r.Faults.StackFailed = false, "no engine"
 	case "abandoned":
 		r.Finished = time.Time{}
 	case "race", "sharedrace": // FR-9 raced too in a shared one
@@ -168,7 +168,7 @@ func everyEnding(visit func(*attempt.Record)) {
 	tallies := []attempt.Tally{
 		{}, {Passed: 1}, {Failed: 1}, {Skipped: 1}, {Passed: 1, Retried: 1}, {Passed: 1, ParentsFailed: 1}, {Open: []string{"Test"}},
 	}
-	for troubles := range 1 << 9 {
+	for faults := range 1 << 9 {
 		for flags := range 1 << 4 {
 			for _, own := range tallies {
 				for _, control := range tallies[1:3] {
@@ -178,12 +178,12 @@ func everyEnding(visit func(*attempt.Record)) {
 						if flags&8 != 0 {
 							r.Finished = time.Time{}
 						}
-						trouble := &r.Trouble
+						faults := &r.Faults
 						for bit, field := range []*string{
-							&trouble.TimedOut, &trouble.Interrupted, &trouble.Blocked, &trouble.StackFailed, &trouble.BuildFailed,
-							&trouble.BrokerLost, &trouble.LogLimit, &trouble.Crashed, &trouble.Harness,
+							&faults.TimedOut, &faults.Interrupted, &faults.Blocked, &faults.StackFailed, &faults.BuildFailed,
+							&faults.BrokerLost, &faults.LogLimit, &faults.Crashed, &faults.Harness,
 						} {
-							if troubles&(1<<bit) != 0 {
+							if faults&(1<<bit) != 0 {
 								*field = "seen"
 							}
 						}
@@ -206,13 +206,13 @@ func TestNoTimedOutAttemptGivesGroundsOrAPass(t *testing.T) {
 			if f.Kind != Unproven {
 				results++
 			}
-			if r.Trouble == (attempt.Trouble{}) && !r.Finished.IsZero() {
+			if r.Faults == (attempt.Faults{}) && !r.Finished.IsZero() {
 				continue
 			}
 			if f.Kind != Unproven {
 				t.Fatalf("%+v is a result: %v", r, f.Kind)
 			}
-			if r.Trouble.TimedOut == "" {
+			if r.Faults.TimedOut == "" {
 				continue
 			}
 			timedOut++
@@ -239,19 +239,19 @@ func TestCausesApplyInOrder(t *testing.T) {
 		cause Cause
 		add   func()
 	}{
-		{ControlFailed, func() { r.Trouble.Harness = "not implemented" }},
-		{ControlFailed, func() { r.Trouble.Harness, r.Checks[1].Passed = "", 0 }},
+		{ControlFailed, func() { r.Faults.Harness = "not implemented" }},
+		{ControlFailed, func() { r.Faults.Harness, r.Checks[1].Passed = "", 0 }},
 		{Inconsistent, func() { r.ExitCode = 1 }},
 		{Inconsistent, func() { r.ExitCode, r.Checks[0].Failed = 0, 1 }},
 		{Inconsistent, func() { r.ExitCode, r.Others.ParentsFailed = 1, 1 }},
 		{Crashed, func() { r.Siblings.Open = []string{"Test/Other"} }},
-		{LogLimit, func() { r.Trouble.LogLimit, r.Trouble.Crashed = "x", "x" }},
-		{BrokerLost, func() { r.Trouble.BrokerLost = "x" }},
-		{BuildFailed, func() { r.Trouble.BuildFailed = "x" }},
-		{StackFailed, func() { r.Trouble.StackFailed = "x" }},
-		{Blocked, func() { r.Trouble.Blocked = "x" }},
-		{TimedOut, func() { r.Trouble.TimedOut = "x" }},
-		{Interrupted, func() { r.Trouble.Interrupted = "x" }},
+		{LogLimit, func() { r.Faults.LogLimit, r.Faults.Crashed = "x", "x" }},
+		{BrokerLost, func() { r.Faults.BrokerLost = "x" }},
+		{BuildFailed, func() { r.Faults.BuildFailed = "x" }},
+		{StackFailed, func() { r.Faults.StackFailed = "x" }},
+		{Blocked, func() { r.Faults.Blocked = "x" }},
+		{TimedOut, func() { r.Faults.TimedOut = "x" }},
+		{Interrupted, func() { r.Faults.Interrupted = "x" }},
 		{Abandoned, func() { r.Finished = time.Time{} }},
 	} {
 		step.add()

@@ -3,15 +3,14 @@ package ledgerfile
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"strings"
 
 	"github.com/confrun/confrun/internal/ledger"
 	"github.com/confrun/confrun/internal/sys/files"
+	"github.com/confrun/confrun/internal/sys/git"
 	"github.com/confrun/confrun/plan"
 )
 
@@ -22,7 +21,7 @@ func AdoptedBefore(ctx context.Context, p *plan.Plan) (string, error) {
 	if !inRepository(folder) {
 		return "", nil
 	}
-	commit, err := git(ctx, folder, "log", "--all", "--full-history", "-1", "--format=%h", "--", ":(literal)"+filepath.Base(path))
+	commit, err := history(ctx, folder, "log", "--all", "--full-history", "-1", "--format=%h", "--", ":(literal)"+filepath.Base(path))
 	if err != nil {
 		return "", err
 	}
@@ -32,7 +31,7 @@ func AdoptedBefore(ctx context.Context, p *plan.Plan) (string, error) {
 	if earlier, err := underAnotherName(ctx, p, folder); earlier != "" || err != nil {
 		return earlier, err
 	}
-	shallow, err := git(ctx, folder, "rev-parse", "--is-shallow-repository")
+	shallow, err := history(ctx, folder, "rev-parse", "--is-shallow-repository")
 	if shallow == "true" {
 		return "this is a shallow clone, whose history cannot show that the ledger was never adopted; run `git fetch --unshallow`", nil
 	}
@@ -41,11 +40,11 @@ func AdoptedBefore(ctx context.Context, p *plan.Plan) (string, error) {
 
 // underAnotherName looks for a lost evidence file of the same rows, or renaming the ledger would allow a second adoption.
 func underAnotherName(ctx context.Context, p *plan.Plan, folder string) (string, error) {
-	top, err := git(ctx, folder, "rev-parse", "--show-toplevel")
+	top, err := history(ctx, folder, "rev-parse", "--show-toplevel")
 	if err != nil {
 		return "", err
 	}
-	added, err := git(ctx, top, "log", "--all", "--no-renames", "--diff-filter=A", "--name-only", "-z", "--format=%x00%h", "--", "*"+plan.EvidenceSuffix)
+	added, err := history(ctx, top, "log", "--all", "--no-renames", "--diff-filter=A", "--name-only", "-z", "--format=%x00%h", "--", "*"+plan.EvidenceSuffix)
 	if err != nil {
 		return "", err
 	}
@@ -61,7 +60,7 @@ func underAnotherName(ctx context.Context, p *plan.Plan, folder string) (string,
 		if _, err := os.Stat(path); err == nil || !near {
 			continue // it belongs to another config
 		}
-		evidence, err := git(ctx, top, "show", commit+":"+name)
+		evidence, err := history(ctx, top, "show", commit+":"+name)
 		if err != nil {
 			return "", err
 		}
@@ -82,13 +81,10 @@ func inRepository(folder string) bool {
 	return found
 }
 
-func git(ctx context.Context, folder string, args ...string) (string, error) {
-	out, err := exec.CommandContext(ctx, "git", append([]string{"-C", folder}, args...)...).Output()
-	if exit := new(exec.ExitError); errors.As(err, &exit) {
-		err = errors.New(strings.TrimSpace(string(exit.Stderr)))
-	}
+func history(ctx context.Context, folder string, args ...string) (string, error) {
+	out, err := git.Output(ctx, folder, args...)
 	if err != nil {
 		return "", fmt.Errorf("cannot read git history: %w", err)
 	}
-	return strings.TrimSpace(string(out)), nil
+	return strings.TrimSpace(out), nil
 }

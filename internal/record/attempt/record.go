@@ -39,7 +39,7 @@ type Record struct {
 	// Edited names a source that changed before the attempt ended, so Sources may not be what ran.
 	Edited string `json:"edited,omitempty"`
 
-	Trouble  Trouble `json:"trouble,omitzero"`
+	Faults  Faults `json:"trouble,omitzero"`
 	ExitCode int     `json:"exit_code"`
 	// Output is the part of the log that explains an attempt which is no result.
 	Output string `json:"output,omitempty"`
@@ -62,8 +62,8 @@ type Stack struct {
 	Ready    time.Time         `json:"ready,omitzero"`
 }
 
-// Trouble holds what was seen to go wrong, each in a sentence for the user. Several may be set.
-type Trouble struct {
+// Faults holds what was seen to go wrong, each in a sentence for the user. Several may be set.
+type Faults struct {
 	Interrupted string `json:"interrupted,omitempty"`
 	TimedOut    string `json:"timed_out,omitempty"`
 	Blocked     string `json:"blocked,omitempty"`

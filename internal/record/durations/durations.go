@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
-	"maps"
 	"math"
 	"os"
 	"time"
@@ -71,14 +70,18 @@ func read(path string) (map[string]time.Duration, error) {
 }
 
 // Update writes the measured durations into the file, and keeps those of other units.
-func Update(path string, measured map[string]time.Duration) error {
+func Update(path string, units []plan.Unit, lastTook func(plan.Unit) (time.Duration, bool)) error {
 	known, err := read(path)
 	if errors.Is(err, fs.ErrNotExist) {
 		known = map[string]time.Duration{}
 	} else if err != nil {
 		return err
 	}
-	maps.Copy(known, measured)
+	for _, unit := range units {
+		if took, measured := lastTook(unit); measured {
+			known[unit.ID] = took
+		}
+	}
 	stored := file{Version: version, Generator: "confrun", Seconds: map[string]float64{}}
 	for unit, took := range known {
 		stored.Seconds[unit] = math.Ceil(took.Seconds()*10) / 10

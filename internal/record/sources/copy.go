@@ -2,16 +2,17 @@ package sources
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"io/fs"
 	"os"
-	"os/exec"
+	"path"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"github.com/confrun/confrun/compose"
-	"github.com/confrun/confrun/internal/record/store"
 	"github.com/confrun/confrun/internal/sys/files"
+	"github.com/confrun/confrun/internal/sys/git"
 	"github.com/confrun/confrun/plan"
 )
 
@@ -29,9 +30,8 @@ func Copy(ctx context.Context, p *plan.Plan, dir string) (string, error) {
 	}
 	for _, stack := range p.Stacks { // a stack may be made from the copy, and needs its .env even if git ignores that
 		for _, name := range compose.SourceFiles(p.Root, stack) {
-			if info, err := os.Stat(p.Path(name)); err == nil && !info.IsDir() && holds(top, p.Path(name)) {
-				within, _ := filepath.Rel(top, p.Path(name))
-				names = append(names, filepath.ToSlash(within))
+			if within, inside := files.Within(top, p.Path(name)); inside {
+				names = append(names, within)
 			}
 		}
 	}
@@ -40,10 +40,7 @@ func Copy(ctx context.Context, p *plan.Plan, dir string) (string, error) {
 			return "", fmt.Errorf("cannot copy the working tree: %w", err)
 		}
 	}
-	within, err := filepath.Rel(top, p.Root)
-	if err != nil {
-		return "", err
-	}
+	within, _ := files.Within(top, p.Root)
 	root := filepath.Join(dir, within)
 	return root, os.MkdirAll(root, 0o755)
 }
@@ -57,12 +54,8 @@ func goWorkspaces(p *plan.Plan, top string) (names []string, err error) {
 	for _, transport := range p.Transports {
 		switch dir, found := files.FindAbove(p.Path(transport.Dir), "go.work"); {
 		case found && holds(top, dir):
-			within, _ := filepath.Rel(top, dir)
-			for _, file := range []string{"go.work", "go.work.sum"} {
-				if _, err := os.Stat(filepath.Join(dir, file)); err == nil {
-					names = append(names, filepath.ToSlash(filepath.Join(within, file)))
-				}
-			}
+			within, _ := files.Within(top, dir)
+			names = append(names, path.Join(within, "go.work"), path.Join(within, "go.work.sum"))
 		case found && transport.Runner == "go":
 			return nil, fmt.Errorf("the Go workspace in %s lies outside the repository, so a copy would build other code; move it in, or set GOWORK=off", dir)
 		}
@@ -73,10 +66,8 @@ func goWorkspaces(p *plan.Plan, top string) (names []string, err error) {
 // topOf finds the folder that holds the repository, the config and every transport's dir.
 func topOf(ctx context.Context, p *plan.Plan) string {
 	top := p.Root
-	if up, err := exec.CommandContext(ctx, "git", "-C", p.Root, "rev-parse", "--show-cdup").Output(); err == nil {
-		if exec.CommandContext(ctx, "git", "-C", p.Root, "check-ignore", "-q", p.File).Run() != nil {
-			top = filepath.Join(p.Root, strings.TrimSpace(string(up)))
-		}
+	if up, err := git.Output(ctx, p.Root, "rev-parse", "--show-cdup"); err == nil && !git.Ignores(ctx, p.File) {
+		top = filepath.Join(p.Root, up)
 	}
 	for _, transport := range p.Transports {
 		for !holds(top, p.Path(transport.Dir)) && top != filepath.Dir(top) {
@@ -87,8 +78,8 @@ func topOf(ctx context.Context, p *plan.Plan) string {
 }
 
 func holds(dir, path string) bool {
-	within, err := filepath.Rel(dir, path)
-	return err == nil && filepath.IsLocal(within)
+	_, inside := files.Within(dir, path)
+	return inside
 }
 
 func copyEntry(top, dir, name string) error {
@@ -107,8 +98,11 @@ func copyEntry(top, dir, name string) error {
 		return os.Symlink(target, to)
 	}
 	info, err := os.Stat(from)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	}
 	if err != nil || !info.Mode().IsRegular() {
 		return err
 	}
-	return store.CopyFile(from, to, info.Mode().Perm())
+	return files.Copy(from, to, info.Mode().Perm())
 }

@@ -6,27 +6,27 @@ import (
 	"context"
 	"io/fs"
 	"os"
-	"os/exec"
 	"path"
 	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/confrun/confrun/internal/record/store"
+	"github.com/confrun/confrun/internal/sys/git"
 )
 
 // list names the files under dir that git does not ignore, sorted, with forward slashes. Outside a
 // repository, and in a folder that is ignored as a whole, that is every file.
 func list(ctx context.Context, dir string) ([]string, error) {
-	out, err := exec.CommandContext(ctx, "git", "-C", dir, "ls-files", "-z", "--cached", "--others", "--exclude-standard").Output()
+	listed := git.Files(ctx, dir, "--cached", "--others", "--exclude-standard")
 	if ctx.Err() != nil {
 		return nil, ctx.Err()
 	}
-	if err != nil || len(out) == 0 {
+	if len(listed) == 0 {
 		return walk(dir)
 	}
 	var names []string
-	for name := range strings.SplitSeq(strings.TrimSuffix(string(out), "\x00"), "\x00") {
+	for _, name := range listed {
 		info, err := os.Lstat(filepath.Join(dir, name))
 		switch {
 		case err != nil: // tracked, and deleted

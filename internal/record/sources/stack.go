@@ -3,12 +3,11 @@ package sources
 import (
 	"context"
 	"os"
-	"os/exec"
 	"path"
-	"path/filepath"
 	"slices"
 
 	"github.com/confrun/confrun/compose"
+	"github.com/confrun/confrun/internal/sys/git"
 	"github.com/confrun/confrun/plan"
 )
 
@@ -31,7 +30,7 @@ func ReadStack(ctx context.Context, p *plan.Plan, spec *plan.Stack, leaveOut fun
 	stack := &Stack{spec: spec}
 	for _, name := range compose.SourceFiles(p.Root, spec) {
 		path := p.Path(name)
-		if !slices.Contains(spec.Compose, name) && exec.CommandContext(ctx, "git", "-C", filepath.Dir(path), "check-ignore", "-q", filepath.Base(path)).Run() == nil {
+		if !slices.Contains(spec.Compose, name) && git.Ignores(ctx, path) {
 			continue
 		}
 		part := stackPart{name: name}

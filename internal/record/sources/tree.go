@@ -36,8 +36,12 @@ func ReadTree(ctx context.Context, dir string, leaveOut func(path string) bool) 
 	if err != nil {
 		return nil, err
 	}
-	names = slices.DeleteFunc(names, func(name string) bool { return leaveOut(filepath.Join(dir, name)) })
-	files, err := iter.MapErr(names, func(name *string) (file, error) { return hashFile(filepath.Join(dir, *name)) })
+	files, err := iter.MapErr(names, func(name *string) (file, error) {
+		if path := filepath.Join(dir, *name); !leaveOut(path) {
+			return hashFile(path)
+		}
+		return file{}, nil
+	})
 	if err != nil {
 		return nil, err
 	}

@@ -2,10 +2,10 @@ package store
 
 import (
 	"errors"
-	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"github.com/confrun/confrun/internal/sys/files"
 )
@@ -49,16 +49,12 @@ func (s *Store) Merge(dir string) (Merged, error) {
 	return merged, err
 }
 
-func (s *Store) mergeStore(other *Store) (int, error) {
+func (s *Store) mergeStore(other *Store) (added int, err error) {
 	units, err := os.ReadDir(filepath.Join(other.Dir, attemptsFolder))
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return 0, err
 	}
-	added := 0
-	for _, unit := range units {
-		if !unit.IsDir() {
-			continue
-		}
+	for _, unit := range slices.DeleteFunc(units, func(unit fs.DirEntry) bool { return !unit.IsDir() }) {
 		entries, err := listRecords(filepath.Join(other.Dir, attemptsFolder, unit.Name()))
 		if err != nil {
 			return added, err
@@ -112,11 +108,8 @@ func (s *Store) mergeRecord(other *Store, unit string, e *entry) (bool, error) {
 	if err := copyLogs(filepath.Join(other.Dir, logsFolder, unit, e.id), filepath.Join(s.Dir, logsFolder, unit, e.id)); err != nil {
 		return false, err
 	}
-	data, err := readAtMost(filepath.Join(from, e.fileName()), maxRecordBytes)
+	data, err := files.Head(filepath.Join(from, e.fileName()), maxRecordBytes)
 	if err != nil {
-		return false, err
-	}
-	if err := os.MkdirAll(to, 0o755); err != nil {
 		return false, err
 	}
 	return true, files.Replace(filepath.Join(to, e.fileName()), data)
@@ -124,32 +117,14 @@ func (s *Store) mergeRecord(other *Store, unit string, e *entry) (bool, error) {
 
 // copyLogs takes plain files only: a link in a downloaded folder could point anywhere.
 func copyLogs(from, to string) error {
-	files, _ := os.ReadDir(from)
-	for _, file := range files {
+	entries, _ := os.ReadDir(from)
+	for _, file := range entries {
 		if !file.Type().IsRegular() {
 			continue
 		}
-		if err := CopyFile(filepath.Join(from, file.Name()), filepath.Join(to, file.Name()), 0o644); err != nil {
+		if err := files.Copy(filepath.Join(from, file.Name()), filepath.Join(to, file.Name()), 0o644); err != nil {
 			return err
 		}
 	}
 	return nil
-}
-
-// CopyFile copies a file's content, making the folders that it needs.
-func CopyFile(from, to string, mode fs.FileMode) error {
-	source, err := os.Open(from)
-	if err != nil {
-		return err
-	}
-	defer source.Close()
-	if err := os.MkdirAll(filepath.Dir(to), 0o755); err != nil {
-		return err
-	}
-	target, err := os.OpenFile(to, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, mode)
-	if err != nil {
-		return err
-	}
-	_, err = io.Copy(target, source)
-	return errors.Join(err, target.Close())
 }

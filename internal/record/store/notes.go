@@ -67,8 +67,5 @@ func (s *Store) SaveManifest(tree string, manifest func() map[string]string) err
 	if err != nil {
 		return err
 	}
-	if err := os.MkdirAll(dir, 0o755); err != nil {
-		return err
-	}
 	return files.Replace(path, data)
 }

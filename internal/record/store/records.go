@@ -1,12 +1,10 @@
 package store
 
 import (
-	"bytes"
 	"crypto/rand"
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -54,9 +52,8 @@ func NewID(at time.Time) string {
 }
 
 // Attempts lists a unit's records on the given sources, oldest first; with "", on any sources.
-func (s *Store) Attempts(unit plan.Unit, sources string) ([]*attempt.Record, error) {
-	var records []*attempt.Record
-	err := s.withUnit(unit.ID, func(u *unitRecords) error {
+func (s *Store) Attempts(unit plan.Unit, sources string) (records []*attempt.Record, err error) {
+	err = s.withUnit(unit.ID, func(u *unitRecords) error {
 		for _, e := range u.entries {
 			if sources != "" && e.sources != sources {
 				continue
@@ -102,7 +99,7 @@ func (s *Store) Begin(r *attempt.Record) error {
 		}
 		r.Version, r.ID = attempt.Version, NewID(at)
 		e := &entry{id: r.ID, sources: r.Sources}
-		if err := errors.Join(os.MkdirAll(u.dir, 0o755), os.MkdirAll(s.LogDir(r), 0o755)); err != nil {
+		if err := os.MkdirAll(s.LogDir(r), 0o755); err != nil {
 			return err
 		}
 		if err := u.write(e, r); err != nil {
@@ -196,7 +193,7 @@ func (u *unitRecords) load(e *entry, unit plan.Unit) error {
 
 func readRecord(dir string, e *entry) (*attempt.Record, error) {
 	path := filepath.Join(dir, e.fileName())
-	data, err := readAtMost(path, maxRecordBytes)
+	data, err := files.Head(path, maxRecordBytes)
 	if err != nil {
 		return nil, err
 	}
@@ -209,16 +206,4 @@ func readRecord(dir string, e *entry) (*attempt.Record, error) {
 		return nil, errDamaged
 	}
 	return r, nil
-}
-
-func readAtMost(path string, limit int64) ([]byte, error) {
-	file, err := os.Open(path)
-	if err != nil {
-		return nil, err
-	}
-	defer file.Close()
-	const usualRecord = 4 << 10
-	data := bytes.NewBuffer(make([]byte, 0, usualRecord))
-	_, err = data.ReadFrom(io.LimitReader(file, limit))
-	return data.Bytes(), err
 }

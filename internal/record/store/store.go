@@ -42,9 +42,6 @@ func Open(dir string) (*Store, error) {
 
 // Create makes the folder, which ignores itself in git.
 func (s *Store) Create() error {
-	if err := os.MkdirAll(s.Dir, 0o755); err != nil {
-		return err
-	}
 	for name, content := range map[string]string{".gitignore": "*\n", Marker: markerContent} {
 		path := filepath.Join(s.Dir, name)
 		if _, err := os.Stat(path); errors.Is(err, fs.ErrNotExist) {

@@ -2,6 +2,7 @@
 package github
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"io"
@@ -10,14 +11,15 @@ import (
 	"strings"
 	"time"
 
+	"github.com/confrun/confrun/internal/project"
 	"github.com/confrun/confrun/internal/record/store"
 	"github.com/confrun/confrun/internal/schedule"
 	"github.com/confrun/confrun/plan"
 )
 
 const (
-	// MostJobs is as many as a matrix holds.
-	MostJobs = 256
+	// mostJobs is as many as a matrix holds.
+	mostJobs = 256
 
 	// A job output holds 1 MB, counted in UTF-16.
 	mostMatrixBytes = 500_000
@@ -33,9 +35,19 @@ type job struct {
 	Units string `json:"job"`
 }
 
-// ByStack gives each stack one job, so that a broker boots once. Units with no stack go by transport.
-func ByStack(units []plan.Unit) [][]plan.Unit {
-	var jobs [][]plan.Unit
+// Split gives the units of each job: as many shards as asked for and allowed, or else one job for each stack.
+func Split(p *project.Project, scope *schedule.Scope, units []plan.Unit, shards int) ([][]plan.Unit, error) {
+	if jobs := byStack(units); shards == 0 && len(jobs) <= mostJobs {
+		return jobs, nil
+	}
+	if shards > mostJobs {
+		scope.Notef("a matrix holds at most %d jobs, so that is how many there are", mostJobs)
+	}
+	return scope.Shards(p, units, min(cmp.Or(shards, mostJobs), mostJobs))
+}
+
+// byStack gives each stack one job, so that a broker boots once. Units with no stack go by transport.
+func byStack(units []plan.Unit) (jobs [][]plan.Unit) {
 	index := map[any]int{}
 	for _, unit := range units {
 		var key any = unit.Transport

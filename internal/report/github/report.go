@@ -6,11 +6,12 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"path/filepath"
 	"strings"
 
-	"github.com/confrun/confrun/internal/gate"
+	"github.com/confrun/confrun/internal/ledger/gate"
 	"github.com/confrun/confrun/internal/report"
+	"github.com/confrun/confrun/internal/sys/files"
+	"github.com/confrun/confrun/internal/sys/safe"
 	"github.com/confrun/confrun/plan"
 )
 
@@ -68,7 +69,7 @@ func annotate(out io.Writer, p *plan.Plan, units []gate.Unit) {
 					properties = fmt.Sprintf("file=%s,line=%d,%s", escapeProperty.Replace(inWorkspace(p, failure.File)), failure.Line, properties)
 				}
 				message := strings.TrimSpace(remark.Headline() + "\n" + remark.Detail)
-				fmt.Fprintln(out, report.Inert("::error "+properties+"::"+escapeData.Replace(message)))
+				fmt.Fprintln(out, safe.Inert("::error "+properties+"::"+escapeData.Replace(message)))
 			}
 		}
 	}
@@ -76,8 +77,8 @@ func annotate(out io.Writer, p *plan.Plan, units []gate.Unit) {
 
 // inWorkspace gives a file's path as annotations need it: from the top of the repository.
 func inWorkspace(p *plan.Plan, file string) string {
-	if relative, err := filepath.Rel(os.Getenv("GITHUB_WORKSPACE"), p.Path(file)); err == nil && filepath.IsLocal(relative) {
-		return filepath.ToSlash(relative)
+	if relative, inside := files.Within(os.Getenv("GITHUB_WORKSPACE"), p.Path(file)); inside {
+		return relative
 	}
 	return file
 }

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/confrun/confrun/internal/gate"
+	"github.com/confrun/confrun/internal/ledger/gate"
 	"github.com/confrun/confrun/internal/report"
 	"github.com/confrun/confrun/internal/verdict"
 )

@@ -74,7 +74,7 @@ func Render(p *project.Project, units []plan.Unit) ([]byte, error) {
 		if records[unit.ID], err = p.Store.Attempts(unit, ""); err != nil {
 			return nil, err
 		}
-		current[unit.ID] = status.CurrentSources(p, unit)
+		current[unit.ID] = p.CurrentSources(unit)
 	}
 
 	content := page{Style: template.CSS(style), Made: time.Now().UTC(), Commit: p.Commit(), Sheet: sheet, Timelines: timelines(records)}

@@ -90,7 +90,7 @@ func judgedCell(p *project.Project, book *ledger.Book, unit plan.Unit, f verdict
 	if standing := book.Standing(unit, f); standing != ledger.NotDeferred {
 		cell.Standing = standing.String()
 	}
-	stale := cell.Evidence != nil && cell.Evidence.IsStale(CurrentSources(p, unit))
+	stale := cell.Evidence != nil && cell.Evidence.IsStale(p.CurrentSources(unit))
 	cell.Stale = stale && cell.Claimed.Claims()
 	if cell.Claimed.Claim == ledger.Unknown {
 		cell.explain(p, unit, book.WithRemembered(unit, f), stale)

@@ -6,8 +6,8 @@ import (
 	"unicode/utf8"
 
 	"github.com/confrun/confrun/internal/ledger"
+	"github.com/confrun/confrun/internal/sys/safe"
 	"github.com/confrun/confrun/internal/verdict"
-	"github.com/confrun/confrun/logs"
 )
 
 const (
@@ -99,11 +99,11 @@ func (s *Sheet) writeGrid(out *strings.Builder, style Style) map[string]bool {
 	used := map[string]bool{}
 	header := []string{""}
 	for _, column := range s.Columns {
-		header = append(header, OneLine(column, longestName))
+		header = append(header, safe.Line(column, longestName))
 	}
 	lines := make([][]string, len(s.Rows))
 	for i, row := range s.Rows {
-		lines[i] = []string{OneLine(row.Name, 2*longestName)}
+		lines[i] = []string{safe.Line(row.Name, 2*longestName)}
 		for _, cell := range row.Cells {
 			lines[i] = append(lines[i], symbols(cell, used))
 		}
@@ -162,14 +162,4 @@ func colour(c *Cell) string {
 		return dim
 	}
 	return yellow
-}
-
-// OneLine makes users' text one bounded line that a terminal shows as text, and that GitHub Actions
-// does not take for a workflow command.
-func OneLine(text string, maxBytes int) string {
-	text = strings.ReplaceAll(strings.Join(strings.Fields(logs.Clean(text, maxBytes)), " "), "##[", "## [")
-	if rest, found := strings.CutPrefix(text, "::"); found {
-		return ": :" + rest
-	}
-	return text
 }

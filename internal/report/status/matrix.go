@@ -57,7 +57,7 @@ func Matrix(p *project.Project, units []plan.Unit) (*Sheet, error) {
 	if err != nil {
 		return nil, err
 	}
-	findings, err := Findings(p, units)
+	findings, err := p.AllFindings(units)
 	if err != nil {
 		return nil, err
 	}

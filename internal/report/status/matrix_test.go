@@ -15,6 +15,7 @@ import (
 	"github.com/confrun/confrun/internal/project"
 	"github.com/confrun/confrun/internal/record/attempt"
 	"github.com/confrun/confrun/internal/record/store"
+	"github.com/confrun/confrun/internal/sys/safe"
 	"github.com/confrun/confrun/plan"
 )
 
@@ -116,7 +117,7 @@ func TestALargeMatrixStaysReadable(t *testing.T) {
 }
 
 func TestOneLineLeavesNothingToActOn(t *testing.T) {
-	if got := OneLine("::error::a\x1b[2J\r\n::stop ##[b]", 100); got != ": :error::a ::stop ## [b]" {
+	if got := safe.Line("::error::a\x1b[2J\r\n::stop ##[b]", 100); got != ": :error::a ::stop ## [b]" {
 		t.Errorf("got %q", got)
 	}
 }

@@ -5,12 +5,17 @@ import (
 	"cmp"
 	"fmt"
 	"io"
+	"os"
 	"slices"
 	"strings"
 
+	"github.com/confrun/confrun/internal/project"
+	"github.com/confrun/confrun/internal/record/attempt"
+	"github.com/confrun/confrun/internal/sys/exit"
 	"github.com/confrun/confrun/internal/sys/suggest"
 	"github.com/confrun/confrun/logs"
 	"github.com/confrun/confrun/plan"
+	"github.com/confrun/confrun/runners"
 )
 
 const (
@@ -109,4 +114,34 @@ func (c Check) Print(out io.Writer) {
 		line("    and %d more", len(c.unclaimed)-mostShown)
 	}
 	line("\n%d of %d names match their tests; %d tests belong to no class", c.patterns-len(c.gaps), c.patterns, len(c.unclaimed))
+}
+
+// InReports lists the tests in reports of a whole suite.
+func InReports(p *project.Project, paths []string) (names []string, err error) {
+	for _, path := range paths {
+		tests, err := runners.ReadReport(path)
+		if err != nil {
+			return nil, exit.Usagef("cannot read the report %s: %v", path, err)
+		}
+		for _, test := range tests {
+			if !test.Parent {
+				names = append(names, p.Redact(test.Name))
+			}
+		}
+	}
+	return names, nil
+}
+
+// InAttempts lists the tests that each unit's newest whole attempt reported.
+func InAttempts(p *project.Project, units []plan.Unit) (names []string, err error) {
+	for _, unit := range units {
+		whole := len(p.Whole(unit).Expected)
+		newest, err := p.Store.Newest(unit, func(r *attempt.Record) bool { return r.ReachedTests && len(r.Checks) >= whole })
+		if newest == nil {
+			return nil, cmp.Or(err, exit.Usagef("%s has not run as a whole, so its tests are unknown; run `confrun exec` first, or name a report of the suite with --report", unit.ID))
+		}
+		reported, _ := os.ReadFile(p.Store.TestNames(newest))
+		names = append(names, strings.FieldsFunc(p.Redact(string(reported)), func(r rune) bool { return r == '\n' })...)
+	}
+	return names, nil
 }

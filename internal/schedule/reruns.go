@@ -1,7 +1,6 @@
 package schedule
 
 import (
-	"context"
 	"slices"
 	"time"
 
@@ -78,55 +77,27 @@ func failedOnlyShared(behaviour string, thisRun []*attempt.Record) bool {
 }
 
 // trialReruns gives the behaviours on trial another try when their class timed out, perhaps in another.
-func (l *lane) trialReruns(job *Job) []rerun {
-	history := l.history[job]
-	if cause, _ := verdict.Ending(history[len(history)-1]); cause != verdict.TimedOut || len(job.Unit.Behaviours) == 1 {
+func trialReruns(job Job, newest *attempt.Record, all []Job) (reruns []rerun) {
+	if cause, _ := verdict.Ending(newest); cause != verdict.TimedOut || len(job.Unit.Behaviours) == 1 {
 		return nil
 	}
-	var reruns []rerun
 	for _, b := range job.Unit.Behaviours {
 		aimedAt := func(other Job) bool { return other.Unit.ID == job.Unit.ID && other.Mutant.Behaviour == b.ID }
-		if aimedAt(*job) || job.Mutant.Path == "" && slices.ContainsFunc(l.trials, aimedAt) {
+		if aimedAt(job) || job.Mutant.Path == "" && slices.ContainsFunc(all, aimedAt) {
 			reruns = append(reruns, rerun{afterTimeout, []string{b.ID}})
 		}
 	}
 	return reruns
 }
 
-func (l *lane) reruns(job *Job) []rerun {
-	history := l.history[job]
-	if l.Retries == 0 || len(history) == 0 {
-		return nil
-	}
-	if job.Mutant != nil {
-		return l.trialReruns(job)
-	}
-	findings, _ := l.project.FindingsOnStack(job.Unit) // read without error before the run began
-	return nextReruns(findings, history)
-}
-
-// rerun makes a unit's automatic re-runs, each alone on the stack.
-func (l *lane) rerun(ctx context.Context, job *Job) {
-	for range l.Retries {
-		var used time.Duration
-		queue := l.reruns(job)
-		for len(queue) > 0 && used < splitBudgets*job.Unit.Budget && ctx.Err() == nil && l.broken == nil {
-			next := queue[0]
-			queue = queue[1:]
-			l.launch(ctx, &task{job: job, unit: job.Unit.Only(next.behaviours...), alone: true, rerun: next.reason})
-			l.drain()
-			used += l.history[job][len(l.history[job])-1].Duration
-			if next.reason == toConfirm || job.Mutant != nil {
-				continue
-			}
-			findings, _ := l.project.FindingsOnStack(job.Unit.Only(next.behaviours...))
-			for _, f := range findings {
-				if needsConfirming(f) {
-					queue = slices.Insert(queue, 0, rerun{toConfirm, []string{f.Behaviour}})
-				}
-			}
+// confirmations gives the second passes that a re-run has made due. They come before the rest of its round.
+func confirmations(done rerun, findings []verdict.Finding) (reruns []rerun) {
+	for _, f := range findings {
+		if done.reason != toConfirm && slices.Contains(done.behaviours, f.Behaviour) && needsConfirming(f) {
+			reruns = append(reruns, rerun{toConfirm, []string{f.Behaviour}})
 		}
 	}
+	return reruns
 }
 
 // Longest bounds the time that one run of the units can take: as if nothing ran side by side, every

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"path"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -13,6 +14,8 @@ import (
 	"github.com/confrun/confrun/compose"
 	"github.com/confrun/confrun/internal/project"
 	"github.com/confrun/confrun/internal/schedule"
+	"github.com/confrun/confrun/internal/sys/exit"
+	"github.com/confrun/confrun/internal/sys/files"
 	"github.com/confrun/confrun/internal/verdict"
 	"github.com/confrun/confrun/plan"
 )
@@ -26,12 +29,13 @@ type Case struct {
 }
 
 // Cases lists what to try on the units' behaviours: the given patches, or else those in the config.
-func Cases(units []plan.Unit, patches []string) []Case {
-	var cases []Case
+func Cases(p *plan.Plan, units []plan.Unit, patches []string) (cases []Case, err error) {
 	for _, unit := range units {
 		here := func(on string) bool { return strings.EqualFold(on, unit.Transport.Name+"/"+unit.Configuration.Name) }
 		for _, b := range unit.Behaviours {
 			for _, patch := range patches {
+				absolute, _ := filepath.Abs(patch)
+				patch, _ = files.Within(p.Root, absolute)
 				cases = append(cases, Case{Unit: unit, Behaviour: b.ID, Patch: patch})
 			}
 			for _, mutant := range b.Mutants {
@@ -41,7 +45,15 @@ func Cases(units []plan.Unit, patches []string) []Case {
 			}
 		}
 	}
-	return cases
+	if len(cases) == 0 {
+		return nil, exit.Usagef("no selected behaviour has a mutant; give --patch FILE, or list patches under the behaviour's `mutants`")
+	}
+	for _, c := range cases {
+		if !files.IsRegular(p.Path(c.Patch)) {
+			return nil, exit.Usagef("there is no patch file %s; make one with `git diff > FILE`", files.Nearby(p.Path(c.Patch)))
+		}
+	}
+	return cases, nil
 }
 
 // Jobs gives each case's whole class without a patch, and then with each. A stack that is already running
@@ -101,10 +113,23 @@ func Run(ctx context.Context, p *project.Project, cases []Case, options schedule
 		if err != nil {
 			return err
 		}
-		if f := findings[0].LastResult(); c.Fate == verdict.Killed && (f.Kind == verdict.Failed || f.Kind == verdict.Flaky) {
+		if f := findings[0].LastResult(); c.Fate == verdict.Killed && f.Kind.Fails() {
 			c.Fate, c.Killers, c.AlsoHit = verdict.AlreadyFailed, nil, nil
 			c.Detail = fmt.Sprintf("it has failed %d of %d without the patch, so a failure with it shows nothing", f.Failures, f.Results)
 		}
+	}
+	return nil
+}
+
+// Conclude gives the error with which the tried cases end a command: none if every mutant was killed.
+func Conclude(cases []Case) error {
+	switch {
+	case slices.ContainsFunc(cases, func(c Case) bool { return c.Fate == verdict.Survived || c.Fate == verdict.AlreadyFailed }):
+		return exit.With(exit.Failure, nil)
+	case slices.ContainsFunc(cases, func(c Case) bool { return strings.HasPrefix(c.Detail, schedule.PatchRejected) }):
+		return exit.Usagef("%s; make it again with `git diff` on the current sources", schedule.PatchRejected)
+	case slices.ContainsFunc(cases, func(c Case) bool { return c.Fate != verdict.Killed }):
+		return exit.With(exit.NoResult, nil)
 	}
 	return nil
 }

@@ -7,6 +7,7 @@ import (
 	"github.com/confrun/confrun/internal/ledger"
 	"github.com/confrun/confrun/internal/project"
 	"github.com/confrun/confrun/internal/record/attempt"
+	"github.com/confrun/confrun/internal/sys/exit"
 	"github.com/confrun/confrun/internal/verdict"
 	"github.com/confrun/confrun/plan"
 )
@@ -20,6 +21,11 @@ const (
 	NoResult                   // run it again
 	Red                        // a conformance failure
 )
+
+// Exit gives the exit code of a run that comes to this.
+func (s Signal) Exit() exit.Code {
+	return [...]exit.Code{exit.NoResult, Green: exit.OK, NoResult: exit.NoResult, Red: exit.Failure}[s]
+}
 
 // Behaviour is one finding beside its cell.
 type Behaviour struct {
@@ -84,7 +90,7 @@ func (g Gate) Judge(unit plan.Unit) (Unit, error) {
 	if judged.Newest == nil {
 		judged.Stale = g.Project.Stale(unit)
 	}
-	judged.ClearsAfter = g.Project.Rules().FlakyClearsAfter
+	judged.ClearsAfter = g.Project.Plan.Policy.FlakyClearsAfter
 	judged.Latest = g.Project.Latest(unit)
 	return judged, nil
 }

@@ -1,0 +1,85 @@
+package schedule
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"github.com/confrun/confrun/internal/record/attempt"
+	"github.com/confrun/confrun/internal/verdict"
+	"github.com/confrun/confrun/plan"
+)
+
+// This file and reruns.go hold the scheduler's decisions, as pure functions. The lanes only carry them out.
+
+// step is one attempt that is to be made.
+type step struct {
+	job   *Job
+	unit  plan.Unit // the job's, or part of it
+	rerun string    // why confrun runs it again by itself; "" the first time
+}
+
+// needsStackAlone reports whether nothing may run beside the step.
+func (s step) needsStackAlone() bool {
+	return s.rerun != "" || s.unit.Class.RestartsBroker || s.job.Mutant != nil
+}
+
+// dealLanes shares the jobs out, longest first, among the copies of their stacks. A job that shares
+// nothing has a lane of its own.
+func dealLanes(jobs []Job, atOnce int, lastTook func(plan.Unit) (time.Duration, bool)) (lanes [][]Job) {
+	// One at a time, as mutants always are, order gains nothing, and the given one is what users expect.
+	if atOnce > 1 && !slices.ContainsFunc(jobs, func(job Job) bool { return job.Mutant != nil }) {
+		expected := make(map[string]time.Duration, len(jobs))
+		for _, job := range jobs {
+			took, known := lastTook(job.Unit)
+			if !known {
+				took = job.Unit.Budget
+			}
+			expected[job.Unit.ID] = took
+		}
+		jobs = slices.Clone(jobs)
+		slices.SortStableFunc(jobs, func(a, b Job) int { return cmp.Compare(expected[b.Unit.ID], expected[a.Unit.ID]) })
+	}
+
+	lanesOf, dealt := map[*plan.Stack][]int{}, map[*plan.Stack]int{}
+	for _, job := range jobs {
+		stack, copies := job.Unit.Stack, 1
+		switch {
+		case job.Mutant != nil: // a trial is alone even with no stack, or one could spoil another
+		case stack == nil:
+			copies = len(jobs)
+		case stack.Fresh:
+			copies = stack.Parallel
+		}
+		if len(lanesOf[stack]) < copies {
+			lanesOf[stack], lanes = append(lanesOf[stack], len(lanes)), append(lanes, nil)
+		}
+		at := lanesOf[stack][dealt[stack]%copies]
+		lanes[at] = append(lanes[at], job)
+		dealt[stack]++
+	}
+	return lanes
+}
+
+// mayStart reports whether a step may start beside those that are running in its lane. A unit's repeats
+// are kept apart, since two runs of one test at once would share its topics.
+func mayStart(next step, running []step, spoiled bool) bool {
+	stack := next.unit.Stack
+	if len(running) == 0 {
+		return true
+	}
+	if spoiled || stack == nil || stack.Fresh || next.needsStackAlone() || len(running) >= stack.Parallel {
+		return false
+	}
+	return !slices.ContainsFunc(running, func(other step) bool { return other.job == next.job || other.needsStackAlone() })
+}
+
+// spoilsStack reports whether what an attempt may have left in the broker must not decide another.
+// The record is nil if none could be stored.
+func spoilsStack(s step, record *attempt.Record) bool {
+	if record == nil || record.Faults.BrokerLost != "" {
+		return true
+	}
+	cause, _ := verdict.Ending(record)
+	return cause.Traits().CutsTestsOff || s.unit.Stack.Fresh || s.unit.Class.RestartsBroker || s.job.Mutant != nil
+}

@@ -1,0 +1,114 @@
+package schedule
+
+import (
+	"context"
+	"os"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/confrun/confrun/compose"
+	"github.com/confrun/confrun/internal/project"
+	"github.com/confrun/confrun/internal/record/durations"
+	"github.com/confrun/confrun/internal/sys/exit"
+	"github.com/confrun/confrun/internal/sys/files"
+	"github.com/confrun/confrun/internal/verdict"
+	"github.com/confrun/confrun/plan"
+	"github.com/confrun/confrun/runners"
+)
+
+// Scope says which units a command means, and on which stacks.
+type Scope struct {
+	*plan.Selection
+	Embedded  bool
+	Durations string // the file that balances shards, if not the config's
+	// Notef tells the user of what was left out or changed.
+	Notef func(format string, args ...any)
+}
+
+// Pick gives the scope's units, once it has checked that each runner can take its transport's settings.
+func (s *Scope) Pick(p *project.Project) ([]plan.Unit, error) {
+	units, err := p.Select(*s.Selection)
+	if err != nil {
+		return nil, err
+	}
+	for _, transport := range p.Plan.Transports {
+		if err := runners.Check(transport); err != nil {
+			return nil, &plan.Error{File: files.Nearby(p.Plan.File), Line: transport.Line, Message: err.Error()}
+		}
+	}
+	if !s.Embedded {
+		return units, nil
+	}
+	var kept []plan.Unit
+	var leftOut []string
+	for _, unit := range units {
+		if embedded, has := unit.OnEmbedded(); has {
+			kept = append(kept, embedded)
+		} else {
+			leftOut = append(leftOut, unit.ID)
+		}
+	}
+	if len(leftOut) > 0 {
+		s.Notef("left out, with no embedded stack: %s", strings.Join(leftOut, ", "))
+	}
+	if len(kept) == 0 {
+		return nil, exit.Usagef("no selected unit has an embedded stack; drop --embedded, or give its transport `embedded:`")
+	}
+	return kept, nil
+}
+
+// DoWithoutDocker moves units to their embedded stacks when no engine answers, but for those that stay,
+// which may be nil. CI gets no such help: a green job there must mean the broker that was asked for.
+func (s *Scope) DoWithoutDocker(ctx context.Context, p *project.Project, units []plan.Unit, stays func(plan.Unit) bool) {
+	movable := func(unit plan.Unit) bool {
+		return unit.Stack != nil && unit.Stack.NeedsDocker() && unit.Configuration.Embedded != nil && (stays == nil || !stays(unit))
+	}
+	if inCI() || !slices.ContainsFunc(units, movable) {
+		return
+	}
+	host := newHost(p, compose.Options{})
+	defer host.Close()
+	if host.Engine(ctx) == nil || ctx.Err() != nil {
+		return
+	}
+	s.Notef("no Docker engine answers, so the embedded stacks are used")
+	for i, unit := range units {
+		if movable(unit) {
+			units[i], _ = unit.OnEmbedded()
+		}
+	}
+}
+
+func inCI() bool {
+	ci := os.Getenv("CI")
+	set, err := strconv.ParseBool(ci)
+	return set || err != nil && ci != ""
+}
+
+// Shards splits units by the durations in a file, never by local records: every job must make the same split.
+func (s *Scope) Shards(p *project.Project, units []plan.Unit, n int) ([][]plan.Unit, error) {
+	known, err := durations.ForPlan(p.Plan, s.Durations)
+	return plan.Shard(units, known, n), exit.AsUsage(err)
+}
+
+// Unfinished narrows units to the behaviours that have no result for the current sources.
+func Unfinished(p *project.Project, units []plan.Unit) ([]plan.Unit, error) {
+	var left []plan.Unit
+	for _, unit := range units {
+		findings, err := p.FindingsOnStack(unit)
+		if err != nil {
+			return nil, err
+		}
+		var open []string
+		for _, f := range findings {
+			if f.UnlessEdited().Kind == verdict.Unproven {
+				open = append(open, f.Behaviour)
+			}
+		}
+		if len(open) > 0 {
+			left = append(left, unit.Only(open...))
+		}
+	}
+	return left, nil
+}

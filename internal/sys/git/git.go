@@ -1,0 +1,31 @@
+// Package git asks git about a working tree.
+package git
+
+import (
+	"context"
+	"errors"
+	"os/exec"
+	"path/filepath"
+	"strings"
+)
+
+// Output runs git in dir and gives what it printed, without the final newline. An error is git's own message.
+func Output(ctx context.Context, dir string, args ...string) (string, error) {
+	out, err := exec.CommandContext(ctx, "git", append([]string{"-C", dir}, args...)...).Output()
+	if exit := new(exec.ExitError); errors.As(err, &exit) {
+		return "", errors.New(strings.TrimSpace(string(exit.Stderr)))
+	}
+	return strings.TrimSuffix(string(out), "\n"), err
+}
+
+// Files gives the names that `git ls-files` lists with these arguments. Outside a repository there are none.
+func Files(ctx context.Context, dir string, args ...string) []string {
+	names, _ := Output(ctx, dir, append([]string{"ls-files", "-z"}, args...)...)
+	return strings.FieldsFunc(names, func(r rune) bool { return r == 0 })
+}
+
+// Ignores reports whether git ignores the file or folder.
+func Ignores(ctx context.Context, path string) bool {
+	_, err := Output(ctx, filepath.Dir(path), "check-ignore", "-q", filepath.Base(path))
+	return err == nil
+}

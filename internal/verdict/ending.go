@@ -1,0 +1,103 @@
+package verdict
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/confrun/confrun/internal/record/attempt"
+)
+
+// Ending says why an attempt is not a result, in a word and in a sentence. The cause is empty for a
+// complete attempt.
+func Ending(r *attempt.Record) (Cause, string) {
+	for i := range causes {
+		if detail := causes[i].seen(r); detail != "" {
+			return causes[i].cause, detail
+		}
+	}
+	return "", ""
+}
+
+func unfinished(r *attempt.Record) string {
+	if r.Finished.IsZero() {
+		return "the attempt started and its record was never finished"
+	}
+	return ""
+}
+
+func crash(r *attempt.Record) string {
+	switch open := OpenTests(r); {
+	case r.Faults.Crashed != "":
+		return r.Faults.Crashed
+	case !r.ReachedTests:
+		return "the record shows no test process"
+	case len(open) > 0:
+		return open[0] + " never finished"
+	}
+	return ""
+}
+
+// OpenTests lists the tests that had started and not finished when the attempt ended.
+func OpenTests(r *attempt.Record) []string {
+	var open []string
+	for i := range r.Checks {
+		open = append(open, r.Checks[i].Open...)
+	}
+	return slices.Concat(open, r.Siblings.Open, r.Others.Open)
+}
+
+func contradiction(r *attempt.Record) string {
+	if r.Others.Failures() > 0 {
+		return "a test outside every behaviour and control failed" + quote(r.Others.Failure)
+	}
+	failures := r.Siblings.Failures()
+	for i := range r.Checks {
+		failures += r.Checks[i].Failures()
+	}
+	switch {
+	case r.ExitCode == 0 && failures > 0:
+		return "a test failed, yet the test process exited 0"
+	case r.ExitCode != 0 && failures == 0:
+		return fmt.Sprintf("no test failed, yet the test process exited %d", r.ExitCode)
+	}
+	return ""
+}
+
+func failedControl(r *attempt.Record) string {
+	for i := range r.Checks {
+		check := &r.Checks[i]
+		if check.Control == "" {
+			continue
+		}
+		if check.Failures() > 0 || check.Retried > 0 {
+			return "control " + check.Control + " failed" + quote(check.Failure)
+		}
+		if gap := shortfall(check); gap != "" {
+			return "control " + check.Control + " did not pass: " + gap
+		}
+	}
+	return r.Faults.Harness
+}
+
+// shortfall says what a check that has no failure lacks to be a pass.
+func shortfall(check *attempt.Check) string {
+	switch {
+	case check.Skipped > 0 || check.Skip != nil:
+		return "a test was skipped" + quote(check.Skip)
+	case check.Passed == 0 && len(check.Nearest) > 0:
+		return "no test matched " + check.Pattern + " (nearest: " + strings.Join(check.Nearest, ", ") + ")"
+	case check.Passed == 0:
+		return "no test matched " + check.Pattern
+	case check.Passed < check.Want:
+		return fmt.Sprintf("%s has %d of the %d results it needs", check.Pattern, check.Passed, check.Want)
+	}
+	return ""
+}
+
+func quote(note *attempt.Note) string {
+	if note == nil {
+		return ""
+	}
+	return ": " + note.String()
+}
