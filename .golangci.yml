@@ -6,23 +6,61 @@ linters:
     exhaustive: {default-signifies-exhaustive: true}
     misspell: {ignore-rules: [mosquitto]}
     depguard:
-      # Data flows one way: plan -> schedule -> runner -> record -> verdict -> ledger and reports.
+      # Data flows one way: plan -> schedule -> runners and stacks -> record -> verdict -> ledger -> report -> cli.
+      # Each rule lists the packages under internal/ that its files may import.
       rules:
+        sys:
+          files: ["**/internal/sys/**", "**/internal/toolchain/**", "**/internal/probe/**", "**/logs/*.go", "!$test"]
+          list-mode: lax
+          deny: [&later {pkg: github.com/confrun/confrun/internal/, desc: it comes later in the flow; see docs/architecture.md}]
+          allow: [github.com/confrun/confrun/internal/sys]
+        plan:
+          files: ["**/plan/*.go", "!$test"]
+          list-mode: lax
+          deny: [*later]
+          allow: [github.com/confrun/confrun/internal/sys, github.com/confrun/confrun/internal/toolchain, github.com/confrun/confrun/internal/probe]
+        runners-and-stacks:
+          files: ["**/runners/**", "**/compose/**", "!$test"]
+          list-mode: lax
+          deny: [*later]
+          allow: [github.com/confrun/confrun/internal/sys, github.com/confrun/confrun/internal/toolchain, github.com/confrun/confrun/internal/probe, github.com/confrun/confrun/internal/results, github.com/confrun/confrun/internal/record/gist]
+        record:
+          files: ["**/internal/record/**", "!$test"]
+          list-mode: lax
+          deny: [*later]
+          allow: [github.com/confrun/confrun/internal/sys, github.com/confrun/confrun/internal/toolchain, github.com/confrun/confrun/internal/record]
+        verdict:
+          files: ["**/internal/verdict/**", "!$test"]
+          list-mode: lax
+          deny: [*later]
+          allow: [github.com/confrun/confrun/internal/record/attempt]
+        running:
+          files: ["**/internal/project/**", "**/internal/schedule/**", "!$test"]
+          list-mode: lax
+          deny: [*later]
+          allow: [github.com/confrun/confrun/internal/sys, github.com/confrun/confrun/internal/toolchain, github.com/confrun/confrun/internal/record, github.com/confrun/confrun/internal/verdict, github.com/confrun/confrun/internal/project, github.com/confrun/confrun/internal/schedule]
+        ledger-rules:
+          files: ["**/internal/ledger/*.go", "**/internal/ledger/table/**", "!$test"]
+          list-mode: lax
+          deny: [*later]
+          allow: [github.com/confrun/confrun/internal/record/attempt, github.com/confrun/confrun/internal/record/gist, github.com/confrun/confrun/internal/verdict, github.com/confrun/confrun/internal/ledger/table]
+        ledger:
+          files: ["**/internal/ledger/**", "!$test"]
+          list-mode: lax
+          deny: [*later]
+          allow: [github.com/confrun/confrun/internal/sys, github.com/confrun/confrun/internal/record, github.com/confrun/confrun/internal/verdict, github.com/confrun/confrun/internal/project, github.com/confrun/confrun/internal/ledger]
         pure:
-          files: ["**/internal/verdict/*.go", "**/internal/record/attempt/*.go", "**/internal/ledger/*.go", "!$test"]
+          files: ["**/internal/verdict/**", "**/internal/record/attempt/**", "**/internal/ledger/*.go", "**/internal/ledger/table/**", "!$test"]
           deny:
             - {pkg: os, desc: the judge and the ledger's rules are pure}
-            - {pkg: github.com/confrun/confrun/internal/record/store, desc: the judge and the ledger's rules are pure}
-        running:
-          files: ["**/plan/**", "**/runners/**", "**/compose/**", "**/logs/**", "**/internal/schedule/**", "**/internal/record/store/**", "**/internal/verdict/**", "!$test"]
+        report:
+          files: ["**/internal/report/**", "!$test"]
           deny:
-            - {pkg: github.com/confrun/confrun/internal/ledger, desc: running tests never touches the ledger}
-            - {pkg: github.com/confrun/confrun/internal/ledger/ledgerfile, desc: running tests never touches the ledger}
-            - {pkg: github.com/confrun/confrun/internal/report, desc: reporters listen to events}
-        facts:
-          files: ["**/plan/**", "**/runners/**", "**/compose/**", "**/logs/**", "!$test"]
+            - {pkg: github.com/confrun/confrun/internal/ledger/claims, desc: a report changes no claim}
+        cli:
+          files: ["**/internal/cli/**", "!$test"]
           deny:
-            - {pkg: github.com/confrun/confrun/internal/verdict, desc: runners and stacks report facts and judge nothing}
+            - {pkg: github.com/confrun/confrun/internal/verdict, desc: cli is wiring and judges nothing}
   exclusions:
     presets: [std-error-handling]
 issues:

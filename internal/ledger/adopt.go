@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/confrun/confrun/internal/ledger/table"
 	"github.com/confrun/confrun/internal/record/attempt"
 	"github.com/confrun/confrun/internal/verdict"
 	"github.com/confrun/confrun/plan"
@@ -21,7 +22,7 @@ func (b *Book) Adopt(newest Newest, stamp Stamp) (adopted int, refused []Problem
 	case b.table == nil:
 		return 0, []Problem{b.noTable()}
 	}
-	entries := map[address]*entry{}
+	entries := map[table.Address]*entry{}
 	b.eachCell(func(at place, cell Cell) {
 		if err := b.vetInherited(at.row, at.behaviour, cell, newest); err != nil {
 			refused = append(refused, b.problemAt(at, Failure, err.Error()))
@@ -45,7 +46,7 @@ func (b *Book) MissedAdoption() (claims int) {
 		return 0
 	}
 	b.eachCell(func(at place, cell Cell) {
-		if cell.Claims() && b.entries[addressOf(at.row, at.behaviour)] == nil {
+		if cell.Claims() && b.entries[table.At(at.row, at.behaviour)] == nil {
 			claims++
 		}
 	})
@@ -53,7 +54,7 @@ func (b *Book) MissedAdoption() (claims int) {
 }
 
 func (b *Book) vetInherited(row, behaviour string, cell Cell, newest Newest) error {
-	if b.behaviours[key(behaviour)] == "" {
+	if b.behaviours[table.Key(behaviour)] == "" {
 		return nil
 	}
 	if err := b.checkCell(row, cell); err != nil {
@@ -63,7 +64,7 @@ func (b *Book) vetInherited(row, behaviour string, cell Cell, newest Newest) err
 	if !configured || !cell.Claims() {
 		return nil
 	}
-	r := newest(unit, b.behaviours[key(behaviour)])
+	r := newest(unit, b.behaviours[table.Key(behaviour)])
 	if r == nil {
 		return nil
 	}
@@ -88,10 +89,10 @@ func (b *Book) checkCell(row string, cell Cell) error {
 }
 
 func (b *Book) unitAt(row, behaviour string) (plan.Unit, bool) {
-	c := b.configurations[key(row)]
+	c := b.configurations[table.Key(row)]
 	if c == nil {
 		return plan.Unit{}, false
 	}
-	unit, found := c.units[key(behaviour)]
+	unit, found := c.units[table.Key(behaviour)]
 	return unit, found
 }

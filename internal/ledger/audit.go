@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/confrun/confrun/internal/ledger/table"
 	"github.com/confrun/confrun/internal/verdict"
 	"github.com/confrun/confrun/plan"
 )
@@ -38,7 +39,7 @@ func (b *Book) Audit(present Present, complete bool) Report {
 	report := Report{Problems: b.auditShape()}
 	var stale []place // one for each row, with all its stale behaviours: an edit makes whole rows stale
 	b.eachCell(func(at place, cell Cell) {
-		if b.behaviours[key(at.behaviour)] == "" {
+		if b.behaviours[table.Key(at.behaviour)] == "" {
 			return
 		}
 		note := func(severity Severity, err error) {
@@ -53,9 +54,9 @@ func (b *Book) Audit(present Present, complete bool) Report {
 		unit, configured := b.unitAt(at.row, at.behaviour)
 		var f verdict.Finding
 		if configured && cell.Claims() {
-			f = present.Finding(unit, b.behaviours[key(at.behaviour)])
+			f = present.Finding(unit, b.behaviours[table.Key(at.behaviour)])
 		}
-		evidence, err := b.verify(b.entries[addressOf(at.row, at.behaviour)], cell)
+		evidence, err := b.verify(b.entries[table.At(at.row, at.behaviour)], cell)
 		switch {
 		case err != nil:
 			note(Failure, b.unbacked(cell, err, f))
@@ -145,30 +146,30 @@ func (b *Book) auditShape() []Problem {
 	fail := func(line int, format string, args ...any) {
 		problems = append(problems, Problem{File: b.plan.Ledger, Line: line, Message: fmt.Sprintf(format, args...)})
 	}
-	t := b.table
-	for i := 1; i < len(t.header.cells); i++ {
-		if name := t.header.text(i); b.behaviours[key(name)] == "" {
-			fail(t.header.number, "the column %s is no behaviour in the config; remove it, or add it to a class", quoted(name))
+	header := b.table.Header()
+	for _, name := range header.Cells {
+		if b.behaviours[table.Key(name)] == "" {
+			fail(header.Line, "the column %s is no behaviour in the config; remove it, or add it to a class", quoted(name))
 		}
 	}
-	for _, row := range t.rows {
-		name := row.text(0)
-		if b.configurations[key(name)] == nil && !b.isUndeclared(name) {
-			fail(row.number, "the row %s is not in the config; remove it, give it as a configuration's `row`, or use `confrun ledger rename-row`", quoted(name))
+	for _, row := range b.table.Rows() {
+		name := row.Name
+		if b.configurations[table.Key(name)] == nil && !b.isUndeclared(name) {
+			fail(row.Line, "the row %s is not in the config; remove it, give it as a configuration's `row`, or use `confrun ledger rename-row`", quoted(name))
 		}
-		if surplus := (line{cells: row.cells[min(len(row.cells), len(t.header.cells)):]}); !surplus.isBlank() {
-			fail(row.number, "the row %s has more cells than the header; remove them, or write a pipe within a cell as \\|", quoted(name))
+		if surplus := row.Cells[min(len(row.Cells), len(header.Cells)):]; strings.Join(surplus, "") != "" {
+			fail(row.Line, "the row %s has more cells than the header; remove them, or write a pipe within a cell as \\|", quoted(name))
 		}
 	}
-	rows, columns := b.complete(t.clone())
+	rows, columns := b.complete(b.copyOfTable())
 	for _, name := range columns {
-		fail(t.header.number, "the column %s is missing; `confrun ledger add` adds it", quoted(name))
+		fail(header.Line, "the column %s is missing; `confrun ledger add` adds it", quoted(name))
 	}
 	for _, name := range rows {
-		fail(t.header.number, "the row %s is missing; `confrun ledger add` adds it", quoted(name))
+		fail(header.Line, "the row %s is missing; `confrun ledger add` adds it", quoted(name))
 	}
 	for _, e := range b.opened {
-		if _, found := t.cell(e.address()); !found {
+		if _, found := b.cellAt(e.address()); !found {
 			problems = append(problems, Problem{File: b.plan.Evidence, Row: e.Row, Behaviour: e.Behaviour,
 				Message: "the ledger has no cell for this evidence; restore the cell, or drop the evidence with `confrun ledger prune`"})
 		}

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/confrun/confrun/internal/ledger/table"
 	"github.com/confrun/confrun/internal/verdict"
 )
 
@@ -79,10 +80,10 @@ func TestAuditJudgesResealedEvidenceAgain(t *testing.T) {
 			w := newWorld(t).withDeferral("too early")
 			w.change(func(b *Book) {
 				e := *b.opened[0]
-				b.table.put(e.Row, e.Behaviour, Cell{})
+				put(b.table, e.Row, e.Behaviour, Cell{})
 				test.forge(b, &e)
-				b.entries = map[address]*entry{e.address(): e.sealed()}
-				b.table.put(e.Row, e.Behaviour, parseCell(e.Cell))
+				b.entries = map[table.Address]*entry{e.address(): e.sealed()}
+				put(b.table, e.Row, e.Behaviour, parseCell(e.Cell))
 			})
 			w.wantAudit(Failure, test.want)
 		})
@@ -133,7 +134,7 @@ func TestReformattedEvidenceReadsTheSame(t *testing.T) {
 		t.Fatal(err)
 	}
 	sorted, _ := json.MarshalIndent(document, "", "\t")
-	w.evidence = []byte(byteOrderMark + strings.ReplaceAll(string(sorted), "\n", "\r\n"))
+	w.evidence = []byte(table.ByteOrderMark + strings.ReplaceAll(string(sorted), "\n", "\r\n"))
 	w.wantCleanAudit()
 }
 

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/confrun/confrun/internal/ledger/table"
 	"github.com/confrun/confrun/plan"
 )
 
@@ -15,10 +16,10 @@ type Book struct {
 	configurations map[string]*configuration // by the key of their row
 	behaviours     map[string]string         // ids by key
 
-	text  string // as it was read
-	table *table // nil while the text has none
+	text  string       // as it was read
+	table *table.Table // nil while the text has none
 
-	entries     map[address]*entry
+	entries     map[table.Address]*entry
 	attempts    map[string]*witness // by digest
 	opened      []*entry            // the entries as they were read
 	withGrounds func() []*entry     // those of opened that rest on a failure or a block
@@ -32,11 +33,6 @@ type configuration struct {
 	units map[string]plan.Unit // by the key of each behaviour
 }
 
-// address names a cell by the keys of its row and column.
-type address struct{ row, behaviour string }
-
-func addressOf(row, behaviour string) address { return address{key(row), key(behaviour)} }
-
 // ConfigurationID gives the "transport/configuration" of a unit.
 func ConfigurationID(unit plan.Unit) string {
 	return unit.Transport.Name + "/" + unit.Configuration.Name
@@ -48,7 +44,7 @@ func Open(p *plan.Plan, text, evidence []byte) (*Book, error) {
 	b := &Book{
 		plan: p, text: string(text), hasEvidence: evidence != nil,
 		configurations: map[string]*configuration{}, behaviours: map[string]string{},
-		entries: map[address]*entry{}, attempts: map[string]*witness{},
+		entries: map[table.Address]*entry{}, attempts: map[string]*witness{},
 	}
 	b.withGrounds = sync.OnceValue(func() []*entry {
 		return slices.DeleteFunc(slices.Clone(b.opened), func(e *entry) bool { return e.Ground == "" })
@@ -71,17 +67,17 @@ func Open(p *plan.Plan, text, evidence []byte) (*Book, error) {
 func (b *Book) readPlan() error {
 	for _, unit := range b.plan.Units {
 		id, row := ConfigurationID(unit), unit.Configuration.Row
-		c := b.configurations[key(row)]
+		c := b.configurations[table.Key(row)]
 		if c == nil {
 			c = &configuration{id: id, row: row, units: map[string]plan.Unit{}}
-			b.configurations[key(row)] = c
+			b.configurations[table.Key(row)] = c
 		}
 		if c.id != id {
 			return b.errorAt(0, "%s and %s would share the row %s; give one of them another `row`", c.id, id, quoted(row))
 		}
 		for _, behaviour := range unit.Behaviours {
-			c.units[key(behaviour.ID)] = unit
-			b.behaviours[key(behaviour.ID)] = behaviour.ID
+			c.units[table.Key(behaviour.ID)] = unit
+			b.behaviours[table.Key(behaviour.ID)] = behaviour.ID
 		}
 	}
 	return nil
@@ -98,17 +94,29 @@ func (b *Book) Cell(unit plan.Unit, behaviour string) Cell {
 
 // CellAt is Cell for a row that may have no configuration.
 func (b *Book) CellAt(row, behaviour string) Cell {
-	cell, _ := b.table.cell(addressOf(row, behaviour))
+	cell, _ := b.cellAt(table.At(row, behaviour))
 	return cell
 }
 
+// cellAt reports false where the ledger lacks the row or the column.
+func (b *Book) cellAt(at table.Address) (Cell, bool) {
+	if text, found := b.table.Cell(at); found {
+		return parseCell(text), true
+	}
+	return Cell{}, false
+}
+
+// put leaves a cell that already says the same as it was typed.
+func put(t *table.Table, row, behaviour string, cell Cell) {
+	if text, found := t.Cell(table.At(row, behaviour)); !found || parseCell(text) != cell {
+		t.Set(row, behaviour, cell.String())
+	}
+}
+
 // Rows lists the names of the ledger's rows.
-func (b *Book) Rows() []string {
-	var names []string
-	if b.table != nil {
-		for _, row := range b.table.rows {
-			names = append(names, row.text(0))
-		}
+func (b *Book) Rows() (names []string) {
+	for _, row := range b.table.Rows() {
+		names = append(names, row.Name)
 	}
 	return names
 }
@@ -119,42 +127,42 @@ func (b *Book) UndeclaredRows() []string {
 }
 
 func (b *Book) isUndeclared(row string) bool {
-	return strings.HasSuffix(key(row), "(not yet declared)") && b.configurations[key(row)] == nil
+	return strings.HasSuffix(table.Key(row), "(not yet declared)") && b.configurations[table.Key(row)] == nil
 }
 
 // WithPass gives a copy of the ledger's text in which the units' cells read Pass, for suites that
 // generate their skips from it. The Book itself does not change.
 func (b *Book) WithPass(units []plan.Unit) []byte {
-	t := b.fullTable()
-	if b.table != nil {
-		t = b.table.clone()
-	}
+	t := b.copyOfTable()
 	for _, unit := range units {
 		for _, behaviour := range unit.Behaviours {
-			t.put(unit.Configuration.Row, behaviour.ID, Cell{Claim: Pass})
+			put(t, unit.Configuration.Row, behaviour.ID, Cell{Claim: Pass})
 		}
 	}
 	return []byte(t.String())
 }
 
-// fullTable makes a table of Unknown cells for the whole plan.
-func (b *Book) fullTable() *table {
-	t := newTable(b.text)
-	b.complete(t)
+// copyOfTable gives the table as it now reads, or where there is none, one of Unknown cells for the whole plan.
+func (b *Book) copyOfTable() *table.Table {
+	t, _ := b.findTable(string(b.Text()))
+	if t == nil {
+		t = table.New(b.text)
+		b.complete(t)
+	}
 	return t
 }
 
 // complete adds the plan's columns and rows that the table lacks, and names them.
-func (b *Book) complete(t *table) (rows, columns []string) {
+func (b *Book) complete(t *table.Table) (rows, columns []string) {
 	for _, class := range b.plan.Classes {
 		for _, behaviour := range class.Behaviours {
-			if t.addColumn(behaviour.ID) {
+			if t.AddColumn(behaviour.ID) {
 				columns = append(columns, behaviour.ID)
 			}
 		}
 	}
 	for _, unit := range b.plan.Units {
-		if t.addRow(unit.Configuration.Row) {
+		if t.AddRow(unit.Configuration.Row) {
 			rows = append(rows, unit.Configuration.Row)
 		}
 	}
@@ -176,8 +184,8 @@ func (b *Book) CheckText() error {
 		return nil
 	}
 	found, err := b.findTable(b.table.String())
-	if err == nil && (found == nil || found.above != b.table.above || len(found.rows) != len(b.table.rows)) {
-		return b.errorAt(0, "the table would not be found again after this change; close any open code fence or comment, and put the line %s above it", marker)
+	if err == nil && (found == nil || found.Above != b.table.Above || len(found.Rows()) != len(b.table.Rows())) {
+		return b.errorAt(0, "the table would not be found again after this change; close any open code fence or comment, and put the line %s above it", table.Marker)
 	}
 	return err
 }

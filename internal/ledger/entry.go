@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/confrun/confrun/internal/ledger/table"
 	"github.com/confrun/confrun/internal/record/attempt"
 	"github.com/confrun/confrun/internal/verdict"
 )
@@ -48,7 +49,7 @@ type witness struct {
 	intact bool // it is stored under its own digest
 }
 
-func (e *entry) address() address { return addressOf(e.Row, e.Behaviour) }
+func (e *entry) address() table.Address { return table.At(e.Row, e.Behaviour) }
 
 func (e entry) sealed() *entry {
 	e.Seal = ""
@@ -61,7 +62,7 @@ func (e *entry) backs(cell Cell) bool {
 	if cell.Claim == Unknown {
 		cell.Note = ""
 	}
-	return cell.Claim != Unreadable && key(e.Cell) == key(cell.String())
+	return cell.Claim != Unreadable && table.Key(e.Cell) == table.Key(cell.String())
 }
 
 // witnesses gives an entry's attempts, unless it or they are not as confrun wrote them.

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/confrun/confrun/internal/ledger/table"
 	"github.com/confrun/confrun/internal/record/attempt"
 	"github.com/confrun/confrun/internal/verdict"
 )
@@ -37,8 +38,8 @@ var ErrNoEvidence = errors.New("it has no evidence")
 // Evidence judges a cell's evidence again, and gives it if it earns what the cell says. It gives nil
 // and no error for a cell that claims nothing and has none.
 func (b *Book) Evidence(row, behaviour string) (*Evidence, error) {
-	at := addressOf(row, behaviour)
-	cell, _ := b.table.cell(at)
+	at := table.At(row, behaviour)
+	cell, _ := b.cellAt(at)
 	return b.verify(b.entries[at], cell)
 }
 
@@ -90,7 +91,7 @@ func (b *Book) judgeAgain(e *entry, cell Cell, records []*attempt.Record) (verdi
 	if !strings.HasPrefix(newest.Unit, cmp.Or(e.RanAs, e.Configuration)+"/") {
 		return verdict.Finding{}, fmt.Errorf("its evidence is from the unit %s", quoted(newest.Unit))
 	}
-	if c := b.configurations[key(e.Row)]; c != nil && c.id != e.Configuration {
+	if c := b.configurations[table.Key(e.Row)]; c != nil && c.id != e.Configuration {
 		return verdict.Finding{}, fmt.Errorf("its evidence is from %s, and the row is now that of %s; after a renaming, use `confrun ledger rename-row`",
 			quoted(e.Configuration), c.id)
 	}

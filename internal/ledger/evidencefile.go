@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/confrun/confrun/internal/ledger/table"
 	"github.com/confrun/confrun/internal/record/attempt"
 	"github.com/confrun/confrun/plan"
 )
@@ -25,7 +26,7 @@ type evidenceFile struct {
 }
 
 func (b *Book) readEvidence(data []byte) error {
-	file, err := b.decodeEvidence(bytes.TrimPrefix(data, []byte(byteOrderMark)))
+	file, err := b.decodeEvidence(bytes.TrimPrefix(data, []byte(table.ByteOrderMark)))
 	if err != nil {
 		return err
 	}
@@ -75,19 +76,19 @@ func (b *Book) decodeEvidence(data []byte) (*evidenceFile, error) {
 // HasClaimsFor reports whether an evidence file speaks of any of the plan's rows.
 func HasClaimsFor(p *plan.Plan, evidence []byte) bool {
 	b, err := Open(p, nil, evidence)
-	return err == nil && slices.ContainsFunc(b.opened, func(e *entry) bool { return b.configurations[key(e.Row)] != nil })
+	return err == nil && slices.ContainsFunc(b.opened, func(e *entry) bool { return b.configurations[table.Key(e.Row)] != nil })
 }
 
 func (b *Book) evidenceError(line int, problem string) error {
 	return &plan.Error{File: b.plan.Evidence, Line: max(line, 1),
-		Message: "the evidence cannot be read: " + squeeze(problem) + "; restore it from git, or finish merging it"}
+		Message: "the evidence cannot be read: " + table.Squeeze(problem) + "; restore it from git, or finish merging it"}
 }
 
 // agreement counts the claims that the entries back, less the entries that their cells contradict.
 func (b *Book) agreement(entries []*entry) int {
 	score := 0
 	for _, e := range entries {
-		switch cell, found := b.table.cell(e.address()); {
+		switch cell, found := b.cellAt(e.address()); {
 		case !found || !e.backs(cell):
 			score--
 		case cell.Claims():

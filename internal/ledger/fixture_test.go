@@ -128,7 +128,7 @@ func blocked(r *attempt.Record) {
 }
 
 func (w *world) finding(unit plan.Unit, behaviour string) verdict.Finding {
-	rules := (&Book{plan: w.plan}).rules()
+	rules := verdict.RulesOf(w.plan)
 	on := func(stack string) verdict.Finding {
 		return verdict.Judge(verdict.Subject{Unit: unit.ID, Behaviour: behaviour, Sources: w.sources + stack}, w.attempts, rules)
 	}

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/confrun/confrun/internal/ledger/table"
 	"github.com/confrun/confrun/internal/record/attempt"
 	"github.com/confrun/confrun/internal/verdict"
 	"github.com/confrun/confrun/plan"
@@ -12,7 +13,7 @@ import (
 // remembered gives a cell's entry and attempts if they are intact, whatever the cell now says. They
 // outlive .confrun, so they are all that a fresh clone knows of earlier runs.
 func (b *Book) remembered(unit plan.Unit, behaviour string) (*entry, []*attempt.Record) {
-	e := b.entries[addressOf(unit.Configuration.Row, behaviour)]
+	e := b.entries[table.At(unit.Configuration.Row, behaviour)]
 	if e == nil {
 		return nil, nil
 	}

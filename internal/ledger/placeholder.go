@@ -8,6 +8,8 @@ import (
 	"strings"
 	"unicode"
 	"unicode/utf8"
+
+	"github.com/confrun/confrun/internal/ledger/table"
 )
 
 const (
@@ -33,8 +35,8 @@ type Deferral struct {
 }
 
 func (d Deferral) cell() Cell {
-	cell := Cell{Claim: Deferred, Issue: strings.TrimPrefix(squeeze(d.Issue), "#")}
-	if name := strings.TrimPrefix(squeeze(d.SignOff), "@"); name != "" {
+	cell := Cell{Claim: Deferred, Issue: strings.TrimPrefix(table.Squeeze(d.Issue), "#")}
+	if name := strings.TrimPrefix(table.Squeeze(d.SignOff), "@"); name != "" {
 		cell.SignOff = "@" + name
 	}
 	return cell
@@ -73,7 +75,7 @@ func (s Statements) check() error {
 		{"--attempted", s.Attempted, "what was attempted"},
 		{"--blocker", s.Blocker, "what still blocks"},
 	} {
-		switch text := squeeze(statement.text); {
+		switch text := table.Squeeze(statement.text); {
 		case text == "":
 			problems = append(problems, fmt.Errorf("%s is missing: say %s", statement.flag, statement.asks))
 		case utf8.RuneCountInString(text) > maxStatement:
@@ -87,7 +89,7 @@ func (s Statements) check() error {
 
 // CheckRef says why text cannot be a Fixed cell's reference.
 func CheckRef(ref string) error {
-	switch ref = squeeze(ref); {
+	switch ref = table.Squeeze(ref); {
 	case utf8.RuneCountInString(ref) > maxRef:
 		return fmt.Errorf("the reference is over the limit of %d characters", maxRef)
 	case isPlaceholder(ref):

@@ -1,6 +1,10 @@
 package ledger
 
-import "fmt"
+import (
+	"fmt"
+
+	"github.com/confrun/confrun/internal/ledger/table"
+)
 
 // Severity is how much a Problem counts. The zero value is Failure.
 type Severity int
@@ -33,7 +37,7 @@ func (p Problem) String() string {
 	if p.Row != "" {
 		where += ": " + p.Row + " " + p.Behaviour
 	}
-	return squeeze(where + ": " + p.Message)
+	return table.Squeeze(where + ": " + p.Message)
 }
 
 // place is a cell as the ledger names it.
@@ -51,19 +55,19 @@ func (b *Book) noTable() Problem {
 		return Problem{File: b.plan.Ledger, Message: "there is no ledger; `confrun ledger add` starts one, and `ledger` in the config names another file"}
 	}
 	return Problem{File: b.plan.Ledger, Message: "no table outside code and comments has the config's behaviours as columns and claims as cells; " +
-		"put the line " + marker + " above yours, or start one with `confrun ledger add`"}
+		"put the line " + table.Marker + " above yours, or start one with `confrun ledger add`"}
 }
 
-// eachCell visits the table's cells, row by row.
+// eachCell visits the table's cells, row by row. As in Markdown, a row that stops short has empty cells.
 func (b *Book) eachCell(visit func(place, Cell)) {
-	columns := make([]string, len(b.table.header.cells))
-	for i := range columns {
-		columns[i] = b.table.header.text(i)
-	}
-	for _, row := range b.table.rows {
-		name := row.text(0)
-		for i := 1; i < len(columns); i++ {
-			visit(place{name, columns[i], row.number}, parseCell(row.text(i)))
+	columns := b.table.Header().Cells
+	for _, row := range b.table.Rows() {
+		for i, column := range columns {
+			text := ""
+			if i < len(row.Cells) {
+				text = row.Cells[i]
+			}
+			visit(place{row.Name, column, row.Line}, parseCell(text))
 		}
 	}
 }

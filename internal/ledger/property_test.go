@@ -7,6 +7,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/confrun/confrun/internal/ledger/table"
 	"github.com/confrun/confrun/internal/record/attempt"
 	"github.com/confrun/confrun/plan"
 )
@@ -76,7 +77,7 @@ func (h *history) step() {
 	case n < 48:
 		h.attempts, h.truths = nil, map[string][]truth{}
 	case n < 70:
-		h.record(unit, behaviour, Request{pick(h.random, "", "", "#7"), sometimes(), sometimes(), sometimes()})
+		h.record(unit, behaviour, Request{pick(h.random, "", "", "#7"), false, sometimes(), sometimes(), sometimes()})
 	case n < 90:
 		if truths := h.current(name); h.tryDefer(unit, behaviour) != nil && len(truths) > 0 && truths[len(truths)-1].shows == "nothing" {
 			h.seen["refused after a non-result"]++
@@ -87,9 +88,11 @@ func (h *history) step() {
 		h.change(func(b *Book) { b.Prune() })
 		return
 	default:
-		h.change(func(b *Book) { b.table.put(row, behaviour, parseCell(pick(h.random, "Pass", deferredText, "Unknown"))) })
+		h.change(func(b *Book) {
+			put(b.table, row, behaviour, parseCell(pick(h.random, "Pass", deferredText, "Unknown")))
+		})
 		h.typed[name] = true
-		if evidence, _ := h.open().Evidence(row, behaviour); evidence != nil && !before.entries[addressOf(row, behaviour)].backs(h.open().CellAt(row, behaviour)) {
+		if evidence, _ := h.open().Evidence(row, behaviour); evidence != nil && !before.entries[table.At(row, behaviour)].backs(h.open().CellAt(row, behaviour)) {
 			h.t.Errorf("a typed cell has evidence")
 		}
 		h.seen["typed"]++
@@ -139,7 +142,7 @@ func (h *history) current(name string) []truth {
 
 // check holds a cell that a command may have changed against what the generator knows.
 func (h *history) check(before, after *Book, unit plan.Unit, behaviour string) {
-	name, at := unit.ID+behaviour, addressOf(unit.Configuration.Row, behaviour)
+	name, at := unit.ID+behaviour, table.At(unit.Configuration.Row, behaviour)
 	cell, old, now := after.Cell(unit, behaviour), before.entries[at], after.entries[at]
 	evidence, err := after.Evidence(unit.Configuration.Row, behaviour)
 	if now == nil && old == nil || now != nil && old != nil && now.Seal == old.Seal {

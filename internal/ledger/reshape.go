@@ -4,8 +4,10 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
+	"github.com/confrun/confrun/internal/ledger/table"
 	"github.com/confrun/confrun/internal/record/attempt"
 	"github.com/confrun/confrun/internal/verdict"
 )
@@ -14,7 +16,7 @@ import (
 // names them.
 func (b *Book) AddMissing() (rows, columns []string) {
 	if b.table == nil {
-		b.table = newTable(b.text)
+		b.table = table.New(b.text)
 	}
 	return b.complete(b.table)
 }
@@ -23,18 +25,18 @@ func (b *Book) AddMissing() (rows, columns []string) {
 // reports whether it is new.
 func (b *Book) AddUndeclared(transport string) (row string, added bool) {
 	if b.table == nil {
-		b.table = b.fullTable()
+		b.table = b.copyOfTable()
 	}
-	row = squeeze(transport) + " / (not yet declared)"
-	return row, b.table.addRow(row)
+	row = table.Squeeze(transport) + " / (not yet declared)"
+	return row, b.table.AddRow(row)
 }
 
 // HasRow reports whether the ledger has the row.
-func (b *Book) HasRow(name string) bool { return b.table != nil && b.table.rowAt[key(name)] != nil }
+func (b *Book) HasRow(name string) bool { return b.table.HasRow(name) }
 
 // RowOf gives the config's name for a row, given that name or its transport/configuration.
 func (b *Book) RowOf(name string) (row string, found bool) {
-	if c := b.configurations[key(name)]; c != nil {
+	if c := b.configurations[table.Key(name)]; c != nil {
 		return c.row, true
 	}
 	return b.rowOfID(name)
@@ -52,21 +54,20 @@ func (b *Book) rowOfID(id string) (row string, found bool) {
 // RenameRow gives a row, with its evidence, the name that the config now has for it. The two names
 // are the same where only the transport or configuration behind the row was renamed.
 func (b *Book) RenameRow(from, to string, newest Newest) error {
-	if !b.HasRow(from) || b.configurations[key(to)] == nil {
+	if !b.HasRow(from) || b.configurations[table.Key(to)] == nil {
 		return errors.New("the old name must be a row of the ledger, and the new one a row of the config")
 	}
-	row, target := b.table.rowAt[key(from)], b.configurations[key(to)]
-	occupant := b.table.rowAt[key(to)]
-	if c := b.configurations[key(from)]; c != nil && c != target {
+	target, occupied := b.configurations[table.Key(to)], b.HasRow(to) && table.Key(to) != table.Key(from)
+	if c := b.configurations[table.Key(from)]; c != nil && c != target {
 		return fmt.Errorf("%s is still the row of %s, and its claims say nothing of %s", quoted(from), c.id, target.id)
 	}
-	if occupant != nil && occupant != row && !b.isUnused(occupant) {
+	if occupied && !b.isUnused(to) {
 		return fmt.Errorf("the row %s has claims or notes of its own, which would be lost", quoted(to))
 	}
 
 	moved := map[*entry]*entry{}
 	for at, e := range b.entries {
-		if at.row != key(from) {
+		if at.Row != table.Key(from) {
 			continue
 		}
 		renamed, err := b.rebind(e, target, newest)
@@ -79,22 +80,17 @@ func (b *Book) RenameRow(from, to string, newest Newest) error {
 		delete(b.entries, e.address())
 		b.entries[renamed.address()] = renamed
 	}
-	if occupant != nil && occupant != row {
-		b.table.removeRow(occupant)
+	if occupied {
+		b.table.RemoveRow(to)
 	}
-	if row.text(0) != target.row {
-		b.table.renameRow(row, target.row)
-	}
+	b.table.RenameRow(from, target.row)
 	return nil
 }
 
-func (b *Book) isUnused(row *line) bool {
-	for column := 1; column < len(row.cells); column++ {
-		if parseCell(row.text(column)) != (Cell{}) || b.entries[addressOf(row.text(0), b.table.header.text(column))] != nil {
-			return false
-		}
-	}
-	return true
+func (b *Book) isUnused(row string) bool {
+	return !slices.ContainsFunc(b.table.Header().Cells, func(behaviour string) bool {
+		return b.CellAt(row, behaviour) != (Cell{}) || b.entries[table.At(row, behaviour)] != nil
+	})
 }
 
 // rebind seals an entry for another row, unless that would launder it.
@@ -110,8 +106,8 @@ func (b *Book) rebind(old *entry, target *configuration, newest Newest) (*entry,
 	if owner, _ := b.rowOfID(e.Configuration); owner != "" && owner != target.row {
 		return nil, fmt.Errorf("its evidence is from %s, which is still in the config, and says nothing of %s", e.Configuration, target.id)
 	}
-	if unit, found := target.units[key(e.Behaviour)]; found && e.Configuration != target.id {
-		if err := vetMoved(&e, newest(unit, b.behaviours[key(e.Behaviour)])); err != nil {
+	if unit, found := target.units[table.Key(e.Behaviour)]; found && e.Configuration != target.id {
+		if err := vetMoved(&e, newest(unit, b.behaviours[table.Key(e.Behaviour)])); err != nil {
 			return nil, fmt.Errorf("%s %w, so it is not %s under a new name; run it again, or earn its claims anew", target.id, err, e.Configuration)
 		}
 	}
@@ -142,7 +138,7 @@ func vetMoved(e *entry, newest *attempt.Record) error {
 // failure stays on record, as for a withdrawn Pass, so that no emulator or lucky run overrides it.
 func (b *Book) Prune() (dropped int) {
 	for at, e := range b.entries {
-		cell, found := b.table.cell(at)
+		cell, found := b.cellAt(at)
 		if found && cell.Claim != Unknown {
 			continue
 		}

@@ -3,6 +3,8 @@ package ledger
 import (
 	"strings"
 	"testing"
+
+	"github.com/confrun/confrun/internal/ledger/table"
 )
 
 func TestCellsAsPeopleTypeThem(t *testing.T) {
@@ -21,12 +23,12 @@ func TestCellsAsPeopleTypeThem(t *testing.T) {
 		`Deferred -\> \#12 (signoff: @team)`:    deferred,
 		"Deferred -&gt; #12  (sign-off: @team)": deferred,
 	} {
-		if got := parseCell(plain(raw)); got != want {
+		if got := parseCell(table.Plain(raw)); got != want {
 			t.Errorf("%q reads %+v, want %+v", raw, got, want)
 		}
 	}
 	for _, raw := range []string{"", "Passed", "Pass?", "~~Pass~~", "not Pass", "Pass (mostly)", "Fixed", "Fixed ()", "Deferred", "Deferred -> #12", "✓"} {
-		if got := parseCell(plain(raw)); got.Claim != Unreadable {
+		if got := parseCell(table.Plain(raw)); got.Claim != Unreadable {
 			t.Errorf("%q reads %+v, want it unreadable", raw, got)
 		}
 	}
@@ -34,25 +36,25 @@ func TestCellsAsPeopleTypeThem(t *testing.T) {
 
 func TestRecordChangesOneCellAndNoOtherByte(t *testing.T) {
 	const target = "@@"
-	table := strings.Replace(blankTable, "Unknown", target, 1)
+	matrix := strings.Replace(blankTable, "Unknown", target, 1)
 	claims := strings.ReplaceAll(blankTable, "Unknown", "Pass")
 	for name, document := range map[string]string{
-		"alone":            table,
-		"no final newline": strings.TrimSuffix(table, "\n"),
-		"BOM and CRLF":     byteOrderMark + strings.ReplaceAll(table+"\nprose\n", "\n", "\r\n"),
-		"CR":               strings.ReplaceAll("# Title\n\n"+table, "\n", "\r"),
-		"Latin-1 prose":    "caf\xe9 | th\xe9\n" + table + "\n\xff",
+		"alone":            matrix,
+		"no final newline": strings.TrimSuffix(matrix, "\n"),
+		"BOM and CRLF":     table.ByteOrderMark + strings.ReplaceAll(matrix+"\nprose\n", "\n", "\r\n"),
+		"CR":               strings.ReplaceAll("# Title\n\n"+matrix, "\n", "\r"),
+		"Latin-1 prose":    "caf\xe9 | th\xe9\n" + matrix + "\n\xff",
 		"no outer pipes":   "Configuration | FR-2 | FR-9\n:--|:-:|--:\nkafka / Classic | @@ | Unknown\n",
 		"odd padding":      "  |Configuration|fr-9|  FR-2|  \n  |-|-|-|\n  |**KAFKA/classic**|Unknown|\t@@   |  \n",
 		"blank rows":       "| Configuration | FR-2 | FR-9 |\n|---|---|---|\n| kafka / Consumer | Unknown | Unknown |\n\n| | | |\n<!-- c -->\n| kafka / Classic | @@ | Unknown |\n",
-		"in a fence":       "```md\n" + claims + "```\n" + table + "\n~~~~\n~~~\n" + claims + "~~~~\n",
-		"fence in a list":  "- ```\n  x\n  ```\n\n" + table,
-		"in a comment":     "<!--\n" + claims + "-->\n" + table + "<!--\n" + claims + "-->\n",
-		"indented, quoted": "    " + strings.ReplaceAll(claims, "\n", "\n    ") + "\n> " + strings.ReplaceAll(claims, "\n", "\n> ") + "\n\n" + table,
-		"decoy of notes":   "| Configuration | Why |\n|---|---|\n| kafka / Classic | slow |\n\n" + table + "\n| A | B | C |\n|-|-|-|\n| 1 | 2 | 3 |\n",
-		"decoy of timings": strings.ReplaceAll(blankTable, "Unknown", "12 s") + "\n" + table,
-		"decoy excerpt":    table + "\n| Configuration | FR-2 |\n|---|---|\n| kafka / Classic | Pass |\n",
-		"marked":           claims + "\n" + marker + "\n\n" + table,
+		"in a fence":       "```md\n" + claims + "```\n" + matrix + "\n~~~~\n~~~\n" + claims + "~~~~\n",
+		"fence in a list":  "- ```\n  x\n  ```\n\n" + matrix,
+		"in a comment":     "<!--\n" + claims + "-->\n" + matrix + "<!--\n" + claims + "-->\n",
+		"indented, quoted": "    " + strings.ReplaceAll(claims, "\n", "\n    ") + "\n> " + strings.ReplaceAll(claims, "\n", "\n> ") + "\n\n" + matrix,
+		"decoy of notes":   "| Configuration | Why |\n|---|---|\n| kafka / Classic | slow |\n\n" + matrix + "\n| A | B | C |\n|-|-|-|\n| 1 | 2 | 3 |\n",
+		"decoy of timings": strings.ReplaceAll(blankTable, "Unknown", "12 s") + "\n" + matrix,
+		"decoy excerpt":    matrix + "\n| Configuration | FR-2 |\n|---|---|\n| kafka / Classic | Pass |\n",
+		"marked":           claims + "\n" + table.Marker + "\n\n" + matrix,
 	} {
 		t.Run(name, func(t *testing.T) {
 			w := newWorld(t)
@@ -86,7 +88,7 @@ func TestAmbiguousLedgersNameTheCause(t *testing.T) {
 		strings.Replace(blankTable, "FR-9", "fr-2", 1):       `:1: the column "fr-2" is there twice`,
 		strings.Replace(blankTable, "|---|---|", "|---|", 1): ":2: this line has 2 cells and the header has 3",
 		"\xff\xfe|\x00": "save it as UTF-8",
-		marker + "\n" + strings.Repeat("|a", 600) + "\n|-\n" + strings.Repeat("|r\n", 600): "limit of 250000 cells",
+		table.Marker + "\n" + strings.Repeat("|a", 600) + "\n|-\n" + strings.Repeat("|r\n", 600): "limit of 250000 cells",
 	} {
 		_, err := Open(p, []byte(document), nil)
 		wantError(t, err, want)
@@ -153,8 +155,8 @@ func TestUsersTextStaysText(t *testing.T) {
 func FuzzOpen(f *testing.F) {
 	w := newWorld(f).withDeferral("it arrived at once")
 	f.Add(w.text, w.evidence)
-	f.Add([]byte(byteOrderMark+"```\n|a|\n```\r\nx|FR-2\r\n-|-\r\nkafka/classic|**Pass**\r\n\r\n<!-- -->\n|y\\||"), []byte(`{"version":1}`))
-	f.Add([]byte(marker+"\n|a|\n|-|\n|b|c|\n"), []byte(`{"version":1,"claims":[{}],"next":[],"attempts":{"a":{}}}`))
+	f.Add([]byte(table.ByteOrderMark+"```\n|a|\n```\r\nx|FR-2\r\n-|-\r\nkafka/classic|**Pass**\r\n\r\n<!-- -->\n|y\\||"), []byte(`{"version":1}`))
+	f.Add([]byte(table.Marker+"\n|a|\n|-|\n|b|c|\n"), []byte(`{"version":1,"claims":[{}],"next":[],"attempts":{"a":{}}}`))
 	f.Fuzz(func(t *testing.T, text, evidence []byte) {
 		b, err := Open(w.plan, text, evidence)
 		if err != nil {
@@ -183,7 +185,7 @@ func FuzzOpen(f *testing.F) {
 			t.Fatalf("the deferral is lost (%v) in %q", err, local.text)
 		}
 		for at, cell := range before {
-			if now := again.CellAt(at.row, at.behaviour); now != cell && addressOf(at.row, at.behaviour) != addressOf("kafka / Classic", "FR-2") {
+			if now := again.CellAt(at.row, at.behaviour); now != cell && table.At(at.row, at.behaviour) != table.At("kafka / Classic", "FR-2") {
 				t.Fatalf("%v changed from %v to %v in %q", at, cell, now, local.text)
 			}
 		}

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/confrun/confrun/internal/ledger/table"
 	"github.com/confrun/confrun/internal/record/attempt"
 	"github.com/confrun/confrun/internal/verdict"
 	"github.com/confrun/confrun/plan"
@@ -38,7 +39,7 @@ func earned(old Cell, ref string) Cell {
 	case old.Claim == Fixed && (ref == "" || CheckRef(old.Ref) == nil):
 		return old
 	case ref != "":
-		return Cell{Claim: Fixed, Ref: squeeze(ref)}
+		return Cell{Claim: Fixed, Ref: table.Squeeze(ref)}
 	}
 	return Cell{Claim: Pass}
 }
@@ -57,7 +58,7 @@ func (b *Book) Defer(unit plan.Unit, behaviour string, grounds verdict.Grounds, 
 			return errors.New("it is blocked here, but the evidence holds an attempt on these sources that got past `requires`, so it can be run")
 		}
 	}
-	clean := func(statement string) string { return stamp.Redact(squeeze(stamp.Redact(statement))) }
+	clean := func(statement string) string { return stamp.Redact(table.Squeeze(stamp.Redact(statement))) }
 	e := entry{Ground: grounds.Ground(), Statements: Statements{clean(d.Cause), clean(d.Attempted), clean(d.Blocker)}}
 	if old, _ := b.Evidence(unit.Configuration.Row, behaviour); old != nil && b.Cell(unit, behaviour).Claim == Deferred && old.Since != stamp.date() {
 		e.Since = old.Since
@@ -92,7 +93,7 @@ func (b *Book) admit(unit plan.Unit, behaviour string, f verdict.Finding) error 
 
 // commit writes a cell and its evidence, provided that an audit would accept them.
 func (b *Book) commit(unit plan.Unit, cell Cell, f verdict.Finding, draft entry, stamp Stamp) error {
-	if parseCell(plain(escape(cell.String()))) != cell {
+	if parseCell(table.Plain(table.Escape(cell.String()))) != cell {
 		return fmt.Errorf("%s would not read back as it was written", quoted(cell.String()))
 	}
 	draft.Row, draft.Behaviour, draft.Cell = unit.Configuration.Row, f.Behaviour, cell.String()
@@ -113,8 +114,8 @@ func (b *Book) commit(unit plan.Unit, cell Cell, f verdict.Finding, draft entry,
 	}
 	b.entries[draft.address()] = draft.sealed()
 	if b.table == nil {
-		b.table = b.fullTable()
+		b.table = b.copyOfTable()
 	}
-	b.table.put(draft.Row, draft.Behaviour, cell)
+	put(b.table, draft.Row, draft.Behaviour, cell)
 	return nil
 }

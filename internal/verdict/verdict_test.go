@@ -168,7 +168,7 @@ func everyEnding(visit func(*attempt.Record)) {
 	tallies := []attempt.Tally{
 		{}, {Passed: 1}, {Failed: 1}, {Skipped: 1}, {Passed: 1, Retried: 1}, {Passed: 1, ParentsFailed: 1}, {Open: []string{"Test"}},
 	}
-	for faults := range 1 << 9 {
+	for set := range 1 << 9 {
 		for flags := range 1 << 4 {
 			for _, own := range tallies {
 				for _, control := range tallies[1:3] {
@@ -183,7 +183,7 @@ func everyEnding(visit func(*attempt.Record)) {
 							&faults.TimedOut, &faults.Interrupted, &faults.Blocked, &faults.StackFailed, &faults.BuildFailed,
 							&faults.BrokerLost, &faults.LogLimit, &faults.Crashed, &faults.Harness,
 						} {
-							if faults&(1<<bit) != 0 {
+							if set&(1<<bit) != 0 {
 								*field = "seen"
 							}
 						}

@@ -27,7 +27,7 @@ type mark struct {
 	applies         func(*Cell) bool
 }
 
-func claims(claim ledger.Claim) func(*Cell) bool {
+func claimed(claim ledger.Claim) func(*Cell) bool {
 	return func(c *Cell) bool { return c.Claimed.Claim == claim }
 }
 
@@ -44,11 +44,11 @@ var legend = []struct {
 	marks []mark
 }{
 	{"claim", []mark{
-		{"P", "Pass", claims(ledger.Pass)},
-		{"F", "Fixed", claims(ledger.Fixed)},
-		{"D", "Deferred", claims(ledger.Deferred)},
-		{"?", "Unknown", claims(ledger.Unknown)},
-		{"X", "unreadable", claims(ledger.Unreadable)},
+		{"P", "Pass", claimed(ledger.Pass)},
+		{"F", "Fixed", claimed(ledger.Fixed)},
+		{"D", "Deferred", claimed(ledger.Deferred)},
+		{"?", "Unknown", claimed(ledger.Unknown)},
+		{"X", "unreadable", claimed(ledger.Unreadable)},
 	}},
 	{"finding", []mark{
 		{"✓", "passed", found(verdict.Passed)},

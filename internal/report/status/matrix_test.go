@@ -11,6 +11,7 @@ import (
 
 	"github.com/confrun/confrun/internal/dev/testenv"
 	"github.com/confrun/confrun/internal/ledger"
+	"github.com/confrun/confrun/internal/ledger/claims"
 	"github.com/confrun/confrun/internal/ledger/ledgerfile"
 	"github.com/confrun/confrun/internal/project"
 	"github.com/confrun/confrun/internal/record/attempt"
@@ -58,9 +59,9 @@ func largeProject(t testing.TB, rows, attempts int) string {
 		r := storedAttempt(p, p.Plan.Units[i%len(p.Plan.Units)], time.Unix(int64(i), 0))
 		records[fmt.Sprintf("attempts/%s/%s_%s.json", store.Slug(r.Unit), r.ID, r.Sources)] = string(must(json.Marshal(r)))
 	}
-	testenv.WriteFiles(t, p.StateDir(), records)
+	testenv.WriteFiles(t, p.Store.Dir, records)
 
-	findings := must(Findings(p, p.Plan.Units))
+	findings := must(p.AllFindings(p.Plan.Units))
 	deferral := ledger.Deferral{Issue: "1", SignOff: "@messaging-team", Statements: ledger.Statements{Cause: "early", Attempted: "headers", Blocker: "no scheduler"}}
 	must(ledgerfile.Change(t.Context(), p.Plan, func(book *ledger.Book) error {
 		for i, unit := range p.Plan.Units {
@@ -135,7 +136,7 @@ func BenchmarkScale(b *testing.B) {
 		b.Run(fmt.Sprintf("audit/%d-rows", size.rows), func(b *testing.B) {
 			for b.Loop() {
 				p := must(project.Open(path))
-				if report := must(ledgerfile.Read(p.Plan)).Audit(must(Present(p)), true); report.Earned != 12*size.rows || report.Problems != nil {
+				if report := must(claims.Audit(p, true, true)); report.Earned != 12*size.rows || !report.Passed {
 					b.Fatal(report)
 				}
 			}

@@ -1,32 +1,28 @@
-package main
+package bench
 
 import (
 	"bytes"
-	"context"
 	"fmt"
 	"os"
 	"os/exec"
 	"slices"
 	"strings"
+	"testing"
 	"time"
 )
 
 type contender struct {
 	name string
-	run  func() error
+	run  func()
 }
 
 // compare runs the contenders in turns, so that a drift in the machine's speed touches all alike. Ratios
 // are to the first.
-func (b *bench) compare(title string, contenders ...contender) error {
+func compare(b *testing.B, title string, contenders ...contender) {
 	times := make([][]time.Duration, len(contenders))
-	for range b.runs {
+	for b.Loop() {
 		for i, c := range contenders {
-			began := time.Now()
-			if err := c.run(); err != nil {
-				return fmt.Errorf("%s: %w", c.name, err)
-			}
-			times[i] = append(times[i], time.Since(began))
+			times[i] = append(times[i], timed(c.run))
 		}
 	}
 	fmt.Printf("\n| %s | median | range | ratio |\n|---|---|---|---|\n", title)
@@ -34,7 +30,12 @@ func (b *bench) compare(title string, contenders ...contender) error {
 		fmt.Printf("| %s | %.3f s | %.3f to %.3f | %.2f |\n", c.name, median(times[i]),
 			slices.Min(times[i]).Seconds(), slices.Max(times[i]).Seconds(), median(times[i])/median(times[0]))
 	}
-	return nil
+}
+
+func timed(run func()) time.Duration {
+	began := time.Now()
+	run()
+	return time.Since(began)
 }
 
 func median(times []time.Duration) float64 {
@@ -44,32 +45,30 @@ func median(times []time.Duration) float64 {
 
 // shell runs commands in one folder.
 type shell struct {
-	ctx context.Context
+	*testing.B
 	dir string
 	env []string
 }
 
-func (b *bench) in(dir string, env ...string) shell { return shell{b.ctx, dir, env} }
+func (b *bench) in(dir string, env ...string) shell { return shell{b.B, dir, env} }
 
 func (s shell) command(argv ...string) *exec.Cmd {
-	command := exec.CommandContext(s.ctx, argv[0], argv[1:]...)
+	command := exec.CommandContext(s.Context(), argv[0], argv[1:]...)
 	command.Dir, command.Env = s.dir, append(os.Environ(), s.env...)
-	command.Cancel = func() error { return command.Process.Signal(os.Interrupt) }
 	return command
 }
 
-func (s shell) output(argv ...string) (string, error) {
+// do runs a command that must succeed, and gives its output.
+func (s shell) do(argv ...string) string {
 	var stderr bytes.Buffer
 	command := s.command(argv...)
 	command.Stderr = &stderr
 	out, err := command.Output()
 	if err != nil {
-		return "", fmt.Errorf("%.200s: %w\n%.3000s%.3000s", strings.Join(argv, " "), err, out, &stderr)
+		s.Fatalf("%.200s: %v\n%.3000s%.3000s", strings.Join(argv, " "), err, out, &stderr)
 	}
-	return strings.TrimSpace(string(out)), nil
+	return strings.TrimSpace(string(out))
 }
 
-func (s shell) do(argv ...string) error {
-	_, err := s.output(argv...)
-	return err
-}
+// job gives do for later.
+func (s shell) job(argv ...string) func() { return func() { s.do(argv...) } }

@@ -1,4 +1,4 @@
-package ledger
+package table
 
 import (
 	"regexp"
@@ -6,9 +6,10 @@ import (
 )
 
 const (
-	byteOrderMark = "\ufeff"
-	// marker, on a line above a table, says that it is the ledger.
-	marker = "<!-- confrun:ledger -->"
+	// ByteOrderMark may start a file.
+	ByteOrderMark = "\ufeff"
+	// Marker, on a line above a table, says that it is the ledger.
+	Marker = "<!-- confrun:ledger -->"
 )
 
 // scanner walks a Markdown document line by line. Copying it keeps a place to go back to.
@@ -36,9 +37,9 @@ func (s scanner) peekLine() *line { return s.takeLine() }
 
 var fenceStart = regexp.MustCompile("^(?:(?:[-*+]|\\d+[.)]) +)?(?:(`{3,})[^`]*|(~{3,}).*)$")
 
-// eachTable visits the tables that a reader would see as tables: none in code or in a comment.
-func eachTable(text string, visit func(*table)) {
-	s := scanner{rest: strings.TrimPrefix(text, byteOrderMark)}
+// Each visits the tables that a reader would see as tables: none in code or in a comment.
+func Each(text string, visit func(*Table)) {
+	s := scanner{rest: strings.TrimPrefix(text, ByteOrderMark)}
 	marked := false
 	for s.rest != "" {
 		start := s
@@ -47,14 +48,14 @@ func eachTable(text string, visit func(*table)) {
 		switch {
 		case trimmed == "":
 			continue
-		case trimmed == marker:
+		case trimmed == Marker:
 			marked = true
 			continue
 		case s.skipVerbatim(trimmed):
 		case start.peekLine() != nil && !isIndentedCode(content) && s.peekLine().isDelimiter():
 			s = start
 			t := s.takeTable()
-			t.marked, t.above, t.below = marked, text[:len(text)-len(start.rest)], s.rest
+			t.Marked, t.Above, t.below = marked, text[:len(text)-len(start.rest)], s.rest
 			visit(t)
 		}
 		marked = false
@@ -92,8 +93,8 @@ func (s *scanner) skipVerbatim(opening string) bool {
 
 // takeTable reads a header, a delimiter and the rows. Rows that follow a blank line or a one-line
 // comment still belong to the table, since dropping them would hide their claims.
-func (s *scanner) takeTable() *table {
-	t := &table{header: s.takeLine(), delimiter: s.takeLine()}
+func (s *scanner) takeTable() *Table {
+	t := &Table{header: s.takeLine(), delimiter: s.takeLine()}
 	interrupted := false
 	for ahead := *s; ahead.rest != ""; {
 		start := ahead
@@ -101,7 +102,7 @@ func (s *scanner) takeTable() *table {
 		trimmed := strings.TrimSpace(content)
 		row := ahead.takeLine()
 		switch {
-		case trimmed == marker:
+		case trimmed == Marker:
 			return t
 		case trimmed == "", strings.HasPrefix(trimmed, "<!--") && strings.HasSuffix(trimmed, "-->"):
 			interrupted = true

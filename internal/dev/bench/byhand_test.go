@@ -1,8 +1,6 @@
-package main
+package bench
 
 import (
-	"context"
-	"errors"
 	"fmt"
 	"net"
 	"os"
@@ -31,11 +29,9 @@ var greetings = map[string]string{
 	"kafka": "\x00\x00\x00\x0a\x00\x12\x00\x00\x00\x00\x00\x01\xff\xff", // ApiVersions
 }
 
-func (b *bench) byHand(transport string) (*byHand, error) {
+func (b *bench) byHand(transport string) *byHand {
 	units, err := b.plan.Select(plan.Selection{Transports: []string{transport}})
-	if err != nil {
-		return nil, err
-	}
+	b.must(err)
 	h := &byHand{
 		bench: b, units: units, transport: units[0].Transport, stack: units[0].Stack, probe: units[0].Stack.Ready[0],
 		binary: filepath.Join(b.work, transport+".test"),
@@ -43,47 +39,36 @@ func (b *bench) byHand(transport string) (*byHand, error) {
 	// The cheapest check that there is, so that the script loses nothing to a slow one.
 	healthcheck := fmt.Sprintf(`services: {%s: {healthcheck: {interval: 1s, retries: 120, test: [CMD-SHELL, "nc -z 127.0.0.1 %d || bash -c '</dev/tcp/127.0.0.1/%[2]d'"]}}}`,
 		h.probe.Service, h.probe.Port)
-	if err := os.WriteFile(h.binary+".yaml", []byte(healthcheck), 0o644); err != nil {
-		return nil, err
-	}
-	return h, b.in(b.plan.Path(h.transport.Dir)).do("go", "test", "-c", "-o", h.binary, h.transport.Packages[0])
+	b.must(os.WriteFile(h.binary+".yaml", []byte(healthcheck), 0o644))
+	b.in(b.plan.Path(h.transport.Dir)).do("go", "test", "-c", "-o", h.binary, h.transport.Packages[0])
+	return h
 }
 
 // onBroker starts the broker, calls use with the tests' environment, and removes the broker. With
 // wait it leaves readiness to Compose; otherwise it asks the broker every few milliseconds.
-func (h *byHand) onBroker(wait bool, use func(env []string) error) (err error) {
-	project := filepath.Base(h.work) + "-" + h.stack.Name
+func (h *byHand) onBroker(wait bool, use func(env []string)) {
+	project := fmt.Sprint("confrun-bench-", os.Getpid()) + "-" + h.stack.Name
 	compose := []string{"docker", "compose", "-p", project, "-f", h.plan.Path(h.stack.Compose[0])}
 	up := []string{"up", "-d"}
 	if wait {
 		up = []string{"-f", h.binary + ".yaml", "up", "--wait"}
 	}
 	sh := h.in(h.plan.Root)
-	defer func() {
-		sh.ctx = context.WithoutCancel(sh.ctx)
-		err = errors.Join(err, sh.do(slices.Concat(compose, []string{"down", "-v", "-t0"})...))
-	}()
-	if err := sh.do(slices.Concat(compose, up)...); err != nil {
-		return err
-	}
-	address, err := sh.output("docker", "port", project+"-"+h.probe.Service+"-1", fmt.Sprint(h.probe.Port))
-	if err != nil {
-		return err
-	}
+	defer sh.do(slices.Concat(compose, []string{"down", "-v", "-t0"})...)
+	sh.do(slices.Concat(compose, up)...)
+	address := sh.do("docker", "port", project+"-"+h.probe.Service+"-1", fmt.Sprint(h.probe.Port))
 	for deadline := time.Now().Add(h.stack.ReadyTimeout); !wait && !answers(address, greetings[h.probe.Kind]); time.Sleep(5 * time.Millisecond) {
-		if time.Now().After(deadline) || h.ctx.Err() != nil {
-			return errors.New("the broker did not answer")
+		if time.Now().After(deadline) {
+			h.Fatal("the broker did not answer")
 		}
 	}
 	var env []string
 	for name, template := range h.stack.Env {
 		value, err := plan.Expand(template, map[string]any{"address": func(string, int) string { return address }})
-		if err != nil {
-			return err
-		}
+		h.must(err)
 		env = append(env, name+"="+value)
 	}
-	return use(env)
+	use(env)
 }
 
 func answers(address, greeting string) bool {
@@ -106,15 +91,15 @@ func runPattern(units []plan.Unit) string {
 	return runners.Filter(all)[1]
 }
 
-func (h *byHand) prebuilt(env []string, units ...plan.Unit) error {
+func (h *byHand) prebuilt(env []string, units ...plan.Unit) {
 	dir := filepath.Join(h.plan.Path(h.transport.Dir), h.transport.Packages[0])
-	return h.in(dir, env...).do(h.binary, "-test.parallel=64", "-test.run="+runPattern(units))
+	h.in(dir, env...).do(h.binary, "-test.parallel=64", "-test.run="+runPattern(units))
 }
 
 // script is what a careful maintainer would write.
-func (h *byHand) script(units ...plan.Unit) error {
-	return h.onBroker(true, func(env []string) error {
-		return h.in(h.plan.Path(h.transport.Dir), env...).
+func (h *byHand) script(units ...plan.Unit) {
+	h.onBroker(true, func(env []string) {
+		h.in(h.plan.Path(h.transport.Dir), env...).
 			do(h.gotestsum, "--", "-count=1", "-parallel=64", "-run="+runPattern(units), h.transport.Packages[0])
 	})
 }

@@ -1,4 +1,4 @@
-package ledger
+package table
 
 import (
 	"html"
@@ -14,9 +14,9 @@ var (
 	escaped = regexp.MustCompile(`\\[[:punct:]]|&#?\w{1,10};`)
 )
 
-// plain gives the text that a reader sees in a table cell.
-func plain(raw string) string {
-	text := squeeze(raw)
+// Plain gives the text that a reader sees in a table cell.
+func Plain(raw string) string {
+	text := Squeeze(raw)
 	if !strings.ContainsAny(text, "*_`[\\&") {
 		return text
 	}
@@ -24,7 +24,7 @@ func plain(raw string) string {
 	for len(text) > 2 && text[0] == text[len(text)-1] && strings.IndexByte("*_`", text[0]) >= 0 {
 		text = text[1 : len(text)-1]
 	}
-	return squeeze(escaped.ReplaceAllStringFunc(text, func(found string) string {
+	return Squeeze(escaped.ReplaceAllStringFunc(text, func(found string) string {
 		if found[0] == '\\' {
 			return found[1:]
 		}
@@ -32,8 +32,8 @@ func plain(raw string) string {
 	}))
 }
 
-// squeeze turns each run of blanks and invisible characters into one space, and trims the ends.
-func squeeze(text string) string {
+// Squeeze turns each run of blanks and invisible characters into one space, and trims the ends.
+func Squeeze(text string) string {
 	// Nearly every cell is plain ASCII, and a large ledger has thousands.
 	text = strings.Trim(text, " ")
 	if !strings.Contains(text, "  ") && !strings.ContainsFunc(text, func(r rune) bool { return r < ' ' || r > '~' }) {
@@ -44,9 +44,9 @@ func squeeze(text string) string {
 	}), " ")
 }
 
-// escape writes text so that Markdown shows it as it is, within one cell.
-func escape(text string) string {
-	runes := []rune(squeeze(text))
+// Escape writes text so that Markdown shows it as it is, within one cell.
+func Escape(text string) string {
+	runes := []rune(Squeeze(text))
 	inWord := func(i int) bool {
 		return i >= 0 && i < len(runes) && (unicode.IsLetter(runes[i]) || unicode.IsDigit(runes[i]))
 	}
@@ -63,7 +63,7 @@ func escape(text string) string {
 
 var slashSpacing = strings.NewReplacer(" / ", "/", " /", "/", "/ ", "/", "‑", "-", "–", "-")
 
-// key is the form in which the names of rows and columns are compared.
-func key(name string) string {
-	return slashSpacing.Replace(strings.ToLower(norm.NFC.String(squeeze(name))))
+// Key is the form in which the names of rows and columns are compared.
+func Key(name string) string {
+	return slashSpacing.Replace(strings.ToLower(norm.NFC.String(Squeeze(name))))
 }

@@ -1,4 +1,4 @@
-package ledger
+package table
 
 import (
 	"regexp"
@@ -46,10 +46,10 @@ func splitLine(content string) *line {
 		return nil
 	}
 	l := &line{cells: append(cells, content[start:])}
-	if squeeze(l.cells[0]) == "" {
+	if Squeeze(l.cells[0]) == "" {
 		l.lead, l.cells = l.cells[0]+"|", l.cells[1:]
 	}
-	if last := len(l.cells) - 1; last > 0 && squeeze(l.cells[last]) == "" {
+	if last := len(l.cells) - 1; last > 0 && Squeeze(l.cells[last]) == "" {
 		l.tail, l.cells = "|"+l.cells[last], l.cells[:last]
 	}
 	return l
@@ -58,11 +58,11 @@ func splitLine(content string) *line {
 var delimiterCell = regexp.MustCompile(`^:?-+:?$`)
 
 func (l *line) isDelimiter() bool {
-	return l != nil && !slices.ContainsFunc(l.cells, func(cell string) bool { return !delimiterCell.MatchString(squeeze(cell)) })
+	return l != nil && !slices.ContainsFunc(l.cells, func(cell string) bool { return !delimiterCell.MatchString(Squeeze(cell)) })
 }
 
 func (l *line) isBlank() bool {
-	return !slices.ContainsFunc(l.cells, func(cell string) bool { return squeeze(cell) != "" })
+	return !slices.ContainsFunc(l.cells, func(cell string) bool { return Squeeze(cell) != "" })
 }
 
 // text gives a cell's plain text. As in Markdown, a line that stops short has empty cells.
@@ -70,7 +70,7 @@ func (l *line) text(column int) string {
 	if column >= len(l.cells) {
 		return ""
 	}
-	return plain(l.cells[column])
+	return Plain(l.cells[column])
 }
 
 // extend gives a line that stops short its missing cells.

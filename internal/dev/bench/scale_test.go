@@ -1,37 +1,32 @@
-package main
+package bench
 
 import (
-	"errors"
 	"fmt"
-	"path/filepath"
 	"strings"
+	"testing"
 	"time"
 
-	"github.com/confrun/confrun/internal/project"
+	"github.com/confrun/confrun/internal/dev/testproject"
 	"github.com/confrun/confrun/internal/record/attempt"
 	"github.com/confrun/confrun/plan"
 )
 
-func (b *bench) scale() error {
-	small, large, edited := filepath.Join(b.work, "small"), filepath.Join(b.work, "large"), filepath.Join(b.work, "edited")
-	if err := errors.Join(b.fillProject(small, 27, 1000, false), b.fillProject(large, 270, 10_000, false), b.fillProject(edited, 270, 10_000, true)); err != nil {
-		return err
-	}
+func BenchmarkLargeProjects(benchmark *testing.B) {
+	b := setUp(benchmark)
+	small, large, edited := b.filledProject(27, 1000, false), b.filledProject(270, 10_000, false), b.filledProject(270, 10_000, true)
 	for _, command := range []string{"plan", "status", "audit"} {
-		err := b.compare("confrun "+command,
-			contender{"27 rows, 1,000 attempts", func() error { return b.in(small).do(b.confrun, command) }},
-			contender{"270 rows, 10,000 attempts", func() error { return b.in(large).do(b.confrun, command) }},
-			contender{"the same, with an edit before each run", func() error { return b.in(edited).do(b.confrun, command) }})
-		if err != nil {
-			return err
-		}
+		b.Run(command, func(each *testing.B) {
+			compare(each, "confrun "+command,
+				contender{"27 rows, 1,000 attempts", shell{each, small, nil}.job(b.confrun, command)},
+				contender{"270 rows, 10,000 attempts", shell{each, large, nil}.job(b.confrun, command)},
+				contender{"the same, with an edit before each run", shell{each, edited, nil}.job(b.confrun, command)})
+		})
 	}
-	return nil
 }
 
-// fillProject makes a project of 12 behaviours in two variants, with a full ledger. Every attempt is on the
+// filledProject makes a project of 12 behaviours in two variants, with a full ledger. Every attempt is on the
 // current sources and must be read, or with edits only each unit's last.
-func (b *bench) fillProject(dir string, rows, attempts int, edits bool) error {
+func (b *bench) filledProject(rows, attempts int, edits bool) (dir string) {
 	var config strings.Builder
 	config.WriteString("version: 1\nclasses:\n")
 	for class := range 4 {
@@ -47,13 +42,7 @@ func (b *bench) fillProject(dir string, rows, attempts int, edits bool) error {
 		}
 		fmt.Fprintf(&config, "      Setting%d: {}\n", row%3)
 	}
-	if err := writeProject(dir, map[string]string{plan.FileName: config.String(), "go.mod": "module scale\n"}); err != nil {
-		return err
-	}
-	p, err := project.Open(filepath.Join(dir, plan.FileName))
-	if err != nil {
-		return err
-	}
+	p := testproject.Open(b, b.TempDir(), map[string]string{plan.FileName: config.String(), "go.mod": "module scale\n"})
 	for i := range attempts {
 		unit := p.Plan.Units[i%len(p.Plan.Units)]
 		now := time.Now()
@@ -63,15 +52,14 @@ func (b *bench) fillProject(dir string, rows, attempts int, edits bool) error {
 				Behaviour: e.Behaviour, Variant: e.Variant, Pattern: e.Pattern.Text, Want: 1, Tally: attempt.Tally{Passed: 1, Slowest: time.Second},
 			})
 		}
-		if r.Sources, err = p.Sources(unit); err != nil {
-			return err
-		}
+		sources, err := p.Sources(unit)
+		b.must(err)
+		r.Sources = sources
 		if edits && i < attempts-len(p.Plan.Units) {
 			r.Sources = fmt.Sprintf("%x%s", i/len(p.Plan.Units), r.Sources)
 		}
-		if err := p.Store.Begin(r); err != nil {
-			return err
-		}
+		b.must(p.Store.Begin(r))
 	}
-	return b.in(dir).do(b.confrun, "record")
+	b.in(p.Plan.Root).do(b.confrun, "record")
+	return p.Plan.Root
 }
