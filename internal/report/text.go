@@ -123,9 +123,10 @@ func (t *Text) details(unit gate.Unit, remarks []Remark, room int) string {
 // what a test printed cannot pass for one of confrun's lines.
 func block(text string, bytes int) string {
 	lines := strings.Split(strings.TrimSpace(text), "\n")
-	const mostLines = 16
-	if len(lines) > mostLines {
-		lines = append(lines[:mostLines], "…")
+	// An error is at the start of a failure's text, and at the end of a process's output.
+	const first, last = 10, 6
+	if len(lines) > first+last+1 {
+		lines = slices.Concat(lines[:first], []string{"…"}, lines[len(lines)-last:])
 	}
 	return logs.Clean(safe.Inert("    "+strings.Join(lines, "\n      | ")), bytes-1) + "\n"
 }

@@ -256,8 +256,11 @@ func TestAnotherRunsOpenAttemptDoesNotSpoilThisOne(t *testing.T) {
 func TestRunThatCannotKeepItsRecordsIsNoResult(t *testing.T) {
 	c := newScripted(t, scriptedConfig)
 	c.run("exec").want(0)
-	c.act("Delay", "mv .confrun/attempts .confrun/moved")
+	c.act("Delay", "mv .confrun/attempts .confrun/moved; touch .confrun/attempts")
 	c.run("exec", "--class", "delay").want(3, "cannot store").without("passed")
+	if err := os.Remove(filepath.Join(c.dir, ".confrun", "attempts")); err != nil {
+		t.Fatal(err)
+	}
 
 	c.run("exec", "--class", "requeue").want(0)
 	if err := os.RemoveAll(filepath.Join(c.dir, ".confrun", "logs")); err != nil {
