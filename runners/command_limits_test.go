@@ -3,7 +3,6 @@ package runners_test
 import (
 	"testing"
 
-	"github.com/confrun/confrun/internal/dev/testenv"
 	"github.com/confrun/confrun/plan"
 )
 
@@ -15,7 +14,7 @@ func commandRun(t *testing.T, script string, files map[string]string) contractRe
 
 func TestCommandSeesTheLimitOfANodeParent(t *testing.T) {
 	t.Parallel()
-	testenv.NeedTool(t, "node")
+	needTools(t, "node")
 	for source, ending := range map[string]string{
 		`describe("suite", {timeout: 500}, () => { it("a", hang); it("b", () => {}) })`:                  "timed-out",
 		`it("parent", {timeout: 500}, (t) => t.test("a", {timeout: 600000}, hang))`:                      "timed-out",
@@ -34,7 +33,7 @@ const hang = (t) => new Promise(() => { const timer = setInterval(() => {}, 1000
 
 func TestCommandSeesPytestsLimitsAtEveryStage(t *testing.T) {
 	t.Parallel()
-	testenv.NeedTool(t, "pytest")
+	needTools(t, "pytest")
 	const pytest = `pytest -p no:cacheprovider --junit-xml="$0/report.xml" `
 	files := map[string]string{"test_it.py": pytestHangs}
 	commandRun(t, pytest+"--timeout=0.5", files).want(t, "timed-out", "test_it.test_",

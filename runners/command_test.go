@@ -7,7 +7,7 @@ import (
 )
 
 func TestCommandIsGivenTheUnit(t *testing.T) {
-	project := reportedLoad(t, t.TempDir(), map[string]string{
+	project := loadProject(t, t.TempDir(), map[string]string{
 		"suite/make.sh": "#!/bin/sh\necho \"$CONFRUN_TRANSPORT\" >built",
 		"suite/run.sh": `#!/bin/sh
 test "$1" = "$CONFRUN_RESULTS" && test "$2" = "$CONFRUN_FILTER" || echo differ
@@ -59,7 +59,7 @@ Wired
 }
 
 func TestCommandBuildErrorQuotesTheFirstComplaint(t *testing.T) {
-	project := reportedLoad(t, t.TempDir(), map[string]string{"confrun.yaml": `version: 1
+	project := loadProject(t, t.TempDir(), map[string]string{"confrun.yaml": `version: 1
 classes: {all: {behaviours: {B-1: {test: a}}}}
 transports:
   t: {runner: command, command: ["true"], name: "{{test}}", build: [sh, -c, "echo 'a.c:1:2: error: first'; seq 9; exit 2"]}
@@ -70,7 +70,7 @@ transports:
 }
 
 func TestCommandReadsGoTestEvents(t *testing.T) {
-	project := reportedLoad(t, t.TempDir(), map[string]string{
+	project := loadProject(t, t.TempDir(), map[string]string{
 		"go.mod": "module example.test/suite\n",
 		"suite_test.go": `package suite
 import "testing"
@@ -92,7 +92,7 @@ transports:
 		t.Fatal(err)
 	}
 	report, _ := project.run(t, project.Units[0], "GOFLAGS=")
-	if got := reportedSummary(report); got != "exit 1 TestSuite/Nack:failed TestSuite/Requeue:passed TestSuite:passed+parent" {
+	if got := summarise(report); got != "exit 1 TestSuite/Nack:failed TestSuite/Requeue:passed TestSuite:passed+parent" {
 		t.Error(got, report.Crashed)
 	}
 }

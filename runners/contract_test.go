@@ -11,7 +11,6 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/confrun/confrun/internal/dev/testenv"
 	"github.com/confrun/confrun/plan"
 	"github.com/confrun/confrun/runners"
 )
@@ -33,29 +32,29 @@ type contractTool struct {
 var contractTools = []contractTool{
 	{
 		transport: plan.Transport{Runner: "gradle"}, needs: []string{"gradle"},
-		fixture: "gradle", source: "src/test/java/suite/Cases.java", prefix: "suite.Cases.", wildcard: "suite.*ases.",
+		fixture: "jvm/testdata/gradle", source: "src/test/java/suite/Cases.java", prefix: "suite.Cases.", wildcard: "suite.*ases.",
 		rows: []string{"rows[0](a.b)", "rows[1](c/d)"},
 		// A retry analyzer is part of the test's own code, so it cannot be turned off.
 		flake: "retried", crash: "finished with non-zero exit value",
 	},
 	{
 		transport: plan.Transport{Runner: "maven", Packages: []string{"suite"}}, needs: []string{"mvn"},
-		fixture: "maven", source: "suite/src/test/java/suite/Cases.java", prefix: "suite.Cases.", wildcard: "suite.*ases.",
+		fixture: "jvm/testdata/maven", source: "suite/src/test/java/suite/Cases.java", prefix: "suite.Cases.", wildcard: "suite.*ases.",
 		rows: []string{"rows(String)[1]", "rows(String)[2]"}, flake: "failed", crash: "Process Exit Code: ",
 	},
 	{
 		transport: plan.Transport{Runner: "go", Packages: []string{"./..."}}, needs: []string{"go"},
-		fixture: "go", source: "cases_test.go", prefix: "TestCases/", wildcard: "Test*/",
+		fixture: "gotest/testdata/go", source: "cases_test.go", prefix: "TestCases/", wildcard: "Test*/",
 		rows: []string{"rows/a.b", "rows/c"}, flake: "failed", crash: "the client has aborted",
 	},
 	{
 		transport: plan.Transport{Runner: "nextest"}, needs: []string{"cargo", "cargo-nextest"},
-		fixture: "nextest", source: "tests/cases.rs", prefix: "suite::cases.", wildcard: "*.",
+		fixture: "nextest/testdata/nextest", source: "tests/cases.rs", prefix: "suite::cases.", wildcard: "*.",
 		rows: []string{"rows::case_1", "rows::case_2"}, flake: "failed", crash: "the client has aborted",
 	},
 	{
 		transport: plan.Transport{Runner: "pytest"}, needs: []string{"pytest"},
-		fixture: "pytest", source: "suite/cases.py", prefix: "suite.cases.", wildcard: "suite.*ases.",
+		fixture: "pytest/testdata/pytest", source: "suite/cases.py", prefix: "suite.cases.", wildcard: "suite.*ases.",
 		rows: []string{"rows[a.b]", "rows[c/d]"}, flake: "failed", crash: " in crashes",
 	},
 	{
@@ -68,7 +67,7 @@ var contractTools = []contractTool{
 			},
 		},
 		needs:   []string{"pytest", "ruff"},
-		fixture: "pytest", source: "suite/cases.py", prefix: "suite.cases.", wildcard: "suite.*ases.",
+		fixture: "pytest/testdata/pytest", source: "suite/cases.py", prefix: "suite.cases.", wildcard: "suite.*ases.",
 		rows: []string{"rows[a.b]", "rows[c/d]"}, flake: "failed", crash: " in crashes",
 	},
 }
@@ -196,11 +195,11 @@ func TestContract(t *testing.T) {
 	for _, tool := range contractTools {
 		t.Run(tool.transport.Runner, func(t *testing.T) {
 			t.Parallel()
-			testenv.NeedTool(t, tool.needs...)
+			needTools(t, tool.needs...)
 			c := contractRun{contractTool: tool, contractSuite: contractProject(t, tool.transport, tool.fixture, nil).mustBuild(t)}
-			built := contractFiles(t, c.Root)
+			built := projectFiles(t, c.Root)
 			t.Cleanup(func() {
-				if diff := cmp.Diff(built, contractFiles(t, c.Root)); diff != "" {
+				if diff := cmp.Diff(built, projectFiles(t, c.Root)); diff != "" {
 					t.Errorf("attempts wrote in the project, which they share:\n%s", diff)
 				}
 			})
@@ -227,7 +226,7 @@ func TestContractSeesAProcessThatIsLeft(t *testing.T) {
 		t.Fatal(err)
 	}
 	t.Cleanup(func() { _ = sleep.Wait() })
-	if found := contractProcesses(t, variable); len(found) != 1 {
+	if found := processesWith(t, variable); len(found) != 1 {
 		t.Errorf("found %q", found)
 	}
 }

@@ -41,7 +41,7 @@ func brighterPlan(t *testing.T) *plan.Plan {
 	if err != nil {
 		t.Fatal(err)
 	}
-	return reportedLoad(t, t.TempDir(), map[string]string{"confrun.yaml": string(config)}).Plan
+	return loadProject(t, t.TempDir(), map[string]string{"confrun.yaml": string(config)}).Plan
 }
 
 func TestBrighterExampleCoversItsLedger(t *testing.T) {

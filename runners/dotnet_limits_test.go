@@ -54,9 +54,9 @@ func dotnetSayingTests() (lines string) {
 }
 
 // dotnetSayings has the real VSTest report each of dotnetWords.
-func dotnetSayings(t *testing.T, project *reportedProject) {
+func dotnetSayings(t *testing.T, project *configuredProject) {
 	request := runners.Request{
-		Unit: dotnetUnit(project, "N.Says"), Log: reportedLog(t), Results: t.TempDir(),
+		Unit: dotnetUnit(project, "N.Says"), Log: openLog(t), Results: t.TempDir(),
 		Sought: []*regexp.Regexp{regexp.MustCompile(`^printed by \S+(OwnCall|NUnitTest)$`)},
 	}
 	for name, words := range dotnetWords {

@@ -14,22 +14,22 @@ import (
 )
 
 // dotnetFixture is the adapter's project, with the given keys for its transport.
-func dotnetFixture(t *testing.T, root, keys string, files map[string]string) *reportedProject {
+func dotnetFixture(t *testing.T, root, keys string, files map[string]string) *configuredProject {
 	t.Helper()
-	testenv.NeedTool(t, "dotnet")
+	needTools(t, "dotnet")
 	if _, err := os.Stat(root); err != nil {
-		if err := os.CopyFS(filepath.Join(root, "suite"), os.DirFS(filepath.Join("testdata", "dotnet"))); err != nil {
+		if err := os.CopyFS(filepath.Join(root, "suite"), os.DirFS("internal/dotnet/testdata/adapter")); err != nil {
 			t.Fatal(err)
 		}
 	}
 	testenv.WriteFiles(t, root, files)
-	return reportedLoad(t, root, map[string]string{"confrun.yaml": `version: 1
+	return loadProject(t, root, map[string]string{"confrun.yaml": `version: 1
 classes: {all: {behaviours: {B-1: {test: a}}}}
 transports: {t: {runner: dotnet, packages: [suite], name: "{{test}}", ` + keys + `}}
 `})
 }
 
-func dotnetUnit(project *reportedProject, names ...string) plan.Unit {
+func dotnetUnit(project *configuredProject, names ...string) plan.Unit {
 	unit := project.Units[0]
 	unit.Expected = nil
 	for _, name := range names {
@@ -69,14 +69,14 @@ func TestDotnetWithTheRealSDK(t *testing.T) {
 	if _, err := os.Stat(filepath.Join(root, "suite", "bin", "Release")); err != nil {
 		t.Error(err)
 	}
-	want := func(t *testing.T, project *reportedProject, unit plan.Unit, summary string) runners.Report {
+	want := func(t *testing.T, project *configuredProject, unit plan.Unit, summary string) runners.Report {
 		t.Helper()
 		mark := "DOTNET_MARK=" + t.TempDir()
 		report, _ := project.run(t, unit, mark)
-		if got := reportedSummary(report); got != summary {
+		if got := summarise(report); got != summary {
 			t.Fatalf("got %q (%s%s), want %q", got, report.TimedOut, report.Crashed, summary)
 		}
-		if left := contractProcesses(t, mark); len(left) > 0 {
+		if left := processesWith(t, mark); len(left) > 0 {
 			t.Errorf("processes were left: %q", left)
 		}
 		return report
@@ -116,13 +116,13 @@ func TestDotnetWithTheRealSDK(t *testing.T) {
 			if err := project.build(t); err != nil {
 				t.Fatal(err)
 			}
-			request := runners.Request{Unit: dotnetUnit(project, "N.Slow"), Log: reportedLog(t), Results: t.TempDir()}
+			request := runners.Request{Unit: dotnetUnit(project, "N.Slow"), Log: openLog(t), Results: t.TempDir()}
 			request.Env = []string{"VSTEST_CONNECTION_TIMEOUT=30"} // how long VSTest waits for a host that was ended so
 			report, err := project.built.Run(t.Context(), request)
 			if dumps, _ := filepath.Glob(filepath.Join(request.Results, "*", "*.dmp")); err != nil || len(dumps) > 0 {
 				t.Fatalf("%v; dumps that nobody asked for: %q", err, dumps)
 			}
-			if got = reportedSummary(report); got == "timed-out N.Slow.Hangs:open" && strings.Contains(report.TimedOut, "inactivity") {
+			if got = summarise(report); got == "timed-out N.Slow.Hangs:open" && strings.Contains(report.TimedOut, "inactivity") {
 				return
 			}
 		}

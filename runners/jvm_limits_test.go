@@ -7,7 +7,6 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/confrun/confrun/internal/dev/testenv"
 	"github.com/confrun/confrun/plan"
 	"github.com/confrun/confrun/runners"
 )
@@ -17,8 +16,8 @@ func TestJVMLimits(t *testing.T) {
 	for runner, program := range map[string]string{"gradle": "gradle", "maven": "mvn"} {
 		t.Run(runner, func(t *testing.T) {
 			t.Parallel()
-			testenv.NeedTool(t, program)
-			suite := contractProject(t, plan.Transport{Runner: runner}, "limits", nil).mustBuild(t)
+			needTools(t, program)
+			suite := contractProject(t, plan.Transport{Runner: runner}, "jvm/testdata/limits", nil).mustBuild(t)
 
 			t.Run("every limit is seen, whatever wraps it", func(t *testing.T) { jvmEveryLimit(t, suite) })
 			t.Run("a limit in set-up alone", func(t *testing.T) {

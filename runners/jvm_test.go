@@ -5,7 +5,6 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/confrun/confrun/internal/dev/testenv"
 	"github.com/confrun/confrun/plan"
 )
 
@@ -61,7 +60,7 @@ func TestJVMProjectWithSeveralSetsOfTests(t *testing.T) {
 	jvmQuickStart(t)
 	t.Run("gradle", func(t *testing.T) {
 		t.Parallel()
-		testenv.NeedTool(t, "gradle")
+		needTools(t, "gradle")
 		jvmJupiterCheck(t, contractProject(t, plan.Transport{Runner: "gradle", Packages: []string{":broker:brokerTest"}}, "", map[string]string{
 			"settings.gradle":                         "include 'broker'",
 			"broker/src/test/java/suite/CasesIT.java": jvmJupiterCases,
@@ -86,13 +85,13 @@ func TestJVMProjectWithSeveralSetsOfTests(t *testing.T) {
 	})
 	t.Run("maven", func(t *testing.T) {
 		t.Parallel()
-		testenv.NeedTool(t, "mvn")
-		pom, err := os.ReadFile("testdata/contract/maven/pom.xml")
+		needTools(t, "mvn")
+		pom, err := os.ReadFile("internal/jvm/testdata/maven/pom.xml")
 		if err != nil {
 			t.Fatal(err)
 		}
 		const surefire = "<version>3.5.4</version>"
-		suite := contractProject(t, plan.Transport{Runner: "maven", Packages: []string{":suite"}}, "maven", map[string]string{
+		suite := contractProject(t, plan.Transport{Runner: "maven", Packages: []string{":suite"}}, "jvm/testdata/maven", map[string]string{
 			"suite/src/test/java/suite/CasesIT.java": jvmJupiterCases,
 			"pom.xml": strings.Replace(string(pom), surefire, surefire+`<executions><execution>
 				<id>brokers</id><phase>integration-test</phase><goals><goal>test</goal></goals>

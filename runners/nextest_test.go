@@ -4,16 +4,15 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/confrun/confrun/internal/dev/testenv"
 	"github.com/confrun/confrun/plan"
 )
 
 func nextestSuite(t *testing.T, args string, files map[string]string) *contractSuite {
 	t.Helper()
 	t.Parallel()
-	testenv.NeedTool(t, "cargo", "cargo-nextest")
+	needTools(t, "cargo", "cargo-nextest")
 	transport := plan.Transport{Runner: "nextest", Packages: []string{"suite"}, Args: strings.Fields(args)}
-	return contractProject(t, transport, "nextest", files).mustBuild(t)
+	return contractProject(t, transport, "nextest/testdata/nextest", files).mustBuild(t)
 }
 
 func TestNextestTimeoutThatCountsAsAPassIsATimeout(t *testing.T) {

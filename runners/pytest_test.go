@@ -6,13 +6,12 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/confrun/confrun/internal/dev/testenv"
 	"github.com/confrun/confrun/plan"
 )
 
 func TestPytestTellsATestsOwnErrorFromWhatItShares(t *testing.T) {
 	t.Parallel()
-	testenv.NeedTool(t, "pytest")
+	needTools(t, "pytest")
 	result := contractProject(t, plan.Transport{Runner: "pytest"}, "", map[string]string{
 		"test_absent.py": "import pytest\npytest.importorskip('no_such_client')\n",
 		"test_it.py": `import queue, pytest
@@ -52,7 +51,7 @@ def test_e(dies): assert False
 
 func TestPytest(t *testing.T) {
 	t.Parallel()
-	testenv.NeedTool(t, "pytest")
+	needTools(t, "pytest")
 	for _, c := range []struct {
 		name, args, source string
 		ending             string
@@ -198,7 +197,7 @@ def test_clean_up(clean_up): pass
 
 func TestPytestLimitsAtEveryStage(t *testing.T) {
 	t.Parallel()
-	testenv.NeedTool(t, "pytest")
+	needTools(t, "pytest")
 	run := func(t *testing.T, args, name string) contractResult {
 		t.Helper()
 		return contractProject(t, plan.Transport{Runner: "pytest", Args: strings.Fields(args)}, "", map[string]string{"test_it.py": pytestHangs}).
@@ -218,7 +217,7 @@ func TestPytestLimitsAtEveryStage(t *testing.T) {
 
 func TestPytestCoverageFloorVoidsNoUnit(t *testing.T) {
 	t.Parallel()
-	testenv.NeedTool(t, "pytest")
+	needTools(t, "pytest")
 	for _, files := range []map[string]string{
 		{"pytest.ini": "[pytest]\naddopts = --cov=. --cov-fail-under=100 --cov-report=xml\nfilterwarnings = error\n"},
 		{"pytest.ini": "[pytest]\naddopts = --cov=. -n 1\n", ".coveragerc": "[report]\nfail_under = 100\n"},
@@ -226,9 +225,9 @@ func TestPytestCoverageFloorVoidsNoUnit(t *testing.T) {
 	} {
 		files["test_it.py"] = "def test_a():\n  pass\ndef test_b():\n  assert False\n"
 		suite := contractProject(t, plan.Transport{Runner: "pytest"}, "", files).mustBuild(t)
-		before := contractFiles(t, suite.Root)
+		before := projectFiles(t, suite.Root)
 		suite.run(t, contractAttempt{names: []string{"test_it.test_a"}}).want(t, "exit 0", "test_it.", "test_a passed")
-		if after := contractFiles(t, suite.Root); !slices.Equal(before, after) {
+		if after := projectFiles(t, suite.Root); !slices.Equal(before, after) {
 			t.Errorf("the attempt wrote in the project: %q", after)
 		}
 	}
@@ -236,7 +235,7 @@ func TestPytestCoverageFloorVoidsNoUnit(t *testing.T) {
 
 func TestPytestSearchesAllThatAFailingTestSaid(t *testing.T) {
 	t.Parallel()
-	testenv.NeedTool(t, "pytest")
+	needTools(t, "pytest")
 	const source = `import logging, sys, pytest
 PADDING = "a line of padding\n" * 4000
 @pytest.fixture

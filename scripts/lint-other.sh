@@ -27,4 +27,4 @@ done
 
 # Maven's own jars name others that are absent, hence -path.
 maven_home=$(mvn --batch-mode --version | sed -n 's/^Maven home: //p')
-javac -Xlint:all,-path -Werror -proc:none -cp "$maven_home/lib/*" -d "$scratch/java" runners/plugins/*.java
+javac -Xlint:all,-path -Werror -proc:none -cp "$maven_home/lib/*" -d "$scratch/java" runners/internal/jvm/{agent,extension}/*.java

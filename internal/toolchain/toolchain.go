@@ -1,9 +1,10 @@
 // Package toolchain holds the plain facts about each runner, for packages that may not import runners.
+// Each toolchain declares its own, and `go generate ./runners` copies them into the table here.
 package toolchain
 
 import "slices"
 
-// Runner is what a config's reader needs to know about one runner.
+// Runner is what other packages need to know about one runner.
 type Runner struct {
 	Name string
 	// GoNames is set if tests are named as go test names them: "/" separates segments, and "_" stands
@@ -20,17 +21,13 @@ type Runner struct {
 	// Unfiltered is set if confrun's filter does not reach it. It is told the unit and its
 	// configuration instead, and picks the tests itself.
 	Unfiltered bool
-}
-
-// Runners lists every runner, in the order in which messages name them.
-var Runners = []Runner{
-	{Name: "go", Keys: []string{"packages", "args"}, GoNames: true, Packages: []string{"./..."}},
-	{Name: "dotnet", Keys: []string{"packages", "args", "framework", "platform"}, Platforms: []string{"vstest", "mtp", "mtp-xunit"}},
-	{Name: "gradle", Keys: []string{"packages", "args"}},
-	{Name: "maven", Keys: []string{"packages", "args"}},
-	{Name: "nextest", Keys: []string{"packages", "args"}},
-	{Name: "pytest", Keys: []string{"packages", "args"}},
-	{Name: "command", Keys: []string{"command", "build"}, Required: []string{"command"}, Unfiltered: true},
+	// ConcurrentBuilds is set if two builds of one folder may run at once.
+	ConcurrentBuilds bool
+	// LinksToCache is set if its build makes hard links between its scratch folder and its cache,
+	// which must then be on one file system.
+	LinksToCache bool
+	// UsesGoWork is set if a go.work file above its folder decides what it builds.
+	UsesGoWork bool
 }
 
 // Named gives the runner of that name, or the zero Runner if there is none.

@@ -1,0 +1,151 @@
+// Package command runs the user's own argument list, with no shell, and reads the reports that it writes.
+package command
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/confrun/confrun/internal/toolchain"
+	"github.com/confrun/confrun/plan"
+	"github.com/confrun/confrun/runners/internal/gotest"
+	"github.com/confrun/confrun/runners/internal/pytest"
+	"github.com/confrun/confrun/runners/internal/reports"
+	"github.com/confrun/confrun/runners/internal/seek"
+	"github.com/confrun/confrun/runners/internal/suite"
+	"github.com/confrun/confrun/runners/internal/tool"
+)
+
+// Toolchain is the command runner.
+var Toolchain = suite.Toolchain{
+	Runner: toolchain.Runner{Name: "command", Keys: []string{"command", "build"}, Required: []string{"command"}, Unfiltered: true},
+	Filter: func(_ *plan.Transport, patterns []plan.Pattern) []string { return tool.Names(patterns) },
+	Build:  build,
+}
+
+const (
+	exitTimedOut = 124 // what timeout(1) exits with
+	signalBase   = 128 // a shell exits with this plus the signal that ended its child
+	lastSignal   = 64
+)
+
+var complaint = tool.FirstLine(`(?i)^\s*\[error\]|(?:^|: )(?:fatal )?error\b[^:]*: |^\S+\.go:\d+:\d+: `)
+
+func build(ctx context.Context, s suite.Suite, log *os.File) (suite.Built, error) {
+	if argv := s.Transport.Build; len(argv) > 0 {
+		builder := tool.Builder{Suite: s, Log: log, Env: []string{"CONFRUN_TRANSPORT=" + s.Transport.Name}, Complaint: complaint}
+		if _, err := builder.Run(ctx, findProgram(s, argv)...); err != nil {
+			return nil, err
+		}
+	}
+	return built{s}, nil
+}
+
+type built struct{ suite suite.Suite }
+
+func (b built) Run(ctx context.Context, request suite.Request) (suite.Report, error) {
+	a, values := tool.Attempt{Suite: b.suite, Request: request}, placeholders(request)
+	argv, err := expand(a.Transport.Command, values, tool.Names(a.Unit.Patterns()))
+	if err != nil {
+		return suite.Report{}, err
+	}
+	report, err := a.Run(ctx, findProgram(b.suite, argv), variables(a.Unit, values)...)
+	switch signal := report.ExitCode - signalBase; {
+	case err != nil:
+		return suite.Report{}, err
+	case tool.Stopped(report): // the exit code is only an effect
+	case report.ExitCode == exitTimedOut:
+		report.TimedOut = fmt.Sprintf("the command exited %d, which says that a time limit stopped it", exitTimedOut)
+	case signal > 0 && signal <= lastSignal:
+		report.Crashed = fmt.Sprintf("the command exited %d, as a shell does when signal %d ends its child", report.ExitCode, signal)
+	}
+	reports.Read(a, &report, argv[0], false)
+	if report.Crashed != "" && report.TimedOut == "" && report.LogLimit == "" {
+		if found, _ := seek.InFile(a.Log.Name(), "", []*regexp.Regexp{pytest.Alarm}); len(found) > 0 {
+			report.TimedOut = "a time limit of pytest's ended the test process"
+		}
+	}
+	return a.Finish(report, pytest.Boilerplate), nil
+}
+
+// placeholders gives the placeholders that stand for one word each.
+func placeholders(request suite.Request) map[string]any {
+	unit := request.Unit
+	return map[string]any{
+		"results":       request.Results,
+		"unit":          unit.ID,
+		"transport":     unit.Transport.Name,
+		"configuration": unit.Configuration.Name,
+		"class":         unit.Class.Name,
+		"filter":        namesRegexp(unit.Patterns()),
+		"gofilter":      gotest.RunPattern(unit.Patterns()),
+	}
+}
+
+// variables gives lists one item to a line, since a name may hold spaces and commas.
+func variables(unit plan.Unit, values map[string]any) []string {
+	tests := make([]string, len(unit.Behaviours))
+	for i, behaviour := range unit.Behaviours {
+		tests[i] = behaviour.Test
+	}
+	var controls []string
+	for _, expected := range unit.Expected {
+		if expected.Control != "" && !slices.Contains(controls, expected.Control) {
+			controls = append(controls, expected.Control)
+		}
+	}
+	env := []string{
+		"CONFRUN_PATTERNS=" + strings.Join(tool.Names(unit.Patterns()), "\n"),
+		"CONFRUN_BEHAVIOURS=" + strings.Join(unit.BehaviourIDs(), "\n"),
+		"CONFRUN_TESTS=" + strings.Join(tests, "\n"),
+		"CONFRUN_CONTROLS=" + strings.Join(controls, "\n"),
+	}
+	for name, value := range values {
+		env = append(env, fmt.Sprint("CONFRUN_", strings.ToUpper(name), "=", value))
+	}
+	return env
+}
+
+func expand(templates []string, values map[string]any, patterns []string) ([]string, error) {
+	var argv []string
+	for _, template := range templates {
+		if template == "{{patterns}}" {
+			argv = append(argv, patterns...)
+			continue
+		}
+		argument, err := plan.Expand(template, values)
+		if err != nil {
+			return nil, fmt.Errorf("command: %w", err)
+		}
+		argv = append(argv, argument)
+	}
+	if len(argv) == 0 {
+		return nil, errors.New("the transport has no command")
+	}
+	return argv, nil
+}
+
+// findProgram resolves a relative program path in the transport's folder, or else beside the config. A bare name is left to the PATH.
+func findProgram(s suite.Suite, argv []string) []string {
+	if !strings.Contains(argv[0], "/") || filepath.IsAbs(argv[0]) {
+		return argv
+	}
+	program, besideConfig := filepath.Join(tool.Dir(s), argv[0]), filepath.Join(s.Root, argv[0])
+	if _, err := os.Stat(program); err != nil {
+		if _, err := os.Stat(besideConfig); err == nil {
+			program = besideConfig
+		}
+	}
+	return append([]string{program}, argv[1:]...)
+}
+
+// namesRegexp keeps to the syntax that POSIX, Go, Java, .NET, JavaScript and Python share.
+func namesRegexp(patterns []plan.Pattern) string {
+	texts := tool.Texts(patterns, func(text string) string { return strings.ReplaceAll(regexp.QuoteMeta(text), `\*`, `[^.]*`) })
+	return `^(` + strings.Join(texts, "|") + `)((\.|/|\(|\[|\{|\+|\$|::).*)?$`
+}

@@ -1,0 +1,120 @@
+package dotnet
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/confrun/confrun/runners/internal/suite"
+	"github.com/confrun/confrun/runners/internal/tool"
+)
+
+// building lets one build run at a time: test projects share the obj folders of the projects
+// that they refer to.
+var building = make(chan struct{}, 1)
+
+// project holds the MSBuild properties that say what a build made.
+type project struct {
+	TargetPath                   string
+	TargetFrameworks             string
+	RunSettingsFilePath          string
+	IsTestingPlatformApplication string
+}
+
+func build(ctx context.Context, s suite.Suite, log *os.File) (suite.Built, error) {
+	args := splitArgs(s.Transport)
+	builder := tool.Builder{Suite: s, Log: log, Env: env, Complaint: tool.FirstLine(`(?:^|: )error\b[^:]*: `)}
+	b := &built{suite: s, flags: args.run, settingsFile: args.settingsFile, settings: args.settings}
+	projects := s.Transport.Packages
+	if len(projects) == 0 {
+		projects = []string{"."}
+	}
+	var settingsFiles []string
+	for _, path := range projects {
+		p, err := buildProject(ctx, builder, path, s.Transport.Framework, args.build)
+		if err != nil {
+			return nil, err
+		}
+		if usesMTP(s.Transport) && !strings.EqualFold(p.IsTestingPlatformApplication, "true") {
+			return nil, fmt.Errorf("the project in %s is no Microsoft.Testing.Platform application; set `platform: vstest`", path)
+		}
+		b.assemblies = append(b.assemblies, p.TargetPath)
+		if !slices.Contains(settingsFiles, p.RunSettingsFilePath) {
+			settingsFiles = append(settingsFiles, p.RunSettingsFilePath)
+		}
+	}
+	if usesMTP(s.Transport) {
+		return b, nil
+	}
+	switch {
+	case args.settingsFile != nil:
+	case len(settingsFiles) > 1:
+		return nil, fmt.Errorf("the projects of transport %s differ in RunSettingsFilePath; name one file with --settings in its args", s.Transport.Name)
+	case settingsFiles[0] != "":
+		b.settingsFile = []string{"--settings", settingsFiles[0]}
+	}
+	b.names = b.discover(ctx, builder)
+	return b, ctx.Err()
+}
+
+func buildProject(ctx context.Context, builder tool.Builder, path, framework string, flags []string) (project, error) {
+	answer := filepath.Join(builder.Scratch, "dotnet-p.json")
+	argv := slices.Concat([]string{
+		"dotnet", "build", path, "--disable-build-servers", "-tl:off", "-t:Build", "-getResultOutputFile:" + answer,
+		"-getProperty:TargetPath,TargetFrameworks,RunSettingsFilePath,IsTestingPlatformApplication",
+	}, flags)
+	if framework != "" {
+		argv = append(argv, "--framework", framework)
+	}
+	select {
+	case building <- struct{}{}:
+	case <-ctx.Done():
+		return project{}, fmt.Errorf("waiting for another transport's dotnet build: %w", context.Cause(ctx))
+	}
+	_, err := builder.Run(ctx, argv...)
+	<-building
+	if err != nil {
+		return project{}, err
+	}
+
+	var result struct{ Properties project }
+	data, err := os.ReadFile(answer)
+	if err == nil {
+		err = json.Unmarshal(data, &result)
+	}
+	if err != nil {
+		return project{}, fmt.Errorf("dotnet build did not say what it built, which needs SDK 8.0.300 or later: %w", err)
+	}
+	p := result.Properties
+	frameworks := strings.Fields(strings.ReplaceAll(p.TargetFrameworks, ";", " "))
+	switch {
+	case p.TargetPath != "":
+		return p, os.Remove(answer)
+	case framework == "" && len(frameworks) == 1:
+		return buildProject(ctx, builder, path, frameworks[0], flags)
+	case framework == "" && len(frameworks) > 1:
+		return p, fmt.Errorf("the project in %s targets %s; choose one with `framework`", path, strings.Join(frameworks, " and "))
+	}
+	return p, fmt.Errorf("%s builds no assembly; list test projects under `packages`", path)
+}
+
+// discover lists the tests' names, by which filters are made exact. Where that fails, as when an
+// adapter needs the stack to list its tests, filters stay as the grammar alone allows.
+func (b *built) discover(ctx context.Context, builder tool.Builder) []string {
+	ctx, cancel := context.WithTimeout(ctx, time.Minute)
+	defer cancel()
+	list := filepath.Join(builder.Scratch, "dotnet-tests.txt")
+	listing := []string{"--ListFullyQualifiedTests", "--ListTestsTargetPath:" + list}
+	if _, err := builder.Run(ctx, slices.Concat([]string{"dotnet", "test"}, b.assemblies, listing, b.settingsFile, []string{"--"}, b.settings)...); err != nil {
+		return nil
+	}
+	data, _ := os.ReadFile(list) // absent when there are no tests
+	names := strings.FieldsFunc(string(data), func(r rune) bool { return r == '\n' || r == '\r' })
+	slices.Sort(names)
+	return slices.Compact(names)
+}

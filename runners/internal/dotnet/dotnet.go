@@ -1,0 +1,127 @@
+// Package dotnet builds test projects once, and runs their assemblies with no MSBuild in between.
+package dotnet
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/confrun/confrun/internal/toolchain"
+	"github.com/confrun/confrun/plan"
+	"github.com/confrun/confrun/runners/internal/reports"
+	"github.com/confrun/confrun/runners/internal/suite"
+	"github.com/confrun/confrun/runners/internal/tool"
+)
+
+// Toolchain is the dotnet runner.
+var Toolchain = suite.Toolchain{
+	Runner: toolchain.Runner{Name: "dotnet", Keys: []string{"packages", "args", "framework", "platform"}, Platforms: []string{"vstest", mtp, mtpXunit}},
+	Check:  check,
+	Filter: filter,
+	Build:  build,
+}
+
+// The platforms other than VSTest, which is the default.
+const (
+	mtp      = "mtp"       // Microsoft.Testing.Platform with MSTest or NUnit
+	mtpXunit = "mtp-xunit" // the same with xUnit v3, which has flags of its own
+)
+
+// Microsoft.Testing.Platform's exit codes.
+const (
+	mtpExitFailed  = 2
+	mtpExitAborted = 3
+	mtpExitNoMatch = 8
+)
+
+var env = []string{
+	"DOTNET_CLI_UI_LANGUAGE=en", // a hang is told from a crash by VSTest's words
+	"DOTNET_NOLOGO=1",
+	"DOTNET_CLI_TELEMETRY_OPTOUT=1",
+	"DOTNET_CLI_WORKLOAD_UPDATE_NOTIFY_DISABLE=true",
+	"TESTINGPLATFORM_EXITCODE_IGNORE=",
+}
+
+// ownSettings win over any .runsettings file.
+var ownSettings = []string{"xUnit.StopOnFail=false", "NUnit.StopOnError=false", "RunConfiguration.TreatNoTestsAsError=false"}
+
+func usesMTP(transport *plan.Transport) bool {
+	return transport.Platform == mtp || transport.Platform == mtpXunit
+}
+
+func filter(transport *plan.Transport, patterns []plan.Pattern) []string {
+	if transport.Platform == mtpXunit {
+		return xunitFilter(patterns)
+	}
+	return []string{"--filter", vstestFilter(patterns, nil)}
+}
+
+// built is a transport's built test assemblies.
+type built struct {
+	suite        suite.Suite
+	assemblies   []string
+	flags        []string // the user's, for running
+	settingsFile []string // the flag that names a .runsettings file, and its value
+	settings     []string // the user's, after "--"
+	names        []string // the tests that VSTest could list
+}
+
+func (b *built) Run(ctx context.Context, request suite.Request) (suite.Report, error) {
+	a := tool.Attempt{Suite: b.suite, Request: request}
+	report, err := a.Run(ctx, b.arguments(request), env...)
+	if err != nil {
+		return suite.Report{}, err
+	}
+	noMatch := usesMTP(a.Transport) && report.ExitCode == mtpExitNoMatch
+	if noMatch {
+		report.ExitCode = 0
+	}
+	if reports.Read(a, &report, "dotnet", noMatch); usesMTP(a.Transport) {
+		b.explainMTP(&report, a.Results)
+	}
+	return a.Finish(report, boilerplate), nil
+}
+
+var boilerplate = regexp.MustCompile(`^\s*(?:` + strings.Join([]string{
+	`VSTest version `, `Starting test execution`, `A total of \d+ test files`, `Results File: `, `Attachments:`,
+	`(?:Passed|Failed|Skipped)! +- `, `Test Run Aborted`, `This test may, or may not`, `The active Test Run was aborted because`,
+	`Data collector 'Blame' message: All tests finished`, `/.*\.(?:xml|trx|dmp|coverage)$`, `at (?:System|Microsoft)\.`,
+	`In process file artifacts produced`, `(?:total|failed|succeeded|skipped|duration): `,
+}, "|") + `)`)
+
+func (b *built) arguments(request suite.Request) []string {
+	transport, patterns := b.suite.Transport, request.Unit.Patterns()
+	results := []string{"--results-directory", request.Results}
+	if !usesMTP(transport) {
+		return slices.Concat([]string{"dotnet", "test"}, b.assemblies, results,
+			[]string{"--logger", "trx", "--filter", vstestFilter(patterns, b.names)}, b.flags, b.settingsFile,
+			[]string{"--"}, b.settings, ownSettings)
+	}
+	report := "--report-trx"
+	if transport.Platform == mtpXunit {
+		report = "--report-xunit-trx" // built in, where the other needs a package
+	}
+	return slices.Concat([]string{"dotnet", "exec"}, b.assemblies, results, []string{report}, filter(transport, patterns), b.flags, b.settingsFile)
+}
+
+// explainMTP adds what Microsoft.Testing.Platform says only by its exit code, or by a hang dump.
+func (b *built) explainMTP(report *suite.Report, results string) {
+	entries, _ := os.ReadDir(results) // a folder that cannot be read is a crash already
+	hangFile := func(entry os.DirEntry) bool {
+		return strings.HasSuffix(strings.TrimSuffix(entry.Name(), filepath.Ext(entry.Name())), "_hang")
+	}
+	timeLimit := func(flag string) bool { return flagName(flag) == "--timeout" }
+	switch {
+	case slices.ContainsFunc(entries, hangFile):
+		report.TimedOut = cmp.Or(report.TimedOut, "Microsoft.Testing.Platform's hang detector stopped the tests")
+	case report.ExitCode == mtpExitAborted && slices.ContainsFunc(b.flags, timeLimit):
+		report.TimedOut = cmp.Or(report.TimedOut, "Microsoft.Testing.Platform's --timeout stopped the tests")
+	case report.ExitCode != 0 && report.ExitCode != mtpExitFailed:
+		report.Crashed = cmp.Or(report.Crashed, fmt.Sprintf("the test application exited %d, so its run did not finish", report.ExitCode))
+	}
+}

@@ -1,0 +1,118 @@
+package dotnet
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/confrun/confrun/plan"
+	"github.com/confrun/confrun/runners/internal/tool"
+)
+
+// longestFilter stays under Linux's limit of 128 KiB for one argument.
+const longestFilter = 100 << 10
+
+// condition compares a test's full name, as VSTest does, without regard to letter case.
+type condition struct{ operator, value string }
+
+var escapes = strings.NewReplacer(`\`, `\\`, `(`, `\(`, `)`, `\)`, `&`, `\&`, `|`, `\|`, `=`, `\=`, `!`, `\!`, `~`, `\~`)
+
+func (c condition) String() string {
+	return "FullyQualifiedName" + c.operator + escapes.Replace(c.value)
+}
+
+// term is a set of conditions that must all hold.
+type term []condition
+
+func (t term) takes(lowerName string) bool {
+	for _, c := range t {
+		value := strings.ToLower(c.value)
+		if lowerName != value && (c.operator == "=" || !strings.Contains(lowerName, value)) {
+			return false
+		}
+	}
+	return true
+}
+
+func (t term) String() string {
+	conditions := make([]string, len(t))
+	for i, c := range t {
+		conditions[i] = c.String()
+	}
+	if len(t) == 1 {
+		return conditions[0]
+	}
+	return "(" + strings.Join(conditions, "&") + ")"
+}
+
+// termsFor comes as close to a pattern as "equals" and "contains" allow: there is no "starts with".
+// No term asks for a bare "(", on which NUnit's parser of filters never returns.
+func termsFor(pattern string) []term {
+	if !strings.Contains(pattern, "*") {
+		// The dot keeps Stream from taking StreamOrdering; the plus starts a nested class.
+		return []term{{{"=", pattern}}, {{"~", pattern + "."}}, {{"~", pattern + "+"}}}
+	}
+	var t term
+	for piece := range strings.SplitSeq(pattern, "*") {
+		if strings.Count(piece, "(") != strings.Count(piece, ")") {
+			piece = piece[:strings.IndexAny(piece, "()")]
+		}
+		if piece != "" {
+			t = append(t, condition{"~", piece})
+		}
+	}
+	if len(t) == 0 {
+		t = term{{"~", "."}}
+	}
+	return []term{t}
+}
+
+// vstestFilter gives the value of --filter. Among the listed names it is exact: those that the terms
+// would take wrongly are left out by name, and those that they would miss, NUnit's rows, are added.
+func vstestFilter(patterns []plan.Pattern, listed []string) string {
+	var terms []term
+	var alternatives []string
+	for _, text := range tool.Names(patterns) {
+		for _, t := range termsFor(text) {
+			terms, alternatives = append(terms, t), append(alternatives, t.String())
+		}
+	}
+
+	wanted := map[string]bool{}
+	var unwanted []string
+	for _, name := range listed {
+		lower := strings.ToLower(name)
+		taken := slices.ContainsFunc(terms, func(t term) bool { return t.takes(lower) })
+		switch {
+		case tool.Matches(patterns, name):
+			wanted[lower] = true
+			if !taken {
+				alternatives = append(alternatives, condition{"=", name}.String())
+			}
+		case taken:
+			unwanted = append(unwanted, name)
+		}
+	}
+	var exclusions strings.Builder
+	filter := strings.Join(alternatives, "|")
+	for _, name := range unwanted {
+		if !wanted[strings.ToLower(name)] && len(filter)+exclusions.Len() < longestFilter {
+			exclusions.WriteString("&" + condition{"!=", name}.String())
+		}
+	}
+	if exclusions.Len() == 0 {
+		return filter
+	}
+	return "(" + filter + ")" + exclusions.String()
+}
+
+// xunitFilter uses one kind of flag throughout, since xUnit joins different kinds with "and".
+func xunitFilter(patterns []plan.Pattern) []string {
+	var flags []string
+	for _, text := range tool.Names(patterns) {
+		flags = append(flags, "--filter-method", text)
+		if !strings.HasSuffix(text, "*") {
+			flags = append(flags, "--filter-method", text+".*", "--filter-method", text+"+*")
+		}
+	}
+	return flags
+}

@@ -1,0 +1,150 @@
+package gotest
+
+import (
+	"context"
+	"crypto/rand"
+	"crypto/sha256"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"os"
+	"path"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/confrun/confrun/runners/internal/gostream"
+	"github.com/confrun/confrun/runners/internal/suite"
+	"github.com/confrun/confrun/runners/internal/tool"
+)
+
+// testPackage is a package that has tests.
+type testPackage struct{ importPath, dir, binary string }
+
+// builder runs the go command for one suite.
+type builder struct {
+	tool.Builder
+	*binaries
+	goEnv map[string]string
+}
+
+func build(ctx context.Context, s suite.Suite, log *os.File) (suite.Built, error) {
+	b := builder{Builder: tool.Builder{Suite: s, Log: log, Complaint: gostream.Complaint}, binaries: &binaries{suite: s}}
+	output, err := b.Builder.Run(ctx, "go", "env", "-json", "GOROOT", "GOFLAGS", "GOVERSION", "GOMODCACHE", "GOMOD", "GOWORK", "GOENV")
+	if err != nil {
+		return nil, err
+	}
+	// A remark on fetching the toolchain may come first.
+	if err := json.Unmarshal([]byte(output[max(0, strings.Index(output, "{\n")):]), &b.goEnv); err != nil {
+		return nil, fmt.Errorf("the answer of go env cannot be read: %w", err)
+	}
+	if err := errors.Join(b.options.addInherited(b.goEnv["GOFLAGS"]), b.options.addArgs(s.Transport.Args)); err != nil {
+		return nil, err
+	}
+	// From here on the inherited flags are arguments. Without the space, those of go env -w would apply.
+	b.Env = []string{"GOFLAGS= "}
+	b.project = gostream.Project{Root: s.Root, Dir: tool.Dir(s), GoRoot: b.goEnv["GOROOT"], Modules: map[string]string{}}
+	if err := b.findPackages(ctx); err != nil {
+		return nil, err
+	}
+	if err := b.compileUnlessStamped(ctx); err != nil {
+		return nil, err
+	}
+	return b.binaries, nil
+}
+
+// list runs go list, and gives the tab-separated fields that format makes of each package.
+func (b builder) list(ctx context.Context, format string, args ...string) ([][]string, error) {
+	const mark = "\tpackage\t" // tells a package's line from the go command's own remarks
+	output, err := b.Builder.Run(ctx, slices.Concat([]string{"go", "list", "-f", mark + format}, b.options.listFlags(), args)...)
+	var rows [][]string
+	for line := range strings.SplitSeq(output, "\n") {
+		if row, marked := strings.CutPrefix(line, mark); marked {
+			rows = append(rows, strings.Split(row, "\t"))
+		}
+	}
+	return rows, err
+}
+
+func (b builder) findPackages(ctx context.Context) error {
+	patterns := b.Transport.Packages
+	if len(patterns) == 0 {
+		patterns = []string{"./..."}
+	}
+	const format = "{{if or .TestGoFiles .XTestGoFiles}}{{.ImportPath}}\t{{.Dir}}\t{{with .Module}}{{.Path}}\t{{.Dir}}{{else}}\t{{end}}{{end}}"
+	rows, err := b.list(ctx, format, append([]string{"-find", "--"}, patterns...)...)
+	for _, row := range rows {
+		if len(row) == 4 {
+			b.packages = append(b.packages, testPackage{importPath: row[0], dir: row[1]})
+			b.project.Modules[row[2]] = row[3]
+		}
+	}
+	switch {
+	case err != nil:
+		return err
+	case len(b.packages) == 0:
+		return fmt.Errorf("there are no Go test files in %s: check `packages`, and give any build tag in `args`, as [-tags, integration]",
+			strings.Join(patterns, " "))
+	case b.packages[0].importPath == "command-line-arguments":
+		return errors.New("`packages` names files: name their package, such as ./kafka")
+	}
+	return nil
+}
+
+// placeBinaries gives each binary its path in Scratch, which is this run's own, where it starts as a link to
+// the one that an earlier run left in Cache. One go command cannot write two binaries of one name, so it
+// gives the import paths in batches, by the folder for each batch.
+func (b builder) placeBinaries() map[string][]string {
+	batches, taken := map[string][]string{}, map[string]int{}
+	for i := range b.packages {
+		pkg := &b.packages[i]
+		name := binaryName(pkg.importPath)
+		folder := filepath.Join(b.Scratch, "go"+strconv.Itoa(taken[strings.ToLower(name)]))
+		taken[strings.ToLower(name)]++
+		batches[folder], pkg.binary = append(batches[folder], pkg.importPath), filepath.Join(folder, name)
+		b.link(b.cached(*pkg), pkg.binary)
+	}
+	return batches
+}
+
+// compile has the go command compare each binary's build id with the sources and all their dependencies,
+// and either keep it or replace the link with a new file.
+func (b builder) compile(ctx context.Context, batches map[string][]string) error {
+	for _, folder := range slices.Sorted(maps.Keys(batches)) {
+		command := []string{"go", "test", "-c", "-o", folder + string(filepath.Separator)}
+		if _, err := b.Builder.Run(ctx, slices.Concat(command, b.options.buildFlags(), batches[folder])...); err != nil {
+			return err
+		}
+	}
+	for _, pkg := range b.packages {
+		if _, err := os.Stat(pkg.binary); err != nil {
+			return fmt.Errorf("go test -c wrote no binary for %s: %w", pkg.importPath, err)
+		}
+		b.link(pkg.binary, b.cached(pkg))
+	}
+	return nil
+}
+
+func (b builder) cached(pkg testPackage) string {
+	sum := sha256.Sum256([]byte(pkg.importPath))
+	return filepath.Join(b.Cache, fmt.Sprintf("%x-%s", sum[:6], binaryName(pkg.importPath)))
+}
+
+var majorVersion = regexp.MustCompile(`/v([2-9]|[1-9][0-9]+)$`)
+
+// binaryName is the name that go test -c chooses.
+func binaryName(importPath string) string {
+	return path.Base(majorVersion.ReplaceAllString(importPath, "")) + ".test"
+}
+
+// link gives a binary a second name in one step, and never writes to a file that has either name.
+// If it fails, the only loss is that the go command links the binary again.
+func (b builder) link(from, to string) {
+	if temporary := to + "." + rand.Text(); b.Cache != "" && os.MkdirAll(filepath.Dir(to), 0o755) == nil && os.Link(from, temporary) == nil {
+		_ = os.Rename(temporary, to)
+		_ = os.Remove(temporary) // a rename onto the same file leaves both names
+	}
+}

@@ -1,0 +1,106 @@
+// Package gotest builds Go test binaries once, and runs them for each unit.
+package gotest
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/confrun/confrun/internal/sys/proc"
+	"github.com/confrun/confrun/internal/toolchain"
+	"github.com/confrun/confrun/plan"
+	"github.com/confrun/confrun/runners/internal/gostream"
+	"github.com/confrun/confrun/runners/internal/suite"
+	"github.com/confrun/confrun/runners/internal/tool"
+)
+
+// Toolchain is the go runner.
+var Toolchain = suite.Toolchain{
+	Runner: toolchain.Runner{
+		Name: "go", Keys: []string{"packages", "args"}, Packages: []string{"./..."},
+		GoNames: true, UsesGoWork: true, ConcurrentBuilds: true, LinksToCache: true,
+	},
+	Check: func(transport *plan.Transport) error { return new(options).addArgs(transport.Args) },
+	Filter: func(_ *plan.Transport, patterns []plan.Pattern) []string {
+		return []string{"-test.run", RunPattern(patterns)}
+	},
+	Build:      build,
+	CopyOutput: gostream.Copy,
+}
+
+// RunPattern gives the value of -run. Go splits it at each "|" and then at each "/", so the
+// alternatives cannot share brackets.
+func RunPattern(patterns []plan.Pattern) string {
+	alternatives := tool.Texts(patterns, func(text string) string {
+		return "^" + strings.NewReplacer(`\*`, ".*", "/", "$/^").Replace(regexp.QuoteMeta(text)) + "$"
+	})
+	return cmp.Or(strings.Join(alternatives, "|"), "^$")
+}
+
+// binaries are a transport's built tests, one for each package.
+type binaries struct {
+	suite    suite.Suite
+	options  options
+	project  gostream.Project
+	packages []testPackage
+}
+
+// Run runs the packages in turn, since they share one log, within one budget.
+func (b *binaries) Run(ctx context.Context, request suite.Request) (suite.Report, error) {
+	if len(b.options.dropped) > 0 {
+		fmt.Fprintf(request.Log, "confrun: not passed on from GOFLAGS: %s\n", strings.Join(b.options.dropped, " "))
+	}
+	log, err := os.Open(request.Log.Name())
+	if err != nil {
+		return suite.Report{}, err
+	}
+	defer log.Close()
+	var total suite.Report
+	var processes []gostream.Process
+	for _, pkg := range b.packages {
+		if len(b.packages) > 1 {
+			fmt.Fprintf(request.Log, "\n# %s\n", pkg.importPath)
+		}
+		from, _ := log.Seek(0, io.SeekEnd) // a file that was just opened can be sought in
+		result, err := b.runPackage(ctx, tool.Attempt{Suite: b.suite, Request: request}, pkg, &total)
+		if err != nil {
+			return suite.Report{}, err
+		}
+		to, _ := log.Seek(0, io.SeekEnd)
+		processes = append(processes, gostream.Process{Package: pkg.importPath, Result: result, From: from, To: to})
+		if result.Stopped() {
+			break
+		}
+	}
+	return gostream.ReadLog(ctx, log, processes, b.project, request, total)
+}
+
+// runPackage runs one binary for what is left of the budget, and adds its ending to total.
+func (b *binaries) runPackage(ctx context.Context, a tool.Attempt, pkg testPackage, total *suite.Report) (proc.Result, error) {
+	// These tests wait far more than they compute, so Go's default for -parallel, the number of cores, is too low.
+	own := []string{pkg.binary, "-test.v=test2json", "-test.paniconexit0", "-test.fullpath", "-test.parallel=128"}
+	spec := a.Spec(slices.Concat(b.options.wrapper, own, b.options.run, []string{"-test.run", RunPattern(a.Unit.Patterns())}, b.options.custom))
+	// Like go test, put the toolchain that built the tests first on their PATH.
+	path := "PATH=" + filepath.Join(b.project.GoRoot, "bin") + string(os.PathListSeparator) + os.Getenv("PATH")
+	spec.Dir, spec.Env = pkg.dir, append([]string{path}, spec.Env...)
+	if spec.Budget > 0 {
+		spec.Budget = max(spec.Budget-total.Duration, time.Nanosecond)
+	}
+	ownTimeout := b.options.timeout > 0 && (spec.Budget == 0 || b.options.timeout < spec.Budget)
+	if ownTimeout {
+		spec.Budget = b.options.timeout
+	}
+	result, err := proc.Run(ctx, spec)
+	if result.TimedOut && ownTimeout {
+		total.TimedOut = fmt.Sprintf("the tests were stopped at their -timeout of %v", b.options.timeout)
+	}
+	tool.Add(total, a.Ending(result))
+	return result, err
+}

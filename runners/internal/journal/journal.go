@@ -1,0 +1,207 @@
+// Package journal reads the file that confrun's plugins for Gradle and pytest keep. Unlike those tools'
+// own reports it is written as things happen, so it shows which tests were open at a kill.
+package journal
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/confrun/confrun/logs"
+	"github.com/confrun/confrun/runners/internal/seek"
+	"github.com/confrun/confrun/runners/internal/suite"
+	"github.com/confrun/confrun/runners/internal/tool"
+	"github.com/confrun/confrun/runners/internal/xmlreport"
+)
+
+// entry is one line of a journal.
+type entry struct {
+	Event   string
+	Name    string
+	Parent  bool
+	Retried bool
+	Seconds float64
+	Text    string // the error or the reason
+	Trace   bool   // Text is a JVM stack trace
+	Said    string // a file with all that the test said, if anything is sought
+	File    string
+	Line    int
+}
+
+// journal gathers a report from entries.
+type journal struct {
+	suite.Report
+	request suite.Request
+
+	began, ended int
+	unbuilt      string
+	found        map[int][]suite.Match // by index in Tests
+	open         map[string][]int      // by name, indexes in Tests
+	setAside     map[string]int        // by name without a row: failed tries that TestNG may retry
+}
+
+// Path is where a plugin is to write the attempt's journal.
+func Path(request suite.Request) string { return filepath.Join(request.Results, "journal") }
+
+func saidFolder(request suite.Request) string { return filepath.Join(request.Results, "said") }
+
+// SaidFlag asks a plugin to keep all that each failing test says, if anything is sought in that.
+func SaidFlag(request suite.Request, flag string) []string {
+	if len(request.Sought) == 0 {
+		return nil
+	}
+	return []string{flag + saidFolder(request)}
+}
+
+// Read adds the attempt's journal to the report of the program's process. Its error says that the
+// program gave up before any test, and quotes complaint if the journal has no reason.
+func Read(a tool.Attempt, report suite.Report, program, complaint string) (suite.Report, error) {
+	defer os.RemoveAll(saidFolder(a.Request))
+	j := journal{Report: report, request: a.Request, found: map[int][]suite.Match{}, open: map[string][]int{}, setAside: map[string]int{}}
+	err := j.readFile(Path(a.Request))
+	switch j.OpenKnown = err == nil; {
+	case tool.Stopped(report):
+	case err != nil:
+		j.Crashed = cmp.Or(j.Crashed, "the journal of the tests cannot be used: "+err.Error())
+	case j.unbuilt != "":
+		return suite.Report{}, errors.New(j.unbuilt)
+	case j.began == 0:
+		return suite.Report{}, a.NoTests(program, j.ExitCode, complaint)
+	}
+	for i, test := range j.Tests {
+		j.Matches = append(j.Matches, seek.Of(test.Name, j.found[i])...)
+	}
+	j.Tests = slices.DeleteFunc(j.Tests, func(test suite.Test) bool { return test == suite.Test{} }) // tries that were joined to the next
+	switch open := slices.IndexFunc(j.Tests, func(test suite.Test) bool { return test.Status == suite.Open }); {
+	case tool.Stopped(j.Report):
+	case open >= 0:
+		j.Crashed = j.Tests[open].Name + " never finished"
+	case j.ended < j.began:
+		j.Crashed = fmt.Sprintf("%s exited %d before the end of its tests", program, j.ExitCode)
+	}
+	return j.Report, nil
+}
+
+func (j *journal) readFile(path string) error {
+	file, err := os.Open(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	defer file.Close()
+	for entries := json.NewDecoder(file); ; {
+		var e entry
+		switch err := entries.Decode(&e); {
+		case errors.Is(err, io.EOF):
+			return nil
+		case err != nil:
+			return err
+		}
+		if j.add(e); len(j.Tests) > suite.MaxTests {
+			return suite.ErrTooManyTests
+		}
+	}
+}
+
+func (j *journal) add(e entry) {
+	e.Name = logs.Clean(e.Name, suite.MaxMessage)
+	said := logs.Clean(e.Text, suite.MaxMessage)
+	switch e.Event {
+	case "began":
+		j.began++
+	case "ended":
+		j.ended++
+	case "unbuilt":
+		j.unbuilt = cmp.Or(j.unbuilt, said)
+	case "crashed":
+		j.Crashed = cmp.Or(j.Crashed, said)
+	case "started":
+		j.open[e.Name] = append(j.open[e.Name], len(j.Tests))
+		j.Tests = append(j.Tests, suite.Test{Name: e.Name})
+	case "timed-out":
+		if indexes := j.open[e.Name]; len(indexes) > 0 {
+			j.Tests[indexes[0]].Message, j.Tests[indexes[0]].Overran = said, true
+			said = e.Name + " passed its own time limit: " + said
+		}
+		j.TimedOut = cmp.Or(j.TimedOut, said)
+	case "skipped-file":
+		for _, pattern := range j.request.Unit.Patterns() {
+			// The module stands for whatever the rest of the pattern would have matched in it.
+			segments := pattern.Segments()
+			rest := segments[min(strings.Count(e.Name, ".")+1, len(segments)):]
+			if name := strings.Join(append([]string{e.Name}, rest...), "."); pattern.Match(name) {
+				j.Tests = append(j.Tests, suite.Test{Name: name, Status: suite.Skipped, File: e.File, Line: e.Line,
+					Message: "its whole module, which `name` takes in, was skipped: " + said})
+			}
+		}
+	default:
+		j.finish(e)
+	}
+}
+
+var rowNumber = regexp.MustCompile(`\[\d+\]`)
+
+// withoutRow drops the row's number, which TestNG raises on a retry.
+func withoutRow(name string) string { return rowNumber.ReplaceAllString(name, "") }
+
+var statuses = map[string]suite.Status{"passed": suite.Passed, "failed": suite.Failed, "skipped": suite.Skipped, "set-aside": suite.Skipped}
+
+// finish takes the end of a test.
+func (j *journal) finish(e entry) {
+	test := suite.Test{
+		Name: e.Name, Status: statuses[e.Event], Parent: e.Parent, Retried: e.Retried, Duration: time.Duration(e.Seconds * float64(time.Second)),
+		File: e.File, Line: e.Line, Message: logs.Clean(e.Text, suite.MaxMessage),
+	}
+	if e.Trace {
+		trace := xmlreport.ReadTrace(e.Text)
+		test.File, test.Line, test.Message = trace.File, trace.Line, trace.Message
+		if trace.Status == xmlreport.TimedOut {
+			test.Status, test.Overran = suite.Open, true
+			j.TimedOut = cmp.Or(j.TimedOut, test.Name+" passed its own time limit: "+test.Message)
+		}
+	}
+
+	at := len(j.Tests)
+	if indexes := j.open[e.Name]; len(indexes) > 0 {
+		at, j.open[e.Name] = indexes[0], indexes[1:]
+	} else {
+		j.Tests = append(j.Tests, suite.Test{})
+	}
+	if j.Tests[at].Overran {
+		return // its framework stopped it, whatever it went on to report
+	}
+	if e.Said != "" {
+		found, err := seek.InFile(e.Said, test.Name, j.request.Sought)
+		if j.found[at] = found; err != nil {
+			j.Crashed = cmp.Or(j.Crashed, fmt.Sprintf("what %s said cannot be read: %v", test.Name, err))
+		}
+	}
+	j.Tests[at] = j.joinTries(at, test, e.Event == "set-aside")
+}
+
+// joinTries lets the test at its index in Tests stand for the try before it too.
+func (j *journal) joinTries(at int, test suite.Test, setAside bool) suite.Test {
+	key := withoutRow(test.Name)
+	if before, tried := j.setAside[key]; tried && j.Tests[before].Status == suite.Skipped {
+		if first := j.Tests[before]; test.Status == suite.Passed {
+			test.Retried, test.File, test.Line, test.Message = true, first.File, first.Line, first.Message
+		}
+		j.Tests[before] = suite.Test{}
+		j.found[at], j.found[before] = append(j.found[before], j.found[at]...), nil
+	}
+	delete(j.setAside, key)
+	if setAside {
+		j.setAside[key] = at
+	}
+	return test
+}

@@ -1,0 +1,109 @@
+package jvm
+
+import (
+	"context"
+	_ "embed"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/confrun/confrun/internal/toolchain"
+	"github.com/confrun/confrun/logs"
+	"github.com/confrun/confrun/plan"
+	"github.com/confrun/confrun/runners/internal/journal"
+	"github.com/confrun/confrun/runners/internal/suite"
+	"github.com/confrun/confrun/runners/internal/tool"
+)
+
+// Gradle is the gradle runner.
+var Gradle = suite.Toolchain{
+	Runner: toolchain.Runner{Name: "gradle", Keys: []string{"packages", "args"}},
+	Check:  gradleRefusals.Check,
+	Filter: gradleFilter,
+	Build:  gradleBuild,
+}
+
+//go:embed confrun.init.gradle
+var gradleInitScript []byte
+
+var gradleRefusals = tool.Refusals{
+	"--tests":                         tool.Selects,
+	"--fail-fast":                     tool.StopsEarly,
+	"-m --dry-run --test-dry-run":     tool.RunsNothing,
+	"-t --continuous --debug-jvm":     tool.Waits,
+	"--daemon --foreground":           "a daemon would outlive the unit's budget",
+	"--configuration-cache":           "a cached configuration would run an earlier attempt's tests",
+	"--no-continue -Pconfrun.*":       tool.Reserved,
+	"-p --project-dir -b --buildfile": "set the project's folder with `dir`",
+}
+
+func gradleFilter(_ *plan.Transport, patterns []plan.Pattern) []string {
+	args := methodNames(patterns)
+	for i, name := range args {
+		args[i] = fmt.Sprintf("-Pconfrun.test.%d=%s", i+1, name)
+	}
+	return args
+}
+
+func gradleBuild(ctx context.Context, s suite.Suite, log *os.File) (suite.Built, error) {
+	script := filepath.Join(s.Scratch, "confrun.init.gradle")
+	if err := os.WriteFile(script, gradleInitScript, 0o644); err != nil {
+		return nil, err
+	}
+	tasks := s.Transport.Packages
+	if len(tasks) == 0 {
+		tasks = []string{"test"}
+	}
+	argv := slices.Concat([]string{
+		findProgram(s, "gradlew", "gradle"), "--no-daemon", "--no-configuration-cache", "--no-watch-fs", "--console=plain",
+		"-Dorg.gradle.unsafe.isolated-projects=false", "-Dorg.gradle.problems.report=false",
+		"--init-script", script, "-Pconfrun.tasks=" + strings.Join(tasks, ","),
+	}, tasks, s.Transport.Args)
+
+	builder := tool.Builder{Suite: s, Log: log, Complaint: gradleComplaint}
+	jdkFile := filepath.Join(s.Scratch, "jdk") // in which the build names the tests' JDK
+	if _, err := builder.Run(ctx, append(slices.Clone(argv), "-Pconfrun.jdk="+jdkFile)...); err != nil {
+		return nil, err
+	}
+	jdk, err := os.ReadFile(jdkFile)
+	if err != nil {
+		return nil, err
+	}
+	return gradleBuilt{s, argv}, buildAgent(ctx, builder, string(jdk))
+}
+
+// gradleComplaint gives Gradle's own account of its failure, or the compiler's first error.
+func gradleComplaint(output string) string {
+	_, account, _ := strings.Cut(output, "* What went wrong:")
+	if account, _, _ = strings.Cut(account, "* Try:"); account == "" || strings.Contains(account, "Compilation ") {
+		return tool.FirstLine(`:\d+: error: |^e: `)(output)
+	}
+	return logs.Clean(strings.TrimSpace(account), suite.MaxMessage)
+}
+
+var gradleBoilerplate = boilerplate(
+	`> Task `, `> Run with `, `> Get more help `, `\* Try:`, `FAILURE: Build `, `BUILD (?:FAILED|SUCCESSFUL)`, `\d+ actionable task`,
+	`To honour the JVM settings`, `Daemon will be stopped`, `Deprecated Gradle features`, `You can use '--warning-mode`,
+	`For more on this, please refer`, `Consider enabling configuration cache`, `\[Incubating\]`,
+)
+
+type gradleBuilt struct {
+	suite suite.Suite
+	argv  []string
+}
+
+func (b gradleBuilt) Run(ctx context.Context, request suite.Request) (suite.Report, error) {
+	a := tool.Attempt{Suite: b.suite, Request: request}
+	report, err := a.Run(ctx, slices.Concat(
+		b.argv, []string{"--continue", "-Pconfrun.results=" + a.Results, "-Pconfrun.agent=" + agentOption(a)},
+		journal.SaidFlag(request, "-Pconfrun.said="), gradleFilter(a.Transport, a.Unit.Patterns()),
+	))
+	if err != nil {
+		return suite.Report{}, err
+	}
+	report, err = journal.Read(a, report, filepath.Base(b.argv[0]), gradleComplaint(logs.Tail(a.Log.Name(), 60)))
+	addLimits(a, &report)
+	return a.Finish(report, gradleBoilerplate), err
+}

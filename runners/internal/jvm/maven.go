@@ -1,0 +1,137 @@
+package jvm
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/confrun/confrun/internal/toolchain"
+	"github.com/confrun/confrun/logs"
+	"github.com/confrun/confrun/plan"
+	"github.com/confrun/confrun/runners/internal/reports"
+	"github.com/confrun/confrun/runners/internal/suite"
+	"github.com/confrun/confrun/runners/internal/tool"
+)
+
+// Maven is the maven runner.
+var Maven = suite.Toolchain{
+	Runner: toolchain.Runner{Name: "maven", Keys: []string{"packages", "args"}},
+	Check:  mavenRefusals.Check,
+	Filter: mavenFilter,
+	Build:  mavenBuild,
+}
+
+var mavenRefusals = tool.Refusals{
+	"-Dtest":                           tool.Selects,
+	"-pl --projects -rf --resume-from": tool.UsePackages,
+	"-Dsurefire.skipAfterFailureCount -ff --fail-fast":     tool.StopsEarly,
+	"-Dsurefire.rerunFailingTestsCount":                    tool.Retries,
+	"-DskipTests -Dmaven.test.skip -Dmaven.test.skip.exec": tool.RunsNothing,
+	"-Dmaven.surefire.debug":                               tool.Waits,
+	"-Dsurefire.timeout":                                   "set the unit's budget with `timeout`",
+	"-fae --fail-at-end -l --log-file -Dmaven.test.failure.ignore -Dmaven.ext.class.path -Dsurefire.reportNameSuffix": tool.Reserved,
+}
+
+// mavenFilter uses Surefire's regular expressions, since its plain form matches a class in any package.
+// A name's last segment may be a method, a class or a package.
+func mavenFilter(_ *plan.Transport, patterns []plan.Pattern) []string {
+	// Surefire splits at these before it reads an expression.
+	hide := strings.NewReplacer(",", `\x2C`, "#", `\x23`, "!", `\x21`, "%", `\x25`)
+	glob := func(text string) string {
+		return hide.Replace(tool.Regexp(strings.ReplaceAll(text, ".", "/"), `[^/]*`))
+	}
+	var selectors []string
+	for _, name := range methodNames(patterns) {
+		selectors = append(selectors, `%regex[`+glob(name)+`([/$].*)?\.class]`)
+		if dot := strings.LastIndexByte(name, '.'); dot >= 0 {
+			selectors = append(selectors, `%regex[`+glob(name[:dot])+`\.class#`+glob(name[dot+1:])+`(\x5B.*)?]`)
+		}
+	}
+	return []string{"-Dtest=" + strings.Join(selectors, ",")}
+}
+
+var (
+	mavenComplaint = tool.FirstLine(`^\[(?:ERROR|FATAL)\] +(?:[^C ]|C[^O])`) // any but the heading COMPILATION ERROR
+	mavenVersion   = regexp.MustCompile(`(?m)^Maven home: (.+)\n.*Java version: \S+,.* runtime: (.+)`)
+)
+
+func mavenBuild(ctx context.Context, s suite.Suite, log *os.File) (suite.Built, error) {
+	builder, program := tool.Builder{Suite: s, Log: log, Complaint: mavenComplaint}, findProgram(s, "mvnw", "mvn")
+	output, err := builder.Run(ctx, program, "--batch-mode", "--version")
+	if err != nil {
+		return nil, err
+	}
+	version := mavenVersion.FindStringSubmatch(output)
+	if version == nil {
+		return nil, fmt.Errorf("%s --version names no Maven home and Java runtime; confrun needs Maven 3.6 or later", program)
+	}
+	home, jdk := version[1], strings.TrimSuffix(version[2], "/jre")
+	extension, err := compile(ctx, builder, "extension", jdk, version[0], "-cp", filepath.Join(home, "lib", "*"))
+	if err != nil {
+		return nil, fmt.Errorf("confrun's Maven extension needs Maven 3.6 or later on a full JDK: %w", err)
+	}
+	argv := []string{program, "--batch-mode", "-Dmaven.ext.class.path=" + extension, "-Dconfrun.scratch=" + s.Scratch}
+	if modules := s.Transport.Packages; len(modules) > 0 {
+		argv = append(argv, "--also-make", "--projects", strings.Join(modules, ","))
+	}
+	argv = slices.Concat(argv, s.Transport.Args, []string{"test"})
+	// Surefire runs too, on no class, so that the units need not download it.
+	if _, err := builder.Run(ctx, append(slices.Clone(argv), "-Dtest=%regex[no-class]")...); err != nil {
+		return nil, err
+	}
+	return mavenBuilt{s, argv}, buildAgent(ctx, builder, jdk)
+}
+
+type mavenBuilt struct {
+	suite suite.Suite
+	argv  []string
+}
+
+func (b mavenBuilt) Run(ctx context.Context, request suite.Request) (suite.Report, error) {
+	a, folder := tool.Attempt{Suite: b.suite, Request: request}, filepath.Join(request.Results, "reports")
+	if err := os.Mkdir(folder, 0o755); err != nil {
+		return suite.Report{}, err
+	}
+	// Under any policy but --fail-never, a failure in one module drops the tests of those that depend on it.
+	own := []string{"--fail-never", "-Dconfrun.results=" + a.Results, "-Dconfrun.agent=" + agentOption(a)}
+	report, err := a.Run(ctx, slices.Concat(b.argv, own, mavenFilter(a.Transport, a.Unit.Patterns())))
+	// The extension writes these two files, since the exit code then says nothing.
+	_, notBegun := os.Stat(filepath.Join(a.Results, "began"))
+	ending, _ := os.ReadFile(filepath.Join(a.Results, "ending"))
+	switch {
+	case err != nil:
+		return suite.Report{}, err
+	case tool.Stopped(report), string(ending) == "passed":
+	case notBegun != nil:
+		return suite.Report{}, a.NoTests(filepath.Base(b.argv[0]), report.ExitCode, mavenComplaint(logs.Tail(a.Log.Name(), 400)))
+	case string(ending) == "failed":
+		report.ExitCode = 1
+	default:
+		report.Crashed = cmp.Or(mavenCrash(string(ending)), fmt.Sprintf("Maven exited %d before the end of its tests", report.ExitCode))
+		report.ExitCode = cmp.Or(report.ExitCode, 1)
+	}
+	reports.ReadSurefire(request, &report, folder)
+	addLimits(a, &report)
+	return a.Finish(report, mavenBoilerplate), nil
+}
+
+var mavenBoilerplate = boilerplate(
+	`\[INFO\](?:$| [^R]| Re)`, // all but the class that is running
+	`\[ERROR\]\s*(?:$|at |-> \[Help |\[Help |To see the full stack|Re-run Maven|For more information|After correcting|mvn <args>|`+
+		`Please refer to |See .* for the individual|See dump files|Command was |Error occurred in starting fork|org\.apache\.maven\.)`,
+)
+
+// mavenCrash keeps the useful lines of Surefire's long account of a crash.
+func mavenCrash(account string) string {
+	first, _, _ := strings.Cut(account, "\n")
+	if _, crashed, named := strings.Cut(account, "Crashed tests:\n"); named {
+		class, _, _ := strings.Cut(crashed, "\n")
+		first += " It was running " + class
+	}
+	return logs.Clean(first, suite.MaxMessage)
+}

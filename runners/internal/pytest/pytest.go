@@ -1,0 +1,93 @@
+// Package pytest runs pytest with a plugin that selects the tests and keeps a journal of them.
+package pytest
+
+import (
+	"cmp"
+	"context"
+	_ "embed"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"slices"
+
+	"github.com/confrun/confrun/internal/toolchain"
+	"github.com/confrun/confrun/logs"
+	"github.com/confrun/confrun/plan"
+	"github.com/confrun/confrun/runners/internal/journal"
+	"github.com/confrun/confrun/runners/internal/suite"
+	"github.com/confrun/confrun/runners/internal/tool"
+)
+
+// Toolchain is the pytest runner.
+var Toolchain = suite.Toolchain{
+	Runner: toolchain.Runner{Name: "pytest", Keys: []string{"packages", "args"}},
+	Check:  refusals.Check,
+	Filter: filter,
+	Build:  build,
+}
+
+//go:embed confrun_pytest.py
+var plugin []byte
+
+var refusals = tool.Refusals{
+	"-k* --deselect --lf --last-failed":               tool.Selects,
+	"-x --exitfirst --maxfail --sw --stepwise":        tool.StopsEarly,
+	"--reruns --force-reruns --force-flaky --retries": tool.Retries,
+	"--co --collect-only --setup-only --setup-plan":   tool.RunsNothing,
+	"--pdb --trace -f --looponfail":                   tool.Waits,
+	"--capture --basetemp --confrun-*":                tool.Reserved,
+}
+
+const (
+	exitUsageError = 4
+	exitNoTests    = 5
+)
+
+var (
+	// Alarm matches all that faulthandler, or pytest-timeout's thread method, leaves in a log when it ends a process.
+	Alarm = regexp.MustCompile(`Timeout \(\d+:\d\d:[\d.]+\)!\nThread 0x|\+ Timeout \++\n~+ (?:Captured|Stack of) `)
+	// Boilerplate matches pytest's heading, and its own frames in a dump of stacks.
+	Boilerplate = regexp.MustCompile(`^=+ test session starts|^(?:platform \S+ -- Python|rootdir:|configfile:|plugins:|cachedir:) |` +
+		`^\s*File "[^"]*(?:/_pytest/|/pluggy/|/confrun_pytest\.py|/bin/pytest)`)
+)
+
+func filter(_ *plan.Transport, patterns []plan.Pattern) []string {
+	return tool.Texts(patterns, func(text string) string { return "--confrun-test=" + tool.Regexp(text, `[^.]*`) + `(?:[.\[].*)?` })
+}
+
+// build imports none of the project's code, since a module may need its stack's variables to load.
+func build(_ context.Context, s suite.Suite, _ *os.File) (suite.Built, error) {
+	if _, err := exec.LookPath("pytest"); err != nil {
+		return nil, fmt.Errorf("install pytest, or start confrun in the project's virtual environment: %w", err)
+	}
+	return built{s}, os.WriteFile(filepath.Join(s.Scratch, "confrun_pytest.py"), plugin, 0o644)
+}
+
+type built struct{ suite suite.Suite }
+
+func (b built) Run(ctx context.Context, request suite.Request) (suite.Report, error) {
+	a := tool.Attempt{Suite: b.suite, Request: request}
+	argv := slices.Concat([]string{"pytest"}, a.Transport.Packages, a.Transport.Args, []string{
+		"-p", "confrun_pytest", "--confrun-journal=" + journal.Path(request), "--capture=no",
+		"-o", "cache_dir=" + filepath.Join(a.Results, "cache"), fmt.Sprint("--confrun-print-limit=", a.LogLimit),
+	}, journal.SaidFlag(request, "--confrun-said="), filter(a.Transport, a.Unit.Patterns()))
+	report, err := a.Run(ctx, argv, "PYTHONDONTWRITEBYTECODE=1", "PYTHONUNBUFFERED=1", a.SearchPath("PYTHONPATH", a.Scratch))
+	if err != nil {
+		return suite.Report{}, err
+	}
+	if report.ExitCode == exitNoTests {
+		report.ExitCode = 0
+	}
+	// The plugin sends here the stacks that faulthandler writes as it ends a process at a time limit.
+	if stacks, _ := os.ReadFile(journal.Path(request) + ".alarm"); len(stacks) > 0 {
+		fmt.Fprintf(a.Log, "\n%s", stacks)
+		report.TimedOut = cmp.Or(report.TimedOut, "faulthandler ended the test process at its time limit")
+	}
+	report, err = journal.Read(a, report, "pytest", "")
+	if err == nil && report.ExitCode == exitUsageError && len(report.Tests) == 0 {
+		return suite.Report{}, fmt.Errorf("pytest refused its arguments: %s", logs.Tail(a.Log.Name(), 5))
+	}
+	return a.Finish(report, Boilerplate), err
+}

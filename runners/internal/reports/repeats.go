@@ -1,0 +1,55 @@
+package reports
+
+import (
+	"strings"
+
+	"github.com/confrun/confrun/runners/internal/suite"
+)
+
+// dropRepeats drops the results that repeat another file's, since one run is often saved in several
+// forms. sources tells which file lists each test. Within one file every result counts, as data rows
+// may share a name, and a result that ended otherwise is never a repeat.
+func dropRepeats(tests []suite.Test, sources []int) []suite.Test {
+	type result struct {
+		name   string
+		status suite.Status
+	}
+	type listing struct {
+		result
+		source int
+	}
+	listed := map[listing]int{}
+	kept := map[result][]int{} // places in tests
+	repeats := make([]bool, len(tests))
+	// Writers differ in whether they name a method's rows, so a named row is also a result of its method.
+	for _, takeRows := range []bool{true, false} {
+		for i, test := range tests {
+			row := strings.IndexAny(test.Name, "([")
+			if isRow := row >= 0; isRow != takeRows {
+				continue
+			}
+			own := result{test.Name, test.Status}
+			nth := listed[listing{own, sources[i]}]
+			listed[listing{own, sources[i]}]++
+			if repeats[i] = nth < len(kept[own]); !repeats[i] {
+				kept[own] = append(kept[own], i)
+			} else if first := &tests[kept[own][nth]]; test.Retried && !first.Retried {
+				first.Retried, first.File, first.Line, first.Message = true, test.File, test.Line, test.Message
+			}
+			if takeRows {
+				method := result{strings.TrimSpace(test.Name[:row]), test.Status}
+				listed[listing{method, sources[i]}]++
+				if !repeats[i] {
+					kept[method] = append(kept[method], i)
+				}
+			}
+		}
+	}
+	once := tests[:0]
+	for i, test := range tests {
+		if !repeats[i] {
+			once = append(once, test)
+		}
+	}
+	return once
+}

@@ -1,0 +1,156 @@
+package xmlreport
+
+import (
+	"cmp"
+	"encoding/xml"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/confrun/confrun/runners/internal/seek"
+	"github.com/confrun/confrun/runners/internal/suite"
+)
+
+// fault is a failure, an error or a skip, as a JUnit report words it.
+type fault struct{ kind, message, body string }
+
+func (r *Report) readSuite(doc *document, element xml.StartElement) error {
+	doc.seeker.Take()
+	if attribute(element, "name") == "pytest" {
+		defer r.foldPytestReruns(len(r.Tests))
+	}
+	return doc.children(func(child xml.StartElement) error {
+		defer doc.seeker.Take() // so that it is not put down to the next child
+		switch child.Name.Local {
+		case "testcase":
+			return r.readCase(doc, child, attribute(element, "name"))
+		case "failure", "error":
+			test := Test{Name: cmp.Or(qualify("", attribute(element, "name")), "the suite"), Suite: true}
+			if err := r.readFailure(doc, child, &test, test.Name); err != nil {
+				return err
+			}
+			r.addMatches(test, doc.seeker.Take())
+			return r.add(test)
+		case "properties", "system-out", "system-err":
+			return doc.skip()
+		}
+		// Any other wrapper is read as a suite, so that no failure can hide in one.
+		return r.readSuite(doc, child)
+	})
+}
+
+func (r *Report) readCase(doc *document, element xml.StartElement, suiteName string) error {
+	class, method := attribute(element, "classname"), attribute(element, "name")
+	if r.SuitesAreClasses && strings.HasSuffix(suiteName, "."+class) {
+		class = suiteName
+	}
+	test := Test{Name: qualify(class, method), Status: Passed, Duration: seconds(attribute(element, "time"))}
+	var retry Test
+	var found []suite.Match
+	doc.seeker.Take()
+	err := doc.children(func(child xml.StartElement) error {
+		defer func() { found = seek.Distinct(append(found, doc.seeker.Take()...)) }()
+		switch child.Name.Local {
+		case "system-out", "system-err":
+			return doc.skip()
+		case "failure", "error":
+			return r.readFailure(doc, child, &test, class)
+		case "flakyFailure", "flakyError", "rerunFailure", "rerunError":
+			retry.Name, retry.Duration = test.Name, test.Duration
+			return r.readFailure(doc, child, &retry, class)
+		case "skipped":
+			skip, err := readFault(doc, child)
+			if test.Status == Passed {
+				test.Status = Skipped
+				r.note(&test, class, skip.summary(), skip.message+"\n"+skip.body)
+			}
+			return err
+		case "testcase":
+			return r.readCase(doc, child, suiteName)
+		case "testsuite":
+			return r.readSuite(doc, child)
+		}
+		defer doc.seeker.Take() // properties and the like are not the test's words
+		return doc.skip()
+	})
+	if err != nil {
+		return err
+	}
+	if test.Status == Passed {
+		test.Status = statusByAttribute(element)
+	}
+	// gotestsum invents a failure for each test that never finished, and gives it this time.
+	if test.Status == Failed && attribute(element, "time") == "-0.000000" {
+		test.Status, r.Aborted = Unfinished, cmp.Or(r.Aborted, test.Name+" never finished")
+	}
+	if test.Status == Passed && retry.Name != "" {
+		test.Retried, test.File, test.Line, test.Message = true, retry.File, retry.Line, retry.Message
+	}
+	if test.File == "" && (test.Status != Passed || test.Retried) {
+		test.File = bounded(attribute(element, "file"), maxName)
+		test.Line, _ = strconv.Atoi(attribute(element, "line"))
+	}
+	// Surefire reports a class's set-up with no method; pytest an interrupted test with no name at all.
+	test.Suite = strings.TrimSpace(method) == ""
+	if test.Name == "" {
+		test.Name = "a test with no name"
+		if test.Status == Passed {
+			test.Status = Unfinished
+		}
+	}
+	r.addMatches(test, found)
+	return r.add(test)
+}
+
+// readFailure keeps a test's first error, unless a later one shows that it did not end by itself.
+func (r *Report) readFailure(doc *document, element xml.StartElement, test *Test, class string) error {
+	failure, err := readFault(doc, element)
+	if err != nil {
+		return err
+	}
+	status, summary := failure.status(test), failure.summary()
+	if status == TimedOut {
+		r.noteTimeout(test.Name, summary)
+	}
+	if status == Unfinished {
+		r.Aborted = cmp.Or(r.Aborted, test.Name+" crashed"+aside(summary))
+	}
+	if test.Status == TimedOut || test.Status == Failed && status == Failed {
+		return nil
+	}
+	test.Status = status
+	r.note(test, class, summary, failure.message+"\n"+failure.body)
+	return nil
+}
+
+func readFault(doc *document, element xml.StartElement) (fault, error) {
+	body, err := doc.text()
+	return fault{attribute(element, "type"), strings.TrimSpace(attribute(element, "message")), body}, err
+}
+
+// statusByAttribute reads the words with which GoogleTest, CTest and others mark a bare testcase.
+func statusByAttribute(element xml.StartElement) Status {
+	for _, name := range [...]string{"result", "status"} {
+		switch strings.ToLower(attribute(element, name)) {
+		case "fail", "failed", "failure", "error":
+			return Failed
+		case "notrun", "disabled", "skip", "skipped", "suppressed", "ignored", "pending", "undefined":
+			return Skipped
+		case "timeout", "timedout", "interrupted", "cancelled", "aborted", "panicked":
+			return Unfinished
+		}
+	}
+	return Passed
+}
+
+// seconds allows for the thousands separator that older versions of Surefire write.
+func seconds(text string) time.Duration {
+	if strings.Contains(text, ".") {
+		text = strings.ReplaceAll(text, ",", "")
+	}
+	value, err := strconv.ParseFloat(strings.Replace(strings.TrimSpace(text), ",", ".", 1), 64)
+	if err != nil || !(value > 0 && value < 1e9) {
+		return 0
+	}
+	return time.Duration(value * float64(time.Second))
+}

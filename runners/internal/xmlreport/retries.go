@@ -1,0 +1,65 @@
+package xmlreport
+
+// FoldRetries turns each test that is listed as both failed and passed, as Gradle lists a retry, into
+// a pass that is marked Retried and keeps its first error.
+//
+// Data rows that share a name look just the same. So where the tool did not succeed, a failure is
+// folded only into a later pass, and only if some other failure accounts for the tool's exit code.
+func (r *Report) FoldRetries(toolSucceeded bool) {
+	type identity struct{ name, display string }
+	lastPass := map[identity]int{}
+	for i := range r.Tests {
+		if test := &r.Tests[i]; test.Status == Passed && !test.Suite {
+			lastPass[identity{test.Name, test.display}] = i
+		}
+	}
+	passOf := map[int]int{}
+	accounted := toolSucceeded
+	for i := range r.Tests {
+		test := &r.Tests[i]
+		if test.Status != Failed {
+			continue
+		}
+		if pass, found := lastPass[identity{test.Name, test.display}]; found && !test.Suite && (toolSucceeded || pass > i) {
+			passOf[i] = pass
+		} else {
+			accounted = true
+		}
+	}
+	if !accounted || len(passOf) == 0 {
+		return
+	}
+	for i := len(r.Tests) - 1; i >= 0; i-- { // backwards, so that the first error stays
+		if at, folded := passOf[i]; folded {
+			failure, pass := &r.Tests[i], &r.Tests[at]
+			pass.Retried, pass.File, pass.Line, pass.Message = true, failure.File, failure.Line, failure.Message
+		}
+	}
+	kept := r.Tests[:0]
+	for i, test := range r.Tests {
+		if _, folded := passOf[i]; !folded {
+			kept = append(kept, test)
+		}
+	}
+	r.Tests = kept
+}
+
+// foldPytestReruns drops, from the tests since first, the failed tries that pytest-rerunfailures lists as
+// passes. pytest's names are unique, so a name that comes again was run again.
+func (r *Report) foldPytestReruns(first int) {
+	last := map[string]int{}
+	for i := first; i < len(r.Tests); i++ {
+		last[r.Tests[i].Name] = i
+	}
+	kept := r.Tests[:first]
+	for i := first; i < len(r.Tests); i++ {
+		test := r.Tests[i]
+		switch final := &r.Tests[last[test.Name]]; {
+		case test.Status != Passed || last[test.Name] == i:
+			kept = append(kept, test)
+		case final.Status == Passed:
+			final.Retried, final.Message = true, "it failed, and passed on a rerun; the report does not keep the error"
+		}
+	}
+	r.Tests = kept
+}

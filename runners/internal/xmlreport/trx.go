@@ -1,0 +1,235 @@
+package xmlreport
+
+import (
+	"cmp"
+	"encoding/xml"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/confrun/confrun/runners/internal/suite"
+)
+
+// trx reads one TRX file. Results and their definitions come in either order, so names are settled last.
+type trx struct {
+	*Report
+	doc   *document
+	first int                   // where this file's tests begin
+	ids   []string              // the definition of each of them
+	names map[string]string     // by definition
+	found map[int][]suite.Match // by place in ids
+
+	failedRun bool
+	runError  string
+}
+
+func (r *Report) readTRX(doc *document) error {
+	t := &trx{Report: r, doc: doc, first: len(r.Tests), names: map[string]string{}, found: map[int][]suite.Match{}}
+	defer t.settle()
+	return doc.children(func(child xml.StartElement) error {
+		switch child.Name.Local {
+		case "Results":
+			return doc.children(t.readResult)
+		case "TestDefinitions":
+			return doc.children(t.readDefinition)
+		case "ResultSummary":
+			return t.readSummary(child)
+		}
+		return nil
+	})
+}
+
+var trxOutcomes = map[string]Status{
+	"Passed": Passed, "PassedButRunAborted": Passed,
+	"Failed": Failed, "Error": Failed,
+	"Timeout":     TimedOut,
+	"NotExecuted": Skipped, "NotRunnable": Skipped, "Inconclusive": Skipped, "Pending": Skipped, "Warning": Skipped,
+}
+
+func (t *trx) readResult(element xml.StartElement) error {
+	outcome := attribute(element, "outcome")
+	test := Test{
+		Status:   trxOutcomes[outcome],
+		Duration: clock(attribute(element, "duration")),
+		display:  qualify("", attribute(element, "testName")),
+	}
+	before := len(t.Tests)
+	var said trxOutput
+	var found []suite.Match
+	err := t.doc.children(func(child xml.StartElement) error {
+		switch child.Name.Local {
+		case "InnerResults":
+			return t.doc.children(t.readResult)
+		case "Output":
+			t.doc.seeker.Take()
+			defer func() { found = t.doc.seeker.Take() }()
+			return said.read(t.doc)
+		}
+		return nil
+	})
+	if err != nil {
+		return err
+	}
+	if outcome == "PassedButRunAborted" {
+		t.Aborted = cmp.Or(t.Aborted, "the run was aborted after "+test.display)
+	}
+	if test.Status == Failed && dotnetTimeoutWords.MatchString(said.message) {
+		test.Status = TimedOut
+	}
+	if rows := t.Tests[before:]; len(rows) > 0 {
+		if explained(test.Status, rows) {
+			return nil
+		}
+		test.Suite = true
+	}
+	if test.Status == Skipped {
+		said.message = cmp.Or(said.message, said.printed) // where xUnit puts a skip's reason
+	}
+	if test.Status != Passed {
+		t.note(&test, "", said.message, said.trace)
+	}
+	if err := t.add(test); err != nil {
+		return err
+	}
+	if test.Status == Failed && len(found) > 0 {
+		t.found[len(t.ids)] = found
+	}
+	t.ids = append(t.ids, bounded(attribute(element, "testId"), briefMessage))
+	return nil
+}
+
+// explained reports whether a parent's status says no more than its data rows do.
+func explained(parent Status, rows []Test) bool {
+	for i := range rows {
+		if status := rows[i].Status; status == parent || parent == Failed && status == TimedOut {
+			return true
+		}
+	}
+	return parent == Passed
+}
+
+type trxOutput struct{ message, trace, printed string }
+
+func (o *trxOutput) read(doc *document) error {
+	return doc.children(func(child xml.StartElement) (err error) {
+		switch child.Name.Local {
+		case "ErrorInfo":
+			err = o.read(doc)
+		case "Message":
+			o.message, err = doc.text()
+		case "StackTrace":
+			o.trace, err = doc.text()
+		case "StdOut":
+			o.printed, err = doc.text()
+		}
+		return err
+	})
+}
+
+func (t *trx) readDefinition(definition xml.StartElement) error {
+	if len(t.names) >= suite.MaxTests {
+		return suite.ErrTooManyTests
+	}
+	return t.doc.each("TestMethod", func(element xml.StartElement) error {
+		class, method := attribute(element, "className"), attribute(element, "name")
+		if strings.Contains(class, ", Version=") { // older writers add the assembly
+			class, _, _ = strings.Cut(class, ",")
+		}
+		method = strings.Replace(strings.TrimPrefix(method, class+"."), " (", "(", 1) // MSTest sets a row's arguments apart
+		t.names[bounded(attribute(definition, "id"), briefMessage)] = qualify(class, method)
+		return nil
+	})
+}
+
+func (t *trx) readSummary(summary xml.StartElement) error {
+	err := t.doc.children(func(child xml.StartElement) error {
+		switch child.Name.Local {
+		case "Counters":
+			// Microsoft.Testing.Platform writes a timeout as Failed: only this counter tells.
+			if count := strings.TrimLeft(attribute(child, "timeout"), "0"); count != "" {
+				t.TimedOut = cmp.Or(t.TimedOut, fmt.Sprintf("the report counts %s of its tests as timed out", bounded(count, briefMessage)))
+			}
+			if strings.TrimLeft(attribute(child, "aborted"), "0") != "" {
+				t.Aborted = cmp.Or(t.Aborted, "the report counts some of its tests as aborted")
+			}
+		case "RunInfos":
+			return t.doc.children(t.readRunInfo)
+		}
+		return nil
+	})
+	switch outcome := attribute(summary, "outcome"); outcome {
+	case "Timeout":
+		t.TimedOut = cmp.Or(t.TimedOut, "the report says that the run timed out"+aside(t.runError))
+	case "Aborted", "PassedButRunAborted", "Disconnected", "InProgress", "Error":
+		t.Aborted = cmp.Or(t.Aborted, "the report gives the run's outcome as "+outcome+aside(t.runError))
+	case "Failed":
+		t.failedRun = true
+	}
+	return err
+}
+
+// readRunInfo goes by VSTest's own words, since xUnit logs each ordinary failure as an Error too.
+func (t *trx) readRunInfo(info xml.StartElement) error {
+	text, err := t.doc.text()
+	switch {
+	case strings.HasPrefix(text, "Data collector 'Blame' message: The specified inactivity time"),
+		strings.HasPrefix(text, "Aborting test run: test run timeout"):
+		t.TimedOut = cmp.Or(t.TimedOut, "VSTest stopped the run"+aside(text))
+	case dotnetTimeoutWords.MatchString(text): // a limit on a class's or an assembly's clean-up belongs to no test
+		t.TimedOut = cmp.Or(t.TimedOut, "a time limit fired outside the tests"+aside(text))
+	case strings.HasPrefix(text, "The active test run was aborted"),
+		strings.HasPrefix(text, "Testhost process"),
+		strings.HasPrefix(text, "An exception occurred while invoking executor"),
+		strings.HasPrefix(text, "[xUnit.net ") && strings.Contains(aside(text), "Catastrophic failure"):
+		t.Aborted = cmp.Or(t.Aborted, "the run was aborted"+aside(text))
+	}
+	if attribute(info, "outcome") == "Error" {
+		t.runError = cmp.Or(t.runError, text)
+	}
+	return err
+}
+
+func (t *trx) settle() {
+	anyFailed := false
+	for i, id := range t.ids {
+		test := &t.Tests[t.first+i]
+		name := cmp.Or(t.names[id], test.display, "a test with no name")
+		if at := strings.IndexByte(test.display, '('); at >= 0 && t.names[id] != "" && !strings.HasSuffix(name, ")") {
+			name += test.display[at:] // a data row's arguments
+		}
+		test.Name = name
+		t.addMatches(*test, t.found[i])
+		if test.Status == TimedOut {
+			t.noteTimeout(name, test.Message)
+		}
+		anyFailed = anyFailed || test.Status == Failed || test.Status == TimedOut
+	}
+	if t.failedRun && !anyFailed && t.runError != "" {
+		t.Aborted = cmp.Or(t.Aborted, "the run failed outside its tests"+aside(t.runError))
+	}
+}
+
+// readSequence reads the file in which VSTest's blame collector names the tests that a hang or a
+// crash cut off. The TRX file leaves them out.
+func (r *Report) readSequence(doc *document) error {
+	return doc.each("Test", func(element xml.StartElement) error {
+		name := qualify("", attribute(element, "Name"))
+		if !strings.EqualFold(attribute(element, "Completed"), "false") || r.sequenced[name] {
+			return nil
+		}
+		if r.sequenced == nil {
+			r.sequenced = map[string]bool{}
+		}
+		r.sequenced[name] = true // VSTest leaves two copies of the file
+		return r.add(Test{Name: name, Status: Unfinished})
+	})
+}
+
+// clock reads hh:mm:ss.fffffff.
+func clock(text string) time.Duration {
+	duration, err := time.ParseDuration(strings.Replace(strings.Replace(text, ":", "h", 1), ":", "m", 1) + "s")
+	if err != nil {
+		return 0
+	}
+	return max(duration, 0)
+}
