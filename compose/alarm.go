@@ -3,90 +3,84 @@ package compose
 import (
 	"bytes"
 	"context"
-	"errors"
 	"fmt"
-	"io"
 	"maps"
 	"regexp"
 	"slices"
 	"sync"
 	"time"
 
-	"github.com/confrun/confrun/compose/internal/engine"
+	"github.com/confrun/confrun/compose/internal/kind"
+	"github.com/confrun/confrun/compose/internal/wait"
 	"github.com/confrun/confrun/internal/probe"
-	"github.com/confrun/confrun/plan"
 )
 
-// RabbitMQ tells of a disk or memory alarm in two ways, and either may be closed to confrun: to a
+// RabbitMQ reports a disk or memory alarm in two ways, and either may be closed to confrun: to a
 // publisher, which needs a login, and in its log, which may go to a file.
 
-const amqpPort = 5672
+const reconnectPause = 250 * time.Millisecond
 
-var (
-	alarmLine = regexp.MustCompile(`(disk|memory) resource limit alarm (set on|cleared on|cleared for dead) node '?([\w@.-]*\w)`)
-	errAlarm  = errors.New("an alarm was raised")
-)
+var alarmLine = regexp.MustCompile(`(disk|memory) resource limit alarm (set on|cleared on|cleared for dead) node '?([\w@.-]*\w)`)
 
-// alarmLog is a log in which a RabbitMQ may tell of an alarm. One that cannot be read tells of none.
+// alarmLog is a log in which a RabbitMQ may report an alarm. One that cannot be read reports none.
 type alarmLog struct {
-	name, service string
-	// read writes the log from a position, where 0 is the broker's latest start. With follow it goes on until ctx or the broker ends.
-	read func(ctx context.Context, from int64, follow bool, out io.Writer)
-	now  func() int64
-	// clear is the position at which no alarm was last seen to stand.
-	clear int64
+	kind.Log
+	clear int64 // the position at which no alarm was last seen to stand
 }
 
-// check fails while an alarm stands.
-func (l *alarmLog) check() check {
-	return check{kind: "alarm", service: l.service, name: "the log of " + l.name, run: func(ctx context.Context) error {
-		now, alarms := l.now(), &alarmReader{standing: map[string]string{}}
-		l.read(ctx, 0, false, alarms)
-		if standing := slices.Sorted(maps.Values(alarms.standing)); len(standing) > 0 {
-			return probe.Alarm("low on " + standing[0])
+// addAlarmChecks keeps the stack from being ready while a log says that an alarm stands.
+func (s *Stack) addAlarmChecks() {
+	s.alarmLogs = nil
+	all, _ := s.broker.Logs("")
+	for _, log := range all {
+		if log.MayAlarm || slices.ContainsFunc(s.checks, func(check kind.Check) bool { return check.Kind == "amqp" && check.Service == log.Service }) {
+			watched := &alarmLog{Log: log}
+			s.alarmLogs = append(s.alarmLogs, watched)
+			s.checks = append(s.checks, kind.Check{Kind: "alarm", Service: log.Service, Name: "the log of " + log.Name, Run: watched.check})
 		}
-		l.clear = now
-		return ctx.Err()
-	}}
+	}
+}
+
+func (l *alarmLog) check(ctx context.Context) error {
+	now := l.Now()
+	if alarm := l.find(ctx, kind.Window{From: kind.LatestStart}, false); alarm != nil {
+		return alarm
+	}
+	l.clear = now
+	return ctx.Err()
 }
 
 // raised names the first alarm since the stack became ready, even one that has cleared.
 func (l *alarmLog) raised(ctx context.Context, follow bool) string {
-	alarms := &alarmReader{standing: map[string]string{}, stopAtFirst: true}
-	l.read(ctx, l.clear, follow, alarms)
-	for _, resource := range alarms.standing {
-		return fmt.Sprintf("the log of %s: %v", l.name, probe.Alarm("low on "+resource))
-	}
-	return ""
+	return alarmIn("the log of "+l.Name, l.find(ctx, kind.Window{From: l.clear, Follow: follow}, true))
 }
 
-// alarmReader is a writer that keeps the alarms that a log has set and not cleared.
-type alarmReader struct {
-	standing    map[string]string // the resource, by resource and node
-	stopAtFirst bool
-	line        []byte
+// find gives an alarm that a part of the log sets and does not clear, or with first the first that it sets.
+func (l *alarmLog) find(ctx context.Context, window kind.Window, first bool) error {
+	standing := map[string]string{} // the resource, by resource and node
+	_, _ = l.Scan(ctx, window, func(line []byte, complete bool) bool {
+		if !complete || !bytes.Contains(line, []byte("limit alarm")) { // far quicker than the pattern, on a flood
+			return true
+		}
+		if found := alarmLine.FindStringSubmatch(string(line)); found != nil && found[2] == "set on" {
+			standing[found[1]+found[3]] = found[1]
+		} else if found != nil {
+			delete(standing, found[1]+found[3])
+		}
+		return !first || len(standing) == 0
+	})
+	if len(standing) == 0 {
+		return nil
+	}
+	return probe.Alarm("low on " + slices.Min(slices.Collect(maps.Values(standing))))
 }
 
-func (r *alarmReader) Write(data []byte) (int, error) {
-	for piece := range bytes.Lines(data) {
-		if r.line = append(r.line, piece[:min(len(piece), tailBytes-len(r.line))]...); piece[len(piece)-1] != '\n' {
-			continue
-		}
-		var found []string
-		if bytes.Contains(r.line, []byte("limit alarm")) { // far quicker than the pattern, on a flood
-			found = alarmLine.FindStringSubmatch(string(r.line))
-		}
-		switch r.line = r.line[:0]; {
-		case found == nil:
-		case found[2] != "set on":
-			delete(r.standing, found[1]+found[3])
-		default:
-			if r.standing[found[1]+found[3]] = found[1]; r.stopAtFirst {
-				return 0, errAlarm
-			}
-		}
+// alarmIn describes the answer of a check or a log if it is an alarm, and otherwise gives "".
+func alarmIn(source string, err error) string {
+	if !probe.Refusal(err).Alarm {
+		return ""
 	}
-	return len(data), nil
+	return fmt.Sprintf("%s: %v", source, err)
 }
 
 func (s *Stack) loggedAlarm(ctx context.Context) string {
@@ -98,83 +92,28 @@ func (s *Stack) loggedAlarm(ctx context.Context) string {
 	return ""
 }
 
-func (s *Stack) presentAlarm(ctx context.Context) string {
-	for _, one := range s.checks {
-		if one.kind == "amqp" {
-			if alarm := alarmIn(one, one.run(ctx)); alarm != "" {
-				return alarm
-			}
-		}
-	}
-	return ""
+func (s *Stack) amqpChecks() []kind.Check {
+	return slices.DeleteFunc(slices.Clone(s.checks), func(check kind.Check) bool { return check.Kind != "amqp" })
 }
 
-func alarmIn(asked check, err error) string {
-	if refusal, _ := errors.AsType[probe.NotServing](err); refusal.Alarm {
-		return fmt.Sprintf("%s: %v", asked.name, err)
-	}
-	return ""
-}
-
-// followAlarms tells of an alarm at once, before the tests that it blocks run into their budget.
-func (s *Stack) followAlarms(ctx context.Context) {
-	var following sync.WaitGroup
-	defer following.Wait()
-	// Each way is taken up again when it ends, since tests may restart the broker or close its connections.
-	again := func() bool { return s.harmed.reason() == "" && pause(ctx, slowestPoll) }
+// followAlarms reports an alarm at once, before the tests that it blocks run into their budget. Each way is
+// taken up again when it ends, since tests may restart the broker or close its connections.
+func (s *Stack) followAlarms(ctx context.Context, following *sync.WaitGroup) {
 	for _, log := range s.alarmLogs {
 		following.Go(func() {
-			for s.harm(ctx, log.raised(ctx, true)); again() && pause(ctx, alarmPoll); {
+			for again := true; again; again = s.harmed.reason() == "" && wait.For(ctx, alarmPoll) {
 				s.harm(ctx, log.raised(ctx, true))
 			}
 		})
 	}
-	for _, one := range s.checks {
-		if one.kind != "amqp" {
-			continue
-		}
+	for _, check := range s.amqpChecks() {
 		following.Go(func() {
-			err := probe.AwaitAlarm(ctx, one.target)
-			for admitted := err != nil; admitted; err = probe.AwaitAlarm(ctx, one.target) {
-				if s.harm(ctx, alarmIn(one, err)); !again() {
+			err := probe.AwaitAlarm(ctx, check.Target)
+			for admitted := err != nil; admitted; err = probe.AwaitAlarm(ctx, check.Target) {
+				if s.harm(ctx, alarmIn(check.Name, err)); s.harmed.reason() != "" || !wait.For(ctx, reconnectPause) {
 					return
 				}
 			}
 		})
 	}
 }
-
-func (c *containers) alarmLogs() (logs []*alarmLog) {
-	for _, m := range c.of("") {
-		probed := slices.ContainsFunc(c.stack.spec.Ready, func(one plan.Probe) bool { return one.Kind == "amqp" && one.Service == m.service })
-		if !probed && !slices.Contains(m.exposed, amqpPort) {
-			continue
-		}
-		logs = append(logs, &alarmLog{
-			name: m.String(), service: m.service,
-			now: func() int64 { return c.client.Now().UnixNano() },
-			read: func(ctx context.Context, from int64, follow bool, out io.Writer) {
-				since := time.Unix(0, from)
-				if from == 0 {
-					state, _ := c.client.State(ctx, m.ID)
-					since = state.Started
-				}
-				_ = c.client.Log(ctx, m.ID, engine.LogWindow{Since: since, Follow: follow}, out)
-			},
-		})
-	}
-	return logs
-}
-
-func (p *process) alarmLogs() []*alarmLog {
-	return []*alarmLog{{name: "its process", now: p.logSize, read: func(ctx context.Context, from int64, follow bool, out io.Writer) {
-		for {
-			count, err := p.copyLog(out, from)
-			if from += count; err != nil || !follow || !pause(ctx, slowestPoll) {
-				return
-			}
-		}
-	}}}
-}
-
-func (*external) alarmLogs() []*alarmLog { return nil }

@@ -30,7 +30,7 @@ func BenchmarkLife(b *testing.B) {
 	contenders := []func(){func() {
 		docker(b, append(bare, "up", "-d")...)
 		for probe.Check(b.Context(), probe.Target{Kind: "redis", Address: "127.0.0.1:" + p.port}) != nil {
-			time.Sleep(firstPoll)
+			time.Sleep(4 * time.Millisecond)
 		}
 		docker(b, append(bare, "down", "-t", "0", "-v")...)
 	}, life(p, Options{}), life(kept, Options{Keep: true})}

@@ -7,10 +7,12 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"github.com/confrun/confrun/compose/internal/engine"
 )
 
 // startLater starts a stack that has to wait, and returns once it does.
-func (p *project) startLater(ctx context.Context, h *Host, body, thing string) (finish func() (*Stack, error)) {
+func (p *project) startLater(ctx context.Context, h *Host, body, resource string) (finish func() (*Stack, error)) {
 	p.t.Helper()
 	spec := p.spec(body)
 	var s *Stack
@@ -20,7 +22,7 @@ func (p *project) startLater(ctx context.Context, h *Host, body, thing string) (
 		s, err = h.Start(ctx, spec)
 		ended <- err
 	}()
-	eventually(p.t, "it waits", func() bool { return len(ended) > 0 || p.noticed("waiting for "+thing) })
+	eventually(p.t, "it waits", func() bool { return len(ended) > 0 || p.noticed("waiting for "+resource) })
 	if len(ended) > 0 {
 		if s != nil {
 			_ = s.Discard(ctx)
@@ -35,8 +37,8 @@ func (p *project) startLater(ctx context.Context, h *Host, body, thing string) (
 
 func TestCheckoutsTakeTurns(t *testing.T) {
 	t.Parallel()
-	for thing, keys := range map[string]string{"port @PORT": fixedPort, "container name @NAME": anyPort + ", container_name: '@NAME'"} {
-		t.Run(strings.ReplaceAll(thing, "@", ""), func(t *testing.T) {
+	for resource, keys := range map[string]string{"port @PORT": fixedPort, "container name @NAME": anyPort + ", container_name: '@NAME'"} {
+		t.Run(strings.ReplaceAll(resource, "@", ""), func(t *testing.T) {
 			t.Parallel()
 			first, second := newDockerProject(t, redisFile(keys)), newDockerProject(t, nil)
 			second.port, second.name = first.port, first.name
@@ -45,14 +47,14 @@ func TestCheckoutsTakeTurns(t *testing.T) {
 			say(t, held, "SET whose first")
 
 			ctx, cancel := context.WithCancel(t.Context())
-			finish := second.startLater(ctx, second.host(Options{}), redisSpec, thing+", which stack broker of "+first.dir)
+			finish := second.startLater(ctx, second.host(Options{}), redisSpec, resource+", which stack broker of "+first.dir)
 			cancel()
 			if _, err := finish(); !errors.Is(err, context.Canceled) {
 				t.Fatalf("got %v", err)
 			}
 
 			second.notices = nil
-			finish = second.startLater(t.Context(), second.host(Options{}), redisSpec, thing)
+			finish = second.startLater(t.Context(), second.host(Options{}), redisSpec, resource)
 			equal(t, say(t, held, "GET whose"), "first")
 			must(t, held.Release(t.Context()))
 			s, err := finish()
@@ -144,7 +146,7 @@ func TestTheUsersVolumesAndNetworksSurvive(t *testing.T) {
 	_, _ = finish()
 
 	must(t, s.Release(t.Context()))
-	namesake := docker(t, "run", "-d", "--network", p.name, "--label", labelService+"=redis", redisImage)
+	namesake := docker(t, "run", "-d", "--network", p.name, "--label", engine.LabelService+"=redis", redisImage)
 	defer func() { docker(t, "rm", "-fv", namesake) }()
 	p.fails(h, p.spec(redisSpec), "the place of redis on the network @NAME is taken")
 }

@@ -1,7 +1,6 @@
 package compose
 
 import (
-	"fmt"
 	"io"
 	"net"
 	"net/http"
@@ -61,12 +60,6 @@ func TestComposeEnvFilesTakeThePlaceOfDotEnv(t *testing.T) {
 		s := p.start(p.host(Options{}), p.spec(redisSpec))
 		equal(t, inside(t, s, "redis", "echo $SEEN"), "1 2 none")
 		must(t, s.Discard(t.Context()))
-	}
-}
-
-func TestWhichVersionsTakeAnOverride(t *testing.T) {
-	for version, old := range map[string]bool{"1.29.2\n": true, "v2.24.3": true, "2.24.4": false, "2.26.1-4": false, "5.0.0": false, "dev\n": false} {
-		equal(t, fmt.Sprint(version, predatesOverride(version)), fmt.Sprint(version, old))
 	}
 }
 
@@ -150,9 +143,8 @@ func TestAKillForMemoryIsKnownAfterTheEngineHasForgottenIt(t *testing.T) {
 	<-w.Lost()
 	equal(t, w.Harm(), "")
 	inside(t, s, "redis", `tail /dev/zero; true`)
-	c := s.broker.(*containers)
 	for range 300 { // each is an event
-		_, err := c.client.Processes(t.Context(), c.members[0].ID)
+		_, err := s.broker.Commands(t.Context())
 		must(t, err)
 	}
 	contains(t, w.Harm(), "service redis ran out of memory")
@@ -171,7 +163,7 @@ func TestEventsThatBreakOffLeaveMemoryUnknown(t *testing.T) {
 		w := watch(t, s)
 		equal(t, w.Harm(), "")
 		if cut.refuse.Store(replay); !replay {
-			eventually(t, "the stream breaks", func() bool { cut.closeAll(); return s.gap.Load() != nil })
+			eventually(t, "the stream breaks", func() bool { cut.closeAll(); return s.services.OutOfMemory(t.Context(), w.began) != "" })
 		}
 		contains(t, w.Harm(), "cannot tell whether a service ran out of memory")
 		must(t, s.Discard(t.Context()))
@@ -225,13 +217,9 @@ func relayEvents(t *testing.T, from, to string) *eventRelay {
 }
 
 func TestTheHostCanBeOverridden(t *testing.T) {
-	p := newDockerProject(t, nil)
+	p := newDockerProject(t, redisFile("network_mode: host, command: [sleep, '600']"))
 	t.Setenv("TESTCONTAINERS_HOST_OVERRIDE", "localhost")
-	client, err := p.host(Options{}).engine(t.Context())
-	must(t, err)
-	host, err := reachedAt(client.Host, engine.Port{HostIP: "0.0.0.0"})
-	must(t, err)
-	equal(t, host, "localhost")
+	equal(t, value(t, p.start(p.host(Options{}), p.spec("compose: [compose.yaml]")), `{{address "redis" 6379}}`), "localhost:6379")
 }
 
 func TestImportingLeavesTheGlobalLoggerAlone(t *testing.T) {

@@ -66,15 +66,15 @@ func TestTwoRunsNeverShareARunningStack(t *testing.T) {
 	listen(t, "127.0.0.1:"+first.port)
 	second.port = first.port
 	for _, test := range []struct {
-		other       *project
-		body, thing string
+		other          *project
+		body, resource string
 	}{
 		{second, runningSpec, "port @PORT"},
 		{second, `env: {URL: "cloud://` + first.name + `"}`, "stack broker with settings"},
 		{first, `parallel: 2`, "stack broker of project"},
 	} {
 		held := first.start(first.host(Options{}), first.spec(test.body))
-		finish := test.other.startLater(t.Context(), test.other.host(Options{}), test.body, test.thing)
+		finish := test.other.startLater(t.Context(), test.other.host(Options{}), test.body, test.resource)
 		must(t, held.Release(t.Context()))
 		s, err := finish()
 		must(t, err)

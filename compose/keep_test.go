@@ -63,7 +63,7 @@ func TestWhatSeedsAStackIsPartOfItsDefinition(t *testing.T) {
 	keep := func() string {
 		s := p.start(p.host(Options{Keep: true}), spec)
 		defer func() { must(t, s.Release(t.Context())) }()
-		return s.record.Name
+		return s.copy.Record.Name
 	}
 	for what, change := range map[string]func(){
 		"a script":          func() { p.write(map[string]string{"seed.sh": "#!/bin/sh\ntrue\n"}) },
@@ -124,7 +124,7 @@ func TestWhatIsOnNoRecordIsFoundByLabel(t *testing.T) {
 	p := newDockerProject(t, redisFile(fixedPort))
 	start := func() *Stack {
 		s := p.start(p.host(Options{}), p.spec(redisSpec))
-		must(t, os.Remove(s.record.path))
+		must(t, os.Remove(s.copy.Record.Path))
 		return s
 	}
 	abandon(start())
@@ -140,11 +140,11 @@ func TestARecordFromANewerConfrunIsRefused(t *testing.T) {
 	t.Parallel()
 	p := newProject(t, nil)
 	h := p.host(Options{})
-	r, err := h.newRecord("broker")
-	must(t, err)
-	defer r.discardFiles()
+	must(t, os.MkdirAll(h.store.Dir, 0o700))
+	r := h.store.NewRecord("copy", "broker", nil)
+	defer r.Delete()
 	r.Version++
-	must(t, r.save())
+	must(t, r.Save())
 	if _, err := h.Sweep(t.Context(), false); err == nil || !strings.Contains(err.Error(), "upgrade confrun") {
 		t.Fatalf("got %v", err)
 	}

@@ -18,7 +18,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/confrun/confrun/compose/internal/model"
+	"github.com/confrun/confrun/compose/internal/engine"
+	"github.com/confrun/confrun/compose/internal/port"
 	"github.com/confrun/confrun/internal/dev/testenv"
 	"github.com/confrun/confrun/plan"
 )
@@ -118,9 +119,9 @@ var givenPorts sync.Map
 
 func freePort() string {
 	for {
-		port := 10000 + mathrand.N(9000)
-		if _, given := givenPorts.LoadOrStore(port, true); !given && canBind(model.Port{Protocol: "tcp", Number: port}) {
-			return fmt.Sprint(port)
+		number := 10000 + mathrand.N(9000)
+		if _, given := givenPorts.LoadOrStore(number, true); !given && port.TCP("", number).CanBind() {
+			return fmt.Sprint(number)
 		}
 	}
 }
@@ -203,7 +204,7 @@ func (p *project) fails(h *Host, spec *plan.Stack, texts ...string) {
 }
 
 func (p *project) leftovers() []string {
-	filter := "label=" + labelRoot + "=" + p.dir
+	filter := "label=" + engine.LabelRoot + "=" + p.dir
 	return strings.Fields(docker(p.t, "ps", "-aq", "--filter", filter) + "\n" +
 		docker(p.t, "network", "ls", "-q", "--filter", filter) + "\n" + docker(p.t, "volume", "ls", "-q", "--filter", filter))
 }
@@ -219,7 +220,7 @@ func (p *project) wantNothingLeft() {
 func (p *project) wantNoFilesLeft() {
 	p.t.Helper()
 	h := p.host(Options{})
-	records, _ := filepath.Glob(filepath.Join(h.shared, h.project+"*"))
+	records, _ := filepath.Glob(filepath.Join(h.store.Dir, h.store.Project+"*"))
 	scratch, _ := filepath.Glob(filepath.Join(h.options.StateDir, "stacks", "*"))
 	if len(records)+len(scratch) > 0 {
 		p.t.Errorf("left %v %v", records, scratch)
@@ -230,10 +231,8 @@ func (p *project) wantNoFilesLeft() {
 func abandon(s *Stack) {
 	s.leaveOnce.Do(func() {
 		s.unfollow()
-		s.record.turn.End()
-		for _, turn := range s.turns {
-			turn.End()
-		}
+		s.copy.Record.Lock.Release()
+		s.copy.Locks.Release()
 	})
 }
 

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"strings"
 	"testing"
 
@@ -37,7 +38,7 @@ func refuses(t *testing.T, s *Stack, says string) {
 	t.Helper()
 	var refusal probe.NotServing
 	eventually(t, "the probe says "+says, func() (answers bool) {
-		refusal, answers = errors.AsType[probe.NotServing](s.checks[0].run(t.Context()))
+		refusal, answers = errors.AsType[probe.NotServing](s.checks[0].Run(t.Context()))
 		return answers
 	})
 	contains(t, refusal.Error(), says)
@@ -56,7 +57,7 @@ func TestARedisThatRefusesWritesDoesNotServe(t *testing.T) {
 		ask(test.harm)
 		refuses(t, s, test.says)
 		ask(test.cure)
-		must(t, s.checks[0].run(t.Context()))
+		must(t, s.checks[0].Run(t.Context()))
 	}
 	w := watch(t, s)
 	ask("config set maxmemory 1")
@@ -157,9 +158,7 @@ func TestARabbitMQAlarm(t *testing.T) {
 	p := recipe(t, "rabbitmq")
 	h := p.host(Options{})
 	logOnly := p.start(h, p.spec(`compose: [compose.yaml], ready-timeout: 8m, ready: [{probe: log, service: rabbitmq, line: startup complete}]`))
-	for _, turn := range logOnly.turns { // or the other views would wait for its port
-		turn.End()
-	}
+	logOnly.copy.Locks.Release() // or the other views would wait for its port
 	address := value(t, logOnly, `{{address "rabbitmq" 5672}}`)
 	running := p.namedSpec("running", `ready-timeout: 10s, ready: [{probe: amqp, address: "`+address+`"}], env: {URL: "amqp://confrun:confrun@`+address+`"}`)
 	control := func(call string) { inside(t, logOnly, "rabbitmq", "rabbitmqctl eval '"+call+".'") }
@@ -178,12 +177,12 @@ func TestARabbitMQAlarm(t *testing.T) {
 	}
 	contains(t, logOnly.loggedAlarm(t.Context()), "alarm (low on disk)")
 	must(t, noLog.Discard(t.Context()))
-	must(t, logOnly.alarmLogs[0].check().run(t.Context()))
+	must(t, logOnly.alarmLogs[0].check(t.Context()))
 
 	control(`vm_memory_monitor:set_vm_memory_high_watermark({absolute, 1})`)
 	running.ReadyTimeout /= 4
 	p.fails(h, running, "not ready within", "alarm (low on memory)")
-	contains(t, fmt.Sprint(logOnly.alarmLogs[0].check().run(t.Context())), "alarm (low on memory)")
+	contains(t, fmt.Sprint(logOnly.alarmLogs[0].check(t.Context())), "alarm (low on memory)")
 }
 
 func TestALoggedAlarmDelaysReadinessAndEndsAnAttempt(t *testing.T) {
@@ -201,7 +200,7 @@ func TestALoggedAlarmDelaysReadinessAndEndsAnAttempt(t *testing.T) {
 	s.unfollow() // End must not depend on the line having been followed
 	equal(t, watch(t, s).End(""), "")
 	w := watch(t, s)
-	log, err := os.OpenFile(s.broker.(*process).logPath(), os.O_APPEND|os.O_WRONLY, 0)
+	log, err := os.OpenFile(filepath.Join(s.copy.Record.Dir, "log"), os.O_APPEND|os.O_WRONLY, 0)
 	must(t, err)
 	defer log.Close()
 	_, _ = log.WriteString(both)
@@ -241,7 +240,7 @@ func TestEachRecipeKeepsWhatIsDurableWhenKilled(t *testing.T) {
 			inside(t, s, name, test.write)
 			docker(t, "kill", id)
 			docker(t, "start", id)
-			eventually(t, "it serves again", func() bool { return s.checks[0].run(t.Context()) == nil })
+			eventually(t, "it serves again", func() bool { return s.checks[0].Run(t.Context()) == nil })
 			contains(t, inside(t, s, name, test.read), "kept")
 
 			volumes := strings.Fields(docker(t, "inspect", "--format", `{{range .Mounts}}{{.Name}} {{end}}`, id))

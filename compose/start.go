@@ -3,12 +3,19 @@ package compose
 import (
 	"cmp"
 	"context"
+	"crypto/rand"
 	"errors"
 	"fmt"
 	"os"
+	"slices"
 	"strings"
 	"time"
 
+	"github.com/confrun/confrun/compose/internal/containers"
+	"github.com/confrun/confrun/compose/internal/external"
+	"github.com/confrun/confrun/compose/internal/kind"
+	"github.com/confrun/confrun/compose/internal/process"
+	"github.com/confrun/confrun/compose/internal/state"
 	"github.com/confrun/confrun/plan"
 )
 
@@ -28,80 +35,110 @@ func (e *StartError) Error() string { return e.message }
 // Unwrap gives the context's error if the start was cancelled.
 func (e *StartError) Unwrap() error { return e.cause }
 
-// absent is a requirement that was checked and is not there.
-type absent struct{ error }
-
 // Start checks a stack's requirements, waits for its turn at what it cannot share, starts it or takes
 // over a kept copy, and returns when it is ready. Each call gives a copy of its own, or waits until
 // the earlier one is released. On an error, which is a *StartError, nothing is left.
 func (h *Host) Start(ctx context.Context, spec *plan.Stack) (*Stack, error) {
-	s := &Stack{host: h, spec: spec, lost: newLatch(), harmed: newLatch()}
-	s.broker = &external{s}
-	err := s.checkRequires(ctx)
-	failure := &StartError{Stack: spec.Name, PastRequires: err == nil}
+	s := &Stack{host: h, lost: newLatch(), harmed: newLatch(), unfollow: func() {}}
+	s.copy = &kind.Copy{Spec: spec, Store: h.store, Processes: h.options.Processes, BuildTimeout: h.options.BuildTimeout, Notify: s.notify}
+	absent, err := s.checkRequires(ctx)
+	failure := &StartError{Stack: spec.Name, Blocked: absent, PastRequires: err == nil}
 	if err == nil {
-		switch {
-		case spec.NeedsDocker():
-			err = s.startContainers(ctx)
-		case len(spec.Process) > 0:
-			err = s.startProcess(ctx)
-		default:
-			err = s.reachExternal(ctx)
-		}
+		err = s.start(ctx)
 	}
 	if err == nil {
 		_, err = s.Env(nil)
 	}
-	if err == nil && ctx.Err() == nil {
+	if failure.cause = ctx.Err(); failure.cause != nil {
+		err, failure.Blocked = errors.New("the start was interrupted"), false
+	} else if err == nil {
 		s.startFollowing(ctx)
 		return s, nil
 	}
-	if failure.cause = ctx.Err(); failure.cause != nil {
-		err = errors.New("the start was interrupted")
-	}
-	_, failure.Blocked = errors.AsType[absent](err)
-	failure.message = s.plain(fmt.Sprintf("stack %s: %v", spec.Name, errors.Join(err, s.Discard(ctx))))
+	failure.message = s.sanitise(fmt.Sprintf("stack %s: %v", spec.Name, errors.Join(err, s.Discard(ctx))))
 	return nil, failure
 }
 
-func (s *Stack) checkRequires(ctx context.Context) error {
-	requires := s.spec.Requires
-	var unset []string
-	for _, name := range requires.Env {
-		if os.Getenv(name) == "" {
-			unset = append(unset, name)
-		}
-	}
-	if len(unset) > 0 {
-		return absent{fmt.Errorf("it requires %s, unset or empty here", strings.Join(unset, " and "))}
+// checkRequires reports absent only for a requirement that it could check.
+func (s *Stack) checkRequires(ctx context.Context) (absent bool, err error) {
+	requires := s.copy.Spec.Requires
+	if unset := slices.DeleteFunc(slices.Clone(requires.Env), func(name string) bool { return os.Getenv(name) != "" }); len(unset) > 0 {
+		return true, fmt.Errorf("it requires %s, unset or empty here", strings.Join(unset, " and "))
 	}
 	if len(requires.Command) == 0 {
-		return nil
+		return false, nil
 	}
 	timeout := cmp.Or(requires.Timeout, 30*time.Second)
 	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
-	err := s.run(ctx, command{argv: requires.Command})
-	exit, exited := errors.AsType[*exitError](err)
+	err = s.copy.Run(ctx, requires.Command, nil, 0)
+	exit, ran := errors.AsType[*kind.CommandError](err)
 	switch {
 	case err == nil:
-		return nil
+		return false, nil
 	// 124 is how `timeout` says that it stopped the command, and a shell reports a signal as 128 and its number.
-	case exited && exit.signal == "" && exit.code != 124 && (exit.code <= 128 || exit.code > 192):
-		return absent{fmt.Errorf("it requires a command that fails here: %w", err)}
+	case ran && !exit.Cancelled && exit.Signal == "" && exit.Code != 124 && (exit.Code <= 128 || exit.Code > 192):
+		return true, fmt.Errorf("it requires a command that fails here: %w", err)
 	case ctx.Err() != nil:
-		return fmt.Errorf("its requirement is unchecked, since `%s` gave no answer within %s: run it again, or raise requires.timeout", strings.Join(requires.Command, " "), timeout)
+		return false, fmt.Errorf("its requirement is unchecked, since `%s` gave no answer within %s: run it again, or raise requires.timeout", strings.Join(requires.Command, " "), timeout)
 	}
-	return fmt.Errorf("its requirement is unchecked: %w", err)
+	return false, fmt.Errorf("its requirement is unchecked: %w", err)
 }
 
-// takeTurn waits until no other stack of this user has any of the things.
-func (s *Stack) takeTurn(ctx context.Context, things []string) error {
-	turn, err := s.host.desk(s.spec.Name).Take(ctx, things, s.waiting)
-	s.turns = append(s.turns, turn)
-	return err
+// newBroker is the one place that knows the kinds of stack.
+func (h *Host) newBroker(ctx context.Context, base *kind.Copy) (kind.Broker, error) {
+	switch {
+	case base.Spec.NeedsDocker():
+		return containers.New(ctx, base, h.compose, base.Spec.Isolate || h.options.Isolate)
+	case len(base.Spec.Process) > 0:
+		return process.New(base, h.options.StateDir), nil
+	}
+	return external.New(base), nil
 }
 
-func (s *Stack) waiting(thing, holder string) {
-	s.notify("waiting for %s, which %s is using", thing, cmp.Or(holder, "another stack"))
+func (s *Stack) start(ctx context.Context) (err error) {
+	if s.broker, err = s.host.newBroker(ctx, s.copy); err != nil {
+		return err
+	}
+	s.services, _ = s.broker.(kind.Services)
+	resources, err := s.broker.Resources()
+	if err != nil {
+		return err
+	}
+	if s.copy.Locks, err = s.host.store.Lock(ctx, s.copy.Spec.Name, s.copy.Waiting, resources...); err != nil {
+		return err
+	}
+	if owned, isOwned := s.broker.(kind.Owned); isOwned {
+		if reused, err := s.reuseOrStart(ctx, owned, resources); reused || err != nil {
+			return err
+		}
+	}
+	return s.becomeReady(ctx)
+}
+
+func (s *Stack) reuseOrStart(ctx context.Context, broker kind.Owned, resources []string) (reused bool, err error) {
+	store, name := s.host.store, s.copy.Spec.Name
+	record := store.NewRecord(state.NamePrefix(name)+strings.ToLower(rand.Text()[:10]), name, nil)
+	if _, err := store.Claim(ctx, record, nil); err != nil {
+		return false, err
+	}
+	s.copy.Record = record
+	if err := broker.Prepare(ctx); err != nil {
+		return false, err
+	}
+	if reused, err := s.reuse(ctx, broker); reused || err != nil {
+		return reused, err
+	}
+	// An idle stack of this project gives way.
+	others, _ := store.Records()
+	for _, other := range others {
+		held := slices.IndexFunc(other.Holds, func(resource string) bool { return slices.Contains(resources, resource) })
+		if held >= 0 && other.Name != record.Name {
+			if err := s.copy.Evict(ctx, other, other.Holds[held]); err != nil {
+				return false, err
+			}
+		}
+	}
+	record.Holds = append(record.Holds, resources...)
+	return false, broker.Up(ctx)
 }

@@ -12,6 +12,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/confrun/confrun/compose/internal/containers"
 	"github.com/confrun/confrun/compose/internal/engine"
 	"github.com/confrun/confrun/compose/internal/model"
 	"github.com/confrun/confrun/internal/dev/testenv"
@@ -78,7 +79,7 @@ func TestAwkwardFilesRunUnchanged(t *testing.T) {
 				testenv.NeedTool(t, command[0])
 				p := newDockerProject(t, awkwardFiles)
 				h := p.host(Options{Isolate: isolate})
-				h.compose = func() ([]string, error) { return command, nil }
+				h.compose = func() (containers.CLI, error) { return containers.FindCLI(strings.Join(command, " ")) }
 				s := p.start(h, p.spec(awkwardSpec))
 
 				equal(t, say(t, s, "GET seeded"), "42")
@@ -100,7 +101,7 @@ func TestAwkwardFilesRunUnchanged(t *testing.T) {
 				}
 				removed, err := h.Sweep(t.Context(), true)
 				must(t, err)
-				equal(t, strings.Join(removed, ","), "image confrun-broker-"+h.project+":redis")
+				equal(t, strings.Join(removed, ","), "image confrun-broker-"+h.store.Project+":redis")
 			})
 		}
 	}
@@ -212,15 +213,15 @@ volumes: {data: {}}
 			t.Parallel()
 			p := newDockerProject(t, map[string]string{"compose.yaml": strings.Replace(slow, "%s", test.condition, 1)})
 			h, spec := p.host(Options{Keep: true}), p.spec(redisSpec)
-			client, err := h.engine(t.Context())
+			client, err := h.store.Engines.Current(t.Context())
 			must(t, err)
 			ctx, cancel := context.WithCancel(t.Context())
 			defer cancel()
 			ended := make(chan error)
 			go func() { _, err := h.Start(ctx, spec); ended <- err }()
 			eventually(t, "it has begun", func() bool {
-				begun, _ := networksAndVolumes(ctx, client, labelRoot+"="+p.dir)
-				listed, _ := client.Containers(ctx, labelRoot+"="+p.dir)
+				begun, _ := client.List(ctx, []string{engine.Networks, engine.Volumes}, engine.LabelRoot+"="+p.dir)
+				listed, _ := client.Containers(ctx, engine.LabelRoot+"="+p.dir)
 				running := 0
 				for _, container := range listed {
 					if state, _ := client.State(ctx, container.ID); state.Status == "running" {
@@ -233,7 +234,7 @@ volumes: {data: {}}
 			if err := <-ended; !errors.Is(err, context.Canceled) {
 				t.Fatalf("got %v", err)
 			}
-			time.Sleep(3 * settleTime) // for what the engine had been asked to create
+			time.Sleep(3 * engine.SettleTime) // for what the engine had been asked to create
 			equal(t, p.sweep(false), "")
 		})
 	}
@@ -258,9 +259,9 @@ func TestComposeAndTheClientFollowTheContext(t *testing.T) {
 	must(t, err)
 	relay := filepath.Join(t.TempDir(), "s")
 	heard := relayTo(t, relay, strings.TrimPrefix(endpoint.URL, "unix://"))
-	compose, err := findCompose()
+	compose, err := containers.FindCLI("")
 	must(t, err)
-	t.Setenv("CONFRUN_COMPOSE", strings.Join(compose, " "))
+	t.Setenv("CONFRUN_COMPOSE", strings.Join(compose.Argv, " "))
 	t.Setenv("DOCKER_CONFIG", t.TempDir())
 	t.Setenv("DOCKER_HOST", "")
 	t.Setenv("DOCKER_CONTEXT", "")
@@ -337,9 +338,9 @@ secrets: {token: {file: secret.txt}}
 volumes: {named: {driver_opts: {type: tmpfs, device: tmpfs}}}
 networks: {outer: {external: {name: theirs}}}
 `})
-	files, err := model.Load(t.Context(), sourceOf(p.dir, p.spec(redisSpec)))
+	files, err := model.Load(t.Context(), model.SourceOf(p.dir, p.spec(redisSpec)))
 	must(t, err)
-	rendered, err := files.Render(model.Copy{Name: "copy", Labels: map[string]string{"a": "b"}, FreePort: func() (int, error) { return 20000, nil }})
+	rendered, err := files.Render(model.Changes{Name: "copy", Labels: map[string]string{"a": "b"}, FreePort: func() (int, error) { return 20000, nil }})
 	must(t, err)
 	path := filepath.Join(p.dir, "rendered.json")
 	must(t, os.WriteFile(path, rendered, 0o600))

@@ -5,44 +5,43 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"path/filepath"
 	"sync"
 	"time"
 
+	"github.com/confrun/confrun/compose/internal/kind"
 	"github.com/confrun/confrun/internal/probe"
 )
 
 const (
 	// noticeTime is how long the engine may take to notice a death that a probe has already seen.
 	noticeTime = 5 * time.Second
-	endTime    = time.Minute
-	// One attempt's share of each service's log is cut to its end.
-	maxLogLines = 20_000
-	maxLogBytes = 4 << 20
+	// watchTimeout bounds each of the questions that a Watch asks.
+	watchTimeout = time.Minute
 )
 
 // Watch follows a stack through one attempt. A stack may have several at once.
 type Watch struct {
-	stack    *Stack
-	ctx      context.Context
-	writeLog func(context.Context, io.Writer)
-	gap      *gap // the latest when the attempt began
+	stack *Stack
+	ctx   context.Context
+	began time.Time
+	logs  []kind.Log
+	from  []int64 // the position in each of the logs when the attempt began
 }
 
 // Watch begins an attempt. It fails if the stack is already lost: Discard it, and Start another.
 func (s *Stack) Watch(ctx context.Context) (*Watch, error) {
-	w := &Watch{s, ctx, s.broker.logFromNow(), s.gap.Load()}
-	if s.lossSoFar() == "" {
-		bounded, cancel := context.WithTimeout(ctx, endTime)
-		defer cancel()
-		if s.record == nil {
-			s.lose(ctx, cmp.Or(s.reprobe(bounded), s.refusal(bounded, s.leftToTests.Load())))
-		}
-		s.lose(ctx, s.broker.trouble(bounded))
+	w := &Watch{stack: s, ctx: ctx, began: time.Now()}
+	w.logs, _ = s.broker.Logs("")
+	for _, log := range w.logs {
+		w.from = append(w.from, log.Now())
 	}
-	if loss := s.lossSoFar(); loss != "" {
+	if s.isExternal() {
+		w.ask(s.lost, s.reprobe)
+		w.ask(s.lost, func(ctx context.Context) string { return s.refusal(ctx, s.leftToTests.Load()) })
+	}
+	if loss := w.ask(s.lost, s.broker.Stopped); loss != "" {
 		return nil, errors.New(loss)
 	}
 	if ctx.Err() != nil {
@@ -51,91 +50,82 @@ func (s *Stack) Watch(ctx context.Context) (*Watch, error) {
 	return w, nil
 }
 
-// Lost is closed when a service dies, restarts, is paused, is killed for memory or raises an alarm. That is for good.
+// ask looks for a loss unless the latch has one already, and gives what the latch has afterwards.
+func (w *Watch) ask(l *latch, find func(context.Context) string) string {
+	if l.reason() == "" && w.ctx.Err() == nil {
+		ctx, cancel := context.WithTimeout(w.ctx, watchTimeout)
+		defer cancel()
+		w.stack.note(w.ctx, find(ctx), l, w.stack.lost)
+	}
+	return l.reason()
+}
+
+// Lost is closed for good when a service dies, restarts, is paused, runs out of memory or raises an alarm.
 func (w *Watch) Lost() <-chan struct{} { return w.stack.lost.set }
 
-// Harmed is Lost for tests that restart their broker: only a kill for memory or an alarm closes it.
+// Harmed is Lost for tests that restart their broker: it is closed only for lack of memory or an alarm.
 func (w *Watch) Harmed() <-chan struct{} { return w.stack.harmed.set }
 
 // End says how the stack was lost, or gives "" if it is whole. It writes what the broker logged during
 // the attempt to a file, unless the path is "" or the stack was already running.
 func (w *Watch) End(brokerLogPath string) (loss string) {
 	s := w.stack
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(w.ctx), endTime)
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(w.ctx), watchTimeout)
 	defer cancel()
-	saved := make(chan struct{})
-	go func() {
-		defer close(saved)
-		if s.record != nil && brokerLogPath != "" {
-			w.saveLog(ctx, brokerLogPath)
-		}
-	}()
+	var saving sync.WaitGroup
+	defer saving.Wait()
+	if !s.isExternal() && brokerLogPath != "" {
+		saving.Go(func() { w.saveLogs(ctx, brokerLogPath) })
+	}
 	// Tests fail from a death sooner than word of it comes, and that failure must not be theirs.
-	if s.lossSoFar() == "" && w.ctx.Err() == nil {
-		s.lose(w.ctx, s.reprobe(ctx))
+	if w.ask(s.lost, s.reprobe) == "" {
+		s.lose(context.Background(), s.broker.Audit(ctx, s.checks)) // even after a cancel, or a lost stack could be kept
 	}
-	if s.lossSoFar() == "" {
-		s.lose(context.Background(), s.broker.audit(ctx, s.checks))
-	}
-	if s.lossSoFar() == "" {
+	if s.lost.reason() == "" {
 		s.harm(context.Background(), s.loggedAlarm(ctx))
 	}
-	<-saved
-	return s.lossSoFar()
+	return s.lost.reason()
 }
 
-// Confirm is for after End, when tests have failed. It also repeats the checks that are too slow for every
-// attempt, which alone can show that a broker died in a container that lives on. And now a broker that
-// answers must also serve, or the failure may be its own.
+// Confirm is for after End, when tests have failed. It repeats the checks that are too slow for every
+// attempt, which alone can show that a broker died in a container that lives on. It also asks that a broker
+// that answers still serves, or the failure may be the broker's own.
 func (w *Watch) Confirm() (loss string) {
 	s := w.stack
-	ctx, cancel := context.WithTimeout(w.ctx, endTime)
-	defer cancel()
-	for _, one := range s.checks {
-		if one.slow == nil || s.record == nil || s.lossSoFar() != "" || one.slow(ctx) == nil {
-			continue
-		}
-		if err := one.slow(ctx); err != nil { // a busy broker may miss one
-			s.lose(w.ctx, s.silence(ctx, one, err))
-		}
+	for _, check := range s.checks {
+		w.ask(s.lost, func(ctx context.Context) string {
+			if check.Confirm == nil || s.isExternal() || check.Confirm(ctx) == nil {
+				return ""
+			}
+			return s.silence(ctx, check, check.Confirm(ctx)) // a busy broker may miss one
+		})
 	}
-	if s.lossSoFar() == "" {
-		// Tests that formed their cluster may have taken it apart again.
-		s.lose(w.ctx, s.refusal(ctx, s.formedByTests.Load()))
-	}
-	return s.lossSoFar()
+	// Tests that formed their cluster may have taken it apart again.
+	return w.ask(s.lost, func(ctx context.Context) string { return s.refusal(ctx, s.formedByTests.Load()) })
 }
 
 // Harm is for after End, when tests may restart their broker. It gives the losses that no restart
-// explains: a kill for memory, or an alarm.
+// explains: a kill for lack of memory, or an alarm.
 func (w *Watch) Harm() (loss string) {
 	s := w.stack
-	ctx, cancel := context.WithTimeout(w.ctx, endTime)
-	defer cancel()
-	s.harm(w.ctx, s.loggedAlarm(ctx))
-	s.harm(w.ctx, s.presentAlarm(ctx))
+	w.ask(s.harmed, s.loggedAlarm)
+	for _, check := range s.amqpChecks() {
+		w.ask(s.harmed, func(ctx context.Context) string { return alarmIn(check.Name, check.Run(ctx)) })
+	}
 	return cmp.Or(s.harmed.reason(), w.OutOfMemory())
 }
 
-// OutOfMemory names a service that was killed for memory, which is no restart that a test asked for. If
-// the engine's events were not followed throughout, it says that it cannot tell.
+// OutOfMemory names a service that was killed for lack of memory, which is no restart that a test asked
+// for. If the engine's events were not followed throughout, it says that it cannot tell.
 func (w *Watch) OutOfMemory() (loss string) {
 	s := w.stack
-	ctx, cancel := context.WithTimeout(w.ctx, endTime)
-	defer cancel()
-	c, isCompose := s.broker.(*containers)
-	if !isCompose {
+	if s.services == nil {
 		return ""
 	}
-	event, err := c.pastEvent(ctx, []string{"oom"})
-	if latest := s.gap.Load(); latest != w.gap {
-		err = latest.cause
-	}
-	s.harm(w.ctx, cmp.Or(event, unknown(err)))
-	return s.harmed.reason()
+	return w.ask(s.harmed, func(ctx context.Context) string { return s.services.OutOfMemory(ctx, w.began) })
 }
 
-func (w *Watch) saveLog(ctx context.Context, path string) {
+func (w *Watch) saveLogs(ctx context.Context, path string) {
 	_ = os.MkdirAll(filepath.Dir(path), 0o755)
 	file, err := os.Create(path)
 	if err != nil {
@@ -143,90 +133,95 @@ func (w *Watch) saveLog(ctx context.Context, path string) {
 		return
 	}
 	defer file.Close()
-	w.writeLog(ctx, file)
+	for i, log := range w.logs {
+		end := &kind.Tail{Limit: kind.MaxLogBytes}
+		if err := log.Read(ctx, kind.Window{From: w.from[i], Lines: kind.MaxLogLines}, end); err != nil {
+			fmt.Fprintf(end, "cannot read the log: %v\n", err)
+		}
+		if log.Service != "" {
+			fmt.Fprintf(file, "==> %s <==\n", log.Service)
+		}
+		fmt.Fprint(file, end)
+	}
 }
 
 // reprobe repeats the checks that a dead broker fails. For a stack that is already running they are
 // all there is to go by, so each of its checks is repeated.
 func (s *Stack) reprobe(ctx context.Context) string {
-	for _, one := range s.checks {
-		if !one.live && s.record != nil {
+	for _, check := range s.checks {
+		if !check.Quick && !s.isExternal() {
 			continue
 		}
-		err := one.run(ctx)
-		if errors.Is(err, probe.ErrSilent) && s.broker.trouble(ctx) == "" {
-			err = one.run(ctx)
+		err := check.Run(ctx)
+		if errors.Is(err, probe.ErrSilent) && s.broker.Stopped(ctx) == "" {
+			err = check.Run(ctx)
 		}
-		if alarm := alarmIn(one, err); alarm != "" {
+		if alarm := alarmIn(check.Name, err); alarm != "" {
 			return alarm
 		}
 		// Tests that passed may leave a broker as they like, so only Confirm asks that it still serves.
-		if _, answers := errors.AsType[probe.NotServing](err); err == nil || answers {
+		if probe.Answered(err) {
 			continue
 		}
-		if s.record != nil {
-			if trouble := awaitTrouble(ctx, s.broker, noticeTime); trouble != "" {
-				return trouble
+		if !s.isExternal() {
+			if loss := kind.AwaitStopped(ctx, s.broker, noticeTime); loss != "" {
+				return loss
 			}
 		}
-		return s.silence(ctx, one, err)
+		return s.silence(ctx, check, err)
 	}
 	return ""
 }
 
 // refusal names a broker that answers and would not do a test's work.
 func (s *Stack) refusal(ctx context.Context, mayBeUnformed bool) string {
-	for _, one := range s.checks {
-		if !one.live {
+	for _, check := range s.checks {
+		if !check.Quick {
 			continue
 		}
-		if refusal, refuses := errors.AsType[probe.NotServing](one.run(ctx)); refuses && (!refusal.Unformed || !mayBeUnformed) {
-			return fmt.Sprintf("the broker does not serve: %s: %v", one.name, refusal)
+		if refusal, refuses := errors.AsType[probe.NotServing](check.Run(ctx)); refuses && (!refusal.Unformed || !mayBeUnformed) {
+			return fmt.Sprintf("the broker does not serve: %s: %v", check.Name, refusal)
 		}
 	}
 	return ""
 }
 
-func (s *Stack) silence(ctx context.Context, failed check, err error) string {
-	return fmt.Sprintf("the broker stopped answering: %s: %v%s", failed.name, err, s.broker.lastLines(ctx, failed.service))
-}
-
-func awaitTrouble(ctx context.Context, b broker, patience time.Duration) string {
-	for deadline := time.Now().Add(patience); ; {
-		if trouble := b.trouble(ctx); trouble != "" || time.Now().After(deadline) || !pause(ctx, 20*time.Millisecond) {
-			return trouble
-		}
+// silence describes a check's failure, or gives "" for none.
+func (s *Stack) silence(ctx context.Context, check kind.Check, err error) string {
+	if err == nil {
+		return ""
 	}
+	return fmt.Sprintf("the broker stopped answering: %s: %v%s", check.Name, err, s.lastLines(ctx, check.Service))
 }
 
 func (s *Stack) startFollowing(ctx context.Context) {
 	ctx, cancel := context.WithCancel(context.WithoutCancel(ctx))
 	var following sync.WaitGroup
 	s.unfollow = func() { cancel(); following.Wait() }
-	following.Go(func() { s.lose(ctx, s.broker.follow(ctx)) })
-	following.Go(func() { s.followAlarms(ctx) })
+	following.Go(func() {
+		s.broker.Follow(ctx, s.checks, func(loss string) { s.lose(ctx, loss) }, func(loss string) { s.harm(ctx, loss) })
+	})
 	following.Go(func() { s.followForming(ctx) })
+	s.followAlarms(ctx, &following)
 }
 
-// lose notes the first loss. What was seen under a context that has ended shows nothing.
 func (s *Stack) lose(ctx context.Context, loss string) { s.note(ctx, loss, s.lost) }
 
 // harm notes a loss that counts even where tests restart their broker.
 func (s *Stack) harm(ctx context.Context, loss string) { s.note(ctx, loss, s.harmed, s.lost) }
 
+// note keeps the first loss. What was seen under a context that has ended shows nothing.
 func (s *Stack) note(ctx context.Context, loss string, latches ...*latch) {
 	if loss == "" || ctx.Err() != nil {
 		return
 	}
 	for _, l := range latches {
 		l.once.Do(func() {
-			l.text = s.plain(fmt.Sprintf("stack %s: %s", s.spec.Name, loss))
+			l.text = s.sanitise(fmt.Sprintf("stack %s: %s", s.copy.Spec.Name, loss))
 			close(l.set)
 		})
 	}
 }
-
-func (s *Stack) lossSoFar() string { return s.lost.reason() }
 
 // latch keeps the first reason that it is given.
 type latch struct {

@@ -6,6 +6,8 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"github.com/confrun/confrun/compose/internal/kind"
 )
 
 func TestEndFindsEachKindOfLoss(t *testing.T) {
@@ -103,7 +105,7 @@ func TestTheBrokersLogCoversOneAttempt(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "logs", "broker.log")
 	equal(t, w.End(path), "")
 	log, _ := os.ReadFile(path)
-	equal(t, strings.Count(string(log), "\n"), 1+maxLogLines)
+	equal(t, strings.Count(string(log), "\n"), 1+kind.MaxLogLines)
 	equal(t, strings.HasSuffix(string(log), "line 30000.\n"), true)
 
 	w, err = s.Watch(t.Context())

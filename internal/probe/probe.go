@@ -107,6 +107,15 @@ func notServing(format string, args ...any) error {
 	return NotServing{error: fmt.Errorf(format, args...)}
 }
 
+// Refusal gives the NotServing in a check's error, or the zero one.
+func Refusal(err error) NotServing {
+	refusal, _ := errors.AsType[NotServing](err)
+	return refusal
+}
+
+// Answered reports whether a check found a living broker, serving or not.
+func Answered(err error) bool { return err == nil || Refusal(err).error != nil }
+
 // Check asks once, and gives nil if the broker is ready.
 func Check(ctx context.Context, target Target) error {
 	ask := Named(target.Kind).ask

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -20,6 +21,8 @@ import (
 	"github.com/docker/docker/api/types/volume"
 	"github.com/docker/docker/client"
 	"github.com/docker/docker/pkg/stdcopy"
+
+	"github.com/confrun/confrun/compose/internal/port"
 )
 
 const (
@@ -32,11 +35,16 @@ type Client struct {
 	Endpoint Endpoint
 	Host     Host
 	api      *client.Client
-	ahead    time.Duration // of the engine's clock; never too much
+	ahead    time.Duration // how far the engine's clock is ahead of ours, at least
 }
 
-// Connect returns once the engine has answered.
-func Connect(ctx context.Context, endpoint Endpoint) (*Client, error) {
+// connect returns once the engine has answered.
+func connect(ctx context.Context, endpoint Endpoint) (_ *Client, err error) {
+	if endpoint.URL == "" {
+		if endpoint, err = Resolve(ctx); err != nil {
+			return nil, err
+		}
+	}
 	options := []client.Opt{client.WithHost(endpoint.URL)}
 	if endpoint.needsCLI() {
 		options = []client.Opt{client.WithHost("http://docker.invalid"), client.WithDialContext(endpoint.dialThroughCLI)}
@@ -100,50 +108,74 @@ func (c *Client) gateway(ctx context.Context) (string, error) {
 // Now is the time by the engine's clock.
 func (c *Client) Now() time.Time { return time.Now().Add(c.ahead) }
 
-// Close ends idle connections.
-func (c *Client) Close() { c.api.Close() }
-
-func labelled(labels []string) filters.Args {
-	args := filters.NewArgs()
+// List lists the resources of some kinds that have each label, given as name or name=value. It includes
+// containers that do not run.
+func (c *Client) List(ctx context.Context, kinds []string, labels ...string) (resources []Resource, failures error) {
+	wanted := filters.NewArgs()
 	for _, label := range labels {
-		args.Add("label", label)
+		wanted.Add("label", label)
 	}
-	return args
+	for _, kind := range kinds {
+		found, err := c.list(ctx, kind, wanted)
+		resources, failures = append(resources, found...), errors.Join(failures, err)
+	}
+	return resources, failures
 }
 
-// Containers lists those, running or not, that have each label, given as name or name=value.
-func (c *Client) Containers(ctx context.Context, labels ...string) ([]Container, error) {
-	listed, err := c.api.ContainerList(ctx, container.ListOptions{All: true, Filters: labelled(labels)})
-	containers := make([]Container, len(listed))
-	for i, one := range listed {
-		containers[i] = Container{ID: one.ID, Image: one.Image, ImageID: one.ImageID, Labels: one.Labels}
-		for _, name := range one.Names {
-			if strings.Count(name, "/") == 1 { // the others are links
-				containers[i].Name = name[1:]
-			}
-		}
-		for _, port := range one.Ports {
-			if port.PublicPort != 0 {
-				containers[i].Ports = append(containers[i].Ports, Port{port.Type, port.IP, int(port.PrivatePort), int(port.PublicPort)})
-			}
-		}
-		if one.State == container.StateRunning {
-			containers[i].Uses = uses(one)
-		}
-	}
-	return containers, err
+// Containers is List for containers.
+func (c *Client) Containers(ctx context.Context, labels ...string) ([]Resource, error) {
+	return c.List(ctx, []string{Containers}, labels...)
 }
 
-func uses(one container.Summary) (things []string) {
-	for _, mount := range one.Mounts {
-		things = append(things, Volume+" "+mount.Name)
+func (c *Client) list(ctx context.Context, kind string, wanted filters.Args) (resources []Resource, err error) {
+	switch kind {
+	case Containers:
+		containers, err := c.api.ContainerList(ctx, container.ListOptions{All: true, Filters: wanted})
+		for _, one := range containers {
+			resources = append(resources, containerOf(one))
+		}
+		return resources, err
+	case Networks:
+		networks, err := c.api.NetworkList(ctx, network.ListOptions{Filters: wanted})
+		for _, one := range networks {
+			resources = append(resources, Resource{Kind: kind, ID: one.ID, Name: one.Name, Labels: one.Labels})
+		}
+		return resources, err
+	case Volumes:
+		volumes, err := c.api.VolumeList(ctx, volume.ListOptions{Filters: wanted})
+		for _, one := range volumes.Volumes {
+			resources = append(resources, Resource{Kind: kind, ID: one.Name, Name: one.Name, Labels: one.Labels})
+		}
+		return resources, err
 	}
-	if one.NetworkSettings != nil {
-		for name := range one.NetworkSettings.Networks {
-			things = append(things, Network+" "+name)
+	images, err := c.api.ImageList(ctx, image.ListOptions{Filters: wanted})
+	for _, one := range images {
+		resources = append(resources, Resource{Kind: kind, ID: one.ID, Name: strings.Join(one.RepoTags, " "), Labels: one.Labels})
+	}
+	return resources, err
+}
+
+func containerOf(listed container.Summary) Resource {
+	r := Resource{Kind: Containers, ID: listed.ID, Image: listed.Image, ImageID: listed.ImageID, Labels: listed.Labels}
+	for _, name := range listed.Names {
+		if strings.Count(name, "/") == 1 { // the others are links
+			r.Name = name[1:]
 		}
 	}
-	return things
+	for _, p := range listed.Ports {
+		if p.PublicPort != 0 {
+			r.Ports = append(r.Ports, Published{port.Port{Protocol: p.Type, Host: p.IP, Number: int(p.PublicPort)}, int(p.PrivatePort)})
+		}
+	}
+	if listed.State == container.StateRunning {
+		for _, mount := range listed.Mounts {
+			r.Uses = append(r.Uses, Volumes+" "+mount.Name)
+		}
+		for name := range cmp.Or(listed.NetworkSettings, &container.NetworkSettingsSummary{}).Networks {
+			r.Uses = append(r.Uses, Networks+" "+name)
+		}
+	}
+	return r
 }
 
 // State inspects a container.
@@ -160,13 +192,13 @@ func (c *Client) State(ctx context.Context, id string) (State, error) {
 		Restarts: found.RestartCount, Terminal: found.Config.Tty,
 	}
 	state.Started, _ = time.Parse(time.RFC3339Nano, found.State.StartedAt)
-	for port := range found.Config.ExposedPorts {
-		state.Exposed = append(state.Exposed, port.Int())
+	for own := range found.Config.ExposedPorts {
+		state.Exposed = append(state.Exposed, own.Int())
 	}
-	for port, bindings := range found.HostConfig.PortBindings {
+	for own, bindings := range found.HostConfig.PortBindings {
 		for _, binding := range bindings {
-			if published, _ := strconv.Atoi(binding.HostPort); published != 0 {
-				state.Ports = append(state.Ports, Port{port.Proto(), binding.HostIP, port.Int(), published})
+			if number, _ := strconv.Atoi(binding.HostPort); number != 0 {
+				state.Ports = append(state.Ports, Published{port.Port{Protocol: own.Proto(), Host: binding.HostIP, Number: number}, own.Int()})
 			}
 		}
 	}
@@ -200,7 +232,10 @@ func (c *Client) Log(ctx context.Context, id string, window LogWindow, out io.Wr
 	if err != nil {
 		return err
 	}
-	options := container.LogsOptions{ShowStdout: true, ShowStderr: true, Follow: window.Follow, Since: stamp(window.Since)}
+	if window.LatestStart {
+		window.Since = state.Started
+	}
+	options := container.LogsOptions{ShowStdout: true, ShowStderr: true, Follow: window.Follow && state.Status == "running", Since: stamp(window.Since)}
 	if window.Lines > 0 {
 		options.Tail = strconv.Itoa(window.Lines)
 	}
@@ -224,9 +259,9 @@ func stamp(t time.Time) string {
 	return fmt.Sprintf("%d.%09d", t.Unix(), t.Nanosecond())
 }
 
-// Events tells of each of the containers' events with one of the actions, from since to until. With a
+// Events reports each of the containers' events with one of the actions, from since to until. With a
 // zero until it goes on until the stream breaks. Of the past, the engine keeps only its last 256 events.
-func (c *Client) Events(ctx context.Context, ids, actions []string, since, until time.Time, tell func(Event)) error {
+func (c *Client) Events(ctx context.Context, ids, actions []string, since, until time.Time, report func(Event)) error {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	wanted := filters.NewArgs(filters.Arg("type", "container"))
@@ -240,7 +275,8 @@ func (c *Client) Events(ctx context.Context, ids, actions []string, since, until
 	for {
 		select {
 		case message := <-messages:
-			tell(Event{message.Actor.ID, string(message.Action), message.Actor.Attributes["exitCode"]})
+			code, _ := strconv.Atoi(message.Actor.Attributes["exitCode"])
+			report(Event{message.Actor.ID, string(message.Action), code})
 		case err := <-failed:
 			if err == io.EOF && !until.IsZero() { //nolint:errorlint // a wrapped one is a connection that closed with no answer
 				return nil
@@ -279,65 +315,32 @@ func (c *Client) Exec(ctx context.Context, id string, argv []string, out io.Writ
 	}
 }
 
-// Image gives an image's id and its name with a digest, or two empty strings if the engine lacks it.
-func (c *Client) Image(ctx context.Context, reference, name string) (id, withDigest string, err error) {
+// Image inspects an image.
+func (c *Client) Image(ctx context.Context, reference string) (Image, error) {
 	found, err := c.api.ImageInspect(ctx, reference)
-	if err != nil {
-		return "", "", unlessGone(err)
+	result := Image{ID: found.ID, Digest: found.ID}
+	if len(found.RepoDigests) > 0 {
+		_, result.Digest, _ = strings.Cut(found.RepoDigests[0], "@")
 	}
-	return found.ID, pinned(name, found.ID, found.RepoDigests), nil
-}
-
-// ImageLabels gives the labels that an image hands down to its containers.
-func (c *Client) ImageLabels(ctx context.Context, id string) (map[string]string, error) {
-	found, err := c.api.ImageInspect(ctx, id)
-	if err != nil || found.Config == nil {
-		return nil, unlessGone(err)
+	if found.Config != nil {
+		result.Labels = found.Config.Labels
 	}
-	return found.Config.Labels, nil
+	return result, unlessGone(err)
 }
 
-// Resources lists the networks, volumes or images that have each label.
-func (c *Client) Resources(ctx context.Context, kind string, labels ...string) ([]Resource, error) {
-	var resources []Resource
-	switch kind {
-	case Network:
-		networks, err := c.api.NetworkList(ctx, network.ListOptions{Filters: labelled(labels)})
-		for _, one := range networks {
-			resources = append(resources, Resource{kind, one.ID, one.Name, one.Labels})
-		}
-		return resources, err
-	case Volume:
-		volumes, err := c.api.VolumeList(ctx, volume.ListOptions{Filters: labelled(labels)})
-		for _, one := range volumes.Volumes {
-			resources = append(resources, Resource{kind, one.Name, one.Name, one.Labels})
-		}
-		return resources, err
-	default:
-		images, err := c.api.ImageList(ctx, image.ListOptions{Filters: labelled(labels)})
-		for _, one := range images {
-			resources = append(resources, Resource{kind, one.ID, strings.Join(one.RepoTags, " "), one.Labels})
-		}
-		return resources, err
-	}
-}
-
-// RemoveContainer kills a container and removes it with its anonymous volumes.
-func (c *Client) RemoveContainer(ctx context.Context, id string) error {
-	return unlessGone(c.api.ContainerRemove(ctx, id, container.RemoveOptions{Force: true, RemoveVolumes: true}))
-}
-
-// Remove removes a resource that nothing uses.
-func (c *Client) Remove(ctx context.Context, resource Resource) error {
+// Remove kills a container and removes it with its anonymous volumes, or removes another resource that nothing uses.
+func (c *Client) Remove(ctx context.Context, resource Resource) (err error) {
 	switch resource.Kind {
-	case Network:
-		return unlessGone(c.api.NetworkRemove(ctx, resource.ID))
-	case Volume:
-		return unlessGone(c.api.VolumeRemove(ctx, resource.ID, false))
+	case Containers:
+		err = c.api.ContainerRemove(ctx, resource.ID, container.RemoveOptions{Force: true, RemoveVolumes: true})
+	case Networks:
+		err = c.api.NetworkRemove(ctx, resource.ID)
+	case Volumes:
+		err = c.api.VolumeRemove(ctx, resource.ID, false)
 	default:
-		_, err := c.api.ImageRemove(ctx, resource.ID, image.RemoveOptions{PruneChildren: true})
-		return unlessGone(err)
+		_, err = c.api.ImageRemove(ctx, resource.ID, image.RemoveOptions{PruneChildren: true})
 	}
+	return unlessGone(err)
 }
 
 func unlessGone(err error) error {

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -12,9 +13,9 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strings"
-)
 
-const loopback = "127.0.0.1"
+	"github.com/confrun/confrun/compose/internal/port"
+)
 
 // Endpoint is where an engine listens. It is resolved once and given to both the client and Compose,
 // since the Docker CLI follows contexts and the client does not.
@@ -38,30 +39,22 @@ func Resolve(ctx context.Context) (Endpoint, error) {
 	}
 	endpoint := Endpoint{URL: host, VerifyTLS: os.Getenv("DOCKER_TLS_VERIFY") != ""}
 	if endpoint.VerifyTLS || os.Getenv("DOCKER_TLS") != "" {
-		if endpoint.CertPath = os.Getenv("DOCKER_CERT_PATH"); endpoint.CertPath == "" {
-			endpoint.CertPath = ConfigDir()
-		}
+		endpoint.CertPath = cmp.Or(os.Getenv("DOCKER_CERT_PATH"), ConfigDir())
 	}
 	return endpoint, nil
 }
 
 // ConfigDir is the Docker CLI's own folder.
 func ConfigDir() string {
-	if dir := os.Getenv("DOCKER_CONFIG"); dir != "" {
-		return dir
-	}
 	home, _ := os.UserHomeDir()
-	return filepath.Join(home, ".docker")
+	return cmp.Or(os.Getenv("DOCKER_CONFIG"), filepath.Join(home, ".docker"))
 }
 
 func contextName() string {
-	if name := os.Getenv("DOCKER_CONTEXT"); name != "" {
-		return name
-	}
 	var config struct{ CurrentContext string }
 	text, _ := os.ReadFile(filepath.Join(ConfigDir(), "config.json"))
 	_ = json.Unmarshal(text, &config) // the CLI too carries on without a config that it cannot read
-	return config.CurrentContext
+	return cmp.Or(os.Getenv("DOCKER_CONTEXT"), config.CurrentContext)
 }
 
 func fromContext(ctx context.Context, name string) (Endpoint, error) {
@@ -106,17 +99,11 @@ func (e Endpoint) Env() []string {
 // Host is the machine that the endpoint names.
 func (e Endpoint) Host() string {
 	address, err := url.Parse(e.URL)
-	if err != nil || address.Scheme != "tcp" && address.Scheme != "ssh" {
-		return loopback
+	if err != nil || address.Scheme != "tcp" && address.Scheme != "ssh" || port.IsLocal(address.Hostname()) {
+		return port.Loopback
 	}
-	host := address.Hostname()
-	if host == "" || host == "localhost" || net.ParseIP(host).IsLoopback() {
-		return loopback
-	}
-	return host
+	return address.Hostname()
 }
-
-func (e Endpoint) isSocket() bool { return strings.HasPrefix(e.URL, "unix://") }
 
 func (e Endpoint) needsCLI() bool { return e.CertPath != "" || strings.HasPrefix(e.URL, "ssh://") }
 

@@ -2,22 +2,41 @@
 package engine
 
 import (
-	"strings"
 	"time"
+
+	"github.com/confrun/confrun/compose/internal/port"
 )
 
-// Container is one of the engine's containers, as a listing shows it.
-type Container struct {
-	ID, Name, Image, ImageID string
-	Labels                   map[string]string
-	Ports                    []Port
-	Uses                     []string // "network NAME" and "volume NAME", while it runs
+// The kinds of Resource.
+const (
+	Containers = "container"
+	Networks   = "network"
+	Volumes    = "volume"
+	Images     = "image"
+)
+
+// Resource is a container, a network, a volume or an image, as a listing shows it.
+type Resource struct {
+	Kind, ID, Name string
+	Labels         map[string]string
+
+	// The rest is only for a container.
+	Image, ImageID string
+	Ports          []Published
+	Uses           []string // "network NAME" and "volume NAME", while it runs
 }
 
-// Port is a container's port and where it is published.
-type Port struct {
-	Protocol, HostIP  string
-	Target, Published int
+// Published is the host port at which a container's own port is reached.
+type Published struct {
+	port.Port
+	Target int
+}
+
+// Image is an image that the engine has. Its zero value stands for one that is missing.
+type Image struct {
+	ID     string
+	Digest string            // the registry's if the image came from one, and otherwise its ID
+	Labels map[string]string // which its containers inherit
 }
 
 // State is what a container is doing.
@@ -31,42 +50,20 @@ type State struct {
 	HealthLog     string // what the last check printed
 	HealthCommand []string
 	Terminal      bool
-	Exposed       []int  // its own ports, published or not
-	Ports         []Port // those asked for by number, which a listing omits while the container is down
+	Exposed       []int       // its own ports, published or not
+	Ports         []Published // those asked for by number, which a listing omits while the container is down
 }
 
-// Resource is a network, a volume or an image.
-type Resource struct {
-	Kind, ID, Name string
-	Labels         map[string]string
-}
-
-// The kinds of Resource.
-const (
-	Network = "network"
-	Volume  = "volume"
-	Image   = "image"
-)
-
-// Event is a container's death ("die"), a kill for memory ("oom") or a "pause".
+// Event is a container's death ("die"), a kill for lack of memory ("oom") or a "pause".
 type Event struct {
-	Container, Action, ExitCode string
+	Container, Action string
+	ExitCode          int
 }
 
 // LogWindow chooses part of a container's log.
 type LogWindow struct {
-	Since  time.Time // by the engine's clock
-	Lines  int       // only the last so many; 0 for all
-	Follow bool
-}
-
-// pinned gives image@digest: the registry's digest where the image came from one, else its id.
-func pinned(name, id string, repoDigests []string) string {
-	if strings.Contains(name, "@") {
-		return name
-	}
-	if len(repoDigests) > 0 {
-		_, id, _ = strings.Cut(repoDigests[0], "@")
-	}
-	return name + "@" + id
+	Since       time.Time // by the engine's clock
+	LatestStart bool      // in place of Since
+	Lines       int       // only the last so many; 0 for all
+	Follow      bool
 }

@@ -5,6 +5,7 @@ import (
 	"net/netip"
 	"os"
 	"slices"
+	"strings"
 )
 
 // hostOverride is Testcontainers' own variable, which the machines that need one already set.
@@ -16,16 +17,13 @@ type Host struct {
 	Gateway bool // it is the engine's bridge, seen from one of the engine's containers
 }
 
-// Local reports whether the engine publishes ports on this machine's own network.
-func (h Host) Local() bool { return h.Name == "localhost" || net.ParseIP(h.Name).IsLoopback() }
-
 // findHost chooses as Testcontainers does: the override, then the machine that the endpoint names, then
 // the gateway if the engine's socket is mounted in a container.
 func findHost(endpoint Endpoint, override string, inContainer bool, gateway func() (string, error)) (Host, error) {
 	if override != "" {
 		return Host{Name: override}, nil
 	}
-	if inContainer && endpoint.isSocket() {
+	if inContainer && strings.HasPrefix(endpoint.URL, "unix://") {
 		if address, err := gateway(); address != "" || err != nil {
 			return Host{Name: address, Gateway: true}, err
 		}
@@ -49,8 +47,5 @@ func gatewayOf(named, subnet string) string {
 
 func isOwnAddress(ip string) bool {
 	own, _ := net.InterfaceAddrs()
-	return slices.ContainsFunc(own, func(address net.Addr) bool {
-		network, ok := address.(*net.IPNet)
-		return ok && network.IP.String() == ip
-	})
+	return slices.ContainsFunc(own, func(address net.Addr) bool { return strings.HasPrefix(address.String(), ip+"/") })
 }

@@ -10,11 +10,13 @@ import (
 	"github.com/compose-spec/compose-go/v2/loader"
 	"github.com/compose-spec/compose-go/v2/template"
 	"github.com/compose-spec/compose-go/v2/types"
+
+	"github.com/confrun/confrun/internal/sys/files"
 )
 
 // Inputs lists the files and folders whose content decides what the services do, besides the
 // compose files themselves.
-func (m *Model) Inputs() []string { return inputs(m.project) }
+func (m *Model) Inputs() []string { return inputs(m.Project) }
 
 // Files lists all that Load reads, and the Inputs. The answer is the same on every machine: the
 // process's variables play no part, and files that cannot be loaded give what is known of them.
@@ -41,7 +43,7 @@ func Files(ctx context.Context, source Source) []string {
 				named = append(named, file)
 			}
 			for _, file := range named {
-				files = append(files, within(within(dir, from), file))
+				files = append(files, Resolve(Resolve(dir, from), file))
 			}
 		})
 	})
@@ -60,7 +62,7 @@ func inputs(project *types.Project) []string {
 		if build := service.Build; build != nil && filepath.IsAbs(build.Context) { // else it is a URL
 			paths = append(paths, build.Context)
 			if build.Dockerfile != "" {
-				paths = append(paths, within(build.Context, build.Dockerfile))
+				paths = append(paths, Resolve(build.Context, build.Dockerfile))
 			}
 		}
 		for _, volume := range service.Volumes {
@@ -85,14 +87,32 @@ func inputs(project *types.Project) []string {
 	return slices.Compact(paths)
 }
 
-func within(dir, path string) string {
+// Resolve joins a path to a folder, unless the path is absolute.
+func Resolve(dir, path string) string {
 	if filepath.IsAbs(path) {
 		return path
 	}
-	return filepath.Join(dir, path)
+	return filepath.Join(dir, filepath.FromSlash(path))
 }
 
 func isFile(path string) bool {
 	info, err := os.Stat(path)
 	return err == nil && info.Mode().IsRegular()
+}
+
+// OwnPaths drops the machine's own files, such as a mounted /etc/localtime: those that lie neither
+// in root's repository nor beside a compose file.
+func (s Source) OwnPaths(root string, paths []string) []string {
+	homes := []string{root}
+	if top, found := files.FindAbove(root, ".git"); found {
+		homes = append(homes, top)
+	}
+	for _, file := range s.Files {
+		homes = append(homes, filepath.Dir(file))
+	}
+	return slices.DeleteFunc(paths, func(path string) bool {
+		return !slices.ContainsFunc(homes, func(home string) bool {
+			return strings.HasPrefix(path+string(filepath.Separator), home+string(filepath.Separator))
+		})
+	})
 }

@@ -25,7 +25,7 @@ type moves struct {
 
 func (m *Model) innerNames() map[string]bool {
 	names := map[string]bool{}
-	for name, service := range m.project.Services {
+	for name, service := range m.Services {
 		names[name], names[service.ContainerName], names[service.Hostname] = true, true, true
 		for _, network := range service.Networks {
 			if network != nil {
@@ -102,7 +102,7 @@ func (m *Model) rename(service types.ServiceConfig, out object, copyName string)
 	renamed := func(reference any) any {
 		text, _ := reference.(string)
 		name, isContainer := strings.CutPrefix(text, types.ContainerPrefix)
-		for _, other := range m.project.Services {
+		for _, other := range m.Services {
 			if isContainer && other.ContainerName != "" && strings.HasPrefix(name+":", other.ContainerName+":") {
 				return types.ContainerPrefix + copyName + "-" + name
 			}

@@ -14,8 +14,8 @@ var settingsPlace = regexp.MustCompile(`[/._-](etc|conf|configs?|init|initdb|scr
 
 // LastingData describes the first place that a service can write to and that outlives a copy, or gives "".
 func (m *Model) LastingData() string {
-	for _, name := range m.Services() {
-		for _, mount := range m.project.Services[name].Volumes {
+	for _, name := range m.ServiceNames() {
+		for _, mount := range m.Services[name].Volumes {
 			if place := m.lastingPlace(mount); place != "" && !mount.ReadOnly && !settingsPlace.MatchString(mount.Target) {
 				return fmt.Sprintf("service %s can write to %s at %s", name, place, mount.Target)
 			}
@@ -25,7 +25,7 @@ func (m *Model) LastingData() string {
 }
 
 func (m *Model) lastingPlace(mount types.ServiceVolumeConfig) string {
-	switch volume := m.project.Volumes[mount.Source]; {
+	switch volume := m.Volumes[mount.Source]; {
 	case mount.Type == types.VolumeTypeBind:
 		// Docker makes a folder of a path that is missing. A socket may be on the engine's machine only.
 		if info, err := os.Stat(mount.Source); err == nil && !info.IsDir() || strings.HasSuffix(mount.Source, ".sock") {

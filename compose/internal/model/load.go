@@ -20,7 +20,7 @@ import (
 	"github.com/compose-spec/compose-go/v2/template"
 	"github.com/compose-spec/compose-go/v2/types"
 
-	"github.com/confrun/confrun/internal/probe"
+	"github.com/confrun/confrun/plan"
 )
 
 // Source says what to read.
@@ -30,10 +30,19 @@ type Source struct {
 	Profiles       []string
 }
 
+// SourceOf gives the Source of a stack whose paths start from root.
+func SourceOf(root string, stack *plan.Stack) Source {
+	source := Source{Services: stack.Services, Jobs: stack.Jobs, Profiles: stack.Profiles}
+	for _, file := range stack.Compose {
+		source.Files = append(source.Files, Resolve(root, file))
+	}
+	return source
+}
+
 // Model is the merged and interpolated files, cut down to the services that will run.
 type Model struct {
-	project *types.Project
-	// tree keeps the user's own keys and values; project would add many that Compose 1.29 refuses.
+	*types.Project
+	// tree keeps the user's own keys and values; Project would add many that Compose 1.29 refuses.
 	tree []byte
 	jobs map[string]bool
 	// namesProject says that the files use the project's name, which is another in each copy.
@@ -59,7 +68,7 @@ func Load(ctx context.Context, source Source) (*Model, error) {
 	if project, err = project.WithServicesEnvironmentResolved(false); err != nil {
 		return nil, err
 	}
-	m := &Model{project: project, tree: tree, jobs: map[string]bool{}, namesProject: namesProject}
+	m := &Model{Project: project, tree: tree, jobs: map[string]bool{}, namesProject: namesProject}
 	for _, job := range source.Jobs {
 		m.jobs[job] = true
 	}
@@ -169,23 +178,17 @@ func choose(project *types.Project, source Source) (*types.Project, error) {
 	return project.WithoutUnnecessaryResources(), nil
 }
 
-// Dir is the folder that relative paths in the files start from.
-func (m *Model) Dir() string { return m.project.WorkingDir }
-
-// Services names all that will run, jobs included.
-func (m *Model) Services() []string { return m.project.ServiceNames() }
-
 // IsJob reports whether a service is meant to exit: it is listed as a job, or another waits for its end.
 func (m *Model) IsJob(service string) bool { return m.jobs[service] }
 
 // OnHostNetwork reports whether a service listens on the engine's host itself.
 func (m *Model) OnHostNetwork(service string) bool {
-	return m.project.Services[service].NetworkMode == "host"
+	return m.Services[service].NetworkMode == "host"
 }
 
 // NetworkOwner is the service that publishes a service's ports: itself, unless it borrows a network.
 func (m *Model) NetworkOwner(service string) string {
-	if owner, borrowed := strings.CutPrefix(m.project.Services[service].NetworkMode, types.ServicePrefix); borrowed {
+	if owner, borrowed := strings.CutPrefix(m.Services[service].NetworkMode, types.ServicePrefix); borrowed {
 		return owner
 	}
 	return service
@@ -193,30 +196,11 @@ func (m *Model) NetworkOwner(service string) string {
 
 // Values gives each value that a variable has, in `.env` or in a service.
 func (m *Model) Values(variable string) []string {
-	values := []string{m.project.Environment[variable]}
-	for _, service := range m.project.Services {
+	values := []string{m.Environment[variable]}
+	for _, service := range m.Services {
 		if value := service.Environment[variable]; value != nil {
 			values = append(values, *value)
 		}
 	}
 	return values
-}
-
-// Settings gives a service's variables and command.
-func (m *Model) Settings(service string) *probe.Service {
-	config := m.project.Services[service]
-	return &probe.Service{Env: config.Environment.ToMapping(), Command: config.Command}
-}
-
-// Image is where a service's image comes from.
-type Image struct {
-	Name          string // "" for a built image that the file does not name
-	Built         bool
-	Always, Never bool // pulled
-}
-
-// Image describes a service's image.
-func (m *Model) Image(service string) Image {
-	s := m.project.Services[service]
-	return Image{s.Image, s.Build != nil, s.PullPolicy == types.PullPolicyAlways, s.PullPolicy == types.PullPolicyNever}
 }

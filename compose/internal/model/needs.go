@@ -4,55 +4,47 @@ import (
 	"strconv"
 
 	"github.com/compose-spec/compose-go/v2/types"
+
+	"github.com/confrun/confrun/compose/internal/port"
 )
 
-// Port is a port of the engine's host.
-type Port struct {
-	Protocol, HostIP string
-	Number           int
-}
-
-// Needs are the things that only one copy of a stack can have at a time.
+// Needs are the resources that only one copy of a stack can have at a time.
 type Needs struct {
-	Ports                         []Port
-	Containers, Networks, Volumes []string // fixed names that the copy will create
+	Ports []port.Port
+	Names []string // that the copy will create, each after "container name ", "network " or "volume "
 	// Borrowed names external networks and volumes, and fixed subnets. Two copies on one network would
 	// answer to each other's names, and on one volume write each other's data.
 	Borrowed []string
 }
 
 // Needs lists them. An isolated copy has no fixed port or name.
-func (m *Model) Needs(isolate bool) Needs {
-	var needs Needs
-	for key, network := range m.project.Networks {
-		switch {
-		case bool(network.External):
-			needs.Borrowed = append(needs.Borrowed, "network "+network.Name)
-		case !isolate && m.isFixed(key, network.Name):
-			needs.Networks = append(needs.Networks, network.Name)
+func (m *Model) Needs(isolate bool) (needs Needs) {
+	add := func(kind, key, name string, external types.External) {
+		if external {
+			needs.Borrowed = append(needs.Borrowed, kind+name)
+		} else if m.isFixed(key, name) {
+			needs.Names = append(needs.Names, kind+name)
 		}
+	}
+	for key, network := range m.Networks {
+		add("network ", key, network.Name, network.External)
 		for _, pool := range network.Ipam.Config {
 			needs.Borrowed = append(needs.Borrowed, "subnet "+pool.Subnet)
 		}
 	}
-	for key, volume := range m.project.Volumes {
-		switch {
-		case bool(volume.External):
-			needs.Borrowed = append(needs.Borrowed, "volume "+volume.Name)
-		case !isolate && m.isFixed(key, volume.Name):
-			needs.Volumes = append(needs.Volumes, volume.Name)
-		}
+	for key, volume := range m.Volumes {
+		add("volume ", key, volume.Name, volume.External)
 	}
 	if isolate {
-		return needs
+		return Needs{Borrowed: needs.Borrowed}
 	}
-	for _, service := range m.project.Services {
+	for _, service := range m.Services {
 		if service.ContainerName != "" {
-			needs.Containers = append(needs.Containers, service.ContainerName)
+			needs.Names = append(needs.Names, "container name "+service.ContainerName)
 		}
-		for _, port := range service.Ports {
-			if number := fixedPort(port); number != 0 {
-				needs.Ports = append(needs.Ports, Port{port.Protocol, port.HostIP, number})
+		for _, p := range service.Ports {
+			if number := fixedPort(p); number != 0 {
+				needs.Ports = append(needs.Ports, port.Port{Protocol: p.Protocol, Host: p.HostIP, Number: number})
 			}
 		}
 	}
@@ -60,10 +52,10 @@ func (m *Model) Needs(isolate bool) Needs {
 }
 
 // isFixed tells a name that the user gave from one that Compose made of the project's.
-func (m *Model) isFixed(key, name string) bool { return name != m.project.Name+"_"+key }
+func (m *Model) isFixed(key, name string) bool { return name != m.Name+"_"+key }
 
 // fixedPort gives 0 where the engine would choose.
-func fixedPort(port types.ServicePortConfig) int {
-	number, _ := strconv.Atoi(port.Published)
+func fixedPort(p types.ServicePortConfig) int {
+	number, _ := strconv.Atoi(p.Published)
 	return number
 }

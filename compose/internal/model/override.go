@@ -2,7 +2,6 @@ package model
 
 import (
 	"maps"
-	"slices"
 
 	"go.yaml.in/yaml/v3"
 )
@@ -10,19 +9,14 @@ import (
 // CanOverride reports whether Compose, under a copy's project name, would read the files as Load did.
 func (m *Model) CanOverride() bool { return !m.namesProject }
 
-// Profiles names those that the services need.
-func (m *Model) Profiles() []string {
-	return slices.DeleteFunc(slices.Clone(m.project.Profiles), func(profile string) bool { return profile == "" })
-}
-
 // Override writes the file that follows the user's own and makes one copy of them. It holds only what differs.
-func (m *Model) Override(c Copy) ([]byte, error) {
+func (m *Model) Override(c Changes) ([]byte, error) {
 	tree, moved, err := m.apply(c)
 	if err != nil {
 		return nil, err
 	}
 	services := object{}
-	for name, service := range m.project.Services {
+	for name, service := range m.Services {
 		out, changes := tree.Services[name], object{"labels": c.Labels}
 		if service.Build != nil && service.Image == "" {
 			changes["image"], changes["build"] = c.ImageName(name), object{"labels": c.ImageLabels}
@@ -39,8 +33,8 @@ func (m *Model) Override(c Copy) ([]byte, error) {
 	}
 	text, err := yaml.Marshal(object{
 		"services": services,
-		"networks": namesAndLabels(m.renderResources(only(tree.Networks, m.project.Networks), c), c),
-		"volumes":  namesAndLabels(m.renderResources(only(tree.Volumes, m.project.Volumes), c), c),
+		"networks": namesAndLabels(m.renderResources(only(tree.Networks, m.Networks), c), c),
+		"volumes":  namesAndLabels(m.renderResources(only(tree.Volumes, m.Volumes), c), c),
 	})
 	return literal(text), err
 }
@@ -58,7 +52,7 @@ func replacing(value any) (*yaml.Node, error) {
 	return node, nil
 }
 
-func namesAndLabels(section map[string]object, c Copy) map[string]object {
+func namesAndLabels(section map[string]object, c Changes) map[string]object {
 	maps.DeleteFunc(section, func(_ string, resource object) bool { return resource["external"] == true })
 	for key, resource := range section {
 		section[key] = object{"name": resource["name"], "labels": c.Labels}

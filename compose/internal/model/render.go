@@ -16,8 +16,8 @@ import (
 // RemoteKey is set to true on a service to let its loopback ports be published on all addresses of a remote engine.
 const RemoteKey = "x-confrun-remote"
 
-// Copy says how one copy of a stack differs from the files.
-type Copy struct {
+// Changes say how one copy of a stack differs from the files.
+type Changes struct {
 	Name        string // its Compose project
 	Labels      map[string]string
 	ImagePrefix string // for a built image that the file does not name
@@ -31,25 +31,25 @@ type Copy struct {
 }
 
 // ImageName is the name of a service's built image, if the file gives none.
-func (c Copy) ImageName(service string) string { return c.ImagePrefix + ":" + service }
+func (c Changes) ImageName(service string) string { return c.ImagePrefix + ":" + service }
 
 type object = map[string]any
 
 type sections struct{ Services, Networks, Volumes, Secrets, Configs, Models map[string]object }
 
 // apply gives the files as one copy has them, and for each service the keys that moving it changed.
-func (m *Model) apply(c Copy) (tree sections, moved map[string][]string, err error) {
+func (m *Model) apply(c Changes) (tree sections, moved map[string][]string, err error) {
 	decoder := json.NewDecoder(bytes.NewReader(m.tree))
 	decoder.UseNumber()
 	if err := decoder.Decode(&tree); err != nil {
 		return tree, nil, err
 	}
 	moves := moves{host: c.Host, ports: map[int]int{}, inner: m.innerNames()}
-	for _, name := range m.Services() {
+	for _, name := range m.ServiceNames() {
 		if tree.Services[name] == nil {
 			return tree, nil, fmt.Errorf("service %s is empty", name)
 		}
-		service, out := m.project.Services[name], tree.Services[name]
+		service, out := m.Services[name], tree.Services[name]
 		trimHooks(out)
 		if err := c.renderPorts(service, out, moves.ports); err != nil {
 			return tree, nil, err
@@ -60,7 +60,7 @@ func (m *Model) apply(c Copy) (tree sections, moved map[string][]string, err err
 		}
 	}
 	moved = map[string][]string{}
-	for name, service := range m.project.Services {
+	for name, service := range m.Services {
 		out, before := tree.Services[name], map[string]string{}
 		for key, value := range out {
 			before[key] = asJSON(value)
@@ -95,7 +95,7 @@ func trimHooks(service object) {
 }
 
 // Render writes one whole compose file for a copy, in a syntax that Compose 1.29 and later all take.
-func (m *Model) Render(c Copy) ([]byte, error) {
+func (m *Model) Render(c Changes) ([]byte, error) {
 	tree, _, err := m.apply(c)
 	if err != nil {
 		return nil, err
@@ -109,12 +109,12 @@ func (m *Model) Render(c Copy) ([]byte, error) {
 		delete(secret, types.SecretConfigXValue)
 	}
 	file := map[string]map[string]object{
-		"services": only(tree.Services, m.project.Services),
-		"networks": m.renderResources(only(tree.Networks, m.project.Networks), c),
-		"volumes":  m.renderResources(only(tree.Volumes, m.project.Volumes), c),
-		"secrets":  only(tree.Secrets, m.project.Secrets),
-		"configs":  only(tree.Configs, m.project.Configs),
-		"models":   only(tree.Models, m.project.Models),
+		"services": only(tree.Services, m.Services),
+		"networks": m.renderResources(only(tree.Networks, m.Networks), c),
+		"volumes":  m.renderResources(only(tree.Volumes, m.Volumes), c),
+		"secrets":  only(tree.Secrets, m.Secrets),
+		"configs":  only(tree.Configs, m.Configs),
+		"models":   only(tree.Models, m.Models),
 	}
 	maps.DeleteFunc(file, func(_ string, section map[string]object) bool { return len(section) == 0 })
 	text, err := json.Marshal(file)
@@ -133,7 +133,7 @@ func only[T any](section map[string]object, used map[string]T) map[string]object
 	return kept
 }
 
-func (c Copy) renderPorts(service types.ServiceConfig, out object, moved map[int]int) error {
+func (c Changes) renderPorts(service types.ServiceConfig, out object, moved map[int]int) error {
 	var ports []string
 	for _, port := range service.Ports {
 		published := port.Published
@@ -180,7 +180,7 @@ func (c Copy) renderPorts(service types.ServiceConfig, out object, moved map[int
 
 // reachable gives an address in place of the engine's loopback, where that is not confrun's. Only a
 // service that asks for it is opened to other machines.
-func (c Copy) reachable(service types.ServiceConfig, port types.ServicePortConfig) (address string, moves bool) {
+func (c Changes) reachable(service types.ServiceConfig, port types.ServicePortConfig) (address string, moves bool) {
 	switch {
 	case c.Host == "" || !net.ParseIP(port.HostIP).IsLoopback():
 		return "", false
@@ -191,7 +191,7 @@ func (c Copy) reachable(service types.ServiceConfig, port types.ServicePortConfi
 }
 
 // renderService undoes the long forms that the loader made and Compose 1.29 lacks.
-func (c Copy) renderService(service types.ServiceConfig, out object) {
+func (c Changes) renderService(service types.ServiceConfig, out object) {
 	for _, key := range []string{"profiles", "env_file", "label_file", "develop"} {
 		delete(out, key)
 	}
@@ -250,7 +250,7 @@ func shortBind(volume types.ServiceVolumeConfig) (string, bool) {
 	return volume.Source + ":" + volume.Target + ":" + mode, true
 }
 
-func (m *Model) renderResources(section map[string]object, c Copy) map[string]object {
+func (m *Model) renderResources(section map[string]object, c Changes) map[string]object {
 	for key, resource := range section {
 		if external, _ := resource["external"].(bool); external {
 			continue

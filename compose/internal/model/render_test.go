@@ -8,6 +8,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/confrun/confrun/compose/internal/port"
 	"github.com/confrun/confrun/compose/stacks"
 	"github.com/confrun/confrun/internal/dev/testenv"
 )
@@ -25,7 +26,7 @@ func mustLoad(t *testing.T, file string, source Source) *Model {
 }
 
 // wantRendered renders with ports from 20001 up, and looks for each piece of JSON.
-func wantRendered(t *testing.T, m *Model, c Copy, pieces ...string) {
+func wantRendered(t *testing.T, m *Model, c Changes, pieces ...string) {
 	t.Helper()
 	next := 20000
 	c.Name, c.FreePort = "copy", func() (int, error) { next++; return next, nil }
@@ -62,14 +63,14 @@ services:
 
 func TestIsolationMovesOnlyWhatTheHostIsTold(t *testing.T) {
 	m := mustLoad(t, brokers, Source{})
-	wantRendered(t, m, Copy{Isolate: true},
+	wantRendered(t, m, Changes{Isolate: true},
 		`["20001:9092/tcp","[::1]:20001:9092/tcp"]`, `"HOST://0.0.0.0:9092"`, `"KAFKA_ADVERTISED_PORT":"20001"`,
 		`"HOST://localhost:20001,INNER://broker:9092,OTHER://localhost:90921"`,
 		`"0.0.0.0:19092","--advertise-kafka-addr","in://b-redpanda:9092,out://127.0.0.1:20002"`,
 		`--listen 0.0.0.0:9092 --override advertised.listeners=A://localhost:20001`,
 		`"container_name":"copy-broker"`, `"aliases":["broker"]`, `"network_mode":"container:copy-broker"`)
-	wantRendered(t, m, Copy{Isolate: true, Host: "engine"}, `"HOST://engine:20001,INNER://broker:9092`)
-	wantRendered(t, m, Copy{}, `"9092:9092/tcp"`, `"HOST://localhost:9092,`, `"container_name":"broker"`)
+	wantRendered(t, m, Changes{Isolate: true, Host: "engine"}, `"HOST://engine:20001,INNER://broker:9092`)
+	wantRendered(t, m, Changes{}, `"9092:9092/tcp"`, `"HOST://localhost:9092,`, `"container_name":"broker"`)
 }
 
 func TestWhichServicesRun(t *testing.T) {
@@ -87,7 +88,7 @@ services:
 		"broker store ui":   {Profiles: []string{"tools"}},
 		"broker seed store": {Jobs: []string{"seed"}},
 	} {
-		if got := strings.Join(mustLoad(t, file, source).Services(), " "); got != want {
+		if got := strings.Join(mustLoad(t, file, source).ServiceNames(), " "); got != want {
 			t.Errorf("%+v: got %s, want %s", source, got, want)
 		}
 	}
@@ -101,36 +102,36 @@ services:
 volumes: {plain: {}, named: {name: fixed}, outer: {external: true}, unused: {name: unused}}
 networks: {default: {ipam: {config: [{subnet: 10.9.0.0/24}]}}}`, Source{})
 	for isolate, want := range map[bool]string{
-		false: "{[{udp  53} {tcp  7000} {tcp  7001}] [aa] [] [fixed] [subnet 10.9.0.0/24 volume outer]}",
-		true:  "{[] [] [] [] [subnet 10.9.0.0/24 volume outer]}",
+		false: "{[{udp  53} {tcp  7000} {tcp  7001}] [volume fixed container name aa] [subnet 10.9.0.0/24 volume outer]}",
+		true:  "{[] [] [subnet 10.9.0.0/24 volume outer]}",
 	} {
 		needs := m.Needs(isolate)
-		slices.SortFunc(needs.Ports, func(a, b Port) int { return a.Number - b.Number })
+		slices.SortFunc(needs.Ports, func(a, b port.Port) int { return a.Number - b.Number })
 		if got := fmt.Sprint(needs); got != want {
 			t.Errorf("got %s, want %s", got, want)
 		}
 	}
-	wantRendered(t, m, Copy{Labels: map[string]string{"l": "v"}},
+	wantRendered(t, m, Changes{Labels: map[string]string{"l": "v"}},
 		`"plain":{"labels":{"l":"v"},"name":"copy_plain"}`, `"outer":{"external":true,"name":"outer"}`, `"20001:80/tcp"`)
 }
 
 func TestLoopbackPortsMoveOnlyAsFarAsTheirFilesAllow(t *testing.T) {
 	m := mustLoad(t, `services: {a: {image: x, ports: ["127.0.0.1:7000:7000", "[::1]:7000:7000"]}}`, Source{})
-	wantRendered(t, m, Copy{Host: "docker"}, `["127.0.0.1:7000:7000/tcp","[::1]:7000:7000/tcp"]`)
-	wantRendered(t, m, Copy{Host: "192.0.2.1", Gateway: true}, `["192.0.2.1:7000:7000/tcp"]`)
+	wantRendered(t, m, Changes{Host: "docker"}, `["127.0.0.1:7000:7000/tcp","[::1]:7000:7000/tcp"]`)
+	wantRendered(t, m, Changes{Host: "192.0.2.1", Gateway: true}, `["192.0.2.1:7000:7000/tcp"]`)
 }
 
 func TestEachRecipeCanBeReachedOnARemoteEngine(t *testing.T) {
 	for _, name := range []string{"kafka", "rabbitmq", "nats", "redis", "mosquitto", "postgres"} {
 		recipe, _ := stacks.Recipe(name)
 		m := mustLoad(t, string(recipe), Source{})
-		wantRendered(t, m, Copy{}, `"ports":["127.0.0.1:`)
-		wantRendered(t, m, Copy{Host: "docker"}, `"ports":["0.0.0.0:`)
+		wantRendered(t, m, Changes{}, `"ports":["127.0.0.1:`)
+		wantRendered(t, m, Changes{Host: "docker"}, `"ports":["0.0.0.0:`)
 		switch name {
 		case "kafka":
-			wantRendered(t, m, Copy{Host: "docker"}, "HOST://docker:19092,INTERNAL://kafka:9094")
+			wantRendered(t, m, Changes{Host: "docker"}, "HOST://docker:19092,INTERNAL://kafka:9094")
 		case "postgres": // the image of 18 refuses its own default beside older data, and mounts nothing at the older place
-			wantRendered(t, m, Copy{}, `"PGDATA":"/var/lib/postgresql/confrun"`)
+			wantRendered(t, m, Changes{}, `"PGDATA":"/var/lib/postgresql/confrun"`)
 		}
 	}
 }

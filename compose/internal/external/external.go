@@ -1,0 +1,69 @@
+// Package external is the kind of stack that is already running. Its probes are all that can be seen of it.
+package external
+
+import (
+	"context"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/confrun/confrun/compose/internal/kind"
+	"github.com/confrun/confrun/compose/internal/port"
+	"github.com/confrun/confrun/compose/internal/wait"
+	"github.com/confrun/confrun/internal/probe"
+)
+
+const pollInterval = 2 * time.Second
+
+type external struct{ *kind.Copy }
+
+// New touches nothing.
+func New(base *kind.Copy) kind.Broker { return external{base} }
+
+// Resources names the broker in each way that another run, or another checkout, could know it.
+func (e external) Resources() ([]string, error) {
+	resources := []string{fmt.Sprintf("stack %s of project %s", e.Spec.Name, e.Store.Project)}
+	settings, err := e.Settings()
+	if err != nil {
+		return nil, err
+	}
+	if len(settings) > 0 {
+		resources = append(resources, fmt.Sprintf("stack %s with settings %.4x", e.Spec.Name, sha256.Sum256(fmt.Appendf(nil, "%q", settings))))
+	}
+	for _, one := range e.Spec.Ready {
+		if one.Address == "" {
+			continue
+		}
+		address, err := e.Expand(one.Address)
+		if err != nil {
+			return nil, err
+		}
+		probed := port.Parse(address)
+		if probed.Number == 0 {
+			return nil, fmt.Errorf("the %s probe needs host:port, and %s gives something else", one.Kind, one.Address)
+		}
+		resources = append(resources, port.OnHost(probed.Name(), probed.Host))
+	}
+	return resources, nil
+}
+
+func (external) Follow(ctx context.Context, checks []kind.Check, lose, _ func(string)) {
+	for wait.For(ctx, pollInterval) {
+		for _, check := range checks {
+			if check.Kind == "command" {
+				continue
+			}
+			if err := check.Run(ctx); !probe.Answered(err) && !errors.Is(err, probe.ErrSilent) {
+				lose(fmt.Sprintf("the broker stopped answering: %s: %v", check.Name, err))
+				return
+			}
+		}
+	}
+}
+
+func (external) Commands(context.Context) ([]string, error) { return nil, errors.ErrUnsupported }
+func (external) Target(string) probe.Target                 { return probe.Target{} }
+func (external) Logs(string) ([]kind.Log, error)            { return nil, nil }
+func (external) Stopped(context.Context) string             { return "" }
+func (external) Audit(context.Context, []kind.Check) string { return "" }
