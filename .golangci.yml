@@ -23,7 +23,7 @@ linters:
           files: ["**/runners/**", "**/compose/**", "!$test"]
           list-mode: lax
           deny: [*later]
-          allow: [github.com/confrun/confrun/internal/sys, github.com/confrun/confrun/internal/toolchain, github.com/confrun/confrun/internal/probe, github.com/confrun/confrun/internal/results, github.com/confrun/confrun/internal/record/gist]
+          allow: [github.com/confrun/confrun/internal/sys, github.com/confrun/confrun/internal/toolchain, github.com/confrun/confrun/internal/probe, github.com/confrun/confrun/internal/record/gist]
         record:
           files: ["**/internal/record/**", "!$test"]
           list-mode: lax

@@ -114,14 +114,14 @@ func (c *logsCommand) print(ctx context.Context, p *project.Project, unit plan.U
 	}
 
 	defer github.SuspendCommands(c.stdout)()
-	if len(c.behaviours) > 0 && !c.broker && unit.Transport.Runner == "go" && record.ReachedTests {
+	if len(c.behaviours) > 0 && !c.broker && record.ReachedTests {
 		var patterns []plan.Pattern
 		for _, e := range unit.Expected {
 			if e.Behaviour != "" {
 				patterns = append(patterns, e.Pattern)
 			}
 		}
-		return runners.CopyGoOutput(c.stdout, log, patterns)
+		return runners.CopyOutput(c.stdout, log, unit.Transport, patterns)
 	}
 	return logs.Copy(c.stdout, log)
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/confrun/confrun/internal/ledger/gate"
 	"github.com/confrun/confrun/internal/record/attempt"
 	"github.com/confrun/confrun/internal/sys/safe"
+	"github.com/confrun/confrun/internal/toolchain"
 	"github.com/confrun/confrun/internal/verdict"
 	"github.com/confrun/confrun/plan"
 )
@@ -46,7 +47,7 @@ func (p Place) Next(unit gate.Unit) string {
 	case worst.Kind != verdict.Unproven:
 		return p.logs(unit, telling(worst))
 	case worst.LacksTests() && !wasSkipped(worst):
-		if unit.Transport.Runner != "command" { // its filter kept the real names out of the attempt
+		if !toolchain.Named(unit.Transport.Runner).Unfiltered { // its filter kept the real names out of the attempt
 			return p.Command("plan", "--unit", unit.ID, "--report", "REPORT_OF_THE_WHOLE_SUITE")
 		}
 		return p.Command("plan", "--check", "--unit", unit.ID)

@@ -16,6 +16,7 @@ import (
 	"github.com/confrun/confrun/internal/record/sources"
 	"github.com/confrun/confrun/internal/sys/files"
 	"github.com/confrun/confrun/internal/sys/proc"
+	"github.com/confrun/confrun/internal/toolchain"
 	"github.com/confrun/confrun/logs"
 	"github.com/confrun/confrun/plan"
 	"github.com/confrun/confrun/runners"
@@ -82,8 +83,7 @@ func (r *run) startBuilds(ctx context.Context, lanes []*lane) *builds {
 	for range min(runtime.NumCPU(), r.Jobs) {
 		workers.Go(func() {
 			for b := range queue {
-				// Only Go's build cache is safe for two builds of one folder at once.
-				if b.transport.Runner == "go" {
+				if toolchain.Named(b.transport.Runner).ConcurrentBuilds {
 					r.build(ctx, b)
 					continue
 				}
@@ -123,7 +123,7 @@ func (r *run) buildSuite(ctx context.Context, b *build) (runners.Built, error) {
 	}
 	if b.inCopy() {
 		suite.Cache = filepath.Join(b.dir, "cache")
-	} else if b.transport.Runner == "go" { // its binaries are hard links into the cache
+	} else if toolchain.Named(b.transport.Runner).LinksToCache {
 		suite.Scratch = filepath.Join(r.scratch.Near, filepath.Base(b.dir))
 	}
 	if err := errors.Join(os.MkdirAll(b.dir, 0o755), os.MkdirAll(suite.Scratch, 0o755), os.MkdirAll(suite.Cache, 0o755)); err != nil {

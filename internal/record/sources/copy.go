@@ -13,6 +13,7 @@ import (
 	"github.com/confrun/confrun/compose"
 	"github.com/confrun/confrun/internal/sys/files"
 	"github.com/confrun/confrun/internal/sys/git"
+	"github.com/confrun/confrun/internal/toolchain"
 	"github.com/confrun/confrun/plan"
 )
 
@@ -56,7 +57,7 @@ func goWorkspaces(p *plan.Plan, top string) (names []string, err error) {
 		case found && holds(top, dir):
 			within, _ := files.Within(top, dir)
 			names = append(names, path.Join(within, "go.work"), path.Join(within, "go.work.sum"))
-		case found && transport.Runner == "go":
+		case found && toolchain.Named(transport.Runner).UsesGoWork:
 			return nil, fmt.Errorf("the Go workspace in %s lies outside the repository, so a copy would build other code; move it in, or set GOWORK=off", dir)
 		}
 	}
