@@ -2,6 +2,7 @@ package logs
 
 import (
 	"math"
+	"slices"
 	"strings"
 )
 
@@ -28,6 +29,14 @@ func (e *Ends) Add(text []byte) {
 
 // Len gives the number of bytes that it holds.
 func (e *Ends) Len() int { return len(e.head) + len(e.tail) }
+
+// Raw gives all that it holds, as it was added, with a line of "[…]" where something was dropped.
+func (e *Ends) Raw() []byte {
+	if e.dropped {
+		return slices.Concat(e.head, []byte("\n[…]\n"), e.tail)
+	}
+	return slices.Concat(e.head, e.tail)
+}
 
 // String gives the text as Copy would write it, with no space around it. "…" stands for its middle,
 // if it is too long.

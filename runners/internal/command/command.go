@@ -43,18 +43,16 @@ func build(ctx context.Context, s suite.Suite, log *os.File) (suite.Built, error
 			return nil, err
 		}
 	}
-	return built{s}, nil
+	return tool.Built{Suite: s, Try: try, Boilerplate: pytest.Boilerplate}, nil
 }
 
-type built struct{ suite suite.Suite }
-
-func (b built) Run(ctx context.Context, request suite.Request) (suite.Report, error) {
-	a, values := tool.Attempt{Suite: b.suite, Request: request}, placeholders(request)
+func try(ctx context.Context, a tool.Attempt) (suite.Report, error) {
+	values := placeholders(a.Request)
 	argv, err := expand(a.Transport.Command, values, tool.Names(a.Unit.Patterns()))
 	if err != nil {
 		return suite.Report{}, err
 	}
-	report, err := a.Run(ctx, findProgram(b.suite, argv), variables(a.Unit, values)...)
+	report, err := a.Run(ctx, findProgram(a.Suite, argv), variables(a.Unit, values)...)
 	switch signal := report.ExitCode - signalBase; {
 	case err != nil:
 		return suite.Report{}, err
@@ -70,7 +68,7 @@ func (b built) Run(ctx context.Context, request suite.Request) (suite.Report, er
 			report.TimedOut = "a time limit of pytest's ended the test process"
 		}
 	}
-	return a.Finish(report, pytest.Boilerplate), nil
+	return report, nil
 }
 
 // placeholders gives the placeholders that stand for one word each.

@@ -29,13 +29,10 @@ type project struct {
 func build(ctx context.Context, s suite.Suite, log *os.File) (suite.Built, error) {
 	args := splitArgs(s.Transport)
 	builder := tool.Builder{Suite: s, Log: log, Env: env, Complaint: tool.FirstLine(`(?:^|: )error\b[^:]*: `)}
-	b := &built{suite: s, flags: args.run, settingsFile: args.settingsFile, settings: args.settings}
-	projects := s.Transport.Packages
-	if len(projects) == 0 {
-		projects = []string{"."}
-	}
+	b := &built{flags: args.run, settingsFile: args.settingsFile, settings: args.settings}
+	ready := tool.Built{Suite: s, Try: b.try, Boilerplate: boilerplate}
 	var settingsFiles []string
-	for _, path := range projects {
+	for _, path := range tool.Packages(s.Transport, ".") {
 		p, err := buildProject(ctx, builder, path, s.Transport.Framework, args.build)
 		if err != nil {
 			return nil, err
@@ -48,10 +45,9 @@ func build(ctx context.Context, s suite.Suite, log *os.File) (suite.Built, error
 			settingsFiles = append(settingsFiles, p.RunSettingsFilePath)
 		}
 	}
-	if usesMTP(s.Transport) {
-		return b, nil
-	}
 	switch {
+	case usesMTP(s.Transport):
+		return ready, nil
 	case args.settingsFile != nil:
 	case len(settingsFiles) > 1:
 		return nil, fmt.Errorf("the projects of transport %s differ in RunSettingsFilePath; name one file with --settings in its args", s.Transport.Name)
@@ -59,7 +55,7 @@ func build(ctx context.Context, s suite.Suite, log *os.File) (suite.Built, error
 		b.settingsFile = []string{"--settings", settingsFiles[0]}
 	}
 	b.names = b.discover(ctx, builder)
-	return b, ctx.Err()
+	return ready, ctx.Err()
 }
 
 func buildProject(ctx context.Context, builder tool.Builder, path, framework string, flags []string) (project, error) {

@@ -63,7 +63,6 @@ func filter(transport *plan.Transport, patterns []plan.Pattern) []string {
 
 // built is a transport's built test assemblies.
 type built struct {
-	suite        suite.Suite
 	assemblies   []string
 	flags        []string // the user's, for running
 	settingsFile []string // the flag that names a .runsettings file, and its value
@@ -71,9 +70,8 @@ type built struct {
 	names        []string // the tests that VSTest could list
 }
 
-func (b *built) Run(ctx context.Context, request suite.Request) (suite.Report, error) {
-	a := tool.Attempt{Suite: b.suite, Request: request}
-	report, err := a.Run(ctx, b.arguments(request), env...)
+func (b *built) try(ctx context.Context, a tool.Attempt) (suite.Report, error) {
+	report, err := a.Run(ctx, b.arguments(a), env...)
 	if err != nil {
 		return suite.Report{}, err
 	}
@@ -84,7 +82,7 @@ func (b *built) Run(ctx context.Context, request suite.Request) (suite.Report, e
 	if reports.Read(a, &report, "dotnet", noMatch); usesMTP(a.Transport) {
 		b.explainMTP(&report, a.Results)
 	}
-	return a.Finish(report, boilerplate), nil
+	return report, nil
 }
 
 var boilerplate = regexp.MustCompile(`^\s*(?:` + strings.Join([]string{
@@ -94,9 +92,9 @@ var boilerplate = regexp.MustCompile(`^\s*(?:` + strings.Join([]string{
 	`In process file artifacts produced`, `(?:total|failed|succeeded|skipped|duration): `,
 }, "|") + `)`)
 
-func (b *built) arguments(request suite.Request) []string {
-	transport, patterns := b.suite.Transport, request.Unit.Patterns()
-	results := []string{"--results-directory", request.Results}
+func (b *built) arguments(a tool.Attempt) []string {
+	transport, patterns := a.Transport, a.Unit.Patterns()
+	results := []string{"--results-directory", a.Results}
 	if !usesMTP(transport) {
 		return slices.Concat([]string{"dotnet", "test"}, b.assemblies, results,
 			[]string{"--logger", "trx", "--filter", vstestFilter(patterns, b.names)}, b.flags, b.settingsFile,

@@ -7,6 +7,7 @@ import (
 	"github.com/confrun/confrun/internal/dev/testenv"
 	"github.com/confrun/confrun/plan"
 	"github.com/confrun/confrun/runners/internal/suite"
+	"github.com/confrun/confrun/runners/internal/tool"
 )
 
 // Microsoft.Testing.Platform comes only as a NuGet package, so these tests hold confrun to its
@@ -18,9 +19,9 @@ func TestDotnetMTPIsGivenItsOwnFlags(t *testing.T) {
 		"mtp-xunit": "--report-xunit-trx --filter-method N.A --filter-method N.A.* --filter-method N.A+* --filter-method N.B*",
 	} {
 		transport := &plan.Transport{Platform: platform, Args: []string{"-c", "Release", "--timeout", "5m"}}
-		built := built{suite: suite.Suite{Transport: transport}, assemblies: []string{"a.dll"}, flags: splitArgs(transport).run}
+		built := built{assemblies: []string{"a.dll"}, flags: splitArgs(transport).run}
 		unit := plan.Unit{Expected: []plan.Expectation{{Pattern: plan.Pattern{Text: "N.A"}}, {Pattern: plan.Pattern{Text: "N.B*"}}}}
-		got := strings.Join(built.arguments(suite.Request{Unit: unit, Results: "out"}), " ")
+		got := strings.Join(built.arguments(tool.Attempt{Suite: suite.Suite{Transport: transport}, Request: suite.Request{Unit: unit, Results: "out"}}), " ")
 		if want = "dotnet exec a.dll --results-directory out " + want + " --timeout 5m"; got != want {
 			t.Errorf("got  %s\nwant %s", got, want)
 		}

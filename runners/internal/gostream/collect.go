@@ -4,6 +4,7 @@ package gostream
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -295,10 +296,7 @@ func (c *collector) report(report suite.Report) suite.Report {
 // keepContradictions stops one package's failure from hiding that another's exit code contradicts
 // its own results.
 func (c *collector) keepContradictions(report suite.Report) suite.Report {
-	anyFailed := false
-	for _, run := range c.runs {
-		anyFailed = anyFailed || run.failed
-	}
+	anyFailed := slices.ContainsFunc(c.runs, func(run *packageRun) bool { return run.failed })
 	for _, run := range c.runs {
 		switch {
 		case !run.finished || !run.ended || !anyFailed:

@@ -19,7 +19,7 @@ const (
 // ending is what a test binary says of how it ended: panics, its alarm, and its words outside any test.
 type ending struct {
 	before, after logs.Ends // outside any test: before the newest one started, and since
-	recent        []byte    // the end of all text, up to a dump
+	recent        logs.Ends // all text, up to a dump
 	dump          []byte    // the start of a panic's or a signal's report, unless a frame came after it
 	lastLine      []byte
 
@@ -30,7 +30,7 @@ type ending struct {
 }
 
 func newEnding() ending {
-	return ending{before: logs.Ends{Limit: leadOutput}, after: logs.Ends{Limit: mainOutput}}
+	return ending{before: logs.Ends{Limit: leadOutput}, after: logs.Ends{Limit: mainOutput}, recent: logs.Ends{Limit: 2 * mainOutput}}
 }
 
 func (e *ending) testStarts() {
@@ -52,7 +52,7 @@ func (e *ending) notice(line []byte, files *locator) {
 	startsDump := slices.ContainsFunc(dumpStarts[:], func(start string) bool { return bytes.HasPrefix(line, []byte(start)) })
 	switch {
 	case !startsDump && len(e.dump) == 0:
-		e.remember(append(e.lastLine, '\n'))
+		e.recent.Add(append(e.lastLine, '\n'))
 	case len(e.dump) <= mainOutput:
 		e.dump = append(append(e.dump, e.lastLine...), '\n')
 	}
@@ -71,16 +71,9 @@ func (e *ending) notice(line []byte, files *locator) {
 	}
 }
 
-func (e *ending) remember(text []byte) {
-	if len(e.recent) > 4*mainOutput {
-		e.recent = append(e.recent[:0], e.recent[len(e.recent)-2*mainOutput:]...)
-	}
-	e.recent = append(e.recent, text...)
-}
-
 // continues is told of each frame: what looked like a dump before it was only text.
 func (e *ending) continues() {
-	e.remember(e.dump)
+	e.recent.Add(e.dump)
 	e.dump = e.dump[:0]
 }
 
@@ -90,9 +83,9 @@ func (r *packageRun) output() string {
 	var lead, main string
 	switch {
 	case !r.finished && len(e.dump) > 0:
-		lead, main = lastLines(e.recent, leadOutput), logs.Clean(string(e.dump), mainOutput)
+		lead, main = lastLines(e.recent.Raw(), leadOutput), logs.Clean(string(e.dump), mainOutput)
 	case !r.finished:
-		main = lastLines(e.recent, mainOutput)
+		main = lastLines(e.recent.Raw(), mainOutput)
 	case r.failed:
 		main = e.after.String()
 	case r.exitCode != 0 || r.stopped:

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/confrun/confrun/internal/sys/files"
 	"github.com/confrun/confrun/logs"
 	"github.com/confrun/confrun/runners/internal/suite"
 )
@@ -74,8 +75,8 @@ func (l *locator) shorten(printed string) (name string, inProject bool) {
 		return standard, false
 	}
 	for _, root := range l.roots {
-		if relative, err := filepath.Rel(root, full); err == nil && filepath.IsLocal(relative) {
-			return filepath.ToSlash(relative), true
+		if relative, inside := files.Within(root, full); inside {
+			return relative, true
 		}
 	}
 	if relative, err := filepath.Rel(l.Root, full); err == nil && strings.HasPrefix(full, l.Dir+"/") { // `dir` lies outside the root

@@ -28,58 +28,40 @@ type testPackage struct{ importPath, dir, binary string }
 type builder struct {
 	tool.Builder
 	*binaries
-	goEnv map[string]string
 }
 
 func build(ctx context.Context, s suite.Suite, log *os.File) (suite.Built, error) {
 	b := builder{Builder: tool.Builder{Suite: s, Log: log, Complaint: gostream.Complaint}, binaries: &binaries{suite: s}}
-	output, err := b.Builder.Run(ctx, "go", "env", "-json", "GOROOT", "GOFLAGS", "GOVERSION", "GOMODCACHE", "GOMOD", "GOWORK", "GOENV")
+	output, err := b.Builder.Run(ctx, "go", "env", "-json", "GOROOT", "GOFLAGS")
 	if err != nil {
 		return nil, err
 	}
+	var env struct{ GoRoot, GoFlags string }
 	// A remark on fetching the toolchain may come first.
-	if err := json.Unmarshal([]byte(output[max(0, strings.Index(output, "{\n")):]), &b.goEnv); err != nil {
+	if err := json.Unmarshal([]byte(output[max(0, strings.Index(output, "{\n")):]), &env); err != nil {
 		return nil, fmt.Errorf("the answer of go env cannot be read: %w", err)
 	}
-	if err := errors.Join(b.options.addInherited(b.goEnv["GOFLAGS"]), b.options.addArgs(s.Transport.Args)); err != nil {
+	if err := errors.Join(b.options.addInherited(s.Transport, env.GoFlags), b.options.addArgs(s.Transport)); err != nil {
 		return nil, err
 	}
 	// From here on the inherited flags are arguments. Without the space, those of go env -w would apply.
 	b.Env = []string{"GOFLAGS= "}
-	b.project = gostream.Project{Root: s.Root, Dir: tool.Dir(s), GoRoot: b.goEnv["GOROOT"], Modules: map[string]string{}}
+	b.project = gostream.Project{Root: s.Root, Dir: tool.Dir(s), GoRoot: env.GoRoot, Modules: map[string]string{}}
 	if err := b.findPackages(ctx); err != nil {
 		return nil, err
 	}
-	if err := b.compileUnlessStamped(ctx); err != nil {
-		return nil, err
-	}
-	return b.binaries, nil
-}
-
-// list runs go list, and gives the tab-separated fields that format makes of each package.
-func (b builder) list(ctx context.Context, format string, args ...string) ([][]string, error) {
-	const mark = "\tpackage\t" // tells a package's line from the go command's own remarks
-	output, err := b.Builder.Run(ctx, slices.Concat([]string{"go", "list", "-f", mark + format}, b.options.listFlags(), args)...)
-	var rows [][]string
-	for line := range strings.SplitSeq(output, "\n") {
-		if row, marked := strings.CutPrefix(line, mark); marked {
-			rows = append(rows, strings.Split(row, "\t"))
-		}
-	}
-	return rows, err
+	return b.binaries, b.compile(ctx, b.placeBinaries())
 }
 
 func (b builder) findPackages(ctx context.Context) error {
-	patterns := b.Transport.Packages
-	if len(patterns) == 0 {
-		patterns = []string{"./..."}
-	}
-	const format = "{{if or .TestGoFiles .XTestGoFiles}}{{.ImportPath}}\t{{.Dir}}\t{{with .Module}}{{.Path}}\t{{.Dir}}{{else}}\t{{end}}{{end}}"
-	rows, err := b.list(ctx, format, append([]string{"-find", "--"}, patterns...)...)
-	for _, row := range rows {
-		if len(row) == 4 {
-			b.packages = append(b.packages, testPackage{importPath: row[0], dir: row[1]})
-			b.project.Modules[row[2]] = row[3]
+	// The first field tells a package's line from the go command's own remarks.
+	const format = "{{if or .TestGoFiles .XTestGoFiles}}\tpackage\t{{.ImportPath}}\t{{.Dir}}\t{{with .Module}}{{.Path}}\t{{.Dir}}{{else}}\t{{end}}{{end}}"
+	patterns := tool.Packages(b.Transport, "./...")
+	output, err := b.Builder.Run(ctx, slices.Concat([]string{"go", "list", "-find", "-f", format}, b.options.listFlags(), []string{"--"}, patterns)...)
+	for line := range strings.SplitSeq(output, "\n") {
+		if row := strings.Split(line, "\t"); len(row) == 6 && row[1] == "package" {
+			b.packages = append(b.packages, testPackage{importPath: row[2], dir: row[3]})
+			b.project.Modules[row[4]] = row[5]
 		}
 	}
 	switch {

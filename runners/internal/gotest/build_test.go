@@ -131,7 +131,7 @@ func TestGoBuildErrors(t *testing.T) {
 		"tags":         {file: "//go:build integration\n\n" + testFile("m", "", ""), want: "no Go test files in ./..."},
 		"no such path": {file: "package m\n", packages: []string{"./kafak"}, want: "kafak"},
 		"a file":       {file: "package m\n", packages: []string{"m_test.go"}, want: "names files"},
-		"refused":      {file: "package m\n", args: []string{"-failfast"}, want: "-failfast cannot be used"},
+		"refused":      {file: "package m\n", args: []string{"-failfast"}, want: "remove -failfast from"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -146,7 +146,7 @@ func TestGoBuildErrors(t *testing.T) {
 	}
 }
 
-func TestGoAsksTheGoCommandAgainWheneverAnInputChanged(t *testing.T) {
+func TestGoNeverRunsAStaleBinary(t *testing.T) {
 	t.Parallel()
 	root, cache := t.TempDir(), t.TempDir()
 	testenv.WriteFiles(t, root, map[string]string{
@@ -156,16 +156,14 @@ func TestGoAsksTheGoCommandAgainWheneverAnInputChanged(t *testing.T) {
 		"m_test.go": testFile("m", "", `func TestWord(t *testing.T) { t.Skip(word) }`),
 	})
 	for _, step := range []struct {
-		files   map[string]string
-		args    []string
-		want    string
-		stamped bool
+		files map[string]string
+		args  []string
+		want  string
 	}{
 		{want: "plain"},
-		{want: "plain", stamped: true},
 		{args: []string{"-tags", "other"}, want: "tagged"},
 		{want: "plain"},
-		{args: []string{"-ldflags=-X=m.unused=1", "-tags=other"}, want: "tagged"}, // swaps the binary, and writes no stamp
+		{args: []string{"-ldflags=-X=m.unused=1", "-tags=other"}, want: "tagged"},
 		{want: "plain"},
 		{files: map[string]string{"added.go": "package m\n\nfunc init() { word += \"!\" }\n"}, want: "plain!"},
 		{files: map[string]string{"word.go": "package m\n\nimport _ \"embed\"\n\n//go:embed word.txt\nvar word string\n", "word.txt": "one"}, want: "one!"},
@@ -174,12 +172,8 @@ func TestGoAsksTheGoCommandAgainWheneverAnInputChanged(t *testing.T) {
 		testenv.WriteFiles(t, root, step.files)
 		s := testSuite(t, root, cache)
 		s.Transport.Args = step.args
-		before, _ := os.Stat(filepath.Join(cache, "stamp"))
 		if got := findTest(t, mustRun(t, mustBuild(t, s), requestFor(t, "TestWord")), "TestWord").Message; got != step.want {
 			t.Fatalf("%+v: the binary says %q", step, got)
-		}
-		if after, _ := os.Stat(filepath.Join(cache, "stamp")); step.stamped && !os.SameFile(before, after) {
-			t.Fatal("unchanged sources were built again")
 		}
 	}
 }

@@ -8,47 +8,28 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/confrun/confrun/plan"
+	"github.com/confrun/confrun/runners/internal/tool"
 )
 
-type flagUse int
-
-const (
-	forBuild flagUse = iota + 1
-	forRun
-	refused
-)
-
-// flagInfo is what confrun knows of one flag of go test.
-type flagInfo struct {
-	use     flagUse
-	boolean bool
-	why     string // for a refused flag
-}
-
-var knownFlags = func() map[string]flagInfo {
-	flags := map[string]flagInfo{}
-	add := func(use flagUse, booleans, others, why string) {
-		for name := range strings.FieldsSeq(booleans) {
-			flags[name] = flagInfo{use, true, why}
-		}
-		for name := range strings.FieldsSeq(others) {
-			flags[name] = flagInfo{use, false, why}
-		}
+// The flags of go test. Those in booleans take no value from the next argument.
+var (
+	forBuild = strings.Fields("a asan buildvcs cover linkshared modcacherw msan race trimpath work x asmflags buildmode compiler " +
+		"covermode coverpkg gccgoflags gcflags installsuffix ldflags mod modfile overlay p pgo pkgdir tags toolexec vet")
+	accepted = append(strings.Fields("fullpath short v count cpu exec parallel shuffle timeout"), forBuild...)
+	booleans = strings.Fields("a asan buildvcs cover linkshared modcacherw msan race trimpath work x fullpath short v")
+	refusals = tool.Refusals{
+		"-run -skip":                tool.Selects,
+		"-failfast":                 tool.StopsEarly,
+		"-n -h -help -list":         tool.RunsNothing,
+		"-c -json -paniconexit0 -o": "confrun builds the test binary and reads its output by itself",
+		"-C":                        tool.UseDir,
+		"-bench -benchmem -benchtime -fuzz -fuzztime -fuzzminimizetime": "benchmarks and fuzzing give no verdict",
+		"-artifacts -blockprofile -blockprofilerate -coverprofile -cpuprofile -memprofile -memprofilerate " +
+			"-mutexprofile -mutexprofilefraction -outputdir -trace": "units run side by side and would write over each other's files",
 	}
-	add(forBuild, "a asan buildvcs cover linkshared modcacherw msan race trimpath work x",
-		"asmflags buildmode compiler covermode coverpkg gccgoflags gcflags installsuffix ldflags mod modfile overlay p pgo pkgdir tags toolexec vet", "")
-	add(forRun, "fullpath short v", "count cpu exec parallel shuffle timeout", "")
-	add(refused, "", "run skip", "confrun selects the tests, from `name`")
-	add(refused, "failfast", "", "the tests after a failure would be dropped")
-	add(refused, "n h help", "list", "no test would run")
-	add(refused, "c json paniconexit0", "o", "confrun builds the test binary and reads its output by itself")
-	add(refused, "", "C", "`dir` names the folder")
-	add(refused, "benchmem", "bench benchtime fuzz fuzztime fuzzminimizetime", "benchmarks and fuzzing give no verdict")
-	add(refused, "artifacts",
-		"blockprofile blockprofilerate coverprofile cpuprofile memprofile memprofilerate mutexprofile mutexprofilefraction outputdir trace",
-		"units run side by side and would write over each other's files")
-	return flags
-}()
+)
 
 // options are a transport's args and the inherited GOFLAGS, split by where each one goes.
 type options struct {
@@ -62,13 +43,12 @@ type options struct {
 
 // addInherited takes GOFLAGS. They were set with other go commands in mind, so it drops what args
 // would be refused for, and like go test it passes over flags that it does not know.
-func (o *options) addInherited(inherited string) error {
+func (o *options) addInherited(transport *plan.Transport, inherited string) error {
 	for _, arg := range splitFields(inherited) {
 		name, value, hasValue := cutFlag(arg)
-		switch knownFlags[name].use {
-		case refused:
+		if refusals.CheckFlag(transport, "-"+name) != nil {
 			o.dropped = append(o.dropped, arg)
-		case forBuild, forRun:
+		} else if slices.Contains(accepted, name) {
 			if err := o.set(name, value, hasValue); err != nil {
 				return fmt.Errorf("GOFLAGS: %w", err)
 			}
@@ -79,13 +59,14 @@ func (o *options) addInherited(inherited string) error {
 
 // addArgs follows the grammar of go test: one dash or two, an optional "test.", and the value after
 // "=" or in the next argument.
-func (o *options) addArgs(args []string) error {
+func (o *options) addArgs(transport *plan.Transport) error {
+	args := transport.Args
 	verbatim := false // after -args
 	mayBeValue := false
 	for i := 0; i < len(args); i++ {
 		arg := args[i]
 		name, value, hasValue := cutFlag(arg)
-		flag, known := knownFlags[name]
+		known, refusal := slices.Contains(accepted, name), refusals.CheckFlag(transport, "-"+name)
 		prefixed := strings.HasPrefix(strings.TrimLeft(arg, "-"), "test.")
 		afterCustomFlag := mayBeValue
 		mayBeValue = false
@@ -95,13 +76,12 @@ func (o *options) addArgs(args []string) error {
 			return nil
 		case name == "args" && !verbatim:
 			verbatim = true
+		case refusal != nil && (prefixed || !verbatim):
+			return refusal
 		case prefixed && !known:
 			return fmt.Errorf("args: %s is not a flag of go test: remove it", arg)
 		case known && (prefixed || !verbatim):
-			if flag.use == refused {
-				return fmt.Errorf("args: -%s cannot be used, since %s: remove it", name, flag.why)
-			}
-			if !hasValue && !flag.boolean {
+			if !hasValue && !slices.Contains(booleans, name) {
 				if i++; i == len(args) {
 					return fmt.Errorf("args: -%s needs a value", name)
 				}
@@ -128,7 +108,7 @@ func (o *options) set(name, value string, hasValue bool) error {
 	if hasValue {
 		spelling += "=" + value
 	}
-	if knownFlags[name].use == forBuild {
+	if slices.Contains(forBuild, name) {
 		o.build = append(o.build, "-"+spelling)
 		return nil
 	}

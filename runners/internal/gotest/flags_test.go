@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os/exec"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -20,7 +21,7 @@ func TestGoSplitsArgs(t *testing.T) {
 		"-- -test.run x":                                   "[] [] [-- -test.run x] 0s",
 	} {
 		var o options
-		if err := o.addArgs(strings.Fields(args)); err != nil {
+		if err := o.addArgs(&plan.Transport{Args: strings.Fields(args)}); err != nil {
 			t.Errorf("%s: %v", args, err)
 		}
 		if got := fmt.Sprint(o.build, o.run, o.custom, o.timeout); got != want {
@@ -31,9 +32,9 @@ func TestGoSplitsArgs(t *testing.T) {
 
 func TestGoRefusesArgs(t *testing.T) {
 	for args, want := range map[string]string{
-		"-run,X": "-run cannot", "--test.run=X": "-run cannot", "-args,-test.skip=X": "-skip cannot", "-own,-failfast": "-failfast cannot",
-		"-list=.": "-list cannot", "-json": "-json cannot", "-c": "-c cannot", "-o,x": "-o cannot", "-n": "-n cannot",
-		"-test.paniconexit0=false": "-paniconexit0 cannot", "-coverprofile=c.out": "-coverprofile cannot", "-test.testlogfile=x": "not a flag of go test",
+		"-run,X": "remove -run from", "--test.run=X": "remove -run from", "-args,-test.skip=X": "remove -skip from", "-own,-failfast": "remove -failfast from",
+		"-list=.": "remove -list from", "-json": "remove -json from", "-c": "remove -c from", "-o,x": "remove -o from", "-n": "remove -n from",
+		"-test.paniconexit0=false": "remove -paniconexit0 from", "-coverprofile=c.out": "remove -coverprofile from", "-test.testlogfile=x": "not a flag of go test",
 		"-count=0": "at least 1", "-timeout,soon": "needs a duration", "-tags": "needs a value",
 		"-race,./kafka": "`packages`", "-tags integration": "an item of its own",
 	} {
@@ -52,8 +53,10 @@ func TestGoKnowsEveryFlagOfTheToolchain(t *testing.T) {
 			t.Fatalf("go help %s lists no flags: %v", topic, err)
 		}
 		for _, match := range flags {
-			if flag, known := knownFlags[match[1]]; match[1] != "args" && (!known || flag.boolean != (match[2] == "")) {
-				t.Errorf("go help %s has %q, and confrun has %+v", topic, match[0], flag)
+			name := match[1]
+			known := slices.Contains(accepted, name) && slices.Contains(booleans, name) == (match[2] == "")
+			if !known && name != "args" && refusals.CheckFlag(&plan.Transport{}, "-"+name) == nil {
+				t.Errorf("go help %s has %q, which confrun does not know in that form", topic, match[0])
 			}
 		}
 	}

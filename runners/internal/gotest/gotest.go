@@ -27,7 +27,7 @@ var Toolchain = suite.Toolchain{
 		Name: "go", Keys: []string{"packages", "args"}, Packages: []string{"./..."},
 		GoNames: true, UsesGoWork: true, ConcurrentBuilds: true, LinksToCache: true,
 	},
-	Check: func(transport *plan.Transport) error { return new(options).addArgs(transport.Args) },
+	Check: func(transport *plan.Transport) error { return new(options).addArgs(transport) },
 	Filter: func(_ *plan.Transport, patterns []plan.Pattern) []string {
 		return []string{"-test.run", RunPattern(patterns)}
 	},

@@ -60,7 +60,7 @@ func mustBuild(t testing.TB, s suite.Suite) *binaries {
 func withArgs(t *testing.T, built *binaries, args ...string) *binaries {
 	t.Helper()
 	other := binaries{suite: built.suite, project: built.project, packages: built.packages}
-	if err := other.options.addArgs(args); err != nil {
+	if err := other.options.addArgs(&plan.Transport{Args: args}); err != nil {
 		t.Fatal(err)
 	}
 	return &other

@@ -99,18 +99,16 @@ func (j *journal) readFile(path string) error {
 		return err
 	}
 	defer file.Close()
-	for entries := json.NewDecoder(file); ; {
+	for entries := json.NewDecoder(file); len(j.Tests) <= suite.MaxTests; {
 		var e entry
-		switch err := entries.Decode(&e); {
-		case errors.Is(err, io.EOF):
+		if err := entries.Decode(&e); errors.Is(err, io.EOF) {
 			return nil
-		case err != nil:
+		} else if err != nil {
 			return err
 		}
-		if j.add(e); len(j.Tests) > suite.MaxTests {
-			return suite.ErrTooManyTests
-		}
+		j.add(e)
 	}
+	return suite.ErrTooManyTests
 }
 
 func (j *journal) add(e entry) {
@@ -131,7 +129,7 @@ func (j *journal) add(e entry) {
 	case "timed-out":
 		if indexes := j.open[e.Name]; len(indexes) > 0 {
 			j.Tests[indexes[0]].Message, j.Tests[indexes[0]].Overran = said, true
-			said = e.Name + " passed its own time limit: " + said
+			said = e.Name + suite.Overran + ": " + said
 		}
 		j.TimedOut = cmp.Or(j.TimedOut, said)
 	case "skipped-file":
@@ -151,9 +149,6 @@ func (j *journal) add(e entry) {
 
 var rowNumber = regexp.MustCompile(`\[\d+\]`)
 
-// withoutRow drops the row's number, which TestNG raises on a retry.
-func withoutRow(name string) string { return rowNumber.ReplaceAllString(name, "") }
-
 var statuses = map[string]suite.Status{"passed": suite.Passed, "failed": suite.Failed, "skipped": suite.Skipped, "set-aside": suite.Skipped}
 
 // finish takes the end of a test.
@@ -165,9 +160,9 @@ func (j *journal) finish(e entry) {
 	if e.Trace {
 		trace := xmlreport.ReadTrace(e.Text)
 		test.File, test.Line, test.Message = trace.File, trace.Line, trace.Message
-		if trace.Status == xmlreport.TimedOut {
+		if trace.Overran {
 			test.Status, test.Overran = suite.Open, true
-			j.TimedOut = cmp.Or(j.TimedOut, test.Name+" passed its own time limit: "+test.Message)
+			j.TimedOut = cmp.Or(j.TimedOut, test.Name+suite.Overran+": "+test.Message)
 		}
 	}
 
@@ -191,7 +186,7 @@ func (j *journal) finish(e entry) {
 
 // joinTries lets the test at its index in Tests stand for the try before it too.
 func (j *journal) joinTries(at int, test suite.Test, setAside bool) suite.Test {
-	key := withoutRow(test.Name)
+	key := rowNumber.ReplaceAllString(test.Name, "") // TestNG raises it on a retry
 	if before, tried := j.setAside[key]; tried && j.Tests[before].Status == suite.Skipped {
 		if first := j.Tests[before]; test.Status == suite.Passed {
 			test.Retried, test.File, test.Line, test.Message = true, first.File, first.Line, first.Message

@@ -45,7 +45,7 @@ func addLimits(a tool.Attempt, report *suite.Report) {
 	for note := range strings.Lines(string(notes)) {
 		for _, test := range stoppedTests(report.Tests, strings.Split(strings.TrimSpace(note), "\t")) {
 			test.Status, test.Overran, test.Retried = suite.Open, true, false
-			report.TimedOut = cmp.Or(report.TimedOut, test.Name+" was stopped by its framework's time limit")
+			report.TimedOut = cmp.Or(report.TimedOut, test.Name+suite.Overran)
 		}
 	}
 	if report.TimedOut == "" {

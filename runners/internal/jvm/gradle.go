@@ -36,7 +36,7 @@ var gradleRefusals = tool.Refusals{
 	"--daemon --foreground":           "a daemon would outlive the unit's budget",
 	"--configuration-cache":           "a cached configuration would run an earlier attempt's tests",
 	"--no-continue -Pconfrun.*":       tool.Reserved,
-	"-p --project-dir -b --buildfile": "set the project's folder with `dir`",
+	"-p --project-dir -b --buildfile": tool.UseDir,
 }
 
 func gradleFilter(_ *plan.Transport, patterns []plan.Pattern) []string {
@@ -52,10 +52,7 @@ func gradleBuild(ctx context.Context, s suite.Suite, log *os.File) (suite.Built,
 	if err := os.WriteFile(script, gradleInitScript, 0o644); err != nil {
 		return nil, err
 	}
-	tasks := s.Transport.Packages
-	if len(tasks) == 0 {
-		tasks = []string{"test"}
-	}
+	tasks := tool.Packages(s.Transport, "test")
 	argv := slices.Concat([]string{
 		findProgram(s, "gradlew", "gradle"), "--no-daemon", "--no-configuration-cache", "--no-watch-fs", "--console=plain",
 		"-Dorg.gradle.unsafe.isolated-projects=false", "-Dorg.gradle.problems.report=false",
@@ -71,7 +68,7 @@ func gradleBuild(ctx context.Context, s suite.Suite, log *os.File) (suite.Built,
 	if err != nil {
 		return nil, err
 	}
-	return gradleBuilt{s, argv}, buildAgent(ctx, builder, string(jdk))
+	return tool.Built{Suite: s, Try: gradleCommand(argv).try, Boilerplate: gradleBoilerplate}, buildAgent(ctx, builder, string(jdk))
 }
 
 // gradleComplaint gives Gradle's own account of its failure, or the compiler's first error.
@@ -89,21 +86,18 @@ var gradleBoilerplate = boilerplate(
 	`For more on this, please refer`, `Consider enabling configuration cache`, `\[Incubating\]`,
 )
 
-type gradleBuilt struct {
-	suite suite.Suite
-	argv  []string
-}
+// gradleCommand starts Gradle on the test tasks.
+type gradleCommand []string
 
-func (b gradleBuilt) Run(ctx context.Context, request suite.Request) (suite.Report, error) {
-	a := tool.Attempt{Suite: b.suite, Request: request}
+func (argv gradleCommand) try(ctx context.Context, a tool.Attempt) (suite.Report, error) {
 	report, err := a.Run(ctx, slices.Concat(
-		b.argv, []string{"--continue", "-Pconfrun.results=" + a.Results, "-Pconfrun.agent=" + agentOption(a)},
-		journal.SaidFlag(request, "-Pconfrun.said="), gradleFilter(a.Transport, a.Unit.Patterns()),
+		[]string(argv), []string{"--continue", "-Pconfrun.results=" + a.Results, "-Pconfrun.agent=" + agentOption(a)},
+		journal.SaidFlag(a.Request, "-Pconfrun.said="), gradleFilter(a.Transport, a.Unit.Patterns()),
 	))
 	if err != nil {
 		return suite.Report{}, err
 	}
-	report, err = journal.Read(a, report, filepath.Base(b.argv[0]), gradleComplaint(logs.Tail(a.Log.Name(), 60)))
+	report, err = journal.Read(a, report, filepath.Base(argv[0]), gradleComplaint(logs.Tail(a.Log.Name(), 60)))
 	addLimits(a, &report)
-	return a.Finish(report, gradleBoilerplate), err
+	return report, err
 }

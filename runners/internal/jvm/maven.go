@@ -84,22 +84,20 @@ func mavenBuild(ctx context.Context, s suite.Suite, log *os.File) (suite.Built, 
 	if _, err := builder.Run(ctx, append(slices.Clone(argv), "-Dtest=%regex[no-class]")...); err != nil {
 		return nil, err
 	}
-	return mavenBuilt{s, argv}, buildAgent(ctx, builder, jdk)
+	return tool.Built{Suite: s, Try: mavenCommand(argv).try, Boilerplate: mavenBoilerplate}, buildAgent(ctx, builder, jdk)
 }
 
-type mavenBuilt struct {
-	suite suite.Suite
-	argv  []string
-}
+// mavenCommand starts Maven on the test phase.
+type mavenCommand []string
 
-func (b mavenBuilt) Run(ctx context.Context, request suite.Request) (suite.Report, error) {
-	a, folder := tool.Attempt{Suite: b.suite, Request: request}, filepath.Join(request.Results, "reports")
+func (argv mavenCommand) try(ctx context.Context, a tool.Attempt) (suite.Report, error) {
+	folder := filepath.Join(a.Results, "reports")
 	if err := os.Mkdir(folder, 0o755); err != nil {
 		return suite.Report{}, err
 	}
 	// Under any policy but --fail-never, a failure in one module drops the tests of those that depend on it.
 	own := []string{"--fail-never", "-Dconfrun.results=" + a.Results, "-Dconfrun.agent=" + agentOption(a)}
-	report, err := a.Run(ctx, slices.Concat(b.argv, own, mavenFilter(a.Transport, a.Unit.Patterns())))
+	report, err := a.Run(ctx, slices.Concat([]string(argv), own, mavenFilter(a.Transport, a.Unit.Patterns())))
 	// The extension writes these two files, since the exit code then says nothing.
 	_, notBegun := os.Stat(filepath.Join(a.Results, "began"))
 	ending, _ := os.ReadFile(filepath.Join(a.Results, "ending"))
@@ -108,16 +106,16 @@ func (b mavenBuilt) Run(ctx context.Context, request suite.Request) (suite.Repor
 		return suite.Report{}, err
 	case tool.Stopped(report), string(ending) == "passed":
 	case notBegun != nil:
-		return suite.Report{}, a.NoTests(filepath.Base(b.argv[0]), report.ExitCode, mavenComplaint(logs.Tail(a.Log.Name(), 400)))
+		return suite.Report{}, a.NoTests(filepath.Base(argv[0]), report.ExitCode, mavenComplaint(logs.Tail(a.Log.Name(), 400)))
 	case string(ending) == "failed":
 		report.ExitCode = 1
 	default:
 		report.Crashed = cmp.Or(mavenCrash(string(ending)), fmt.Sprintf("Maven exited %d before the end of its tests", report.ExitCode))
 		report.ExitCode = cmp.Or(report.ExitCode, 1)
 	}
-	reports.ReadSurefire(request, &report, folder)
+	reports.ReadSurefire(a.Request, &report, folder)
 	addLimits(a, &report)
-	return a.Finish(report, mavenBoilerplate), nil
+	return report, nil
 }
 
 var mavenBoilerplate = boilerplate(

@@ -44,7 +44,7 @@ var refusals = tool.Refusals{
 	"--retries --flaky-result --stress-count --stress-duration": tool.Retries,
 	"--no-run":            tool.RunsNothing,
 	"--debugger --tracer": tool.Waits,
-	"--manifest-path":     "set the workspace's folder with `dir`",
+	"--manifest-path":     tool.UseDir,
 	"--no-tests --no-fail-fast --no-capture --message-format --archive-file": tool.Reserved,
 }
 
@@ -149,7 +149,7 @@ func build(ctx context.Context, s suite.Suite, log *os.File) (suite.Built, error
 	if _, err := b.keep(ctx, log, "--cargo-metadata", metadata); err != nil {
 		return nil, err
 	}
-	return b, os.WriteFile(filepath.Join(s.Scratch, wrapperName), wrapper, 0o755)
+	return tool.Built{Suite: s, Try: b.try, Boilerplate: boilerplate}, os.WriteFile(filepath.Join(s.Scratch, wrapperName), wrapper, 0o755)
 }
 
 type built struct {
@@ -188,8 +188,7 @@ func readDocument(path string, remarks io.Writer) (document []byte, err error) {
 	return document, err
 }
 
-func (b *built) Run(ctx context.Context, request suite.Request) (suite.Report, error) {
-	a := tool.Attempt{Suite: b.suite, Request: request}
+func (b *built) try(ctx context.Context, a tool.Attempt) (suite.Report, error) {
 	patterns := slices.DeleteFunc(a.Unit.Patterns(), b.lacksBinary)
 	if len(patterns) == 0 {
 		fmt.Fprintf(a.Log, "No name starts with the id of a test binary: %s\n", strings.Join(b.binaries, ", "))

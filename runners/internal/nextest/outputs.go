@@ -89,7 +89,7 @@ func (o outputs) read(report suite.Report, listed map[string]listedBinary) (suit
 		case test.Status != suite.Open || stopped:
 		case ending == "": // nextest ended the wrapper along with the test
 			test.Overran = true
-			report.TimedOut = cmp.Or(report.TimedOut, test.Name+" was stopped at nextest's own time limit")
+			report.TimedOut = cmp.Or(report.TimedOut, test.Name+suite.Overran)
 		default:
 			report.Crashed = cmp.Or(report.Crashed, test.Name+" "+ending)
 		}
@@ -112,7 +112,7 @@ func (o outputs) read(report suite.Report, listed map[string]listedBinary) (suit
 	o.addUnstarted(&report, listed, started)
 	slices.SortStableFunc(report.Tests, func(a, b suite.Test) int { return cmp.Compare(a.Name, b.Name) })
 	report.OpenKnown, report.Output = true, cmp.Or(report.Output, ownOutput)
-	return o.Finish(report, boilerplate), nil
+	return report, nil
 }
 
 func (o outputs) addUnstarted(report *suite.Report, listed map[string]listedBinary, started map[string]bool) {

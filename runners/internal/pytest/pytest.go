@@ -62,17 +62,14 @@ func build(_ context.Context, s suite.Suite, _ *os.File) (suite.Built, error) {
 	if _, err := exec.LookPath("pytest"); err != nil {
 		return nil, fmt.Errorf("install pytest, or start confrun in the project's virtual environment: %w", err)
 	}
-	return built{s}, os.WriteFile(filepath.Join(s.Scratch, "confrun_pytest.py"), plugin, 0o644)
+	return tool.Built{Suite: s, Try: try, Boilerplate: Boilerplate}, os.WriteFile(filepath.Join(s.Scratch, "confrun_pytest.py"), plugin, 0o644)
 }
 
-type built struct{ suite suite.Suite }
-
-func (b built) Run(ctx context.Context, request suite.Request) (suite.Report, error) {
-	a := tool.Attempt{Suite: b.suite, Request: request}
+func try(ctx context.Context, a tool.Attempt) (suite.Report, error) {
 	argv := slices.Concat([]string{"pytest"}, a.Transport.Packages, a.Transport.Args, []string{
-		"-p", "confrun_pytest", "--confrun-journal=" + journal.Path(request), "--capture=no",
+		"-p", "confrun_pytest", "--confrun-journal=" + journal.Path(a.Request), "--capture=no",
 		"-o", "cache_dir=" + filepath.Join(a.Results, "cache"), fmt.Sprint("--confrun-print-limit=", a.LogLimit),
-	}, journal.SaidFlag(request, "--confrun-said="), filter(a.Transport, a.Unit.Patterns()))
+	}, journal.SaidFlag(a.Request, "--confrun-said="), filter(a.Transport, a.Unit.Patterns()))
 	report, err := a.Run(ctx, argv, "PYTHONDONTWRITEBYTECODE=1", "PYTHONUNBUFFERED=1", a.SearchPath("PYTHONPATH", a.Scratch))
 	if err != nil {
 		return suite.Report{}, err
@@ -81,7 +78,7 @@ func (b built) Run(ctx context.Context, request suite.Request) (suite.Report, er
 		report.ExitCode = 0
 	}
 	// The plugin sends here the stacks that faulthandler writes as it ends a process at a time limit.
-	if stacks, _ := os.ReadFile(journal.Path(request) + ".alarm"); len(stacks) > 0 {
+	if stacks, _ := os.ReadFile(journal.Path(a.Request) + ".alarm"); len(stacks) > 0 {
 		fmt.Fprintf(a.Log, "\n%s", stacks)
 		report.TimedOut = cmp.Or(report.TimedOut, "faulthandler ended the test process at its time limit")
 	}
@@ -89,5 +86,5 @@ func (b built) Run(ctx context.Context, request suite.Request) (suite.Report, er
 	if err == nil && report.ExitCode == exitUsageError && len(report.Tests) == 0 {
 		return suite.Report{}, fmt.Errorf("pytest refused its arguments: %s", logs.Tail(a.Log.Name(), 5))
 	}
-	return a.Finish(report, Boilerplate), err
+	return report, err
 }

@@ -29,7 +29,7 @@ func List(path string) ([]suite.Test, error) {
 	if err := f.readAll(path); err != nil {
 		return nil, err
 	}
-	if f.count() == 0 {
+	if f.Files == 0 {
 		return nil, fmt.Errorf("%s holds no JUnit, TRX or `go test -json` report", path)
 	}
 	return f.tests(), nil
@@ -39,7 +39,7 @@ func List(path string) ([]suite.Test, error) {
 // If there is none, the attempt has crashed, unless optional is set.
 func Read(a tool.Attempt, report *suite.Report, program string, optional bool) {
 	f := folder{request: a.Request}
-	if f.addTo(report, a.Results); f.count() > 0 || optional || tool.Stopped(*report) {
+	if f.addTo(report, a.Results); f.Files > 0 || optional || tool.Stopped(*report) {
 		return
 	}
 	report.Crashed = fmt.Sprintf("%s exited %d and wrote no report in its results folder", filepath.Base(program), report.ExitCode)
@@ -50,36 +50,32 @@ func Read(a tool.Attempt, report *suite.Report, program string, optional bool) {
 
 // ReadSurefire is Read for a folder in which each module has a folder of Surefire's reports, or none.
 func ReadSurefire(request suite.Request, report *suite.Report, dir string) {
-	f := folder{request: request, xml: xmlreport.Report{SuitesAreClasses: true}}
+	f := folder{request: request, Report: xmlreport.Report{SuitesAreClasses: true}}
 	f.only = "*/TEST-*.xml" // TestNG puts reports of its own beside Surefire's
 	f.addTo(report, dir)
 }
 
 // folder gathers the reports at or beneath one path.
 type folder struct {
-	request      suite.Request
-	only         string // a glob for the tool's own reports; "" to read every file
-	xml          xmlreport.Report
-	events       suite.Report // from go test -json
-	eventSources []int        // for each of its tests, the file that lists it, counted down from -1
-	eventFiles   int
+	xmlreport.Report
+	request suite.Request
+	only    string           // a glob for the tool's own reports; "" to read every file
+	events  []xmlreport.Test // from go test -json, which knows its own retries and parents
+	ending  suite.Report     // all else that those files show
 }
 
-func (f *folder) count() int { return f.xml.Files + f.eventFiles }
-
 func (f *folder) addTo(report *suite.Report, root string) {
-	f.xml.Sought = f.request.Sought
+	f.Sought = f.request.Sought
 	if err := f.readAll(root); err != nil {
 		report.Crashed = cmp.Or(report.Crashed, err.Error())
 	}
-	f.xml.FoldRetries(report.ExitCode == 0)
-	tool.Add(report, suite.Report{Tests: f.tests(), Matches: f.xml.Matches, TimedOut: f.xml.TimedOut, Crashed: f.xml.Aborted})
-	f.events.Tests = nil
+	f.FoldRetries(report.ExitCode == 0)
+	tool.Add(report, suite.Report{Tests: f.tests(), Matches: f.Matches, TimedOut: f.TimedOut, Crashed: f.Aborted})
 	// A pipe into tee hides go test's exit code, which matters only for a package that failed outside its tests.
 	if slices.ContainsFunc(report.Tests, func(test suite.Test) bool { return test.Status == suite.Failed }) {
-		f.events.ExitCode = 0
+		f.ending.ExitCode = 0
 	}
-	tool.Add(report, f.events)
+	tool.Add(report, f.ending)
 }
 
 // readAll reads every report at or beneath root. One damaged file is an error, whatever the others say.
@@ -94,7 +90,7 @@ func (f *folder) readAll(root string) error {
 		if wanted, _ := filepath.Match(f.only, name); err == nil && !entry.IsDir() && (wanted || f.only == "") {
 			err = f.readFile(path)
 		}
-		if len(f.xml.Tests)+len(f.events.Tests) > suite.MaxTests {
+		if len(f.Tests)+len(f.events) > suite.MaxTests {
 			err = suite.ErrTooManyTests
 		}
 		if err != nil && first == nil {
@@ -146,7 +142,7 @@ func (f *folder) readFile(path string) error {
 	case isEvents:
 		return f.readEvents(file)
 	}
-	err = f.xml.Read(source)
+	err = f.Read(source)
 	if errors.Is(err, xmlreport.ErrOtherXML) || errors.Is(err, xmlreport.ErrNotXML) && !namedXML {
 		return nil
 	}
@@ -155,28 +151,16 @@ func (f *folder) readFile(path string) error {
 
 func (f *folder) readEvents(file io.ReadSeeker) error {
 	report, err := gostream.ReadEvents(file, f.request)
-	f.eventFiles++
-	f.eventSources = append(f.eventSources, slices.Repeat([]int{-f.eventFiles}, len(report.Tests))...)
-	tool.Add(&f.events, report)
+	f.Files++
+	for _, test := range report.Tests {
+		f.events = append(f.events, xmlreport.Test{Test: test, Source: -f.Files}) // apart from any damaged XML file's
+	}
+	report.Tests = nil
+	tool.Add(&f.ending, report)
 	return err
 }
 
-var statuses = map[xmlreport.Status]suite.Status{xmlreport.Passed: suite.Passed, xmlreport.Failed: suite.Failed, xmlreport.Skipped: suite.Skipped}
-
 func (f *folder) tests() []suite.Test {
-	tests := make([]suite.Test, len(f.xml.Tests), len(f.xml.Tests)+len(f.events.Tests))
-	sources := make([]int, len(tests))
-	for i, test := range f.xml.Tests {
-		sources[i] = test.Source
-		tests[i] = suite.Test{
-			Name: test.Name, Status: statuses[test.Status], Parent: test.Suite,
-			Retried: test.Retried, Overran: test.Status == xmlreport.TimedOut,
-			Duration: test.Duration, File: test.File, Line: test.Line, Message: test.Message,
-		}
-	}
-	markParents(tests, f.request.Unit.Expected)
-	if tests = append(tests, f.events.Tests...); f.only != "" {
-		return tests
-	}
-	return dropRepeats(tests, append(sources, f.eventSources...))
+	markParents(f.Tests, f.request.Unit.Expected)
+	return withoutRepeats(append(f.Tests, f.events...), f.only == "")
 }

@@ -6,22 +6,20 @@ import (
 
 	"github.com/confrun/confrun/plan"
 	"github.com/confrun/confrun/runners/internal/suite"
+	"github.com/confrun/confrun/runners/internal/xmlreport"
 )
 
 // markParents deals with Go's converters, which list a parent as one more testcase beside its
 // subtests. It stays one, as reported, except where that would mislead: its pass must not help to
 // reach a count, and outside every behaviour it has not failed merely because a subtest did.
-func markParents(tests []suite.Test, expected []plan.Expectation) {
-	if !slices.ContainsFunc(tests, func(test suite.Test) bool { return strings.Contains(test.Name, "/") }) {
-		return
-	}
+func markParents(tests []xmlreport.Test, expected []plan.Expectation) {
 	listed := make(map[string]bool, len(tests))
 	for i := range tests {
 		listed[tests[i].Name] = true
 	}
 	failedChild := map[string]*suite.Test{} // by parent; nil where no child failed
 	for i := range tests {
-		child := &tests[i]
+		child := &tests[i].Test
 		for name := child.Name; strings.Contains(name, "/"); {
 			name = name[:strings.LastIndexByte(name, '/')]
 			if !listed[name] {
@@ -35,7 +33,7 @@ func markParents(tests []suite.Test, expected []plan.Expectation) {
 		}
 	}
 	for i := range tests {
-		parent := &tests[i]
+		parent := &tests[i].Test
 		child, isParent := failedChild[parent.Name]
 		if !isParent {
 			continue

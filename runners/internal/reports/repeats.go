@@ -4,12 +4,13 @@ import (
 	"strings"
 
 	"github.com/confrun/confrun/runners/internal/suite"
+	"github.com/confrun/confrun/runners/internal/xmlreport"
 )
 
-// dropRepeats drops the results that repeat another file's, since one run is often saved in several
-// forms. sources tells which file lists each test. Within one file every result counts, as data rows
+// withoutRepeats drops the results that repeat another file's, since one run is often saved in several
+// forms. Within one file every result counts, as data rows
 // may share a name, and a result that ended otherwise is never a repeat.
-func dropRepeats(tests []suite.Test, sources []int) []suite.Test {
+func withoutRepeats(tests []xmlreport.Test, mayRepeat bool) []suite.Test {
 	type result struct {
 		name   string
 		status suite.Status
@@ -29,26 +30,26 @@ func dropRepeats(tests []suite.Test, sources []int) []suite.Test {
 				continue
 			}
 			own := result{test.Name, test.Status}
-			nth := listed[listing{own, sources[i]}]
-			listed[listing{own, sources[i]}]++
-			if repeats[i] = nth < len(kept[own]); !repeats[i] {
+			nth := listed[listing{own, test.Source}]
+			listed[listing{own, test.Source}]++
+			if repeats[i] = mayRepeat && nth < len(kept[own]); !repeats[i] {
 				kept[own] = append(kept[own], i)
 			} else if first := &tests[kept[own][nth]]; test.Retried && !first.Retried {
 				first.Retried, first.File, first.Line, first.Message = true, test.File, test.Line, test.Message
 			}
 			if takeRows {
 				method := result{strings.TrimSpace(test.Name[:row]), test.Status}
-				listed[listing{method, sources[i]}]++
+				listed[listing{method, test.Source}]++
 				if !repeats[i] {
 					kept[method] = append(kept[method], i)
 				}
 			}
 		}
 	}
-	once := tests[:0]
+	once := make([]suite.Test, 0, len(tests))
 	for i, test := range tests {
 		if !repeats[i] {
-			once = append(once, test)
+			once = append(once, test.Test)
 		}
 	}
 	return once

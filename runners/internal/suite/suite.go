@@ -20,6 +20,9 @@ const (
 	MaxMessage = 1024 // bytes of a Test's Message
 )
 
+// Overran follows a test's name in a Report's TimedOut.
+const Overran = " was stopped by its framework's time limit"
+
 // ErrTooManyTests marks results that pass MaxTests.
 var ErrTooManyTests = fmt.Errorf("it takes the reports past the limit of %d tests; run only the unit's tests", MaxTests)
 

@@ -13,6 +13,7 @@ import (
 const (
 	Selects     = "confrun selects the tests; narrow them with `name`"
 	UsePackages = "list what to test under `packages`"
+	UseDir      = "set the folder with `dir`"
 	StopsEarly  = "every test must run, whatever failed before it"
 	Retries     = "a retry would hide a failure; confrun's own --retries and --repeat keep every attempt"
 	RunsNothing = "the tests must really run"
@@ -99,4 +100,12 @@ func Regexp(text, star string) string {
 		expression.WriteString(regexp.QuoteMeta(string(letter)))
 	}
 	return expression.String()
+}
+
+// Packages gives the transport's packages, or else the tool's default.
+func Packages(transport *plan.Transport, otherwise string) []string {
+	if len(transport.Packages) == 0 {
+		return []string{otherwise}
+	}
+	return transport.Packages
 }

@@ -11,11 +11,19 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/confrun/confrun/internal/sys/files"
 	"github.com/confrun/confrun/internal/sys/proc"
 	"github.com/confrun/confrun/logs"
 	"github.com/confrun/confrun/runners/internal/seek"
 	"github.com/confrun/confrun/runners/internal/suite"
 )
+
+// Built is a suite that is ready to run.
+type Built struct {
+	suite.Suite
+	Try         func(context.Context, Attempt) (suite.Report, error)
+	Boilerplate *regexp.Regexp // the lines that the tool prints whatever went wrong
+}
 
 // Attempt is one request to one suite.
 type Attempt struct {
@@ -90,21 +98,26 @@ func (a Attempt) SearchPath(name, dir string) string {
 	return name + "=" + strings.Join(append([]string{dir}, filepath.SplitList(list)...), string(filepath.ListSeparator))
 }
 
-// Finish completes a report. It makes each test's file relative to the root, drops the matches of
-// tests that did not fail in the end, and takes Output from the log if there is none yet.
-func (a Attempt) Finish(report suite.Report, boilerplate *regexp.Regexp) suite.Report {
-	files, failed := map[string]string{"": ""}, map[string]bool{}
+// Run completes the report that Try gives. It makes each test's file relative to the root, drops the matches
+// of tests that did not fail in the end, and takes Output from the log if there is none yet.
+func (b Built) Run(ctx context.Context, request suite.Request) (suite.Report, error) {
+	a := Attempt{b.Suite, request}
+	report, err := b.Try(ctx, a)
+	if err != nil {
+		return suite.Report{}, err
+	}
+	located, failed := map[string]string{"": ""}, map[string]bool{}
 	for i, test := range report.Tests {
-		if _, known := files[test.File]; !known {
-			files[test.File] = a.locate(test.File)
+		if _, known := located[test.File]; !known {
+			located[test.File] = a.locate(test.File)
 		}
-		report.Tests[i].File = files[test.File]
+		report.Tests[i].File = located[test.File]
 		// A parent that failed only with its child is reported as passed, and what it said still counts.
 		failed[test.Name] = failed[test.Name] || test.Status == suite.Failed || test.Retried || test.Parent
 	}
 	report.Matches = slices.DeleteFunc(seek.Distinct(report.Matches), func(match suite.Match) bool { return !failed[match.Test] })
-	report.Output = cmp.Or(report.Output, LastLines(a.Log.Name(), boilerplate))
-	return report
+	report.Output = cmp.Or(report.Output, LastLines(a.Log.Name(), b.Boilerplate))
+	return report, nil
 }
 
 // LastLines gives the end of a log, without the lines that the tool prints whatever went wrong.
@@ -132,9 +145,9 @@ func (a Attempt) locate(file string) string {
 	}
 	root, _ := filepath.EvalSymlinks(a.Root)
 	for _, candidate := range candidates {
-		resolved, _ := filepath.EvalSymlinks(candidate) // empty for a file that is not there, which Rel refuses
-		if relative, err := filepath.Rel(root, resolved); err == nil && filepath.IsLocal(relative) {
-			return filepath.ToSlash(relative)
+		resolved, _ := filepath.EvalSymlinks(candidate) // empty for a file that is not there, which lies in no folder
+		if relative, inside := files.Within(root, resolved); inside {
+			return relative
 		}
 	}
 	return file

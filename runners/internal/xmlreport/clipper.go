@@ -11,13 +11,13 @@ import (
 	"regexp"
 	"slices"
 
+	"github.com/confrun/confrun/logs"
 	"github.com/confrun/confrun/runners/internal/seek"
 )
 
 const (
-	keptHead = 24 << 10
-	keptTail = 8 << 10 // Python names an error's place last
-	maxTag   = 1 << 20 // after its values are clipped
+	keptEnds = 24 << 10 // of a value's start, and of its end, where Python names an error's place
+	maxTag   = 1 << 20  // after its values are clipped
 )
 
 // clipper stands before encoding/xml, which holds each text and attribute whole and refuses a file
@@ -26,13 +26,8 @@ const (
 type clipper struct {
 	source *bufio.Reader
 	out    bytes.Buffer
-	value  excerpt
 	seeker *seek.Seeker // is given every value whole
 	err    error
-}
-
-func newClipper(source io.Reader, seeker *seek.Seeker) *clipper {
-	return &clipper{source: bufio.NewReaderSize(source, 16<<10), seeker: seeker}
 }
 
 func (c *clipper) Read(p []byte) (int, error) {
@@ -104,7 +99,7 @@ func (c *clipper) take(prefix string) bool {
 
 // until reads past the next end, and gives an excerpt of what came before it, made plain.
 func (c *clipper) until(end string, plain func([]byte) []byte) ([]byte, error) {
-	c.value.reset()
+	value := logs.Ends{Limit: keptEnds}
 	c.seeker.Unescape = plain
 	defer c.seeker.End()
 	for {
@@ -112,20 +107,16 @@ func (c *clipper) until(end string, plain func([]byte) []byte) ([]byte, error) {
 			return nil, err
 		}
 		window, _ := c.source.Peek(c.source.Buffered())
-		if at := bytes.Index(window, []byte(end)); at >= 0 {
-			c.add(window[:at])
-			_, _ = c.source.Discard(at + len(end))
-			return plain(c.value.bytes()), nil
+		text, _, ended := bytes.Cut(window, []byte(end))
+		if !ended {
+			text = text[:len(text)-len(end)+1] // the rest may be the start of end
 		}
-		safe := len(window) - len(end) + 1 // the rest may be the start of end
-		c.add(window[:safe])
-		_, _ = c.source.Discard(safe)
+		value.Add(text)
+		_, _ = c.seeker.Write(text)
+		if _, _ = c.source.Discard(len(text)); ended && c.take(end) {
+			return plain(value.Raw()), nil
+		}
 	}
-}
-
-func (c *clipper) add(text []byte) {
-	c.value.add(text)
-	_, _ = c.seeker.Write(text)
 }
 
 // colour matches an escape sequence, also as pytest (#x1B), VSTest (\u001b) and Surefire (&amp#27;) spell it.
@@ -151,30 +142,4 @@ func plainCDATA(value []byte) []byte {
 func (c *clipper) write(value []byte) {
 	// This also replaces whatever XML forbids, and writing to a buffer cannot fail.
 	_ = xml.EscapeText(&c.out, value)
-}
-
-// excerpt keeps the start and the end of a text of any length.
-type excerpt struct {
-	head, tail []byte
-	cut        bool
-}
-
-func (e *excerpt) reset() { *e = excerpt{head: e.head[:0], tail: e.tail[:0]} }
-
-func (e *excerpt) add(text []byte) {
-	room := min(keptHead-len(e.head), len(text))
-	e.head = append(e.head, text[:room]...)
-	e.tail = append(e.tail, text[room:]...)
-	if len(e.tail) > 2*keptTail {
-		e.tail, e.cut = append(e.tail[:0], e.tail[len(e.tail)-keptTail:]...), true
-	}
-}
-
-// bytes ends the excerpt. Its result holds until the next reset.
-func (e *excerpt) bytes() []byte {
-	if e.cut {
-		e.head = append(e.head, "\n[…]\n"...)
-	}
-	e.head = append(e.head, e.tail...)
-	return e.head
 }

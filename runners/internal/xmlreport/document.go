@@ -4,7 +4,6 @@ import (
 	"bufio"
 	"bytes"
 	"encoding/xml"
-	"errors"
 	"fmt"
 	"io"
 	"regexp"
@@ -13,6 +12,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
+	"github.com/confrun/confrun/logs"
 	"github.com/confrun/confrun/runners/internal/seek"
 )
 
@@ -38,7 +38,8 @@ func newDocument(file io.Reader, seeker *seek.Seeker) (*document, error) {
 		return nil, fmt.Errorf("it declares the unknown encoding %q; have the tool write UTF-8", label)
 	}
 	text := transform.NewReader(source, unicode.BOMOverride(encoding.NewDecoder()))
-	return &document{decoder: xml.NewDecoder(newClipper(text, seeker)), encoding: label, seeker: seeker}, nil
+	clipped := &clipper{source: bufio.NewReaderSize(text, 16<<10), seeker: seeker}
+	return &document{decoder: xml.NewDecoder(clipped), encoding: label, seeker: seeker}, nil
 }
 
 func (d *document) next() (xml.Token, error) {
@@ -54,33 +55,12 @@ func (d *document) next() (xml.Token, error) {
 	return token, err
 }
 
-func (d *document) root() (xml.StartElement, error) {
+// nextElement passes over all else. At the end of the file its error is io.EOF.
+func (d *document) nextElement() (xml.StartElement, error) {
 	for {
 		token, err := d.next()
-		if errors.Is(err, io.EOF) {
-			return xml.StartElement{}, fmt.Errorf("%w when read as %s", ErrNotXML, d.encoding)
-		}
-		if err != nil {
-			return xml.StartElement{}, fmt.Errorf("%w: %w", ErrNotXML, explain(err))
-		}
-		if start, ok := token.(xml.StartElement); ok {
-			return start, nil
-		}
-	}
-}
-
-// end refuses a second report after the first, whose failures would otherwise go unseen.
-func (d *document) end() error {
-	for {
-		token, err := d.next()
-		if errors.Is(err, io.EOF) {
-			return nil
-		}
-		if err != nil {
-			return err
-		}
-		if _, ok := token.(xml.StartElement); ok {
-			return errors.New("it goes on after the end of its report; write each report to a file of its own")
+		if start, ok := token.(xml.StartElement); ok || err != nil {
+			return start, err
 		}
 	}
 }
@@ -119,17 +99,17 @@ func (d *document) skip() error {
 
 // text reads the element just opened, and gives the start and end of the text within it.
 func (d *document) text() (string, error) {
-	var kept excerpt
+	kept := logs.Ends{Limit: keptEnds}
 	for depth := d.depth; d.depth >= depth; {
 		token, err := d.next()
 		if err != nil {
 			return "", err
 		}
 		if data, ok := token.(xml.CharData); ok {
-			kept.add(data)
+			kept.Add(data)
 		}
 	}
-	return string(bytes.TrimSpace(kept.bytes())), nil
+	return string(bytes.TrimSpace(kept.Raw())), nil
 }
 
 func attribute(element xml.StartElement, name string) string {

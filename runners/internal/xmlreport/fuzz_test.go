@@ -22,7 +22,7 @@ func fuzzReader(f *testing.F, seeds ...string) {
 		failed := strings.Contains(outcomes(&report)+" ", ":failed ")
 		report.FoldRetries(true)
 		for _, test := range report.Tests {
-			failed = failed && test.Status == Passed && !test.Retried && !strings.Contains(test.Name, ":failed")
+			failed = failed && test.Status == suite.Passed && !test.Retried && !strings.Contains(test.Name, ":failed")
 			if text := test.Name + test.File + test.Message; !utf8.ValidString(text) || strings.ContainsAny(text, "\x00\x1b") || len(test.Message) > suite.MaxMessage {
 				t.Errorf("not bounded plain text: %+v", test)
 			}

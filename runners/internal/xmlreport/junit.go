@@ -25,12 +25,12 @@ func (r *Report) readSuite(doc *document, element xml.StartElement) error {
 		case "testcase":
 			return r.readCase(doc, child, attribute(element, "name"))
 		case "failure", "error":
-			test := Test{Name: cmp.Or(qualify("", attribute(element, "name")), "the suite"), Suite: true}
+			test := suite.Test{Name: cmp.Or(qualify("", attribute(element, "name")), "the suite"), Parent: true}
 			if err := r.readFailure(doc, child, &test, test.Name); err != nil {
 				return err
 			}
-			r.addMatches(test, doc.seeker.Take())
-			return r.add(test)
+			r.noteEnding(test, doc.seeker.Take())
+			return r.add(test, "")
 		case "properties", "system-out", "system-err":
 			return doc.skip()
 		}
@@ -44,8 +44,8 @@ func (r *Report) readCase(doc *document, element xml.StartElement, suiteName str
 	if r.SuitesAreClasses && strings.HasSuffix(suiteName, "."+class) {
 		class = suiteName
 	}
-	test := Test{Name: qualify(class, method), Status: Passed, Duration: seconds(attribute(element, "time"))}
-	var retry Test
+	test := suite.Test{Name: qualify(class, method), Status: suite.Passed, Duration: seconds(attribute(element, "time"))}
+	var retry suite.Test
 	var found []suite.Match
 	doc.seeker.Take()
 	err := doc.children(func(child xml.StartElement) error {
@@ -60,8 +60,8 @@ func (r *Report) readCase(doc *document, element xml.StartElement, suiteName str
 			return r.readFailure(doc, child, &retry, class)
 		case "skipped":
 			skip, err := readFault(doc, child)
-			if test.Status == Passed {
-				test.Status = Skipped
+			if test.Status == suite.Passed {
+				test.Status = suite.Skipped
 				r.note(&test, class, skip.summary(), skip.message+"\n"+skip.body)
 			}
 			return err
@@ -76,50 +76,49 @@ func (r *Report) readCase(doc *document, element xml.StartElement, suiteName str
 	if err != nil {
 		return err
 	}
-	if test.Status == Passed {
+	if test.Status == suite.Passed {
 		test.Status = statusByAttribute(element)
 	}
 	// gotestsum invents a failure for each test that never finished, and gives it this time.
-	if test.Status == Failed && attribute(element, "time") == "-0.000000" {
-		test.Status, r.Aborted = Unfinished, cmp.Or(r.Aborted, test.Name+" never finished")
+	if test.Status == suite.Failed && attribute(element, "time") == "-0.000000" {
+		test.Status, r.Aborted = suite.Open, cmp.Or(r.Aborted, test.Name+" never finished")
 	}
-	if test.Status == Passed && retry.Name != "" {
+	if test.Status == suite.Passed && retry.Name != "" {
 		test.Retried, test.File, test.Line, test.Message = true, retry.File, retry.Line, retry.Message
 	}
-	if test.File == "" && (test.Status != Passed || test.Retried) {
+	if test.File == "" && (test.Status != suite.Passed || test.Retried) {
 		test.File = bounded(attribute(element, "file"), maxName)
 		test.Line, _ = strconv.Atoi(attribute(element, "line"))
 	}
 	// Surefire reports a class's set-up with no method; pytest an interrupted test with no name at all.
-	test.Suite = strings.TrimSpace(method) == ""
+	test.Parent = strings.TrimSpace(method) == ""
 	if test.Name == "" {
 		test.Name = "a test with no name"
-		if test.Status == Passed {
-			test.Status = Unfinished
+		if test.Status == suite.Passed {
+			test.Status = suite.Open
 		}
 	}
-	r.addMatches(test, found)
-	return r.add(test)
+	r.noteEnding(test, found)
+	return r.add(test, "")
 }
 
 // readFailure keeps a test's first error, unless a later one shows that it did not end by itself.
-func (r *Report) readFailure(doc *document, element xml.StartElement, test *Test, class string) error {
+func (r *Report) readFailure(doc *document, element xml.StartElement, test *suite.Test, class string) error {
 	failure, err := readFault(doc, element)
 	if err != nil {
 		return err
 	}
-	status, summary := failure.status(test), failure.summary()
-	if status == TimedOut {
-		r.noteTimeout(test.Name, summary)
-	}
-	if status == Unfinished {
+	status, overran := failure.status(test)
+	summary := failure.summary()
+	if overran { // noted here, since a failed try is no test of the report's
+		r.TimedOut = cmp.Or(r.TimedOut, test.Name+suite.Overran+aside(summary))
+	} else if status == suite.Open {
 		r.Aborted = cmp.Or(r.Aborted, test.Name+" crashed"+aside(summary))
 	}
-	if test.Status == TimedOut || test.Status == Failed && status == Failed {
-		return nil
+	if !test.Overran && (test.Status != suite.Failed || status != suite.Failed) {
+		test.Status, test.Overran = status, overran
+		r.note(test, class, summary, failure.message+"\n"+failure.body)
 	}
-	test.Status = status
-	r.note(test, class, summary, failure.message+"\n"+failure.body)
 	return nil
 }
 
@@ -129,18 +128,18 @@ func readFault(doc *document, element xml.StartElement) (fault, error) {
 }
 
 // statusByAttribute reads the words with which GoogleTest, CTest and others mark a bare testcase.
-func statusByAttribute(element xml.StartElement) Status {
+func statusByAttribute(element xml.StartElement) suite.Status {
 	for _, name := range [...]string{"result", "status"} {
 		switch strings.ToLower(attribute(element, name)) {
 		case "fail", "failed", "failure", "error":
-			return Failed
+			return suite.Failed
 		case "notrun", "disabled", "skip", "skipped", "suppressed", "ignored", "pending", "undefined":
-			return Skipped
+			return suite.Skipped
 		case "timeout", "timedout", "interrupted", "cancelled", "aborted", "panicked":
-			return Unfinished
+			return suite.Open
 		}
 	}
-	return Passed
+	return suite.Passed
 }
 
 // seconds allows for the thousands separator that older versions of Surefire write.

@@ -10,7 +10,6 @@ import (
 	"io"
 	"regexp"
 	"strings"
-	"time"
 
 	"github.com/confrun/confrun/logs"
 	"github.com/confrun/confrun/runners/internal/seek"
@@ -33,32 +32,11 @@ var (
 	ErrNotXML = errors.New("it holds no XML element")
 )
 
-// Status is how a test ended. The zero value is Unfinished.
-type Status int
-
-// The ways in which a test ends.
-const (
-	Unfinished Status = iota // it crashed, or the run ended around it
-	Passed
-	Failed
-	Skipped
-	TimedOut // its framework stopped it
-)
-
-// Test is one reported result.
+// Test is one reported result. It is a Parent if it is the failure of a whole suite or class, outside its tests.
 type Test struct {
-	Name     string // class.method, or the method alone where there is no class
-	Status   Status
-	Suite    bool // the failure of a whole suite or class, outside its tests
-	Retried  bool // Passed, but only on a retry
-	Duration time.Duration
-	Source   int // the number of files read before the one that lists it
-
-	File    string // as the report gives it
-	Line    int
-	Message string
-
-	display string // tells apart data rows that share a name
+	suite.Test
+	Source  int    // which of an attempt's files lists it
+	Display string // tells apart data rows that share a name
 }
 
 // Report gathers what the files of one attempt show. Its zero value is ready to read into.
@@ -68,10 +46,9 @@ type Report struct {
 	// Spock test's class, and gives it only in the name of the suite.
 	SuitesAreClasses bool
 
-	Matches []suite.Match
-
 	Tests    []Test
-	Files    int    // JUnit and TRX files read to their end
+	Matches  []suite.Match
+	Files    int    // reports read to their end
 	TimedOut string // a framework's time limit or hang detector stopped something
 	Aborted  string // the run did not finish
 
@@ -86,27 +63,30 @@ func (r *Report) Read(file io.Reader) error {
 	if err != nil {
 		return err
 	}
-	root, err := doc.root()
-	if err != nil {
-		return err
-	}
-	switch root.Name.Local {
-	case "testsuites", "testsuite":
+	root, err := doc.nextElement()
+	switch name := root.Name.Local; {
+	case errors.Is(err, io.EOF):
+		return fmt.Errorf("%w when read as %s", ErrNotXML, doc.encoding)
+	case err != nil:
+		return fmt.Errorf("%w: %w", ErrNotXML, explain(err))
+	case name == "testsuites", name == "testsuite":
 		err = r.readSuite(doc, root)
-	case "TestRun":
+	case name == "TestRun":
 		err = r.readTRX(doc)
-	case "TestSequence":
+	case name == "TestSequence":
 		return explain(r.readSequence(doc))
 	default:
 		return ErrOtherXML
 	}
-	if err == nil {
-		err = doc.end()
+	if err != nil {
+		return explain(err)
 	}
-	if err == nil {
-		r.Files++
+	// The failures of a second report would go unseen.
+	if _, err := doc.nextElement(); !errors.Is(err, io.EOF) {
+		return cmp.Or(explain(err), errors.New("it goes on after the end of its report; write each report to a file of its own"))
 	}
-	return explain(err)
+	r.Files++
+	return nil
 }
 
 func explain(err error) error {
@@ -120,32 +100,33 @@ func explain(err error) error {
 	return err
 }
 
-func (r *Report) add(test Test) error {
+func (r *Report) add(test suite.Test, display string) error {
 	if len(r.Tests) >= suite.MaxTests {
 		return suite.ErrTooManyTests
 	}
-	test.Source = r.Files
-	r.Tests = append(r.Tests, test)
+	r.Tests = append(r.Tests, Test{test, r.Files, display})
 	return nil
 }
 
-// addMatches keeps what was found in the words of a test that failed or was retried.
-func (r *Report) addMatches(test Test, found []suite.Match) {
-	if test.Status == Failed || test.Retried {
+// noteEnding takes, once a test has its name, any time limit that it passed and what was found in its words.
+func (r *Report) noteEnding(test suite.Test, found []suite.Match) {
+	if test.Overran {
+		r.TimedOut = cmp.Or(r.TimedOut, test.Name+suite.Overran+aside(test.Message))
+	} else if test.Status == suite.Failed || test.Retried {
 		r.Matches = append(r.Matches, seek.Of(test.Name, found)...)
 	}
 }
 
 // ReadTrace reads a JVM stack trace as it would be read in a JUnit report.
-func ReadTrace(trace string) Test {
-	failure, test := fault{body: strings.TrimSpace(string(plainCDATA([]byte(trace))))}, Test{Name: "test"}
-	test.Status = failure.status(&test)
+func ReadTrace(trace string) suite.Test {
+	failure, test := fault{body: strings.TrimSpace(string(plainCDATA([]byte(trace))))}, suite.Test{Name: "test"}
+	test.Status, test.Overran = failure.status(&test)
 	new(Report).note(&test, "", failure.summary(), trace)
 	return test
 }
 
 // note gives the test its error's message and place.
-func (r *Report) note(test *Test, class, message, trace string) {
+func (r *Report) note(test *suite.Test, class, message, trace string) {
 	switch {
 	case r.messageBytes < messageAllowance:
 		test.Message = bounded(message, suite.MaxMessage)
@@ -154,10 +135,6 @@ func (r *Report) note(test *Test, class, message, trace string) {
 	}
 	test.File, test.Line = locate(class, trace)
 	r.messageBytes += len(test.Message)
-}
-
-func (r *Report) noteTimeout(name, message string) {
-	r.TimedOut = cmp.Or(r.TimedOut, name+" was stopped by its framework's time limit"+aside(message))
 }
 
 // aside gives a message's first line, to follow a sentence.

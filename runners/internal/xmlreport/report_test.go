@@ -43,14 +43,21 @@ func junit(cases ...string) string {
 	return `<testsuite name="S">` + strings.Join(cases, "") + `</testsuite>`
 }
 
+func outcomeOf(test Test) string {
+	if test.Overran {
+		return "timed-out"
+	}
+	return [...]string{"unfinished", "passed", "failed", "skipped"}[test.Status]
+}
+
 func outcomes(r *Report) string {
 	var words []string
 	for _, test := range r.Tests {
-		word := test.Name + ":" + [...]string{"unfinished", "passed", "failed", "skipped", "timed-out"}[test.Status]
+		word := test.Name + ":" + outcomeOf(test)
 		if test.Retried {
 			word += "+retried"
 		}
-		if test.Suite {
+		if test.Parent {
 			word += "+suite"
 		}
 		words = append(words, word)
@@ -58,21 +65,21 @@ func outcomes(r *Report) string {
 	return strings.Join(words, " ")
 }
 
-var mixed = map[string][]Test{
+var mixed = map[string][]suite.Test{
 	"mixed.xml": {
-		{Name: "acme.QueueTest.requeues", Status: Passed, Duration: 1200500 * time.Millisecond},
+		{Name: "acme.QueueTest.requeues", Status: suite.Passed, Duration: 1200500 * time.Millisecond},
 		{
-			Name: "acme.QueueTest.delays", Status: Failed, Duration: 250 * time.Millisecond,
+			Name: "acme.QueueTest.delays", Status: suite.Failed, Duration: 250 * time.Millisecond,
 			File: "acme/QueueTest.java", Line: 41, Message: "java.lang.AssertionError: café arrived early",
 		},
-		{Name: "acme.QueueTest.rejects", Status: Skipped, Message: "no dead-letter queue"},
-		{Name: "bare", Status: Passed},
+		{Name: "acme.QueueTest.rejects", Status: suite.Skipped, Message: "no dead-letter queue"},
+		{Name: "bare", Status: suite.Passed},
 	},
 	"mixed.trx": {
-		{Name: "Acme.Queue.Requeues", Status: Passed, Duration: 62500 * time.Millisecond, display: "A message comes back"},
-		{Name: "Acme.Queue.Delays(1)", Status: Passed, display: "Delays (1)"},
-		{Name: "Acme.Queue.Delays(2)", Status: Failed, File: "/src/Queue.cs", Line: 41, Message: "café arrived early", display: "Delays (2)"},
-		{Name: "Acme.Queue.Rejects(3)", Status: Skipped, Message: "no dead-letter queue", display: "Rejects (3)"},
+		{Name: "Acme.Queue.Requeues", Status: suite.Passed, Duration: 62500 * time.Millisecond},
+		{Name: "Acme.Queue.Delays(1)", Status: suite.Passed},
+		{Name: "Acme.Queue.Delays(2)", Status: suite.Failed, File: "/src/Queue.cs", Line: 41, Message: "café arrived early"},
+		{Name: "Acme.Queue.Rejects(3)", Status: suite.Skipped, Message: "no dead-letter queue"},
 	},
 }
 
@@ -104,7 +111,7 @@ func TestReportsReadTheSameHoweverTheyAreSaved(t *testing.T) {
 				if err := got.Read(iotest.OneByteReader(strings.NewReader(save(fixture(t, name))))); err != nil {
 					t.Fatal(err)
 				}
-				if !slices.Equal(got.Tests, want) || got.Files != 1 || got.TimedOut+got.Aborted != "" {
+				if !slices.EqualFunc(got.Tests, want, func(a Test, b suite.Test) bool { return a.Test == b }) || got.Files != 1 || got.TimedOut+got.Aborted != "" {
 					t.Errorf("got  %+v\nwant %+v", got, want)
 				}
 			})
@@ -181,14 +188,14 @@ func TestPublicReportsGiveTheirCounts(t *testing.T) {
 			}
 			report := read(t, string(data))
 			report.FoldRetries(cells[2] == "0")
-			count, retried := map[Status]int{}, 0
+			count, retried := map[string]int{}, 0
 			for _, test := range report.Tests {
-				if count[test.Status]++; test.Retried {
+				if count[outcomeOf(test)]++; test.Retried {
 					retried++
 				}
 			}
-			got := fmt.Sprint(count[Passed], count[Failed]+count[TimedOut], count[Skipped], retried, count[TimedOut])
-			if want := strings.Join(cells[1:6], " "); got != want || count[Unfinished] > 0 {
+			got := fmt.Sprint(count["passed"], count["failed"]+count["timed-out"], count["skipped"], retried, count["timed-out"])
+			if want := strings.Join(cells[1:6], " "); got != want || count["unfinished"] > 0 {
 				t.Errorf("got %s, want %s: %s", got, want, outcomes(report))
 			}
 			if (report.TimedOut != "") != (cells[5] != "0") || (report.Aborted != "") != strings.Contains(cells[7], "run-level error") {

@@ -1,5 +1,11 @@
 package xmlreport
 
+import (
+	"slices"
+
+	"github.com/confrun/confrun/runners/internal/suite"
+)
+
 // FoldRetries turns each test that is listed as both failed and passed, as Gradle lists a retry, into
 // a pass that is marked Retried and keeps its first error.
 //
@@ -9,39 +15,34 @@ func (r *Report) FoldRetries(toolSucceeded bool) {
 	type identity struct{ name, display string }
 	lastPass := map[identity]int{}
 	for i := range r.Tests {
-		if test := &r.Tests[i]; test.Status == Passed && !test.Suite {
-			lastPass[identity{test.Name, test.display}] = i
+		if test := &r.Tests[i]; test.Status == suite.Passed && !test.Parent {
+			lastPass[identity{test.Name, test.Display}] = i
 		}
 	}
 	passOf := map[int]int{}
 	accounted := toolSucceeded
 	for i := range r.Tests {
 		test := &r.Tests[i]
-		if test.Status != Failed {
+		if test.Status != suite.Failed {
 			continue
 		}
-		if pass, found := lastPass[identity{test.Name, test.display}]; found && !test.Suite && (toolSucceeded || pass > i) {
+		if pass, found := lastPass[identity{test.Name, test.Display}]; found && !test.Parent && (toolSucceeded || pass > i) {
 			passOf[i] = pass
 		} else {
 			accounted = true
 		}
 	}
-	if !accounted || len(passOf) == 0 {
+	if !accounted {
 		return
 	}
 	for i := len(r.Tests) - 1; i >= 0; i-- { // backwards, so that the first error stays
 		if at, folded := passOf[i]; folded {
 			failure, pass := &r.Tests[i], &r.Tests[at]
 			pass.Retried, pass.File, pass.Line, pass.Message = true, failure.File, failure.Line, failure.Message
+			*failure = Test{}
 		}
 	}
-	kept := r.Tests[:0]
-	for i, test := range r.Tests {
-		if _, folded := passOf[i]; !folded {
-			kept = append(kept, test)
-		}
-	}
-	r.Tests = kept
+	r.Tests = slices.DeleteFunc(r.Tests, func(test Test) bool { return test == Test{} })
 }
 
 // foldPytestReruns drops, from the tests since first, the failed tries that pytest-rerunfailures lists as
@@ -55,9 +56,9 @@ func (r *Report) foldPytestReruns(first int) {
 	for i := first; i < len(r.Tests); i++ {
 		test := r.Tests[i]
 		switch final := &r.Tests[last[test.Name]]; {
-		case test.Status != Passed || last[test.Name] == i:
+		case test.Status != suite.Passed || last[test.Name] == i:
 			kept = append(kept, test)
-		case final.Status == Passed:
+		case final.Status == suite.Passed:
 			final.Retried, final.Message = true, "it failed, and passed on a rerun; the report does not keep the error"
 		}
 	}

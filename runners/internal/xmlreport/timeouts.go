@@ -3,6 +3,8 @@ package xmlreport
 import (
 	"regexp"
 	"strings"
+
+	"github.com/confrun/confrun/runners/internal/suite"
 )
 
 // Who stopped a test decides whether it timed out. So each form here is a framework's own type, or
@@ -68,7 +70,7 @@ var (
 )
 
 // status says who ended a test that a JUnit report lists as failed.
-func (f fault) status(test *Test) Status {
+func (f fault) status(test *suite.Test) (status suite.Status, overran bool) {
 	kind := f.kind
 	if kind == "" {
 		kind, _, _ = strings.Cut(f.body, ": ")
@@ -84,15 +86,15 @@ func (f fault) status(test *Test) Status {
 		kind == "cancelledByParent" && test.Duration > 0,
 		kind == "hookFailed" && nodeHook.MatchString(f.body),
 		strings.Contains(f.body, "panic: ") && goAlarm.MatchString(f.body):
-		return TimedOut
+		return suite.Open, true
 	case strings.HasPrefix(kind, "test abort"), kind == "execution failure", // nextest
 		kind == "cancelledByParent", // node:test, for a test that never started
 		xdistCrash.MatchString(f.body),
 		f.message == "No test result found", // go-junit-report
 		strings.Contains(f.body, "\ngoroutine ") && goPanic.MatchString(f.body):
-		return Unfinished
+		return suite.Open, false
 	}
-	return Failed
+	return suite.Failed, false
 }
 
 // thrownByJupiter tells JUnit 5's alarm from a test's own TimeoutException. JUnit prunes its own

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/xml"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -13,18 +14,20 @@ import (
 // trx reads one TRX file. Results and their definitions come in either order, so names are settled last.
 type trx struct {
 	*Report
-	doc   *document
-	first int                   // where this file's tests begin
-	ids   []string              // the definition of each of them
-	names map[string]string     // by definition
-	found map[int][]suite.Match // by place in ids
-
+	doc       *document
+	results   []trxPending      // one for each of this file's tests
+	names     map[string]string // by definition
 	failedRun bool
 	runError  string
 }
 
+type trxPending struct {
+	definition string
+	found      []suite.Match
+}
+
 func (r *Report) readTRX(doc *document) error {
-	t := &trx{Report: r, doc: doc, first: len(r.Tests), names: map[string]string{}, found: map[int][]suite.Match{}}
+	t := &trx{Report: r, doc: doc, names: map[string]string{}}
 	defer t.settle()
 	return doc.children(func(child xml.StartElement) error {
 		switch child.Name.Local {
@@ -39,20 +42,16 @@ func (r *Report) readTRX(doc *document) error {
 	})
 }
 
-var trxOutcomes = map[string]Status{
-	"Passed": Passed, "PassedButRunAborted": Passed,
-	"Failed": Failed, "Error": Failed,
-	"Timeout":     TimedOut,
-	"NotExecuted": Skipped, "NotRunnable": Skipped, "Inconclusive": Skipped, "Pending": Skipped, "Warning": Skipped,
+var trxOutcomes = map[string]suite.Status{
+	"Passed": suite.Passed, "PassedButRunAborted": suite.Passed,
+	"Failed": suite.Failed, "Error": suite.Failed,
+	"NotExecuted": suite.Skipped, "NotRunnable": suite.Skipped, "Inconclusive": suite.Skipped, "Pending": suite.Skipped, "Warning": suite.Skipped,
 }
 
 func (t *trx) readResult(element xml.StartElement) error {
 	outcome := attribute(element, "outcome")
-	test := Test{
-		Status:   trxOutcomes[outcome],
-		Duration: clock(attribute(element, "duration")),
-		display:  qualify("", attribute(element, "testName")),
-	}
+	test := suite.Test{Status: trxOutcomes[outcome], Overran: outcome == "Timeout", Duration: clock(attribute(element, "duration"))}
+	display := qualify("", attribute(element, "testName"))
 	before := len(t.Tests)
 	var said trxOutput
 	var found []suite.Match
@@ -71,41 +70,31 @@ func (t *trx) readResult(element xml.StartElement) error {
 		return err
 	}
 	if outcome == "PassedButRunAborted" {
-		t.Aborted = cmp.Or(t.Aborted, "the run was aborted after "+test.display)
+		t.Aborted = cmp.Or(t.Aborted, "the run was aborted after "+display)
 	}
-	if test.Status == Failed && dotnetTimeoutWords.MatchString(said.message) {
-		test.Status = TimedOut
+	if test.Status == suite.Failed && dotnetTimeoutWords.MatchString(said.message) {
+		test.Status, test.Overran = suite.Open, true
 	}
 	if rows := t.Tests[before:]; len(rows) > 0 {
-		if explained(test.Status, rows) {
-			return nil
+		explains := func(row Test) bool {
+			return row.Status == test.Status && row.Overran == test.Overran || row.Overran && test.Status == suite.Failed
 		}
-		test.Suite = true
+		if test.Status == suite.Passed || slices.ContainsFunc(rows, explains) {
+			return nil // it says no more than its data rows do
+		}
+		test.Parent = true
 	}
-	if test.Status == Skipped {
+	if test.Status == suite.Skipped {
 		said.message = cmp.Or(said.message, said.printed) // where xUnit puts a skip's reason
 	}
-	if test.Status != Passed {
+	if test.Status != suite.Passed {
 		t.note(&test, "", said.message, said.trace)
 	}
-	if err := t.add(test); err != nil {
+	if err := t.add(test, display); err != nil {
 		return err
 	}
-	if test.Status == Failed && len(found) > 0 {
-		t.found[len(t.ids)] = found
-	}
-	t.ids = append(t.ids, bounded(attribute(element, "testId"), briefMessage))
+	t.results = append(t.results, trxPending{bounded(attribute(element, "testId"), briefMessage), found})
 	return nil
-}
-
-// explained reports whether a parent's status says no more than its data rows do.
-func explained(parent Status, rows []Test) bool {
-	for i := range rows {
-		if status := rows[i].Status; status == parent || parent == Failed && status == TimedOut {
-			return true
-		}
-	}
-	return parent == Passed
 }
 
 type trxOutput struct{ message, trace, printed string }
@@ -191,18 +180,15 @@ func (t *trx) readRunInfo(info xml.StartElement) error {
 
 func (t *trx) settle() {
 	anyFailed := false
-	for i, id := range t.ids {
-		test := &t.Tests[t.first+i]
-		name := cmp.Or(t.names[id], test.display, "a test with no name")
-		if at := strings.IndexByte(test.display, '('); at >= 0 && t.names[id] != "" && !strings.HasSuffix(name, ")") {
-			name += test.display[at:] // a data row's arguments
+	for i, result := range t.results {
+		test, id := &t.Tests[len(t.Tests)-len(t.results)+i], result.definition
+		name := cmp.Or(t.names[id], test.Display, "a test with no name")
+		if at := strings.IndexByte(test.Display, '('); at >= 0 && t.names[id] != "" && !strings.HasSuffix(name, ")") {
+			name += test.Display[at:] // a data row's arguments
 		}
 		test.Name = name
-		t.addMatches(*test, t.found[i])
-		if test.Status == TimedOut {
-			t.noteTimeout(name, test.Message)
-		}
-		anyFailed = anyFailed || test.Status == Failed || test.Status == TimedOut
+		t.noteEnding(test.Test, result.found)
+		anyFailed = anyFailed || test.Status == suite.Failed || test.Overran
 	}
 	if t.failedRun && !anyFailed && t.runError != "" {
 		t.Aborted = cmp.Or(t.Aborted, "the run failed outside its tests"+aside(t.runError))
@@ -221,15 +207,12 @@ func (r *Report) readSequence(doc *document) error {
 			r.sequenced = map[string]bool{}
 		}
 		r.sequenced[name] = true // VSTest leaves two copies of the file
-		return r.add(Test{Name: name, Status: Unfinished})
+		return r.add(suite.Test{Name: name}, "")
 	})
 }
 
 // clock reads hh:mm:ss.fffffff.
 func clock(text string) time.Duration {
-	duration, err := time.ParseDuration(strings.Replace(strings.Replace(text, ":", "h", 1), ":", "m", 1) + "s")
-	if err != nil {
-		return 0
-	}
+	duration, _ := time.ParseDuration(strings.Replace(strings.Replace(text, ":", "h", 1), ":", "m", 1) + "s")
 	return max(duration, 0)
 }
