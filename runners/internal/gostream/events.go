@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"math"
 	"regexp"
 	"slices"
 	"strings"
@@ -37,42 +38,37 @@ type eventReader struct {
 
 // ReadEvents reads the output of go test -json, in flat memory. ExitCode is 1 if a package failed.
 // Lines that are not events, such as the go command's own remarks, are passed over.
-func ReadEvents(source io.ReadSeeker, request suite.Request) (suite.Report, error) {
+func ReadEvents(source io.ReaderAt, request suite.Request) (suite.Report, error) {
 	return collect(Project{}, request, func(c *collector) (suite.Report, error) {
-		if _, err := source.Seek(0, io.SeekStart); err != nil {
-			return suite.Report{}, err
+		events := eventReader{collector: c, running: map[string]*packageRun{}}
+		err := events.read(bufio.NewReaderSize(io.NewSectionReader(source, 0, math.MaxInt64), longestEvent))
+		if len(c.runs) == 0 {
+			events.crashed("there are no go test events")
 		}
-		return scanEvents(source, c)
+		return events.report, err
 	})
 }
 
-func scanEvents(r io.Reader, c *collector) (suite.Report, error) {
-	events := eventReader{collector: c, running: map[string]*packageRun{}}
-	lines := bufio.NewReaderSize(r, longestEvent)
-	for number := 1; len(events.collector.runs) <= suite.MaxTests; number++ {
-		line, err := lines.ReadSlice('\n')
+func (e *eventReader) read(lines *bufio.Reader) (err error) {
+	for number := 1; err == nil && len(e.collector.runs) <= suite.MaxTests; number++ {
+		var line []byte
+		line, err = lines.ReadSlice('\n')
 		if line = bytes.TrimLeft(line, "\ufeff \t"); bytes.HasPrefix(line, []byte("{")) {
 			var event jsonEvent
 			if json.Unmarshal(line, &event) != nil {
-				events.crashed(fmt.Sprintf("line %d of the go test events is damaged or cut off", number))
+				e.crashed(fmt.Sprintf("line %d of the go test events is damaged or cut off", number))
 			} else {
-				events.add(&event)
+				e.add(&event)
 			}
 		}
 		for errors.Is(err, bufio.ErrBufferFull) {
 			_, err = lines.ReadSlice('\n')
 		}
-		if errors.Is(err, io.EOF) {
-			break
-		}
-		if err != nil {
-			return suite.Report{}, err
-		}
 	}
-	if len(events.collector.runs) == 0 {
-		events.crashed("there are no go test events")
+	if errors.Is(err, io.EOF) {
+		return nil
 	}
-	return events.report, nil
+	return err
 }
 
 func (e *eventReader) crashed(sentence string) {

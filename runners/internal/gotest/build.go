@@ -50,7 +50,7 @@ func build(ctx context.Context, s suite.Suite, log *os.File) (suite.Built, error
 	if err := b.findPackages(ctx); err != nil {
 		return nil, err
 	}
-	return b.binaries, b.compile(ctx, b.placeBinaries())
+	return b.binaries, b.compile(ctx)
 }
 
 func (b builder) findPackages(ctx context.Context) error {
@@ -76,25 +76,18 @@ func (b builder) findPackages(ctx context.Context) error {
 	return nil
 }
 
-// placeBinaries gives each binary its path in Scratch, which is this run's own, where it starts as a link to
-// the one that an earlier run left in Cache. One go command cannot write two binaries of one name, so it
-// gives the import paths in batches, by the folder for each batch.
-func (b builder) placeBinaries() map[string][]string {
+// compile writes each binary in Scratch, where it starts as a link to the one that an earlier run left in Cache.
+// The go command compares its build id with the sources, and either keeps it or replaces the link with a new file.
+func (b builder) compile(ctx context.Context) error {
+	// One go command cannot write two binaries of one name, so the import paths go in batches, by folder.
 	batches, taken := map[string][]string{}, map[string]int{}
-	for i := range b.packages {
-		pkg := &b.packages[i]
+	for i, pkg := range b.packages {
 		name := binaryName(pkg.importPath)
 		folder := filepath.Join(b.Scratch, "go"+strconv.Itoa(taken[strings.ToLower(name)]))
 		taken[strings.ToLower(name)]++
-		batches[folder], pkg.binary = append(batches[folder], pkg.importPath), filepath.Join(folder, name)
-		b.link(b.cached(*pkg), pkg.binary)
+		batches[folder], b.packages[i].binary = append(batches[folder], pkg.importPath), filepath.Join(folder, name)
+		b.link(b.cached(pkg), b.packages[i].binary)
 	}
-	return batches
-}
-
-// compile has the go command compare each binary's build id with the sources and all their dependencies,
-// and either keep it or replace the link with a new file.
-func (b builder) compile(ctx context.Context, batches map[string][]string) error {
 	for _, folder := range slices.Sorted(maps.Keys(batches)) {
 		command := []string{"go", "test", "-c", "-o", folder + string(filepath.Separator)}
 		if _, err := b.Builder.Run(ctx, slices.Concat(command, b.options.buildFlags(), batches[folder])...); err != nil {

@@ -15,12 +15,11 @@ import (
 	"github.com/confrun/confrun/runners/internal/tool"
 )
 
-// The agent sees, from inside the test JVM, each time limit that a framework enforces.
-
 func agentJar(s suite.Suite) string { return filepath.Join(s.Scratch, "confrun-agent.jar") }
 
 func agentNotes(a tool.Attempt) string { return filepath.Join(a.Results, "limits") }
 
+// buildAgent builds what sees, from inside the test JVM, each time limit that a framework enforces.
 func buildAgent(ctx context.Context, b tool.Builder, jdk string) error {
 	// The tests may run on an older Java than the one that compiles this.
 	classes, err := compile(ctx, b, "agent", jdk, "", "-source", "8", "-target", "8", "-Xlint:-options")

@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"maps"
 	"math"
 	"os"
@@ -28,12 +29,9 @@ import (
 type outputs struct{ tool.Attempt }
 
 func (o outputs) folders() []string {
-	entries, _ := os.ReadDir(o.Results)
-	var folders []string
-	for _, entry := range entries {
-		if strings.HasPrefix(entry.Name(), "test.") {
-			folders = append(folders, filepath.Join(o.Results, entry.Name()))
-		}
+	folders, _ := fs.Glob(os.DirFS(o.Results), "test.*")
+	for i, name := range folders {
+		folders[i] = filepath.Join(o.Results, name)
 	}
 	return folders
 }

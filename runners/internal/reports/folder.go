@@ -149,7 +149,7 @@ func (f *folder) readFile(path string) error {
 	return err
 }
 
-func (f *folder) readEvents(file io.ReadSeeker) error {
+func (f *folder) readEvents(file io.ReaderAt) error {
 	report, err := gostream.ReadEvents(file, f.request)
 	f.Files++
 	for _, test := range report.Tests {

@@ -44,23 +44,3 @@ func (r *Report) FoldRetries(toolSucceeded bool) {
 	}
 	r.Tests = slices.DeleteFunc(r.Tests, func(test Test) bool { return test == Test{} })
 }
-
-// foldPytestReruns drops, from the tests since first, the failed tries that pytest-rerunfailures lists as
-// passes. pytest's names are unique, so a name that comes again was run again.
-func (r *Report) foldPytestReruns(first int) {
-	last := map[string]int{}
-	for i := first; i < len(r.Tests); i++ {
-		last[r.Tests[i].Name] = i
-	}
-	kept := r.Tests[:first]
-	for i := first; i < len(r.Tests); i++ {
-		test := r.Tests[i]
-		switch final := &r.Tests[last[test.Name]]; {
-		case test.Status != suite.Passed || last[test.Name] == i:
-			kept = append(kept, test)
-		case final.Status == suite.Passed:
-			final.Retried, final.Message = true, "it failed, and passed on a rerun; the report does not keep the error"
-		}
-	}
-	r.Tests = kept
-}
