@@ -1,6 +1,8 @@
 package runners_test
 
 import (
+	"encoding/json"
+	"errors"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -11,65 +13,46 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"github.com/confrun/confrun/internal/toolchain"
 	"github.com/confrun/confrun/plan"
 	"github.com/confrun/confrun/runners"
 )
 
-// contractTool is one runner with its fixture. Every fixture has the same tests, and settings that
-// turn on its tool's fail-fast, retries and caches.
+// contractTool is what a file internal/*/testdata/*.contract.json says of one runner and its fixture. Every
+// fixture has the same tests, and settings that turn on its tool's fail-fast, retries and caches.
 type contractTool struct {
-	transport plan.Transport
-	needs     []string
-	fixture   string
-	source    string // the file that holds the tests
-	prefix    string // of each test's name
-	wildcard  string // the prefix with a "*" that, if it crossed a segment, would take a test that fails
-	rows      []string
-	flake     string // how a test that fails only on its first try comes out
-	crash     string // what the output says of a test that aborts its process
+	Transport plan.Transport
+	Needs     []string // programs
+	Fixture   string   // a folder beneath internal
+	Source    string   // the file that holds the tests
+	Prefix    string   // of each test's name
+	Wildcard  string   // the prefix with a "*" that, if it crossed a segment, would take a test that fails
+	Rows      []string // the names of the two rows of the test "rows"
+	Flake     string   // "failed", or "retried" where a retry is part of the test's own code and cannot be turned off
+	Crash     string   // what the output says of a test that aborts its process
 }
 
-var contractTools = []contractTool{
-	{
-		transport: plan.Transport{Runner: "gradle"}, needs: []string{"gradle"},
-		fixture: "jvm/testdata/gradle", source: "src/test/java/suite/Cases.java", prefix: "suite.Cases.", wildcard: "suite.*ases.",
-		rows: []string{"rows[0](a.b)", "rows[1](c/d)"},
-		// A retry analyzer is part of the test's own code, so it cannot be turned off.
-		flake: "retried", crash: "finished with non-zero exit value",
-	},
-	{
-		transport: plan.Transport{Runner: "maven", Packages: []string{"suite"}}, needs: []string{"mvn"},
-		fixture: "jvm/testdata/maven", source: "suite/src/test/java/suite/Cases.java", prefix: "suite.Cases.", wildcard: "suite.*ases.",
-		rows: []string{"rows(String)[1]", "rows(String)[2]"}, flake: "failed", crash: "Process Exit Code: ",
-	},
-	{
-		transport: plan.Transport{Runner: "go", Packages: []string{"./..."}}, needs: []string{"go"},
-		fixture: "gotest/testdata/go", source: "cases_test.go", prefix: "TestCases/", wildcard: "Test*/",
-		rows: []string{"rows/a.b", "rows/c"}, flake: "failed", crash: "the client has aborted",
-	},
-	{
-		transport: plan.Transport{Runner: "nextest"}, needs: []string{"cargo", "cargo-nextest"},
-		fixture: "nextest/testdata/nextest", source: "tests/cases.rs", prefix: "suite::cases.", wildcard: "*.",
-		rows: []string{"rows::case_1", "rows::case_2"}, flake: "failed", crash: "the client has aborted",
-	},
-	{
-		transport: plan.Transport{Runner: "pytest"}, needs: []string{"pytest"},
-		fixture: "pytest/testdata/pytest", source: "suite/cases.py", prefix: "suite.cases.", wildcard: "suite.*ases.",
-		rows: []string{"rows[a.b]", "rows[c/d]"}, flake: "failed", crash: " in crashes",
-	},
-	{
-		transport: plan.Transport{
-			Runner: "command",
-			Build:  []string{"ruff", "check", "--no-cache", "--select=E9", "--output-format=concise", "suite"},
-			Command: []string{
-				"env", "PYTHONPATH=.", "PYTHONDONTWRITEBYTECODE=1", "pytest", "-s", "-p", "select_unit", "-p", "no:cacheprovider",
-				"-o", "addopts=--import-mode=importlib", "--junit-xml={{results}}/report.xml",
-			},
-		},
-		needs:   []string{"pytest", "ruff"},
-		fixture: "pytest/testdata/pytest", source: "suite/cases.py", prefix: "suite.cases.", wildcard: "suite.*ases.",
-		rows: []string{"rows[a.b]", "rows[c/d]"}, flake: "failed", crash: " in crashes",
-	},
+func contractTools(t *testing.T) []contractTool {
+	t.Helper()
+	paths, _ := filepath.Glob("internal/*/testdata/*.contract.json")
+	tools := make([]contractTool, len(paths))
+	for i, path := range paths {
+		data, err := os.ReadFile(path)
+		if err = errors.Join(err, json.Unmarshal(data, &tools[i])); err != nil {
+			t.Fatalf("%s: %v", path, err)
+		}
+	}
+	return tools
+}
+
+func TestEveryRunnerHasAContract(t *testing.T) {
+	for _, runner := range toolchain.Runners {
+		declared := slices.ContainsFunc(contractTools(t), func(tool contractTool) bool { return tool.Transport.Runner == runner.Name })
+		// The frameworks of .NET come only from NuGet, so dotnet_test.go has these cases for an adapter of our own.
+		if !declared && runner.Name != "dotnet" {
+			t.Errorf("add testdata/%s.contract.json to the runner's folder", runner.Name)
+		}
+	}
 }
 
 // contractRun is a built fixture.
@@ -82,13 +65,13 @@ type contractRun struct {
 func (c contractRun) tests(words ...string) contractAttempt {
 	var attempt contractAttempt
 	for _, word := range words {
-		attempt.names = append(attempt.names, c.prefix+word)
+		attempt.names = append(attempt.names, c.Prefix+word)
 	}
 	return attempt
 }
 
 func (c contractRun) passing() contractAttempt {
-	return contractAttempt{names: []string{c.wildcard + "passes", c.prefix + "rows"}}
+	return contractAttempt{names: []string{c.Wildcard + "passes", c.Prefix + "rows"}}
 }
 
 var contractCases = []struct {
@@ -98,31 +81,31 @@ var contractCases = []struct {
 	{"no old result", func(t *testing.T, c contractRun) {
 		attempt := c.passing()
 		attempt.word = "another"
-		c.run(t, attempt).want(t, "exit non-zero", c.prefix, "passes failed", c.rows[0]+" passed", c.rows[1]+" passed")
+		c.run(t, attempt).want(t, "exit non-zero", c.Prefix, "passes failed", c.Rows[0]+" passed", c.Rows[1]+" passed")
 	}},
 	{"fail", func(t *testing.T, c contractRun) {
 		result := c.run(t, c.tests("fails", "fails_too", "flakes"))
-		result.want(t, "exit non-zero", c.prefix, "fails failed", "fails_too failed", "flakes "+c.flake)
-		if flake := result.test(t, c.prefix+"flakes"); !strings.Contains(flake.Message, "the first try fails") {
+		result.want(t, "exit non-zero", c.Prefix, "fails failed", "fails_too failed", "flakes "+c.Flake)
+		if flake := result.test(t, c.Prefix+"flakes"); !strings.Contains(flake.Message, "the first try fails") {
 			t.Errorf("the first try's error is lost: %+v", flake)
 		}
-		if len(result.Matches) != 1 || result.Matches[0].Test != c.prefix+"flakes" || result.Matches[0].Pattern != contractSought[1] {
+		if len(result.Matches) != 1 || result.Matches[0].Test != c.Prefix+"flakes" || result.Matches[0].Pattern != contractSought[1] {
 			t.Errorf("got the matches %+v, want the first try's error", result.Matches)
 		}
 		const words = "no message arrived before the timeout"
-		failure := result.test(t, c.prefix+"fails")
-		source, _ := os.ReadFile(filepath.Join(c.Root, c.source))
+		failure := result.test(t, c.Prefix+"fails")
+		source, _ := os.ReadFile(filepath.Join(c.Root, c.Source))
 		lines := strings.Split(string(source), "\n")
-		if line := 1 + slices.IndexFunc(lines, func(line string) bool { return strings.Contains(line, words) }); failure.File != c.source ||
+		if line := 1 + slices.IndexFunc(lines, func(line string) bool { return strings.Contains(line, words) }); failure.File != c.Source ||
 			failure.Line != line || !strings.Contains(failure.Message, words) || strings.Contains(failure.Message, "\n") {
-			t.Errorf("got %+v, want one line with %q at %s:%d", failure, words, c.source, line)
+			t.Errorf("got %+v, want one line with %q at %s:%d", failure, words, c.Source, line)
 		}
 	}},
 	{"skip", func(t *testing.T, c contractRun) {
 		result := c.run(t, c.tests("skips"))
-		result.want(t, "exit 0", c.prefix, "skips skipped")
+		result.want(t, "exit 0", c.Prefix, "skips skipped")
 		// A failure that TestNG sets aside for a retry is a skip too, but has its exception's name.
-		if reason := result.test(t, c.prefix+"skips").Message; c.transport.Runner == "gradle" && reason != "not on this broker" {
+		if reason := result.test(t, c.Prefix+"skips").Message; c.contractTool.Transport.Runner == "gradle" && reason != "not on this broker" {
 			t.Errorf("it was skipped as %q", reason)
 		}
 	}},
@@ -137,14 +120,14 @@ var contractCases = []struct {
 				continue // the budget ended before the tool reached the test
 			}
 			if result.OpenKnown {
-				result.want(t, "timed-out", c.prefix, "hangs open")
+				result.want(t, "timed-out", c.Prefix, "hangs open")
 			}
 			return
 		}
 	}},
 	{"per-test timeout", func(t *testing.T, c contractRun) {
 		result := c.run(t, c.tests("overruns"))
-		result.want(t, "timed-out", c.prefix, "overruns open")
+		result.want(t, "timed-out", c.Prefix, "overruns open")
 		if strings.Contains(result.TimedOut, "budget") {
 			t.Errorf("the budget stopped it: %s", result.TimedOut)
 		}
@@ -154,23 +137,23 @@ var contractCases = []struct {
 		if result.ending() != "crashed" {
 			t.Errorf("got %+v", result.Report)
 		}
-		if !strings.Contains(result.Output, c.crash) || strings.Contains(result.Output, "BUILD FAIL") || strings.Contains(result.Output, "/pluggy/") {
-			t.Errorf("the output should have %q and no boilerplate:\n%s", c.crash, result.Output)
+		if !strings.Contains(result.Output, c.Crash) || strings.Contains(result.Output, "BUILD FAIL") || strings.Contains(result.Output, "/pluggy/") {
+			t.Errorf("the output should have %q and no boilerplate:\n%s", c.Crash, result.Output)
 		}
 	}},
 	{"early exit 0", func(t *testing.T, c contractRun) {
 		result := c.run(t, c.tests("fails", "quits"))
-		if result.ending() != "crashed" || slices.Contains(result.leaves(c.prefix), "quits passed") {
+		if result.ending() != "crashed" || slices.Contains(result.leaves(c.Prefix), "quits passed") {
 			t.Errorf("got %+v", result.Report)
 		}
 	}},
 	{"no match", func(t *testing.T, c contractRun) {
 		result := c.run(t, contractAttempt{names: []string{
-			"x" + c.prefix + "fails", c.prefix[1:] + "fails", "x*" + c.prefix + "fails", c.prefix + `a+b, c|"#!'\$`,
+			"x" + c.Prefix + "fails", c.Prefix[1:] + "fails", "x*" + c.Prefix + "fails", c.Prefix + `a+b, c|"#!'\$`,
 		}})
 		// Go has to enter a parent to find that none of its subtests match.
-		result.Tests = slices.DeleteFunc(result.Tests, func(test runners.Test) bool { return test.Name+"/" == c.prefix })
-		result.want(t, "exit 0", c.prefix)
+		result.Tests = slices.DeleteFunc(result.Tests, func(test runners.Test) bool { return test.Name+"/" == c.Prefix })
+		result.want(t, "exit 0", c.Prefix)
 	}},
 	{"flood", func(t *testing.T, c contractRun) {
 		result := c.run(t, c.tests("floods"))
@@ -179,24 +162,24 @@ var contractCases = []struct {
 		}
 	}},
 	{"build error", func(t *testing.T, c contractRun) {
-		broken := contractProject(t, c.transport, c.fixture, map[string]string{c.source: "package suite; (((\n"})
+		broken := contractProject(t, c.contractTool.Transport, c.Fixture, map[string]string{c.Source: "package suite; (((\n"})
 		err := broken.build(t)
-		if err == nil && c.transport.Runner == "pytest" { // which imports nothing before it runs
+		if err == nil && c.contractTool.Transport.Runner == "pytest" { // which imports nothing before it runs
 			_, err = broken.try(t, c.tests("passes"))
 		}
-		if err == nil || !strings.Contains(err.Error(), filepath.Base(c.source)) {
-			t.Errorf("got %v, want an error that names %s", err, c.source)
+		if err == nil || !strings.Contains(err.Error(), filepath.Base(c.Source)) {
+			t.Errorf("got %v, want an error that names %s", err, c.Source)
 		}
 	}},
 }
 
 func TestContract(t *testing.T) {
 	jvmQuickStart(t)
-	for _, tool := range contractTools {
-		t.Run(tool.transport.Runner, func(t *testing.T) {
+	for _, tool := range contractTools(t) {
+		t.Run(tool.Transport.Runner, func(t *testing.T) {
 			t.Parallel()
-			needTools(t, tool.needs...)
-			c := contractRun{contractTool: tool, contractSuite: contractProject(t, tool.transport, tool.fixture, nil).mustBuild(t)}
+			needTools(t, tool.Needs...)
+			c := contractRun{contractTool: tool, contractSuite: contractProject(t, tool.Transport, tool.Fixture, nil).mustBuild(t)}
 			built := projectFiles(t, c.Root)
 			t.Cleanup(func() {
 				if diff := cmp.Diff(built, projectFiles(t, c.Root)); diff != "" {
@@ -205,7 +188,7 @@ func TestContract(t *testing.T) {
 			})
 			t.Run("pass", func(t *testing.T) {
 				result := c.run(t, c.passing())
-				result.want(t, "exit 0", c.prefix, "passes passed", c.rows[0]+" passed", c.rows[1]+" passed")
+				result.want(t, "exit 0", c.Prefix, "passes passed", c.Rows[0]+" passed", c.Rows[1]+" passed")
 				c.usual = result.Duration
 			})
 			for _, contract := range contractCases {

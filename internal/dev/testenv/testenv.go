@@ -64,13 +64,17 @@ func WriteFiles(t testing.TB, dir string, files map[string]string) {
 	}
 }
 
-// PublicData gives the path of a file or folder among other projects' public test data. That data is
-// kept beside the checkout, never in it, so the test skips where it is absent.
+// PublicData reads a file of other projects' public test data, which is kept beside the checkout and never
+// in it. It gives nothing where that data is absent, so a test must also have inputs of its own.
 func PublicData(t testing.TB, parts ...string) string {
 	t.Helper()
 	data := filepath.Join(Root(), "..", "shared", "data")
 	if _, err := os.Stat(data); err != nil {
-		t.Skip("needs other projects' test data in ../shared/data, which is not part of this repository")
+		return ""
 	}
-	return filepath.Join(data, filepath.Join(parts...))
+	content, err := os.ReadFile(filepath.Join(data, filepath.Join(parts...)))
+	if err != nil {
+		t.Fatal(err)
+	}
+	return string(content)
 }

@@ -169,24 +169,19 @@ func TestTheLimitOnTestsHoldsAcrossFiles(t *testing.T) {
 	}
 }
 
-func TestPublicReportsGiveTheirCounts(t *testing.T) {
-	dir := testenv.PublicData(t, "reports")
-	index, err := os.ReadFile(filepath.Join(dir, "index.tsv"))
-	if err != nil {
-		t.Fatal(err)
-	}
-	rows := strings.Split(strings.TrimSpace(string(index)), "\n")[1:]
-	if len(rows) == 0 {
-		t.Fatal("the index lists no report")
-	}
+// Each row has a file; how many tests passed, failed, skipped, were retried and timed out; and two notes.
+func TestReportsGiveTheirCounts(t *testing.T) {
+	rows := []string{"mixed.xml\t2\t1\t1\t0\t0\t\t", "mixed.trx\t2\t1\t1\t0\t0\t\t"}
+	rows = append(rows, strings.Split(strings.TrimSpace(testenv.PublicData(t, "reports", "index.tsv")), "\n")[1:]...)
 	for _, row := range rows {
 		cells := strings.Split(row, "\t")
 		t.Run(cells[0], func(t *testing.T) {
-			data, err := os.ReadFile(filepath.Join(dir, cells[0]))
-			if err != nil {
-				t.Fatal(err)
+			var report *Report
+			if _, own := mixed[cells[0]]; own {
+				report = read(t, fixture(t, cells[0]))
+			} else {
+				report = read(t, testenv.PublicData(t, "reports", cells[0]))
 			}
-			report := read(t, string(data))
 			report.FoldRetries(cells[2] == "0")
 			count, retried := map[string]int{}, 0
 			for _, test := range report.Tests {

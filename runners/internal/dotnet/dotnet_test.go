@@ -56,3 +56,11 @@ func TestDotnetFiltersKeepBracketsPaired(t *testing.T) {
 		t.Error(filter)
 	}
 }
+
+func TestTheListingMakesAFilterExact(t *testing.T) {
+	got := vstestFilter([]plan.Pattern{{Text: "N.A", Separator: "."}}, []string{"N.A.M", "Other.N.A.M", "N.A(1)", "N.B.M"})
+	const want = `(FullyQualifiedName=N.A|FullyQualifiedName~N.A.|FullyQualifiedName~N.A+|FullyQualifiedName=N.A\(1\))&FullyQualifiedName!=Other.N.A.M`
+	if got != want {
+		t.Errorf("got  %s\nwant %s", got, want)
+	}
+}
