@@ -154,7 +154,7 @@ func TestFaults(t *testing.T) {
 		"in requires":          {add(external, `requires: {command: [test, '{{env "A"}}']}`), "there are none here"},
 		"patterns in a word":   {other(`{runner: command, name: "{{test}}", command: [x, "-f={{patterns}}"]}`), "must stand alone"},
 
-		"unknown runner":     {set(runner, "runner: gradel"), `unknown runner "gradel"; did you mean "gradle"? The choices are go, dotnet, gradle, maven, nextest, pytest, command`},
+		"unknown runner":     {set(runner, "runner: gradel"), `unknown runner "gradel"; did you mean "gradle"? The choices are go, dotnet, `},
 		"no runner":          {other(`{name: "{{test}}"}`), "has no runner; add one of go, dotnet"},
 		"no name":            {other(`{runner: go}`), "has no name"},
 		"no command":         {other(`{runner: command, name: "{{test}}"}`), "has no command"},

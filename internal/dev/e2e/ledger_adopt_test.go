@@ -31,11 +31,13 @@ func ledgerMatrix(claimedRows int) string {
 	for i := range 23 {
 		row, first, rest := fmt.Sprint("Broker / Kind", i), "Unknown", "Unknown"
 		if i < claimedRows {
-			first, rest = "Deferred -> #4240 (sign-off: @maintainer)", "Fixed (#4240)"
+			first, rest = "Pass", "Fixed (#4240)"
 		}
 		switch i {
 		case 0:
 			row = "AWS / SnsStandard"
+		case 1:
+			first = strings.Replace(first, "Pass", "Deferred -> #4240 (sign-off: @maintainer)", 1)
 		case 8:
 			row, first = "GCP / Pull", "Unknown (known FR-2 gap)"
 		}
