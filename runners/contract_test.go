@@ -105,7 +105,7 @@ var contractCases = []struct {
 		result := c.run(t, c.tests("skips"))
 		result.want(t, "exit 0", c.Prefix, "skips skipped")
 		// A failure that TestNG sets aside for a retry is a skip too, but has its exception's name.
-		if reason := result.test(t, c.Prefix+"skips").Message; c.contractTool.Transport.Runner == "gradle" && reason != "not on this broker" {
+		if reason := result.test(t, c.Prefix+"skips").Message; c.Transport.Runner == "gradle" && reason != "not on this broker" {
 			t.Errorf("it was skipped as %q", reason)
 		}
 	}},
@@ -162,9 +162,9 @@ var contractCases = []struct {
 		}
 	}},
 	{"build error", func(t *testing.T, c contractRun) {
-		broken := contractProject(t, c.contractTool.Transport, c.Fixture, map[string]string{c.Source: "package suite; (((\n"})
+		broken := contractProject(t, c.Transport, c.Fixture, map[string]string{c.Source: "package suite; (((\n"})
 		err := broken.build(t)
-		if err == nil && c.contractTool.Transport.Runner == "pytest" { // which imports nothing before it runs
+		if err == nil && c.Transport.Runner == "pytest" { // which imports nothing before it runs
 			_, err = broken.try(t, c.tests("passes"))
 		}
 		if err == nil || !strings.Contains(err.Error(), filepath.Base(c.Source)) {
