@@ -15,8 +15,8 @@ import (
 	"github.com/confrun/confrun/internal/probe"
 )
 
-// RabbitMQ reports a disk or memory alarm in two ways, and either may be closed to confrun: to a
-// publisher, which needs a login, and in its log, which may go to a file.
+// RabbitMQ reports a disk or memory alarm in two ways, and confrun uses both since either may fail. It tells
+// a publisher, which needs a login, and it writes to its log, which may go to a file.
 
 const reconnectPause = 250 * time.Millisecond
 
@@ -51,15 +51,15 @@ func (l *alarmLog) check(ctx context.Context) error {
 }
 
 // raised names the first alarm since the stack became ready, even one that has cleared.
-func (l *alarmLog) raised(ctx context.Context, follow bool) string {
+func (l *alarmLog) raised(ctx context.Context, follow bool) error {
 	return alarmIn("the log of "+l.Name, l.find(ctx, kind.Window{From: l.clear, Follow: follow}, true))
 }
 
-// find gives an alarm that a part of the log sets and does not clear, or with first the first that it sets.
-func (l *alarmLog) find(ctx context.Context, window kind.Window, first bool) error {
+// find gives an alarm that is set in a part of the log. Unless evenIfCleared, it must still stand at the end.
+func (l *alarmLog) find(ctx context.Context, window kind.Window, evenIfCleared bool) error {
 	standing := map[string]string{} // the resource, by resource and node
 	_, _ = l.Scan(ctx, window, func(line []byte, complete bool) bool {
-		if !complete || !bytes.Contains(line, []byte("limit alarm")) { // far quicker than the pattern, on a flood
+		if !complete || !bytes.Contains(line, []byte("limit alarm")) { // far quicker than the pattern on a long log
 			return true
 		}
 		if found := alarmLine.FindStringSubmatch(string(line)); found != nil && found[2] == "set on" {
@@ -67,7 +67,7 @@ func (l *alarmLog) find(ctx context.Context, window kind.Window, first bool) err
 		} else if found != nil {
 			delete(standing, found[1]+found[3])
 		}
-		return !first || len(standing) == 0
+		return !evenIfCleared || len(standing) == 0
 	})
 	if len(standing) == 0 {
 		return nil
@@ -75,34 +75,34 @@ func (l *alarmLog) find(ctx context.Context, window kind.Window, first bool) err
 	return probe.Alarm("low on " + slices.Min(slices.Collect(maps.Values(standing))))
 }
 
-// alarmIn describes the answer of a check or a log if it is an alarm, and otherwise gives "".
-func alarmIn(source string, err error) string {
+// alarmIn describes the answer of a check or a log if it is an alarm, and otherwise gives nil.
+func alarmIn(source string, err error) error {
 	if !probe.Refusal(err).Alarm {
-		return ""
+		return nil
 	}
-	return fmt.Sprintf("%s: %v", source, err)
+	return fmt.Errorf("%s: %w", source, err)
 }
 
-func (s *Stack) loggedAlarm(ctx context.Context) string {
+func (s *Stack) loggedAlarm(ctx context.Context) error {
 	for _, log := range s.alarmLogs {
-		if alarm := log.raised(ctx, false); alarm != "" {
+		if alarm := log.raised(ctx, false); alarm != nil {
 			return alarm
 		}
 	}
-	return ""
+	return nil
 }
 
 func (s *Stack) amqpChecks() []kind.Check {
 	return slices.DeleteFunc(slices.Clone(s.checks), func(check kind.Check) bool { return check.Kind != "amqp" })
 }
 
-// followAlarms reports an alarm at once, before the tests that it blocks run into their budget. Each way is
-// taken up again when it ends, since tests may restart the broker or close its connections.
+// followAlarms reports an alarm at once, before the tests that it blocks run into their budget. It reopens
+// each log and connection that ends, since tests may restart the broker or close its connections.
 func (s *Stack) followAlarms(ctx context.Context, following *sync.WaitGroup) {
 	for _, log := range s.alarmLogs {
 		following.Go(func() {
-			for again := true; again; again = s.harmed.reason() == "" && wait.For(ctx, alarmPoll) {
-				s.harm(ctx, log.raised(ctx, true))
+			for again := true; again; again = s.harmed.Err() == nil && wait.For(ctx, alarmPoll) {
+				s.report(ctx, s.harmed, log.raised(ctx, true))
 			}
 		})
 	}
@@ -110,7 +110,7 @@ func (s *Stack) followAlarms(ctx context.Context, following *sync.WaitGroup) {
 		following.Go(func() {
 			err := probe.AwaitAlarm(ctx, check.Target)
 			for admitted := err != nil; admitted; err = probe.AwaitAlarm(ctx, check.Target) {
-				if s.harm(ctx, alarmIn(check.Name, err)); s.harmed.reason() != "" || !wait.For(ctx, reconnectPause) {
+				if s.report(ctx, s.harmed, alarmIn(check.Name, err)); s.harmed.Err() != nil || !wait.For(ctx, reconnectPause) {
 					return
 				}
 			}

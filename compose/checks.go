@@ -33,7 +33,7 @@ func (s *Stack) makeChecks() error {
 		}
 	}
 	if s.checks == nil && s.services != nil {
-		s.checks, _ = s.services.HealthChecks("") // it need not have any
+		s.checks, _ = s.services.HealthChecks("") // a stack without healthchecks is no error here
 	}
 	s.addAlarmChecks()
 	return nil
@@ -79,10 +79,10 @@ func (s *Stack) awaitLine(ctx context.Context, log kind.Log, pattern *regexp.Reg
 	switch {
 	case matched:
 		return nil
-	case log.Job && err == nil: // await itself notices the end of anything else
+	case log.Job && err == nil: // await notices by itself when a service or process ends
 		return probe.GiveUp("%s has ended, and %s%s", log.Name, noMatch, log.LastLines(ctx))
 	case err != nil && ctx.Err() == nil:
-		return probe.GiveUp("%s", cmp.Or(s.broker.Stopped(ctx), fmt.Sprintf("the log probe cannot read the log of %s: %v", log.Name, err)))
+		return probe.GiveUp("%w", cmp.Or(s.broker.Stopped(ctx), fmt.Errorf("the log probe cannot read the log of %s: %w", log.Name, err)))
 	}
 	return errors.New(noMatch)
 }

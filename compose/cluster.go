@@ -14,7 +14,8 @@ import (
 // formingGrace is how long a cluster that nothing is seen to work on may still be formed from outside.
 const formingGrace = 10 * time.Second
 
-// A wrapper that names the server only waits for it: whatever else it runs is a process of its own.
+// serverOrEnded matches the processes that cannot be forming a cluster. That includes a wrapper that names the
+// server, since anything else that it runs is a process of its own.
 var serverOrEnded = regexp.MustCompile(`(redis|valkey)-(server|sentinel)|<defunct>`)
 
 // untilFormed makes checks wait for a cluster while anything in the stack could be forming it, and then

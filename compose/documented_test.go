@@ -94,6 +94,14 @@ func TestALogProbeGivesUpWhenNoLineCanCome(t *testing.T) {
 	p.fails(p.host(Options{}), p.spec(`process: [sh, -c, "rm {{scratch}}/../log; exec sleep 600"], ready-timeout: 1h, ready: [{probe: log, line: never}]`), "cannot read the log")
 }
 
+// Docker 20.10 takes a container's start time after the start, so about one first line in three is older.
+func TestALogProbeSeesAContainersFirstLine(t *testing.T) {
+	t.Parallel()
+	p := newDockerProject(t, redisFile(`network_mode: none, scale: 8, init: true, entrypoint: [sh, -c, "echo first; exec sleep 600"]`))
+	const spec = `compose: [compose.yaml], ready-timeout: 40s, ready: [{probe: log, service: redis, line: first}]`
+	p.start(p.host(Options{}), p.spec(spec+", after-start: [{run: ['true']}, {restart: redis}]"))
+}
+
 func TestAFreshStackMayNotKeepDataOutsideItself(t *testing.T) {
 	t.Parallel()
 	p := newDockerProject(t, redisFile(anyPort+`, volumes: ["./data:/data"]`))
@@ -163,7 +171,7 @@ func TestEventsThatBreakOffLeaveMemoryUnknown(t *testing.T) {
 		w := watch(t, s)
 		equal(t, w.Harm(), "")
 		if cut.refuse.Store(replay); !replay {
-			eventually(t, "the stream breaks", func() bool { cut.closeAll(); return s.services.OutOfMemory(t.Context(), w.began) != "" })
+			eventually(t, "the stream breaks", func() bool { cut.closeAll(); return s.services.OutOfMemory(t.Context(), w.began) != nil })
 		}
 		contains(t, w.Harm(), "cannot tell whether a service ran out of memory")
 		must(t, s.Discard(t.Context()))

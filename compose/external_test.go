@@ -16,7 +16,7 @@ func TestOnlyARequirementThatWasCheckedAndIsAbsentBlocks(t *testing.T) {
 		{`requires: {command: [sh, -c, "echo please log in; exit 1"]}`, "exited with code 1\n  please log in", true, false},
 		{`requires: {env: [CONFRUN_UNSET]}, build: ["false"], process: ["false"]`, "requires CONFRUN_UNSET", true, false},
 		{`requires: {command: [sleep, "600"], timeout: 100ms}`, "no answer within 100ms", false, false},
-		{`requires: {command: [./absent]}`, "unchecked: cannot start ./absent", false, false},
+		{`requires: {command: [./absent]}`, "could not be checked: cannot start ./absent", false, false},
 		{`requires: {command: [sh, -c, "kill -9 $$"]}`, "was ended by SIGKILL", false, false},
 		{`requires: {env: [CONFRUN_SET], command: ["true"]}, ready-timeout: 100ms, ready: [{probe: redis, address: "127.0.0.1:@PORT"}]`, "not ready within", false, true},
 		{`ready: [{probe: redis, address: '{{env "CONFRUN_SET"}}'}]`, "needs host:port", false, true},
@@ -43,7 +43,7 @@ func TestARunningStackIsProbedAroundEachAttempt(t *testing.T) {
 		must(t, err)
 		equal(t, w.End(""), "")
 		if when != "during" {
-			s.unfollow()
+			s.stopFollowing()
 		}
 		w, err = s.Watch(t.Context())
 		must(t, err)

@@ -1,8 +1,8 @@
-// Package compose runs a stack through its life: take a turn, start, wait for readiness, watch, remove. A
+// Package compose starts a stack, waits until it is ready, watches it while tests run, and removes it. A
 // stack is made of compose files, or is a local process, or is already running.
 //
-// All that it starts is labelled and on record first, so that a later run can remove what a killed
-// one left. It never removes, or hands to the tests, anything that it did not start.
+// It labels and records all that it starts, so that a later run can remove what a killed one left. It
+// never removes, or gives to the tests, a container or process that it did not start.
 package compose
 
 import (
@@ -21,14 +21,14 @@ import (
 type Options struct {
 	Root      string // the folder that the plan's paths start from
 	StateDir  string // for process stacks' logs and scratch folders
-	Processes string // where child processes are noted, for Sweep
+	Processes string // the folder in which child processes are recorded for Sweep
 
 	Keep    bool // Release leaves a stack up for the next Start
 	Isolate bool // treat every compose stack as if it set Isolate
 
 	BuildTimeout time.Duration // for pulling and building; 10 minutes if 0
 
-	// Notify, if set, hears why a Start is waiting and what it replaced. Any goroutine may call it.
+	// Notify, if set, is told why a Start is waiting and what it replaced. Any goroutine may call it.
 	Notify func(stack, message string)
 }
 

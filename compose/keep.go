@@ -41,7 +41,7 @@ func (s *Stack) reuse(ctx context.Context, broker kind.Owned) (reused bool, err 
 			s.copy.Record = kept
 			if err = s.adopt(ctx, broker); err == nil && ctx.Err() == nil {
 				own.Delete()
-				kept.Kept = false // from now on, a kill leaves it to the next Sweep
+				kept.Kept = false // so that the next Sweep removes it if this run is killed
 				s.notify("reusing the kept stack")
 				return true, kept.Save()
 			}
@@ -66,7 +66,7 @@ func (s *Stack) adopt(ctx context.Context, broker kind.Owned) error {
 	if err := broker.Adopt(ctx); err != nil {
 		return err
 	}
-	if err := cmp.Or(s.makeChecks(), s.stopped(ctx)); err != nil {
+	if err := cmp.Or(s.makeChecks(), s.broker.Stopped(ctx)); err != nil {
 		return err
 	}
 	for _, check := range s.checks {
@@ -85,9 +85,7 @@ func (s *Stack) definition(broker kind.Owned) string {
 	spec, sum := s.copy.Spec, sha256.New()
 	settings, paths := broker.Definition()
 	fmt.Fprintf(sum, "%q %q %q %q\n", settings, spec.Jobs, spec.AfterStart, spec.Env)
-	for _, name := range slices.Sorted(maps.Keys(spec.Env)) {
-		fmt.Fprintf(sum, "%q\n", kind.ForAnyCopy([]string{spec.Env[name]}))
-	}
+	fmt.Fprintf(sum, "%q\n", kind.ForAnyCopy(slices.Sorted(maps.Values(spec.Env))))
 	for _, step := range spec.AfterStart {
 		fmt.Fprintf(sum, "%q\n", kind.ForAnyCopy(step.Run))
 	}

@@ -230,7 +230,7 @@ func (p *project) wantNoFilesLeft() {
 // abandon leaves a stack as a killed confrun would: up, on record, and with no turn.
 func abandon(s *Stack) {
 	s.leaveOnce.Do(func() {
-		s.unfollow()
+		s.stopFollowing()
 		s.copy.Record.Lock.Release()
 		s.copy.Locks.Release()
 	})

@@ -64,7 +64,7 @@ func TestAProcessThatDiesIsALoss(t *testing.T) {
 		w, err := s.Watch(t.Context())
 		must(t, err)
 		if !followed {
-			s.unfollow()
+			s.stopFollowing()
 		}
 		if say(t, s, "DIE"); followed {
 			<-w.Lost()

@@ -1,7 +1,6 @@
 package compose
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -16,7 +15,8 @@ import (
 )
 
 const (
-	// slowPoll is the quickest that a command, or a broker that already answers, is asked again.
+	// slowPoll is the pause between questions that cost more than a connection: a command, a broker that already
+	// answers, and whether a service has stopped.
 	slowPoll = 100 * time.Millisecond
 	// alarmPoll is slower still, since RabbitMQ keeps each blocked connection until the alarm clears.
 	alarmPoll = time.Second
@@ -46,7 +46,7 @@ func (s *Stack) becomeReady(ctx context.Context) error {
 	if err := settle(ctx, func(more []kind.Check) error { return s.await(ctx, slices.Concat(more, s.untilFormed(s.checks))) }); err != nil {
 		return err
 	}
-	return s.stopped(ctx)
+	return s.broker.Stopped(ctx)
 }
 
 func (s *Stack) takeStep(ctx context.Context, step plan.Step, later []plan.Step) error {
@@ -96,31 +96,28 @@ func (s *Stack) await(ctx context.Context, checks []kind.Check) error {
 	defer polling.Wait()
 	pollCtx, stop := context.WithCancel(ctx)
 	defer stop()
-	type outcome struct {
-		check kind.Check
-		err   error
-	}
-	outcomes := make(chan outcome, len(checks))
+	failures := make(chan error, len(checks))
 	for _, check := range checks {
-		polling.Go(func() { outcomes <- outcome{check, poll(pollCtx, check)} })
+		polling.Go(func() { failures <- s.poll(pollCtx, check) })
 	}
-	for open, alive := len(checks), time.Tick(kind.AlivePoll); open > 0; {
+	for open, alive := len(checks), time.Tick(slowPoll); open > 0; {
 		select {
 		case <-alive:
-			if err := s.stopped(ctx); err != nil && ctx.Err() == nil {
+			if err := s.broker.Stopped(ctx); err != nil && ctx.Err() == nil {
 				return err
 			}
-		case done := <-outcomes:
-			if open--; done.err != nil {
-				return s.explain(ctx, done.check, done.err)
+		case err := <-failures:
+			if open--; err != nil {
+				return err
 			}
 		}
 	}
 	return nil
 }
 
-// poll gives nil once the check passes, or else the last reason that was not the context's end.
-func poll(ctx context.Context, check kind.Check) (reason error) {
+// poll repeats a check until it passes, fails for good or runs out of time.
+func (s *Stack) poll(ctx context.Context, check kind.Check) error {
+	var reason error // the last failure that the context's end did not cause
 	for began := time.Now(); ; {
 		err := check.Run(ctx)
 		if _, permanent := errors.AsType[probe.Permanent](err); err == nil || permanent && ctx.Err() == nil {
@@ -136,28 +133,21 @@ func poll(ctx context.Context, check kind.Check) (reason error) {
 			pause = max(pause, slowPoll)
 		}
 		if !wait.For(ctx, pause) {
-			return reason
+			return s.explainDeadline(ctx, check, reason)
 		}
 	}
 }
 
-func (s *Stack) explain(ctx context.Context, failed kind.Check, err error) error {
+func (s *Stack) explainDeadline(ctx context.Context, failed kind.Check, err error) error {
 	if !errors.Is(ctx.Err(), context.DeadlineExceeded) {
-		return cmp.Or(ctx.Err(), err)
+		return ctx.Err()
 	}
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 10*time.Second)
 	defer cancel()
-	if err := s.stopped(ctx); err != nil {
+	if err := s.broker.Stopped(ctx); err != nil {
 		return err
 	}
 	return fmt.Errorf("not ready within %s (ready-timeout): %s: %w%s", s.copy.ReadyTimeout(), failed.Name, err, s.lastLines(ctx, failed.Service))
-}
-
-func (s *Stack) stopped(ctx context.Context) error {
-	if loss := s.broker.Stopped(ctx); loss != "" {
-		return errors.New(loss)
-	}
-	return nil
 }
 
 // lastLines gives the end of a service's log, or for "" that of the only service.

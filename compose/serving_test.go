@@ -138,7 +138,7 @@ func TestJetStreamNeedsAMetaLeader(t *testing.T) {
 	p := newDockerProject(t, map[string]string{"compose.yaml": "services:" + node("a") + node("b")})
 	const spec = `compose: [compose.yaml], env: {URL: 'nats://me:hunter2@{{address "a" 4222}}'}, `
 	s := p.start(p.host(Options{}), p.spec(spec+`ready: [{probe: nats, service: a}]`))
-	s.unfollow()
+	s.stopFollowing()
 	docker(t, "kill", value(t, s, `{{container "b"}}`))
 	refuses(t, s, "no meta leader")
 }
@@ -175,7 +175,7 @@ func TestARabbitMQAlarm(t *testing.T) {
 		contains(t, w.End(""), "alarm (low on disk)")
 		contains(t, w.Harm(), "alarm (low on disk)")
 	}
-	contains(t, logOnly.loggedAlarm(t.Context()), "alarm (low on disk)")
+	contains(t, fmt.Sprint(logOnly.loggedAlarm(t.Context())), "alarm (low on disk)")
 	must(t, noLog.Discard(t.Context()))
 	must(t, logOnly.alarmLogs[0].check(t.Context()))
 
@@ -197,7 +197,7 @@ func TestALoggedAlarmDelaysReadinessAndEndsAnAttempt(t *testing.T) {
 	p.write(map[string]string{"said": both})
 	spec.ReadyTimeout = 0
 	s := p.start(p.host(Options{}), spec)
-	s.unfollow() // End must not depend on the line having been followed
+	s.stopFollowing() // End must not depend on the line having been followed
 	equal(t, watch(t, s).End(""), "")
 	w := watch(t, s)
 	log, err := os.OpenFile(filepath.Join(s.copy.Record.Dir, "log"), os.O_APPEND|os.O_WRONLY, 0)

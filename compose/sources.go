@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/confrun/confrun/compose/internal/model"
+	"github.com/confrun/confrun/internal/sys/files"
 	"github.com/confrun/confrun/plan"
 )
 
@@ -38,7 +39,7 @@ func SourceFiles(root string, stack *plan.Stack) []string {
 // commandFiles lists a process's own dir, and the scripts, settings and Go packages that a stack's commands
 // name on this machine.
 func commandFiles(root string, stack *plan.Stack) (paths []string) {
-	if dir := model.Resolve(root, stack.Dir); len(stack.Process) > 0 && dir != root {
+	if dir := files.Resolve(root, stack.Dir); len(stack.Process) > 0 && dir != root {
 		paths = append(paths, dir)
 	}
 	commands := [][]string{stack.Process, stack.Build, stack.Requires.Command}
@@ -51,8 +52,8 @@ func commandFiles(root string, stack *plan.Stack) (paths []string) {
 		}
 	}
 	for _, word := range slices.Concat(commands...) {
-		path := model.Resolve(model.Resolve(root, stack.Dir), word)
-		if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() && (slices.Contains(settingsAndScripts, filepath.Ext(word)) || isScript(path)) {
+		path := files.Resolve(files.Resolve(root, stack.Dir), word)
+		if files.IsRegular(path) && (slices.Contains(settingsAndScripts, filepath.Ext(word)) || isScript(path)) {
 			paths = append(paths, path)
 		} else if code, _ := fs.Glob(os.DirFS(path), "*.go"); len(code) > 0 && strings.HasPrefix(word, "./") && path != root {
 			paths = append(paths, path)
@@ -63,12 +64,6 @@ func commandFiles(root string, stack *plan.Stack) (paths []string) {
 
 // isScript tells a script from a program that a build wrote, which is no source.
 func isScript(path string) bool {
-	file, err := os.Open(path)
-	if err != nil {
-		return false
-	}
-	defer file.Close()
-	var start [2]byte
-	_, _ = file.Read(start[:])
-	return string(start[:]) == "#!"
+	start, _ := files.Head(path, 2)
+	return string(start) == "#!"
 }

@@ -9,6 +9,7 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"github.com/confrun/confrun/compose/internal/containers"
 	"github.com/confrun/confrun/compose/internal/kind"
 	"github.com/confrun/confrun/logs"
 )
@@ -20,18 +21,18 @@ type Stack struct {
 	host     *Host
 	copy     *kind.Copy
 	broker   kind.Broker
-	services kind.Services // nil unless the broker is made of containers
+	services *containers.Project // nil unless the broker is made of containers
 
 	checks    []kind.Check
 	alarmLogs []*alarmLog
 
-	lost   *latch
-	harmed *latch // a loss that no restart explains
+	lost   latch
+	harmed latch // the parent of lost, for a loss that no restart by a test explains
 	// leftToTests says that the tests were given a cluster that nobody had formed.
 	leftToTests, formedByTests atomic.Bool
 
-	unfollow  func()
-	leaveOnce sync.Once
+	stopFollowing func()
+	leaveOnce     sync.Once
 }
 
 // Env gives the stack's variables and then extra ones, expanded, as NAME=value.
@@ -65,12 +66,12 @@ func (s *Stack) Discard(ctx context.Context) error { return s.leave(ctx, false) 
 func (s *Stack) leave(ctx context.Context, keep bool) (err error) {
 	s.leaveOnce.Do(func() {
 		defer s.copy.Locks.Release()
-		s.unfollow()
+		s.stopFollowing()
 		if s.isExternal() {
 			return
 		}
 		record := s.copy.Record
-		if keep && s.lost.reason() == "" {
+		if keep && s.lost.Err() == nil {
 			if err = record.Keep(); err == nil {
 				return
 			}

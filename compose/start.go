@@ -35,11 +35,13 @@ func (e *StartError) Error() string { return e.message }
 // Unwrap gives the context's error if the start was cancelled.
 func (e *StartError) Unwrap() error { return e.cause }
 
-// Start checks a stack's requirements, waits for its turn at what it cannot share, starts it or takes
-// over a kept copy, and returns when it is ready. Each call gives a copy of its own, or waits until
+// Start checks a stack's requirements, locks the ports and names that it cannot share, starts it or
+// takes over a kept copy, and returns when it is ready. Each call gives a copy of its own, or waits until
 // the earlier one is released. On an error, which is a *StartError, nothing is left.
 func (h *Host) Start(ctx context.Context, spec *plan.Stack) (*Stack, error) {
-	s := &Stack{host: h, lost: newLatch(), harmed: newLatch(), unfollow: func() {}}
+	s := &Stack{host: h, stopFollowing: func() {}}
+	s.harmed.Context, s.harmed.set = context.WithCancelCause(context.Background())
+	s.lost.Context, s.lost.set = context.WithCancelCause(s.harmed)
 	s.copy = &kind.Copy{Spec: spec, Store: h.store, Processes: h.options.Processes, BuildTimeout: h.options.BuildTimeout, Notify: s.notify}
 	absent, err := s.checkRequires(ctx)
 	failure := &StartError{Stack: spec.Name, Blocked: absent, PastRequires: err == nil}
@@ -80,12 +82,12 @@ func (s *Stack) checkRequires(ctx context.Context) (absent bool, err error) {
 	case ran && !exit.Cancelled && exit.Signal == "" && exit.Code != 124 && (exit.Code <= 128 || exit.Code > 192):
 		return true, fmt.Errorf("it requires a command that fails here: %w", err)
 	case ctx.Err() != nil:
-		return false, fmt.Errorf("its requirement is unchecked, since `%s` gave no answer within %s: run it again, or raise requires.timeout", strings.Join(requires.Command, " "), timeout)
+		return false, fmt.Errorf("its requirement could not be checked, since `%s` gave no answer within %s: run it again, or raise requires.timeout", strings.Join(requires.Command, " "), timeout)
 	}
-	return false, fmt.Errorf("its requirement is unchecked: %w", err)
+	return false, fmt.Errorf("its requirement could not be checked: %w", err)
 }
 
-// newBroker is the one place that knows the kinds of stack.
+// newBroker chooses the kind of stack.
 func (h *Host) newBroker(ctx context.Context, base *kind.Copy) (kind.Broker, error) {
 	switch {
 	case base.Spec.NeedsDocker():
@@ -100,7 +102,7 @@ func (s *Stack) start(ctx context.Context) (err error) {
 	if s.broker, err = s.host.newBroker(ctx, s.copy); err != nil {
 		return err
 	}
-	s.services, _ = s.broker.(kind.Services)
+	s.services, _ = s.broker.(*containers.Project)
 	resources, err := s.broker.Resources()
 	if err != nil {
 		return err
@@ -129,7 +131,7 @@ func (s *Stack) reuseOrStart(ctx context.Context, broker kind.Owned, resources [
 	if reused, err := s.reuse(ctx, broker); reused || err != nil {
 		return reused, err
 	}
-	// An idle stack of this project gives way.
+	// An idle stack of this project is removed if it holds a resource that this one needs.
 	others, _ := store.Records()
 	for _, other := range others {
 		held := slices.IndexFunc(other.Holds, func(resource string) bool { return slices.Contains(resources, resource) })

@@ -65,7 +65,8 @@ func (h *Host) sweepOne(ctx context.Context, r *state.Record, includeKept bool) 
 	return "stack " + r.Stack, nil
 }
 
-// inReach keeps an engine that is off, or is no longer the chosen one, from failing every run.
+// inReach is false for a stack whose engine is off, or is no longer the chosen one. Trying to remove that
+// stack would fail every run.
 func (h *Host) inReach(ctx context.Context, r *state.Record) bool {
 	if r.Endpoint == nil {
 		return true
@@ -75,7 +76,7 @@ func (h *Host) inReach(ctx context.Context, r *state.Record) bool {
 }
 
 func (h *Host) withUnrecorded(ctx context.Context, client *engine.Client, records []*state.Record) ([]*state.Record, error) {
-	resources, err := client.List(ctx, []string{engine.Containers, engine.Networks, engine.Volumes}, engine.LabelProject+"="+h.store.Project, engine.LabelCopy)
+	resources, err := client.ListAll(ctx, []string{engine.Containers, engine.Networks, engine.Volumes}, engine.LabelProject+"="+h.store.Project, engine.LabelCopy)
 	for _, resource := range resources {
 		if name := resource.Labels[engine.LabelCopy]; !slices.ContainsFunc(records, func(r *state.Record) bool { return r.Name == name }) {
 			records = append(records, h.store.NewRecord(name, resource.Labels[engine.LabelStack], &client.Endpoint))
@@ -85,9 +86,9 @@ func (h *Host) withUnrecorded(ctx context.Context, client *engine.Client, record
 }
 
 func (h *Host) removeImages(ctx context.Context, client *engine.Client) (removed []string) {
-	images, _ := client.List(ctx, []string{engine.Images}, engine.LabelImage+"="+h.store.Project)
+	images, _ := client.List(ctx, engine.Images, engine.LabelImage+"="+h.store.Project)
 	for _, image := range images {
-		// One that something else has come to use stays.
+		// The engine refuses to remove an image that something else now uses.
 		if client.Remove(ctx, image) == nil && image.Name != "" {
 			removed = append(removed, "image "+image.Name)
 		}

@@ -220,8 +220,8 @@ volumes: {data: {}}
 			ended := make(chan error)
 			go func() { _, err := h.Start(ctx, spec); ended <- err }()
 			eventually(t, "it has begun", func() bool {
-				begun, _ := client.List(ctx, []string{engine.Networks, engine.Volumes}, engine.LabelRoot+"="+p.dir)
-				listed, _ := client.Containers(ctx, engine.LabelRoot+"="+p.dir)
+				begun, _ := client.ListAll(ctx, []string{engine.Networks, engine.Volumes}, engine.LabelRoot+"="+p.dir)
+				listed, _ := client.List(ctx, engine.Containers, engine.LabelRoot+"="+p.dir)
 				running := 0
 				for _, container := range listed {
 					if state, _ := client.State(ctx, container.ID); state.Status == "running" {

@@ -39,34 +39,32 @@ func (s *Stack) Watch(ctx context.Context) (*Watch, error) {
 	}
 	if s.isExternal() {
 		w.ask(s.lost, s.reprobe)
-		w.ask(s.lost, func(ctx context.Context) string { return s.refusal(ctx, s.leftToTests.Load()) })
+		w.ask(s.lost, func(ctx context.Context) error { return s.refusal(ctx, s.leftToTests.Load()) })
 	}
-	if loss := w.ask(s.lost, s.broker.Stopped); loss != "" {
-		return nil, errors.New(loss)
-	}
-	if ctx.Err() != nil {
-		return nil, ctx.Err()
+	w.ask(s.lost, s.broker.Stopped)
+	if err := cmp.Or(context.Cause(s.lost), ctx.Err()); err != nil {
+		return nil, err
 	}
 	return w, nil
 }
 
-// ask looks for a loss unless the latch has one already, and gives what the latch has afterwards.
-func (w *Watch) ask(l *latch, find func(context.Context) string) string {
-	if l.reason() == "" && w.ctx.Err() == nil {
+// ask records the loss that find gives, unless the latch already has one. It gives the latch's loss, or "".
+func (w *Watch) ask(l latch, find func(context.Context) error) string {
+	if l.Err() == nil && w.ctx.Err() == nil {
 		ctx, cancel := context.WithTimeout(w.ctx, watchTimeout)
 		defer cancel()
-		w.stack.note(w.ctx, find(ctx), l, w.stack.lost)
+		w.stack.report(w.ctx, l, find(ctx))
 	}
 	return l.reason()
 }
 
 // Lost is closed for good when a service dies, restarts, is paused, runs out of memory or raises an alarm.
-func (w *Watch) Lost() <-chan struct{} { return w.stack.lost.set }
+func (w *Watch) Lost() <-chan struct{} { return w.stack.lost.Done() }
 
 // Harmed is Lost for tests that restart their broker: it is closed only for lack of memory or an alarm.
-func (w *Watch) Harmed() <-chan struct{} { return w.stack.harmed.set }
+func (w *Watch) Harmed() <-chan struct{} { return w.stack.harmed.Done() }
 
-// End says how the stack was lost, or gives "" if it is whole. It writes what the broker logged during
+// End says how the stack was lost, or gives "" if it was not. It writes what the broker logged during
 // the attempt to a file, unless the path is "" or the stack was already running.
 func (w *Watch) End(brokerLogPath string) (loss string) {
 	s := w.stack
@@ -77,12 +75,16 @@ func (w *Watch) End(brokerLogPath string) (loss string) {
 	if !s.isExternal() && brokerLogPath != "" {
 		saving.Go(func() { w.saveLogs(ctx, brokerLogPath) })
 	}
-	// Tests fail from a death sooner than word of it comes, and that failure must not be theirs.
-	if w.ask(s.lost, s.reprobe) == "" {
-		s.lose(context.Background(), s.broker.Audit(ctx, s.checks)) // even after a cancel, or a lost stack could be kept
+	// Tests can fail from a broker's death before the engine reports it, and must not be blamed for that.
+	audit := s.broker.Stopped
+	if s.services != nil {
+		audit = func(ctx context.Context) error { return s.services.Audit(ctx, s.checks) }
 	}
-	if s.lost.reason() == "" {
-		s.harm(context.Background(), s.loggedAlarm(ctx))
+	if w.ask(s.lost, s.reprobe) == "" {
+		s.report(context.Background(), s.lost, audit(ctx)) // even after a cancel, or a lost stack could be kept
+	}
+	if s.lost.Err() == nil {
+		s.report(context.Background(), s.harmed, s.loggedAlarm(ctx))
 	}
 	return s.lost.reason()
 }
@@ -93,15 +95,15 @@ func (w *Watch) End(brokerLogPath string) (loss string) {
 func (w *Watch) Confirm() (loss string) {
 	s := w.stack
 	for _, check := range s.checks {
-		w.ask(s.lost, func(ctx context.Context) string {
+		w.ask(s.lost, func(ctx context.Context) error {
 			if check.Confirm == nil || s.isExternal() || check.Confirm(ctx) == nil {
-				return ""
+				return nil
 			}
-			return s.silence(ctx, check, check.Confirm(ctx)) // a busy broker may miss one
+			return s.notAnswering(ctx, check, check.Confirm(ctx)) // a busy broker may miss one
 		})
 	}
 	// Tests that formed their cluster may have taken it apart again.
-	return w.ask(s.lost, func(ctx context.Context) string { return s.refusal(ctx, s.formedByTests.Load()) })
+	return w.ask(s.lost, func(ctx context.Context) error { return s.refusal(ctx, s.formedByTests.Load()) })
 }
 
 // Harm is for after End, when tests may restart their broker. It gives the losses that no restart
@@ -110,7 +112,7 @@ func (w *Watch) Harm() (loss string) {
 	s := w.stack
 	w.ask(s.harmed, s.loggedAlarm)
 	for _, check := range s.amqpChecks() {
-		w.ask(s.harmed, func(ctx context.Context) string { return alarmIn(check.Name, check.Run(ctx)) })
+		w.ask(s.harmed, func(ctx context.Context) error { return alarmIn(check.Name, check.Run(ctx)) })
 	}
 	return cmp.Or(s.harmed.reason(), w.OutOfMemory())
 }
@@ -122,7 +124,7 @@ func (w *Watch) OutOfMemory() (loss string) {
 	if s.services == nil {
 		return ""
 	}
-	return w.ask(s.harmed, func(ctx context.Context) string { return s.services.OutOfMemory(ctx, w.began) })
+	return w.ask(s.harmed, func(ctx context.Context) error { return s.services.OutOfMemory(ctx, w.began) })
 }
 
 func (w *Watch) saveLogs(ctx context.Context, path string) {
@@ -147,16 +149,16 @@ func (w *Watch) saveLogs(ctx context.Context, path string) {
 
 // reprobe repeats the checks that a dead broker fails. For a stack that is already running they are
 // all there is to go by, so each of its checks is repeated.
-func (s *Stack) reprobe(ctx context.Context) string {
+func (s *Stack) reprobe(ctx context.Context) error {
 	for _, check := range s.checks {
 		if !check.Quick && !s.isExternal() {
 			continue
 		}
 		err := check.Run(ctx)
-		if errors.Is(err, probe.ErrSilent) && s.broker.Stopped(ctx) == "" {
+		if errors.Is(err, probe.ErrSilent) && s.broker.Stopped(ctx) == nil {
 			err = check.Run(ctx)
 		}
-		if alarm := alarmIn(check.Name, err); alarm != "" {
+		if alarm := alarmIn(check.Name, err); alarm != nil {
 			return alarm
 		}
 		// Tests that passed may leave a broker as they like, so only Confirm asks that it still serves.
@@ -164,79 +166,64 @@ func (s *Stack) reprobe(ctx context.Context) string {
 			continue
 		}
 		if !s.isExternal() {
-			if loss := kind.AwaitStopped(ctx, s.broker, noticeTime); loss != "" {
+			if loss := kind.AwaitStopped(ctx, s.broker, noticeTime); loss != nil {
 				return loss
 			}
 		}
-		return s.silence(ctx, check, err)
+		return s.notAnswering(ctx, check, err)
 	}
-	return ""
+	return nil
 }
 
 // refusal names a broker that answers and would not do a test's work.
-func (s *Stack) refusal(ctx context.Context, mayBeUnformed bool) string {
+func (s *Stack) refusal(ctx context.Context, mayBeUnformed bool) error {
 	for _, check := range s.checks {
 		if !check.Quick {
 			continue
 		}
 		if refusal, refuses := errors.AsType[probe.NotServing](check.Run(ctx)); refuses && (!refusal.Unformed || !mayBeUnformed) {
-			return fmt.Sprintf("the broker does not serve: %s: %v", check.Name, refusal)
+			return fmt.Errorf("the broker does not serve: %s: %w", check.Name, refusal)
 		}
 	}
-	return ""
+	return nil
 }
 
-// silence describes a check's failure, or gives "" for none.
-func (s *Stack) silence(ctx context.Context, check kind.Check, err error) string {
+// notAnswering describes a check's failure, or gives nil for none.
+func (s *Stack) notAnswering(ctx context.Context, check kind.Check, err error) error {
 	if err == nil {
-		return ""
+		return nil
 	}
-	return fmt.Sprintf("the broker stopped answering: %s: %v%s", check.Name, err, s.lastLines(ctx, check.Service))
+	return fmt.Errorf("the broker stopped answering: %s: %w%s", check.Name, err, s.lastLines(ctx, check.Service))
 }
 
 func (s *Stack) startFollowing(ctx context.Context) {
 	ctx, cancel := context.WithCancel(context.WithoutCancel(ctx))
 	var following sync.WaitGroup
-	s.unfollow = func() { cancel(); following.Wait() }
+	s.stopFollowing = func() { cancel(); following.Wait() }
 	following.Go(func() {
-		s.broker.Follow(ctx, s.checks, func(loss string) { s.lose(ctx, loss) }, func(loss string) { s.harm(ctx, loss) })
+		s.broker.Follow(ctx, s.checks, func(loss error) { s.report(ctx, s.lost, loss) }, func(loss error) { s.report(ctx, s.harmed, loss) })
 	})
 	following.Go(func() { s.followForming(ctx) })
 	s.followAlarms(ctx, &following)
 }
 
-func (s *Stack) lose(ctx context.Context, loss string) { s.note(ctx, loss, s.lost) }
-
-// harm notes a loss that counts even where tests restart their broker.
-func (s *Stack) harm(ctx context.Context, loss string) { s.note(ctx, loss, s.harmed, s.lost) }
-
-// note keeps the first loss. What was seen under a context that has ended shows nothing.
-func (s *Stack) note(ctx context.Context, loss string, latches ...*latch) {
-	if loss == "" || ctx.Err() != nil {
-		return
-	}
-	for _, l := range latches {
-		l.once.Do(func() {
-			l.text = s.sanitise(fmt.Sprintf("stack %s: %s", s.copy.Spec.Name, loss))
-			close(l.set)
-		})
+// report sets a latch, unless the loss is nil. It ignores what was seen under a context that has ended, since
+// the cancellation may have caused it.
+func (s *Stack) report(ctx context.Context, l latch, loss error) {
+	if loss != nil && ctx.Err() == nil {
+		l.set(errors.New(s.sanitise(fmt.Sprintf("stack %s: %v", s.copy.Spec.Name, loss))))
 	}
 }
 
-// latch keeps the first reason that it is given.
+// latch keeps the first loss that it or its parent is given, as the cause of its context.
 type latch struct {
-	set  chan struct{}
-	text string // written before set is closed
-	once sync.Once
+	context.Context
+	set context.CancelCauseFunc
 }
 
-func newLatch() *latch { return &latch{set: make(chan struct{})} }
-
-func (l *latch) reason() string {
-	select {
-	case <-l.set:
-		return l.text
-	default:
-		return ""
+func (l latch) reason() string {
+	if loss := context.Cause(l); loss != nil {
+		return loss.Error()
 	}
+	return ""
 }

@@ -37,7 +37,7 @@ func TestEndFindsEachKindOfLoss(t *testing.T) {
 			t.Parallel()
 			p := newDockerProject(t, redisFile(anyPort+test.more))
 			s := p.start(p.host(Options{Keep: true}), p.spec(test.spec))
-			s.unfollow() // End must not depend on an event having arrived
+			s.stopFollowing() // End must not depend on an event having arrived
 			w, err := s.Watch(t.Context())
 			must(t, err)
 			test.harm(t, s, value(t, s, `{{container "redis"}}`))
@@ -81,7 +81,7 @@ func TestALossIsToldAtOnceAndBetweenAttempts(t *testing.T) {
 	contains(t, w.End(""), "stack broker: service redis was paused")
 
 	s = p.start(p.host(Options{}), p.spec(redisSpec))
-	s.unfollow()
+	s.stopFollowing()
 	address := value(t, s, `{{address "redis" 6379}}`)
 	docker(t, "restart", "-t", "0", value(t, s, `{{container "redis"}}`))
 	if _, err := s.Watch(t.Context()); err == nil || !strings.Contains(err.Error(), "was restarted") {

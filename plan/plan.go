@@ -5,9 +5,10 @@
 package plan
 
 import (
-	"path/filepath"
 	"regexp"
 	"time"
+
+	"github.com/confrun/confrun/internal/sys/files"
 )
 
 // EvidenceSuffix ends the name of every evidence file.
@@ -35,12 +36,7 @@ type Plan struct {
 }
 
 // Path makes one of the plan's paths absolute.
-func (p *Plan) Path(relative string) string {
-	if filepath.IsAbs(relative) {
-		return relative
-	}
-	return filepath.Join(p.Root, filepath.FromSlash(relative))
-}
+func (p *Plan) Path(relative string) string { return files.Resolve(p.Root, relative) }
 
 // Policy holds a project's own rules for its ledger.
 type Policy struct {

@@ -43,7 +43,7 @@ const publishInterval = 100 * time.Millisecond
 // errRefused is a broker that answers, and lets the probe go no further.
 var errRefused = errors.New("the broker refused the probe")
 
-// Alarm is the NotServing of a broker that blocks publishers for a reason.
+// Alarm makes the NotServing error of a broker that blocks publishers, with the broker's own reason.
 func Alarm(reason string) error {
 	return NotServing{error: fmt.Errorf("the broker raised an alarm (%.100s), which blocks every publisher", reason), Alarm: true}
 }
@@ -84,8 +84,7 @@ func unlessRefused(err error) error {
 // amqpOpen logs in and opens channel 1.
 func amqpOpen(conn io.ReadWriter, target Target) error {
 	login := target.Login
-	if login == nil && target.Service != nil { // the account that the official image makes
-		env := target.Service.Env
+	if env := target.Env; login == nil && env != nil { // the account that the official image makes
 		login = &Login{cmp.Or(env["RABBITMQ_DEFAULT_USER"], "guest"), cmp.Or(env["RABBITMQ_DEFAULT_PASS"], "guest"), env["RABBITMQ_DEFAULT_VHOST"]}
 	}
 	head, err := exchange(conn, "AMQP\x00\x00\x09\x01", 7)

@@ -8,69 +8,48 @@ import (
 	"io"
 	"net"
 	"slices"
-	"strconv"
 	"strings"
+
+	"github.com/twmb/franz-go/pkg/kmsg"
 )
 
-// Every Kafka from 0.11 to 4 takes these versions, so none has to be negotiated.
-const (
-	metadataV4        = "\x00\x03\x00\x04"
-	findCoordinatorV1 = "\x00\x0a\x00\x01"
-
-	groupAuthorisationFailed = 30
-)
+const groupAuthorisationFailed = 30
 
 func kafka(ctx context.Context, conn net.Conn, target Target) error {
-	metadata, err := kafkaCall(conn, metadataV4, "\x00\x00\x00\x01\x00\x12__consumer_offsets\x00") // one topic, not to be created
-	if err != nil {
+	// Every Kafka from 0.11 to 4 takes these versions of the requests, so none has to be negotiated.
+	metadata, coordinator := &kmsg.MetadataResponse{Version: 4}, &kmsg.FindCoordinatorResponse{Version: 1}
+	offsets := []kmsg.MetadataRequestTopic{{Topic: new("__consumer_offsets")}}
+	if err := kafkaCall(conn, &kmsg.MetadataRequest{Version: metadata.Version, Topics: offsets}, metadata); err != nil {
 		return err
 	}
-	var brokers []string
-	metadata.take(4) // throttle time
-	for n := metadata.int(4); n > 0 && !metadata.short; n-- {
-		metadata.take(4) // node id
-		brokers = append(brokers, net.JoinHostPort(metadata.string(), strconv.Itoa(metadata.int(4))))
-		metadata.string() // rack
-	}
-	if metadata.short {
-		return errors.New("its metadata is cut short")
-	}
-	if len(brokers) == 0 {
+	if len(metadata.Brokers) == 0 {
 		return errors.New("its metadata lists no broker yet")
 	}
-	for _, broker := range brokers {
-		if err := checkAdvertised(ctx, broker, target); err != nil {
+	for _, broker := range metadata.Brokers {
+		if err := checkAdvertised(ctx, net.JoinHostPort(broker.Host, fmt.Sprint(broker.Port)), target); err != nil {
 			return err
 		}
 	}
-	coordinator, err := kafkaCall(conn, findCoordinatorV1, "\x00\x07confrun\x00")
-	if err != nil {
+	if err := kafkaCall(conn, &kmsg.FindCoordinatorRequest{Version: coordinator.Version, CoordinatorKey: "confrun"}, coordinator); err != nil {
 		return err
 	}
-	coordinator.take(4) // throttle time
-	if code := coordinator.int(2); coordinator.short || code != 0 && code != groupAuthorisationFailed {
-		return fmt.Errorf("it has no group coordinator (error %d); with %d broker(s), offsets.topic.replication.factor must be no higher than that", code, len(brokers))
+	if code := coordinator.ErrorCode; code != 0 && code != groupAuthorisationFailed {
+		return fmt.Errorf("it has no group coordinator (error %d); with %d broker(s), offsets.topic.replication.factor must be no higher than that", code, len(metadata.Brokers))
 	}
 	return checkLeaders(metadata)
 }
 
-// checkLeaders reads the metadata that follows the brokers. The probe's own group shows only one of the
-// partitions that the tests' groups are spread over.
-func checkLeaders(metadata *kafkaReader) error {
-	metadata.string() // cluster id
-	if metadata.int(4) < 0 {
+// checkLeaders looks at every partition of the offsets topic. The probe's own group uses only one of them,
+// while the tests' groups are spread over all.
+func checkLeaders(metadata *kmsg.MetadataResponse) error {
+	if metadata.ControllerID < 0 {
 		return notServing("its cluster has no controller")
 	}
-	metadata.take(4 + 2) // the count of topics, and the error of the only one
-	topic := metadata.string()
-	metadata.take(1) // whether it is internal
-	for n := metadata.int(4); n > 0 && !metadata.short; n-- {
-		metadata.take(2) // error
-		if partition, leader := metadata.int(4), metadata.int(4); leader < 0 {
-			return notServing("partition %d of %s has no leader", partition, topic)
-		}
-		for range 2 { // the replicas, and those in sync
-			metadata.take(4 * min(max(metadata.int(4), 0), len(metadata.rest)))
+	for _, topic := range metadata.Topics {
+		for _, partition := range topic.Partitions {
+			if partition.Leader < 0 {
+				return notServing("partition %d of %s has no leader", partition.Partition, *topic.Topic)
+			}
 		}
 	}
 	return nil
@@ -107,10 +86,7 @@ func isPublished(ctx context.Context, advertised string, published []string) boo
 func sameMachine(ctx context.Context, a, b string) bool {
 	own, _ := net.InterfaceAddrs()
 	isOwn := func(ip net.IP) bool {
-		return ip.IsLoopback() || slices.ContainsFunc(own, func(address net.Addr) bool {
-			network, ok := address.(*net.IPNet)
-			return ok && network.IP.Equal(ip)
-		})
+		return ip.IsLoopback() || slices.ContainsFunc(own, func(address net.Addr) bool { return strings.HasPrefix(address.String(), ip.String()+"/") })
 	}
 	these, _ := net.DefaultResolver.LookupIP(ctx, "ip", a)
 	those, _ := net.DefaultResolver.LookupIP(ctx, "ip", b)
@@ -119,41 +95,19 @@ func sameMachine(ctx context.Context, a, b string) bool {
 	})
 }
 
-func kafkaCall(conn io.ReadWriter, keyAndVersion, body string) (*kafkaReader, error) {
-	const correlation, clientID = "\x00\x00\x00\x01", "\x00\x07confrun"
-	head, err := exchange(conn, longString(keyAndVersion+correlation+clientID+body), 8)
+func kafkaCall(conn io.ReadWriter, request kmsg.Request, response kmsg.Response) error {
+	const correlationID = 1
+	head, err := exchange(conn, string(kmsg.NewRequestFormatter(kmsg.FormatterClientID("confrun")).AppendRequest(nil, request, correlationID)), 8)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	size := binary.BigEndian.Uint32(head)
-	if size < 4 || size > maxAnswer || string(head[4:]) != correlation {
-		return nil, wrongProtocol("Kafka's plaintext protocol", head)
+	if size < 4 || size > maxAnswer || binary.BigEndian.Uint32(head[4:]) != correlationID {
+		return wrongProtocol("Kafka's plaintext protocol", head)
 	}
 	answer, err := read(conn, int(size)-4)
-	return &kafkaReader{rest: answer}, err
-}
-
-// kafkaReader gives zero values once the answer has run out, and notes that.
-type kafkaReader struct {
-	rest  []byte
-	short bool
-}
-
-func (r *kafkaReader) take(size int) []byte {
-	if size > len(r.rest) {
-		r.short = true
-		return make([]byte, size)
+	if err == nil && response.ReadFrom(answer) != nil {
+		return errors.New("its answer is cut short")
 	}
-	taken := r.rest[:size]
-	r.rest = r.rest[size:]
-	return taken
+	return err
 }
-
-func (r *kafkaReader) int(size int) int {
-	if size == 2 {
-		return int(int16(binary.BigEndian.Uint16(r.take(2))))
-	}
-	return int(int32(binary.BigEndian.Uint32(r.take(4))))
-}
-
-func (r *kafkaReader) string() string { return string(r.take(max(r.int(2), 0))) }

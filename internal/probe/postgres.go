@@ -4,18 +4,14 @@ import (
 	"bytes"
 	"cmp"
 	"context"
-	"crypto/hmac"
-	"crypto/pbkdf2"
-	"crypto/rand"
-	"crypto/sha256"
-	"crypto/subtle"
-	"encoding/base64"
 	"encoding/binary"
 	"errors"
 	"io"
 	"net"
-	"strconv"
+	"regexp"
 	"strings"
+
+	"github.com/xdg-go/scram"
 )
 
 // The server's requests while it authenticates.
@@ -24,16 +20,18 @@ const (
 	wantsSCRAM     = "\x00\x00\x00\x0a"
 	scramChallenge = "\x00\x00\x00\x0b"
 	scramAccepted  = "\x00\x00\x00\x0c"
-
-	maxSCRAMRounds = 1 << 20
 )
+
+// tooManyRounds matches a challenge that would take seconds to answer.
+var tooManyRounds = regexp.MustCompile(`,i=\d{7}`)
 
 // postgres logs in where it can, since only then does a server tell that it is in recovery and takes no writes.
 func postgres(_ context.Context, conn net.Conn, target Target) error {
-	env := cmp.Or(target.Service, &Service{}).Env // from which the official image makes an account
+	env := target.Env // from which the official image makes an account
 	login := cmp.Or(target.Login, &Login{env["POSTGRES_USER"], env["POSTGRES_PASSWORD"], env["POSTGRES_DB"]})
 	user := cmp.Or(login.User, "postgres")
-	greeting := "n=,r=" + rand.Text()
+	client, _ := scram.SHA256.NewClientUnprepped("", login.Password, "") // it cannot fail
+	conversation := client.WithMinIterations(1).NewConversation()
 	err := postgresSend(conn, "", "\x00\x03\x00\x00user\x00"+user+"\x00database\x00"+cmp.Or(login.Database, user)+"\x00application_name\x00confrun\x00\x00")
 	for err == nil {
 		var kind byte
@@ -52,9 +50,11 @@ func postgres(_ context.Context, conn net.Conn, target Target) error {
 			return postgresSend(conn, "X", "")
 		case kind != 'R', body == authenticated, strings.HasPrefix(body, scramAccepted):
 		case strings.HasPrefix(body, wantsSCRAM) && login.Password != "":
-			err = postgresSend(conn, "p", "SCRAM-SHA-256\x00"+longString("n,,"+greeting))
-		case strings.HasPrefix(body, scramChallenge):
-			err = postgresSend(conn, "p", scramProof(login.Password, greeting, body[len(scramChallenge):]))
+			greeting, _ := conversation.Step("")
+			err = postgresSend(conn, "p", "SCRAM-SHA-256\x00"+longString(greeting))
+		case strings.HasPrefix(body, scramChallenge) && !tooManyRounds.MatchString(body):
+			proof, _ := conversation.Step(body[len(scramChallenge):]) // without one, the server refuses the login
+			err = postgresSend(conn, "p", proof)
 		default:
 			return nil
 		}
@@ -78,27 +78,4 @@ func postgresReceive(conn io.Reader) (kind byte, body string, err error) {
 	}
 	content, err := read(conn, int(size)-4)
 	return head[0], string(content), err
-}
-
-// scramProof gives the client's last message of RFC 5802. A challenge that it cannot read gives a proof
-// that the server refuses.
-func scramProof(password, greeting, challenge string) string {
-	fields := map[string]string{}
-	for field := range strings.SplitSeq(challenge, ",") {
-		name, value, _ := strings.Cut(field, "=")
-		fields[name] = value
-	}
-	salt, _ := base64.StdEncoding.DecodeString(fields["s"])
-	rounds, _ := strconv.Atoi(fields["i"])
-	salted, _ := pbkdf2.Key(sha256.New, password, salt, min(rounds, maxSCRAMRounds), sha256.Size)
-	sign := func(key []byte, text string) []byte {
-		mac := hmac.New(sha256.New, key)
-		mac.Write([]byte(text))
-		return mac.Sum(nil)
-	}
-	message := "c=biws,r=" + fields["r"]
-	key := sign(salted, "Client Key")
-	stored := sha256.Sum256(key)
-	subtle.XORBytes(key, key, sign(stored[:], greeting+","+challenge+","+message))
-	return message + ",p=" + base64.StdEncoding.EncodeToString(key)
 }

@@ -68,9 +68,10 @@ type Target struct {
 	Direct  bool   // no proxy accepts on the broker's behalf
 	// Published are the addresses that a Kafka may advertise; none for any that answers.
 	Published []string
-	// Login is the tests' own, or nil. Without it, a probe may log in as the Service's settings allow.
-	Login   *Login
-	Service *Service // nil if it is not known how the broker was started
+	Login     *Login // the tests' own, or nil
+	// Env and Command are how the broker was started, and may hold a login. Env is nil if that is not known.
+	Env     map[string]string
+	Command []string
 	// MayBeReplica says that another probe of the stack can stand for the server that takes writes.
 	MayBeReplica bool
 }
@@ -79,12 +80,6 @@ type Target struct {
 type Login struct {
 	User, Password string
 	Database       string // or virtual host; "" for the default
-}
-
-// Service is how a broker was started.
-type Service struct {
-	Env     map[string]string
-	Command []string
 }
 
 // ErrSilent may only mean that the broker is busy.

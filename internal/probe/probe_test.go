@@ -13,6 +13,9 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/twmb/franz-go/pkg/kmsg"
+	"github.com/xdg-go/scram"
+
 	"github.com/confrun/confrun/internal/dev/testenv"
 )
 
@@ -93,19 +96,25 @@ func TestHTTP(t *testing.T) {
 	want(t, Check(t.Context(), target), "", false)
 }
 
-func kafkaAnswers(advertised string) string {
-	frame := func(body []byte) string {
-		body = append([]byte("\x00\x00\x00\x01\x00\x00\x00\x00"), body...)
-		return string(binary.BigEndian.AppendUint32(nil, uint32(len(body)))) + string(body)
-	}
+// kafkaAnswers gives the answers of a sound Kafka with one broker, after any changes to its metadata.
+func kafkaAnswers(advertised string, changes ...func(*kmsg.MetadataResponse)) (answers string) {
 	address, _ := net.ResolveTCPAddr("tcp", advertised)
 	host, _, _ := net.SplitHostPort(advertised)
-	broker := append(binary.BigEndian.AppendUint16([]byte("\x00\x00\x00\x01\x00\x00\x00\x01"), uint16(len(host))), host...)
-	return frame(append(binary.BigEndian.AppendUint32(broker, uint32(address.Port)), 0xff, 0xff)) + frame([]byte{0, 0})
+	metadata := &kmsg.MetadataResponse{
+		Version: 4, Brokers: []kmsg.MetadataResponseBroker{{Host: host, Port: int32(address.Port)}},
+		Topics: []kmsg.MetadataResponseTopic{{Topic: new("t"), Partitions: []kmsg.MetadataResponseTopicPartition{{}, {Partition: 1}}}},
+	}
+	for _, change := range changes {
+		change(metadata)
+	}
+	for _, response := range []kmsg.Response{metadata, &kmsg.FindCoordinatorResponse{Version: 1}} {
+		answers += longString("\x00\x00\x00\x01" + string(response.AppendTo(nil)))
+	}
+	return answers
 }
 
 func TestKafkaMustAdvertiseAPublishedAddress(t *testing.T) {
-	somebodyElses := serve(t, kafkaAnswers)
+	somebodyElses := serve(t, func(own string) string { return kafkaAnswers(own) })
 	byName := serve(t, func(own string) string { return kafkaAnswers(strings.Replace(own, "127.0.0.1", "localhost", 1)) })
 	wrong := serve(t, func(string) string { return kafkaAnswers(somebodyElses) })
 
@@ -128,15 +137,50 @@ func TestSizesInAnAnswerAreNotTrusted(t *testing.T) {
 
 // A real cluster says these only while it elects or loses nodes.
 func TestKafkaNeedsAControllerAndLeaders(t *testing.T) {
-	const (
-		noClusterID, node, none = "\xff\xff", "\x00\x00\x00\x01", "\xff\xff\xff\xff"
-		twoPartitions           = "\x00\x00\x00\x01\x00\x00\x00\x01t\x01\x00\x00\x00\x02"
-		replicas                = "\x00\x00\x00\x01" + node + "\x00\x00\x00\x00"
-		start                   = noClusterID + node + twoPartitions + "\x00\x00\x00\x00\x00\x00" + node + replicas + "\x00\x00\x00\x00\x00\x01"
-	)
-	want(t, checkLeaders(&kafkaReader{rest: []byte(noClusterID + none)}), "no controller", false)
-	want(t, checkLeaders(&kafkaReader{rest: []byte(start + none + replicas)}), "partition 1 of t has no leader", false)
-	want(t, checkLeaders(&kafkaReader{rest: []byte(start + node + replicas)}), "", false)
+	for says, change := range map[string]func(*kmsg.MetadataResponse){
+		"":                               func(*kmsg.MetadataResponse) {},
+		"no broker yet":                  func(m *kmsg.MetadataResponse) { m.Brokers = nil },
+		"no controller":                  func(m *kmsg.MetadataResponse) { m.ControllerID = -1 },
+		"partition 1 of t has no leader": func(m *kmsg.MetadataResponse) { m.Topics[0].Partitions[1].Leader = -1 },
+	} {
+		address := serve(t, func(own string) string { return kafkaAnswers(own, change) })
+		want(t, Check(t.Context(), Target{Kind: "kafka", Address: address}), says, false)
+	}
+}
+
+// Only a probe that has logged in learns that the server is a standby.
+func TestPostgresLogsInWithSCRAM(t *testing.T) {
+	for _, test := range []struct {
+		password string
+		rounds   int
+		says     string
+	}{{"right", 4096, "in recovery"}, {"right", 1, "in recovery"}, {"wrong", 4096, ""}, {"right", 1_000_000, ""}} {
+		account, _ := scram.SHA256.NewClientUnprepped("", "right", "")
+		stored, _ := account.GetStoredCredentialsWithError(scram.KeyFactors{Salt: "salt", Iters: test.rounds})
+		server, _ := scram.SHA256.NewServer(func(string) (scram.StoredCredentials, error) { return stored, nil })
+		ours, theirs := net.Pipe()
+		go func() {
+			defer theirs.Close()
+			receive := func(typeBytes int) string {
+				head, _ := read(theirs, typeBytes+4)
+				body, _ := read(theirs, max(0, int(binary.BigEndian.Uint32(head[typeBytes:]))-4))
+				return string(body)
+			}
+			conversation := server.NewConversation()
+			receive(0)
+			_ = postgresSend(theirs, "R", wantsSCRAM)
+			_, greeting, _ := strings.Cut(receive(1), "n,,")
+			challenge, _ := conversation.Step("n,," + greeting)
+			_ = postgresSend(theirs, "R", scramChallenge+challenge)
+			if _, err := conversation.Step(receive(1)); err != nil {
+				_ = postgresSend(theirs, "E", "C28P01\x00")
+				return
+			}
+			_ = postgresSend(theirs, "S", "in_hot_standby\x00on\x00")
+		}()
+		want(t, postgres(t.Context(), ours, Target{Login: &Login{Password: test.password}}), test.says, false)
+		ours.Close()
+	}
 }
 
 func TestTheDocsDescribeEachKind(t *testing.T) {

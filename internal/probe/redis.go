@@ -2,7 +2,6 @@ package probe
 
 import (
 	"bufio"
-	"cmp"
 	"context"
 	"fmt"
 	"io"
@@ -17,7 +16,7 @@ var redisRefusals = []string{"-CLUSTERDOWN", "-READONLY", "-MASTERDOWN", "-NOREP
 
 func redis(_ context.Context, conn net.Conn, target Target) error {
 	r := redisClient{conn, bufio.NewReader(io.LimitReader(conn, maxAnswer))}
-	login, command := target.Login, cmp.Or(target.Service, &Service{}).Command
+	login, command := target.Login, target.Command
 	if at := slices.Index(command, "--requirepass"); login == nil && at >= 0 && at+1 < len(command) {
 		login = &Login{Password: command[at+1]}
 	}

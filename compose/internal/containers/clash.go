@@ -13,7 +13,7 @@ import (
 
 const orIsolate = ", or set `isolate: true` on the stack"
 
-func (c *containers) needs() model.Needs {
+func (c *Project) needs() model.Needs {
 	needs := c.model.Needs(c.changes.Isolate)
 	for _, probe := range c.Spec.Ready {
 		if probe.Port != 0 && c.model.OnHostNetwork(probe.Service) {
@@ -23,7 +23,8 @@ func (c *containers) needs() model.Needs {
 	return needs
 }
 
-func (c *containers) Resources() (resources []string, err error) {
+// Resources names its fixed ports, names and subnets, and the external networks and volumes that it uses.
+func (c *Project) Resources() (resources []string, err error) {
 	needs := c.needs()
 	for _, needed := range needs.Ports {
 		needs.Names = append(needs.Names, needed.Name())
@@ -34,14 +35,14 @@ func (c *containers) Resources() (resources []string, err error) {
 	return resources, nil
 }
 
-// checkClashes fails if anything has what the stack needs, now that no live run of this user does. It gives
-// the ports that other containers publish.
-func (c *containers) checkClashes(ctx context.Context) (published []int, err error) {
+// checkClashes fails if a container or program has a port or name that the stack needs. The locks have already
+// ruled out this user's live runs. It gives the ports that other containers publish.
+func (c *Project) checkClashes(ctx context.Context) (published []int, err error) {
 	needs, kinds := c.needs(), []string{engine.Containers}
 	if len(needs.Names) > 0 { // Compose would use an existing network or volume, with the user's data in it
 		kinds = append(kinds, engine.Networks, engine.Volumes)
 	}
-	others, err := c.client.List(ctx, kinds)
+	others, err := c.client.ListAll(ctx, kinds)
 	if err != nil {
 		return nil, err
 	}
@@ -67,7 +68,7 @@ func (c *containers) checkClashes(ctx context.Context) (published []int, err err
 }
 
 // clashWith names what another container, network or volume has that the stack needs, or gives "".
-func (c *containers) clashWith(other engine.Resource, needs model.Needs) (resource, advice string) {
+func (c *Project) clashWith(other engine.Resource, needs model.Needs) (resource, advice string) {
 	for _, taken := range other.Ports {
 		if slices.ContainsFunc(needs.Ports, func(needed port.Port) bool { return overlap(needed, taken.Port) }) {
 			return taken.Name(), orIsolate
@@ -91,7 +92,7 @@ func overlap(a, b port.Port) bool {
 }
 
 // resolveClash removes this project's own leftover, and names anything else in an error.
-func (c *containers) resolveClash(ctx context.Context, other engine.Resource, resource, advice string) error {
+func (c *Project) resolveClash(ctx context.Context, other engine.Resource, resource, advice string) error {
 	holder, labels := "a "+other.Kind, other.Labels
 	if other.Kind == engine.Containers {
 		holder = "the container " + other.Name

@@ -20,7 +20,8 @@ import (
 	"github.com/confrun/confrun/internal/probe"
 )
 
-type containers struct {
+// Project is one copy of a stack, as a Compose project. It implements kind.Owned.
+type Project struct {
 	*kind.Copy
 	compose func() (CLI, error)
 	client  *engine.Client
@@ -35,8 +36,6 @@ type containers struct {
 	readyAt   time.Time // by the engine's clock; any event since is a loss
 	outage    atomic.Pointer[outage]
 }
-
-var _ kind.Services = (*containers)(nil)
 
 // member is one of the stack's containers.
 type member struct {
@@ -55,7 +54,7 @@ func (m member) String() string {
 
 // New connects to the engine and reads the stack's files.
 func New(ctx context.Context, base *kind.Copy, compose func() (CLI, error), isolate bool) (_ kind.Owned, err error) {
-	c := &containers{Copy: base, compose: compose, source: model.SourceOf(base.Store.Root, base.Spec), changes: model.Changes{
+	c := &Project{Copy: base, compose: compose, source: model.SourceOf(base.Store.Root, base.Spec), changes: model.Changes{
 		Isolate:     isolate,
 		ImagePrefix: state.NamePrefix(base.Spec.Name) + base.Store.Project,
 		ImageLabels: map[string]string{engine.LabelImage: base.Store.Project},
@@ -65,6 +64,9 @@ func New(ctx context.Context, base *kind.Copy, compose func() (CLI, error), isol
 	}
 	if c.model, err = model.Load(ctx, c.source); err != nil {
 		return nil, fmt.Errorf("cannot read its compose files: %w", err)
+	}
+	if lasting := c.model.LastingData(); c.Spec.Fresh && lasting != "" {
+		return nil, fmt.Errorf("it is `fresh`, but %s, which would carry data from one copy to the next: use a volume of the stack's own, or mount it read-only (`:ro`)", lasting)
 	}
 	if host := c.client.Host; !port.IsLocal(host.Name) {
 		c.changes.Host, c.changes.Gateway = host.Name, host.Gateway
@@ -78,8 +80,8 @@ func New(ctx context.Context, base *kind.Copy, compose func() (CLI, error), isol
 }
 
 // find lists the copy's containers.
-func (c *containers) find(ctx context.Context) error {
-	listed, err := c.client.Containers(ctx, engine.LabelCopy+"="+c.Record.Name)
+func (c *Project) find(ctx context.Context) error {
+	listed, err := c.client.List(ctx, engine.Containers, engine.LabelCopy+"="+c.Record.Name)
 	if err != nil {
 		return err
 	}
@@ -111,7 +113,7 @@ func (c *containers) find(ctx context.Context) error {
 }
 
 // of gives a service's containers, or for "" all that must stay up. It fails if there is none.
-func (c *containers) of(service string) ([]member, error) {
+func (c *Project) of(service string) ([]member, error) {
 	members := slices.DeleteFunc(slices.Clone(c.members), func(m member) bool { return m.service != service && (service != "" || m.job) })
 	if len(members) == 0 {
 		return nil, fmt.Errorf("no service %q runs in this stack; its services are %s", service, strings.Join(c.model.ServiceNames(), ", "))
@@ -119,7 +121,7 @@ func (c *containers) of(service string) ([]member, error) {
 	return members, nil
 }
 
-func (c *containers) first(service string) (member, error) {
+func (c *Project) first(service string) (member, error) {
 	members, err := c.of(service)
 	if err != nil {
 		return member{}, err
@@ -127,13 +129,13 @@ func (c *containers) first(service string) (member, error) {
 	return members[0], nil
 }
 
-// lasting gives the containers that must stay up.
-func (c *containers) lasting() []member {
+// longRunning gives the containers that must stay up.
+func (c *Project) longRunning() []member {
 	members, _ := c.of("")
 	return members
 }
 
-func (c *containers) address(service string, own int) (port.Port, error) {
+func (c *Project) address(service string, own int) (port.Port, error) {
 	service = c.model.NetworkOwner(service)
 	first, err := c.first(service)
 	if err != nil || c.model.OnHostNetwork(service) {
@@ -156,7 +158,7 @@ func (c *containers) address(service string, own int) (port.Port, error) {
 }
 
 // reach says where a published port is reached from this machine.
-func (c *containers) reach(p engine.Published) (port.Port, error) {
+func (c *Project) reach(p engine.Published) (port.Port, error) {
 	switch host := c.client.Host.Name; {
 	case port.IsAny(p.Host):
 		p.Host = host
@@ -166,10 +168,11 @@ func (c *containers) reach(p engine.Published) (port.Port, error) {
 	return p.Port, nil
 }
 
-func (c *containers) Target(service string) probe.Target {
+// Target gives a service's settings, and each address at which the stack publishes a port.
+func (c *Project) Target(service string) probe.Target {
 	target := probe.Target{Direct: c.model.OnHostNetwork(service)}
 	if config, known := c.model.Services[service]; known {
-		target.Service = &probe.Service{Env: config.Environment.ToMapping(), Command: config.Command}
+		target.Env, target.Command = config.Environment.ToMapping(), config.Command
 	}
 	for _, m := range c.members {
 		for _, published := range m.Ports {
@@ -181,7 +184,8 @@ func (c *containers) Target(service string) probe.Target {
 	return target
 }
 
-func (c *containers) Logs(service string) (logs []kind.Log, err error) {
+// Logs gives the log of each of a service's containers, or for "" of each that is no job.
+func (c *Project) Logs(service string) (logs []kind.Log, err error) {
 	members, err := c.of(service)
 	for _, m := range members {
 		logs = append(logs, c.log(m))
@@ -190,18 +194,39 @@ func (c *containers) Logs(service string) (logs []kind.Log, err error) {
 }
 
 // log counts positions in nanoseconds of the engine's clock.
-func (c *containers) log(m member) kind.Log {
+func (c *Project) log(m member) kind.Log {
 	return kind.Log{
 		Name: m.String(), Service: m.service, Job: m.job, MayAlarm: slices.Contains(m.found.Exposed, probe.Named("amqp").Port),
 		Now: func() int64 { return c.client.Now().UnixNano() },
 		Read: func(ctx context.Context, w kind.Window, out io.Writer) error {
-			return c.client.Log(ctx, m.ID, engine.LogWindow{Since: time.Unix(0, w.From), LatestStart: w.From == kind.LatestStart, Lines: w.Lines, Follow: w.Follow}, out)
+			state, err := c.client.State(ctx, m.ID)
+			if err != nil {
+				return err
+			}
+			since := time.Unix(0, w.From)
+			if w.From == kind.LatestStart {
+				since = beforeLatestRun(state, slices.Contains(kind.RestartedBy(c.Spec.AfterStart), m.service))
+			}
+			return c.client.Log(ctx, state, since, w.Lines, w.Follow, out)
 		},
 	}
 }
 
-func (c *containers) Commands(ctx context.Context) (commands []string, err error) {
-	for _, m := range c.lasting() {
+// beforeLatestRun gives a time that parts a container's latest run from the earlier ones in its log. Its start
+// time will not do, since older engines take that after the container may have written its first lines.
+func beforeLatestRun(state engine.State, restartedByStep bool) time.Time {
+	switch {
+	case !state.Finished.IsZero() && state.Finished.Before(state.Started):
+		return state.Finished.Add(state.Started.Sub(state.Finished) / 2)
+	case state.Finished.IsZero(), state.Restarts == 0 && !restartedByStep:
+		return time.Time{}
+	}
+	return state.Started
+}
+
+// Commands lists the processes of each container that is no job.
+func (c *Project) Commands(ctx context.Context) (commands []string, err error) {
+	for _, m := range c.longRunning() {
 		own, err := c.client.Processes(ctx, m.ID)
 		if err != nil {
 			return nil, err

@@ -22,12 +22,12 @@ var (
 
 var buildStep = regexp.MustCompile(`(?m)^ ---> Running in ([0-9a-f]{12})\r?$`)
 
-func (c *containers) imageName(service string) string {
+func (c *Project) imageName(service string) string {
 	return cmp.Or(c.model.Services[service].Image, c.changes.ImageName(service))
 }
 
 // checkImages names the images that Compose will build, as resources to lock, and reports whether it will pull.
-func (c *containers) checkImages(ctx context.Context) (built []string, pulls bool, err error) {
+func (c *Project) checkImages(ctx context.Context) (built []string, pulls bool, err error) {
 	resource := func(service string) string { return port.OnHost("image "+c.imageName(service), c.changes.Host) }
 	for _, service := range c.model.ServicesWithBuild() {
 		built = append(built, resource(service))
@@ -56,7 +56,7 @@ func (c *containers) checkImages(ctx context.Context) (built []string, pulls boo
 }
 
 // pullTimedOut reports whether `up` is worth another try. Another would only prolong a rate limit.
-func (c *containers) pullTimedOut(ctx context.Context, err error) bool {
+func (c *Project) pullTimedOut(ctx context.Context, err error) bool {
 	if err == nil || ctx.Err() != nil || rateLimit.MatchString(err.Error()) || c.hasContainers(ctx) {
 		return false
 	}
@@ -67,12 +67,12 @@ func (c *containers) pullTimedOut(ctx context.Context, err error) bool {
 }
 
 // hasContainers shows that Compose is past pulling and building, which it does first.
-func (c *containers) hasContainers(ctx context.Context) bool {
-	created, err := c.client.Containers(ctx, engine.LabelCopy+"="+c.Record.Name)
+func (c *Project) hasContainers(ctx context.Context) bool {
+	created, err := c.client.List(ctx, engine.Containers, engine.LabelCopy+"="+c.Record.Name)
 	return err != nil || len(created) > 0
 }
 
-func (c *containers) stillMissing(ctx context.Context) string {
+func (c *Project) stillMissing(ctx context.Context) string {
 	for _, name := range c.missing {
 		if image, err := c.client.Image(ctx, name); image.ID == "" && err == nil {
 			return name
@@ -83,11 +83,11 @@ func (c *containers) stillMissing(ctx context.Context) string {
 
 // removeFailedStep removes the container that the classic builder leaves of a RUN that failed. It has
 // no label, so Compose's output is the only trace of it.
-func (c *containers) removeFailedStep(ctx context.Context, output string) {
+func (c *Project) removeFailedStep(ctx context.Context, output string) {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), kind.CleanUpTime)
 	defer cancel()
 	for _, step := range buildStep.FindAllStringSubmatch(output, -1) {
-		listed, _ := c.client.Containers(ctx)
+		listed, _ := c.client.List(ctx, engine.Containers)
 		for _, container := range listed {
 			// A step may print any id, so it must also look like the builder's: exited, of a nameless image.
 			if !strings.HasPrefix(container.ID, step[1]) || !strings.HasPrefix(container.Image, "sha256:") {

@@ -14,7 +14,7 @@ import (
 	"github.com/confrun/confrun/compose/internal/wait"
 )
 
-func (c *containers) stateCheck(m member, wanted func(engine.State) error) kind.Check {
+func (c *Project) stateCheck(m member, wanted func(engine.State) error) kind.Check {
 	return kind.Check{Name: m.String(), Service: m.service, Run: func(ctx context.Context) error {
 		state, err := c.client.State(ctx, m.ID)
 		return cmp.Or(err, wanted(state))
@@ -38,7 +38,7 @@ func hasSucceeded(state engine.State) error {
 	return nil
 }
 
-// isHealthy takes "unhealthy" for not yet: a slow start often uses up a healthcheck's retries.
+// isHealthy lets the wait go on after "unhealthy", since a slow start often uses up a healthcheck's retries.
 func isHealthy(state engine.State) error {
 	if state.Health != "healthy" {
 		return fmt.Errorf("it is %s%s", state.Health, kind.Quote(state.HealthLog))
@@ -46,7 +46,8 @@ func isHealthy(state engine.State) error {
 	return nil
 }
 
-func (c *containers) Jobs() (checks []kind.Check) {
+// Jobs gives checks that pass when each job has succeeded.
+func (c *Project) Jobs() (checks []kind.Check) {
 	for _, m := range c.members {
 		if m.job {
 			checks = append(checks, c.stateCheck(m, hasSucceeded))
@@ -55,7 +56,8 @@ func (c *containers) Jobs() (checks []kind.Check) {
 	return checks
 }
 
-func (c *containers) HealthChecks(service string) (checks []kind.Check, err error) {
+// HealthChecks gives the healthchecks of a service, or for "" those that any service has.
+func (c *Project) HealthChecks(service string) (checks []kind.Check, err error) {
 	members, err := c.of(service)
 	for _, m := range members {
 		if m.found.HealthCommand != nil {
@@ -72,7 +74,8 @@ func (c *containers) HealthChecks(service string) (checks []kind.Check, err erro
 	return checks, err
 }
 
-func (c *containers) Restart(ctx context.Context, service string) error {
+// Restart takes a `restart` step.
+func (c *Project) Restart(ctx context.Context, service string) error {
 	members, err := c.of(service)
 	if err != nil {
 		return err
@@ -84,7 +87,8 @@ func (c *containers) Restart(ctx context.Context, service string) error {
 	return c.find(ctx) // a port from a range, or of a replica, is chosen anew at each start
 }
 
-func (c *containers) Exec(ctx context.Context, service string, argv []string) error {
+// Exec runs a command in a service's first container.
+func (c *Project) Exec(ctx context.Context, service string, argv []string) error {
 	first, err := c.first(service)
 	if err != nil {
 		return err
@@ -92,7 +96,7 @@ func (c *containers) Exec(ctx context.Context, service string, argv []string) er
 	return c.exec(ctx, first, argv)
 }
 
-func (c *containers) exec(ctx context.Context, m member, argv []string) error {
+func (c *Project) exec(ctx context.Context, m member, argv []string) error {
 	output := &kind.Tail{Limit: kind.TailBytes}
 	code, err := c.client.Exec(ctx, m.ID, argv, output)
 	if ctx.Err() != nil || err == nil && code != 0 {
@@ -101,11 +105,12 @@ func (c *containers) exec(ctx context.Context, m member, argv []string) error {
 	return err
 }
 
-// Settle repeats the wait because probes count only if the containers that answered them are the ones that now run.
-func (c *containers) Settle(ctx context.Context, await func([]kind.Check) error) error {
+// Settle calls await, with checks that each service runs, until no container has restarted meanwhile. A probe
+// counts only if the process that answered it is the one that now runs.
+func (c *Project) Settle(ctx context.Context, await func([]kind.Check) error) error {
 	var running []kind.Check
 	before := map[string]time.Time{}
-	for _, m := range c.lasting() {
+	for _, m := range c.longRunning() {
 		running, before[m.ID] = append(running, c.stateCheck(m, isRunning)), m.found.Started
 	}
 	for {

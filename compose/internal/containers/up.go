@@ -24,28 +24,25 @@ const (
 
 var progress = regexp.MustCompile(`(?m)^ ?((Container|Network|Volume|Image) \S+ +(Creat|Start|Wait|Pull|Build|Built|Healthy|Exited)\w* *|Creating (network |volume )?\S+ (\.\.\.( done)?|with .*) *)\r?$`)
 
-func (c *containers) Prepare(context.Context) error {
-	if lasting := c.model.LastingData(); c.Spec.Fresh && lasting != "" {
-		return fmt.Errorf("it is `fresh`, but %s, which would carry data from one copy to the next: use a volume of the stack's own, or mount it read-only (`:ro`)", lasting)
-	}
-	return nil
-}
+// Prepare has nothing to do, since Compose builds images as it starts them.
+func (*Project) Prepare(context.Context) error { return nil }
 
 // Definition leaves out what differs from copy to copy. Adopt compares the images.
-func (c *containers) Definition() (settings any, paths []string) {
+func (c *Project) Definition() (settings any, paths []string) {
 	neutral := c.changes
 	neutral.FreePort = func() (int, error) { return 1, nil }
 	file, _ := c.model.Render(neutral)
 	return fmt.Sprint(string(file), c.client.Endpoint, c.changes.Isolate), c.source.OwnPaths(c.Store.Root, c.model.Inputs())
 }
 
-func (c *containers) Adopt(ctx context.Context) error {
+// Adopt checks that the kept copy has all of its containers, and that their images are the current ones.
+func (c *Project) Adopt(ctx context.Context) error {
 	c.readyAt = c.client.Now()
 	if err := c.find(ctx); err != nil {
 		return err
 	}
 	for id := range c.Record.Started {
-		if !slices.Contains(c.lastingIDs(), id) {
+		if !slices.ContainsFunc(c.longRunning(), func(m member) bool { return m.ID == id }) {
 			return errors.New("one of its containers is gone")
 		}
 	}
@@ -57,8 +54,9 @@ func (c *containers) Adopt(ctx context.Context) error {
 	return nil
 }
 
-func (c *containers) Up(ctx context.Context) error {
-	c.members, c.toRestart = nil, kind.RestartedBy(c.Spec.AfterStart) // the members were those of a kept copy
+// Up runs `compose up`, unless something else has one of the stack's ports or names.
+func (c *Project) Up(ctx context.Context) error {
+	c.members, c.toRestart = nil, kind.RestartedBy(c.Spec.AfterStart) // any members so far were those of a rejected kept copy
 	published, err := c.checkClashes(ctx)
 	if err != nil {
 		return err
@@ -74,7 +72,7 @@ func (c *containers) Up(ctx context.Context) error {
 	return err
 }
 
-func (c *containers) composeUp(ctx context.Context) error {
+func (c *Project) composeUp(ctx context.Context) error {
 	argv, file, err := c.upCommand()
 	if err != nil {
 		return err
@@ -113,16 +111,16 @@ func (c *containers) composeUp(ctx context.Context) error {
 	return cmp.Or(c.find(ctx), r.Save())
 }
 
-// upCommand gives Compose's command line, and the file of confrun's own that it names. Compose reads the
-// user's files wherever an override can make the copy of them.
-func (c *containers) upCommand() (argv []string, file []byte, err error) {
+// upCommand gives Compose's command line, and the file of confrun's own that it names. That file is an override
+// of the user's files where Compose can take one, and otherwise replaces them.
+func (c *Project) upCommand() (argv []string, file []byte, err error) {
 	compose, err := c.compose()
 	if err != nil {
 		return nil, nil, err
 	}
 	argv = append(slices.Clone(compose.Argv), "--project-name", c.Record.Name, "--project-directory", c.model.WorkingDir)
 	render := c.model.Render
-	if compose.TakesOverride && c.model.CanOverride() {
+	if compose.TakesOverride && !c.model.NamesProject {
 		render = c.model.Override
 		for _, profile := range c.model.Profiles {
 			if profile != "" {
@@ -140,7 +138,7 @@ func (c *containers) upCommand() (argv []string, file []byte, err error) {
 	return append(argv, c.model.ServiceNames()...), file, err
 }
 
-func (c *containers) runUp(ctx context.Context, argv []string, limit time.Duration) error {
+func (c *Project) runUp(ctx context.Context, argv []string, limit time.Duration) error {
 	upCtx, cancel := context.WithTimeout(ctx, limit)
 	defer cancel()
 	err := c.Run(upCtx, argv, slices.Concat(c.client.Endpoint.Env(), model.ShellEnv()), upGrace)
@@ -151,8 +149,8 @@ func (c *containers) runUp(ctx context.Context, argv []string, limit time.Durati
 	return err
 }
 
-// explainFailedUp prefers the image, hook or service at fault to Compose's word that a dependency failed.
-func (c *containers) explainFailedUp(ctx context.Context, err error) error {
+// explainFailedUp names the image, hook or service at fault, where Compose only says that a dependency failed.
+func (c *Project) explainFailedUp(ctx context.Context, err error) error {
 	if rateLimit.MatchString(err.Error()) && !c.hasContainers(ctx) {
 		return fmt.Errorf("a registry's rate limit stopped a pull, which is not tried again: log in to the registry, use a mirror, or wait: %w", err)
 	}
@@ -160,7 +158,7 @@ func (c *containers) explainFailedUp(ctx context.Context, err error) error {
 		return fmt.Errorf("the image %s is missing, and was not pulled: %w", name, err)
 	}
 	// Compose gives a failed hook's exit code, and leaves its output in a container that is about to go.
-	hooks, _ := c.client.Containers(ctx, engine.LabelComposeProject+"="+c.Record.Name, engine.LabelHook)
+	hooks, _ := c.client.List(ctx, engine.Containers, engine.LabelComposeProject+"="+c.Record.Name, engine.LabelHook)
 	for _, hook := range hooks {
 		if state, _ := c.client.State(ctx, hook.ID); state.ExitCode != 0 {
 			return fmt.Errorf("a %s hook of service %s %s%s", hook.Labels[engine.LabelHook], hook.Labels[engine.LabelService],
@@ -171,7 +169,7 @@ func (c *containers) explainFailedUp(ctx context.Context, err error) error {
 	for _, m := range c.members {
 		switch state := m.found; {
 		case state.Status == "exited" && (state.ExitCode != 0 || !m.job):
-			return errors.New(c.describe(ctx, m, state))
+			return c.describe(ctx, m, state)
 		case state.Health == "unhealthy":
 			return fmt.Errorf("service %s is unhealthy, and another depends on it%s", m.service, kind.Quote(state.HealthLog))
 		}

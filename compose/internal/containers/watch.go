@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"maps"
 	"slices"
 	"time"
 
@@ -25,7 +26,8 @@ type outage struct {
 	cause error
 }
 
-func (c *containers) Stopped(ctx context.Context) string {
+// Stopped names a container that has failed. Once the stack is ready, so has one that has restarted.
+func (c *Project) Stopped(ctx context.Context) error {
 	ready := c.Record.Started != nil
 	for _, m := range c.members {
 		if m.job && ready || slices.Contains(c.toRestart, m.service) {
@@ -35,7 +37,7 @@ func (c *containers) Stopped(ctx context.Context) string {
 		var fine bool
 		switch {
 		case err != nil:
-			return "the Docker engine stopped answering: " + err.Error()
+			return fmt.Errorf("the Docker engine stopped answering: %w", err)
 		case ready:
 			fine = state.Status == "running" && !state.OOMKilled && state.Started.Equal(c.Record.Started[m.ID])
 		case state.Status == "running" || state.Status == "restarting":
@@ -47,10 +49,10 @@ func (c *containers) Stopped(ctx context.Context) string {
 			return c.describe(ctx, m, state)
 		}
 	}
-	return ""
+	return nil
 }
 
-func (c *containers) describe(ctx context.Context, m member, state engine.State) string {
+func (c *Project) describe(ctx context.Context, m member, state engine.State) error {
 	what := kind.Ending(state.ExitCode, "")
 	switch {
 	case state.Restarts > toleratedRestarts && c.Record.Started == nil:
@@ -66,10 +68,10 @@ func (c *containers) describe(ctx context.Context, m member, state engine.State)
 	case state.ExitCode == 0:
 		what += "; if it is meant to, list it under `jobs`"
 	}
-	return fmt.Sprintf("%s %s%s", m, what, c.log(m).LastLines(ctx))
+	return fmt.Errorf("%s %s%s", m, what, c.log(m).LastLines(ctx))
 }
 
-func (c *containers) describeEvent(ctx context.Context, event engine.Event) string {
+func (c *Project) describeEvent(ctx context.Context, event engine.Event) error {
 	m := c.members[slices.IndexFunc(c.members, func(m member) bool { return m.ID == event.Container })]
 	state, _ := c.client.State(ctx, m.ID)
 	switch {
@@ -85,17 +87,10 @@ func (c *containers) describeEvent(ctx context.Context, event engine.Event) stri
 	return c.describe(ctx, m, state)
 }
 
-func (c *containers) lastingIDs() (ids []string) {
-	for _, m := range c.lasting() {
-		ids = append(ids, m.ID)
-	}
-	return ids
-}
-
 // Follow goes on after a loss, since tests that restart their broker must still learn of a kill for lack of memory.
-func (c *containers) Follow(ctx context.Context, _ []kind.Check, lose, harm func(string)) {
-	for len(c.lasting()) > 0 {
-		err := c.client.Events(ctx, c.lastingIDs(), losses, c.readyAt, time.Time{}, func(event engine.Event) {
+func (c *Project) Follow(ctx context.Context, _ []kind.Check, lose, harm func(error)) {
+	for len(c.Record.Started) > 0 {
+		err := c.client.Events(ctx, slices.Collect(maps.Keys(c.Record.Started)), losses, c.readyAt, time.Time{}, func(event engine.Event) {
 			if event.Action == "oom" {
 				harm(c.describeEvent(ctx, event))
 			} else {
@@ -111,47 +106,44 @@ func (c *containers) Follow(ctx context.Context, _ []kind.Check, lose, harm func
 	}
 }
 
-func (c *containers) Audit(ctx context.Context, checks []kind.Check) string {
-	for _, m := range c.lasting() {
+// Audit is a thorough Stopped, for when the checks have just passed. It also finds a loss that is over, or has
+// only just happened.
+func (c *Project) Audit(ctx context.Context, checks []kind.Check) error {
+	for _, m := range c.longRunning() {
 		if slices.ContainsFunc(checks, func(check kind.Check) bool { return check.Quick && check.Service == m.service }) {
 			continue // it has just answered
 		}
 		if commands, _ := c.client.Processes(ctx, m.ID); len(commands) == 0 {
-			kind.AwaitStopped(ctx, c, time.Second)
+			_ = kind.AwaitStopped(ctx, c, time.Second) // so that the engine has noticed when it is asked below
 		}
 	}
 	// Only events show a pause that is over, or a kill for lack of memory that the first process survived.
 	event, err := c.pastEvent(ctx, losses)
-	if event != "" {
+	if event != nil {
 		return event
 	}
-	return cmp.Or(c.Stopped(ctx), cannotTell(err))
+	return cmp.Or(c.Stopped(ctx), err)
 }
 
-func (c *containers) OutOfMemory(ctx context.Context, began time.Time) string {
+// OutOfMemory names a service that was killed for lack of memory. If the engine's events broke off after
+// began, it says that it cannot tell.
+func (c *Project) OutOfMemory(ctx context.Context, began time.Time) error {
 	event, err := c.pastEvent(ctx, []string{"oom"})
 	if latest := c.outage.Load(); latest != nil && latest.until.After(began) {
 		err = latest.cause
 	}
-	return cmp.Or(event, cannotTell(err))
+	return cmp.Or(event, err)
 }
 
 // pastEvent finds an event that is still on its way to Follow.
-func (c *containers) pastEvent(ctx context.Context, actions []string) (first string, err error) {
-	if len(c.lasting()) == 0 {
-		return "", nil
+func (c *Project) pastEvent(ctx context.Context, actions []string) (first, err error) {
+	if len(c.Record.Started) == 0 {
+		return nil, nil
 	}
-	err = c.client.Events(ctx, c.lastingIDs(), actions, c.readyAt, c.client.Now(), func(event engine.Event) {
-		if first == "" {
+	err = c.client.Events(ctx, slices.Collect(maps.Keys(c.Record.Started)), actions, c.readyAt, c.client.Now(), func(event engine.Event) {
+		if first == nil {
 			first = c.describeEvent(ctx, event)
 		}
 	})
 	return first, err
-}
-
-func cannotTell(err error) string {
-	if err == nil {
-		return ""
-	}
-	return fmt.Sprintf("cannot tell whether a service ran out of memory, since the Docker engine's events broke off: %v", err)
 }

@@ -23,6 +23,7 @@ import (
 	"github.com/docker/docker/pkg/stdcopy"
 
 	"github.com/confrun/confrun/compose/internal/port"
+	"github.com/confrun/confrun/internal/sys/files"
 )
 
 const (
@@ -46,7 +47,7 @@ func connect(ctx context.Context, endpoint Endpoint) (_ *Client, err error) {
 		}
 	}
 	options := []client.Opt{client.WithHost(endpoint.URL)}
-	if endpoint.needsCLI() {
+	if endpoint.CertPath != "" || strings.HasPrefix(endpoint.URL, "ssh://") {
 		options = []client.Opt{client.WithHost("http://docker.invalid"), client.WithDialContext(endpoint.dialThroughCLI)}
 	}
 	api, err := client.NewClientWithOpts(options...)
@@ -62,7 +63,7 @@ func connect(ctx context.Context, endpoint Endpoint) (_ *Client, err error) {
 		err = c.readClock(ctx)
 	}
 	if err == nil {
-		c.Host, err = findHost(endpoint, os.Getenv(hostOverride), inContainer(), func() (string, error) { return c.gateway(ctx) })
+		c.Host, err = findHost(endpoint, os.Getenv(hostOverride), files.IsRegular("/.dockerenv"), func() (string, error) { return c.gateway(ctx) })
 	}
 	if err != nil {
 		api.Close()
@@ -108,26 +109,13 @@ func (c *Client) gateway(ctx context.Context) (string, error) {
 // Now is the time by the engine's clock.
 func (c *Client) Now() time.Time { return time.Now().Add(c.ahead) }
 
-// List lists the resources of some kinds that have each label, given as name or name=value. It includes
+// List lists the resources of one kind that have each label, given as name or name=value. It includes
 // containers that do not run.
-func (c *Client) List(ctx context.Context, kinds []string, labels ...string) (resources []Resource, failures error) {
+func (c *Client) List(ctx context.Context, kind string, labels ...string) (resources []Resource, err error) {
 	wanted := filters.NewArgs()
 	for _, label := range labels {
 		wanted.Add("label", label)
 	}
-	for _, kind := range kinds {
-		found, err := c.list(ctx, kind, wanted)
-		resources, failures = append(resources, found...), errors.Join(failures, err)
-	}
-	return resources, failures
-}
-
-// Containers is List for containers.
-func (c *Client) Containers(ctx context.Context, labels ...string) ([]Resource, error) {
-	return c.List(ctx, []string{Containers}, labels...)
-}
-
-func (c *Client) list(ctx context.Context, kind string, wanted filters.Args) (resources []Resource, err error) {
 	switch kind {
 	case Containers:
 		containers, err := c.api.ContainerList(ctx, container.ListOptions{All: true, Filters: wanted})
@@ -153,6 +141,15 @@ func (c *Client) list(ctx context.Context, kind string, wanted filters.Args) (re
 		resources = append(resources, Resource{Kind: kind, ID: one.ID, Name: strings.Join(one.RepoTags, " "), Labels: one.Labels})
 	}
 	return resources, err
+}
+
+// ListAll is List for several kinds.
+func (c *Client) ListAll(ctx context.Context, kinds []string, labels ...string) (resources []Resource, failures error) {
+	for _, kind := range kinds {
+		found, err := c.List(ctx, kind, labels...)
+		resources, failures = append(resources, found...), errors.Join(failures, err)
+	}
+	return resources, failures
 }
 
 func containerOf(listed container.Summary) Resource {
@@ -182,16 +179,17 @@ func containerOf(listed container.Summary) Resource {
 func (c *Client) State(ctx context.Context, id string) (State, error) {
 	found, err := c.api.ContainerInspect(ctx, id)
 	if errdefs.IsNotFound(err) {
-		return State{Status: "removed"}, nil
+		return State{ID: id, Status: "removed"}, nil
 	}
 	if err != nil {
 		return State{}, err
 	}
 	state := State{
-		Status: found.State.Status, ExitCode: found.State.ExitCode, OOMKilled: found.State.OOMKilled,
+		ID: id, Status: found.State.Status, ExitCode: found.State.ExitCode, OOMKilled: found.State.OOMKilled,
 		Restarts: found.RestartCount, Terminal: found.Config.Tty,
 	}
 	state.Started, _ = time.Parse(time.RFC3339Nano, found.State.StartedAt)
+	state.Finished, _ = time.Parse(time.RFC3339Nano, found.State.FinishedAt)
 	for own := range found.Config.ExposedPorts {
 		state.Exposed = append(state.Exposed, own.Int())
 	}
@@ -226,25 +224,19 @@ func (c *Client) Processes(ctx context.Context, id string) (commands []string, e
 	return commands, err
 }
 
-// Log writes a container's stdout and stderr.
-func (c *Client) Log(ctx context.Context, id string, window LogWindow, out io.Writer) error {
-	state, err := c.State(ctx, id)
-	if err != nil {
-		return err
+// Log writes a container's stdout and stderr since a time by the engine's clock. If lines is not 0, it writes
+// only the last so many.
+func (c *Client) Log(ctx context.Context, of State, since time.Time, lines int, follow bool, out io.Writer) error {
+	options := container.LogsOptions{ShowStdout: true, ShowStderr: true, Follow: follow && of.Status == "running", Since: stamp(since)}
+	if lines > 0 {
+		options.Tail = strconv.Itoa(lines)
 	}
-	if window.LatestStart {
-		window.Since = state.Started
-	}
-	options := container.LogsOptions{ShowStdout: true, ShowStderr: true, Follow: window.Follow && state.Status == "running", Since: stamp(window.Since)}
-	if window.Lines > 0 {
-		options.Tail = strconv.Itoa(window.Lines)
-	}
-	log, err := c.api.ContainerLogs(ctx, id, options)
+	log, err := c.api.ContainerLogs(ctx, of.ID, options)
 	if err != nil {
 		return err
 	}
 	defer log.Close()
-	if state.Terminal {
+	if of.Terminal {
 		_, err = io.Copy(out, log)
 	} else {
 		_, err = stdcopy.StdCopy(out, out, log)
@@ -281,7 +273,7 @@ func (c *Client) Events(ctx context.Context, ids, actions []string, since, until
 			if err == io.EOF && !until.IsZero() { //nolint:errorlint // a wrapped one is a connection that closed with no answer
 				return nil
 			}
-			return err
+			return fmt.Errorf("cannot tell whether a service ran out of memory, since the Docker engine's events broke off: %w", err)
 		}
 	}
 }

@@ -8,13 +8,10 @@ import (
 	"fmt"
 	"io"
 	"net"
-	"net/url"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"strings"
-
-	"github.com/confrun/confrun/compose/internal/port"
 )
 
 // Endpoint is where an engine listens. It is resolved once and given to both the client and Compose,
@@ -58,33 +55,16 @@ func contextName() string {
 }
 
 func fromContext(ctx context.Context, name string) (Endpoint, error) {
-	out, err := exec.CommandContext(ctx, "docker", "context", "inspect", "--", name).Output()
+	const format = "{{.Endpoints.docker.Host}}\n{{if .TLSMaterial.docker}}{{.Storage.TLSPath}}/docker{{end}}\n{{.Endpoints.docker.SkipTLSVerify}}"
+	out, err := exec.CommandContext(ctx, "docker", "context", "inspect", "--format", format, "--", name).Output()
 	if exit, failed := errors.AsType[*exec.ExitError](err); failed {
 		err = errors.New(strings.TrimSpace(string(exit.Stderr)))
 	}
-	var contexts []struct {
-		Endpoints struct {
-			Docker struct {
-				Host          string
-				SkipTLSVerify bool
-			}
-		}
-		TLSMaterial struct{ Docker []string }
-		Storage     struct{ TLSPath string }
-	}
-	if err == nil {
-		err = json.Unmarshal(out, &contexts)
-	}
-	if err != nil || len(contexts) != 1 {
+	lines := strings.Split(string(out), "\n")
+	if err != nil || len(lines) < 3 {
 		return Endpoint{}, fmt.Errorf("cannot read the Docker context %q: %w", name, err)
 	}
-	found := contexts[0]
-	endpoint := Endpoint{URL: found.Endpoints.Docker.Host}
-	if len(found.TLSMaterial.Docker) > 0 {
-		endpoint.CertPath = filepath.Join(found.Storage.TLSPath, "docker")
-		endpoint.VerifyTLS = !found.Endpoints.Docker.SkipTLSVerify
-	}
-	return endpoint, nil
+	return Endpoint{URL: lines[0], CertPath: lines[1], VerifyTLS: lines[1] != "" && lines[2] != "true"}, nil
 }
 
 // Env makes any Docker program use this endpoint and no other.
@@ -95,17 +75,6 @@ func (e Endpoint) Env() []string {
 		"DOCKER_TLS=" + flag[e.CertPath != ""], "DOCKER_TLS_VERIFY=" + flag[e.VerifyTLS],
 	}
 }
-
-// Host is the machine that the endpoint names.
-func (e Endpoint) Host() string {
-	address, err := url.Parse(e.URL)
-	if err != nil || address.Scheme != "tcp" && address.Scheme != "ssh" || port.IsLocal(address.Hostname()) {
-		return port.Loopback
-	}
-	return address.Hostname()
-}
-
-func (e Endpoint) needsCLI() bool { return e.CertPath != "" || strings.HasPrefix(e.URL, "ssh://") }
 
 // dialThroughCLI leaves ssh and TLS to the Docker CLI, which has the user's settings for them.
 func (e Endpoint) dialThroughCLI(context.Context, string, string) (net.Conn, error) {

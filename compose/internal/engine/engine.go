@@ -2,6 +2,8 @@
 package engine
 
 import (
+	"context"
+	"sync"
 	"time"
 
 	"github.com/confrun/confrun/compose/internal/port"
@@ -41,17 +43,18 @@ type Image struct {
 
 // State is what a container is doing.
 type State struct {
-	Status        string // created, running, paused, restarting, removing, exited or dead; "removed" once gone
-	ExitCode      int
-	OOMKilled     bool
-	Restarts      int
-	Started       time.Time
-	Health        string // "" without a healthcheck
-	HealthLog     string // what the last check printed
-	HealthCommand []string
-	Terminal      bool
-	Exposed       []int       // its own ports, published or not
-	Ports         []Published // those asked for by number, which a listing omits while the container is down
+	ID                string
+	Status            string // created, running, paused, restarting, removing, exited or dead; "removed" once gone
+	ExitCode          int
+	OOMKilled         bool
+	Restarts          int
+	Started, Finished time.Time // the latest of each; zero for none
+	Health            string    // "" without a healthcheck
+	HealthLog         string    // what the last check printed
+	HealthCommand     []string
+	Terminal          bool
+	Exposed           []int       // its own ports, published or not
+	Ports             []Published // those asked for by number, which a listing omits while the container is down
 }
 
 // Event is a container's death ("die"), a kill for lack of memory ("oom") or a "pause".
@@ -60,10 +63,37 @@ type Event struct {
 	ExitCode          int
 }
 
-// LogWindow chooses part of a container's log.
-type LogWindow struct {
-	Since       time.Time // by the engine's clock
-	LatestStart bool      // in place of Since
-	Lines       int       // only the last so many; 0 for all
-	Follow      bool
+// Pool keeps one Client for each engine. Its zero value is ready, and safe for concurrent use.
+type Pool struct {
+	mutex   sync.Mutex
+	clients map[Endpoint]*Client
+}
+
+// Current connects to the engine that the user has chosen.
+func (p *Pool) Current(ctx context.Context) (*Client, error) { return p.At(ctx, Endpoint{}) }
+
+// At connects to the engine at an endpoint. The zero Endpoint stands for the current one.
+func (p *Pool) At(ctx context.Context, endpoint Endpoint) (*Client, error) {
+	p.mutex.Lock()
+	defer p.mutex.Unlock()
+	if p.clients == nil {
+		p.clients = map[Endpoint]*Client{}
+	}
+	if p.clients[endpoint] == nil {
+		client, err := connect(ctx, endpoint)
+		if err != nil {
+			return nil, err
+		}
+		p.clients[endpoint], p.clients[client.Endpoint] = client, client
+	}
+	return p.clients[endpoint], nil
+}
+
+// Close ends idle connections.
+func (p *Pool) Close() {
+	p.mutex.Lock()
+	defer p.mutex.Unlock()
+	for _, client := range p.clients {
+		client.api.Close()
+	}
 }

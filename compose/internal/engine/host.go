@@ -3,9 +3,11 @@ package engine
 import (
 	"net"
 	"net/netip"
-	"os"
+	"net/url"
 	"slices"
 	"strings"
+
+	"github.com/confrun/confrun/compose/internal/port"
 )
 
 // hostOverride is Testcontainers' own variable, which the machines that need one already set.
@@ -28,12 +30,11 @@ func findHost(endpoint Endpoint, override string, inContainer bool, gateway func
 			return Host{Name: address, Gateway: true}, err
 		}
 	}
-	return Host{Name: endpoint.Host()}, nil
-}
-
-func inContainer() bool {
-	_, err := os.Stat("/.dockerenv")
-	return err == nil
+	address, err := url.Parse(endpoint.URL)
+	if err == nil && (address.Scheme == "tcp" || address.Scheme == "ssh") && !port.IsLocal(address.Hostname()) {
+		return Host{Name: address.Hostname()}, nil
+	}
+	return Host{Name: port.Loopback}, nil
 }
 
 // gatewayOf gives a network's gateway. An engine names none on its first start, and has taken the

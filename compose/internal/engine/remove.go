@@ -52,7 +52,7 @@ func (c *Client) RemoveProject(ctx context.Context, name string, creating bool) 
 
 func (c *Client) removeLabelled(ctx context.Context, label string) (found bool, err error) {
 	for _, kinds := range [][]string{{Containers}, {Networks, Volumes}} { // the containers use the others
-		resources, err := c.List(ctx, kinds, label)
+		resources, err := c.ListAll(ctx, kinds, label)
 		if err == nil && kinds[0] == Containers {
 			resources, err = c.withoutInherited(ctx, resources)
 		}

@@ -48,14 +48,14 @@ func (e external) Resources() ([]string, error) {
 	return resources, nil
 }
 
-func (external) Follow(ctx context.Context, checks []kind.Check, lose, _ func(string)) {
+func (external) Follow(ctx context.Context, checks []kind.Check, lose, _ func(error)) {
 	for wait.For(ctx, pollInterval) {
 		for _, check := range checks {
 			if check.Kind == "command" {
 				continue
 			}
 			if err := check.Run(ctx); !probe.Answered(err) && !errors.Is(err, probe.ErrSilent) {
-				lose(fmt.Sprintf("the broker stopped answering: %s: %v", check.Name, err))
+				lose(fmt.Errorf("the broker stopped answering: %s: %w", check.Name, err))
 				return
 			}
 		}
@@ -65,5 +65,4 @@ func (external) Follow(ctx context.Context, checks []kind.Check, lose, _ func(st
 func (external) Commands(context.Context) ([]string, error) { return nil, errors.ErrUnsupported }
 func (external) Target(string) probe.Target                 { return probe.Target{} }
 func (external) Logs(string) ([]kind.Log, error)            { return nil, nil }
-func (external) Stopped(context.Context) string             { return "" }
-func (external) Audit(context.Context, []kind.Check) string { return "" }
+func (external) Stopped(context.Context) error              { return nil }

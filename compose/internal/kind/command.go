@@ -8,7 +8,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/confrun/confrun/compose/internal/model"
+	"github.com/confrun/confrun/internal/sys/files"
 	"github.com/confrun/confrun/internal/sys/proc"
 	"github.com/confrun/confrun/logs"
 )
@@ -40,7 +40,7 @@ func Ending(code int, signal string) string {
 }
 
 // Dir is the folder in which the stack's commands run.
-func (c *Copy) Dir() string { return model.Resolve(c.Store.Root, c.Spec.Dir) }
+func (c *Copy) Dir() string { return files.Resolve(c.Store.Root, c.Spec.Dir) }
 
 // Run runs a command on the host. Once ctx has ended, the command has the grace to end by itself.
 func (c *Copy) Run(ctx context.Context, argv, env []string, grace time.Duration) error {
@@ -53,7 +53,7 @@ func (c *Copy) Run(ctx context.Context, argv, env []string, grace time.Duration)
 	}
 	defer output.Close()
 	_ = os.Remove(output.Name()) // at once, so that a kill leaves no file
-	process, err := proc.Start(proc.Spec{Argv: argv, Env: env, Dir: c.Dir(), Output: output, LogLimit: maxCommandLog, Registry: c.Processes})
+	process, err := proc.Start(context.WithoutCancel(ctx), proc.Spec{Argv: argv, Env: env, Dir: c.Dir(), Output: output, LogLimit: maxCommandLog, Registry: c.Processes})
 	if err != nil {
 		return err
 	}

@@ -15,27 +15,25 @@ import (
 
 const (
 	// CleanUpTime bounds what goes on after a context was cancelled.
-	CleanUpTime = 2 * time.Minute
-	// AlivePoll is how often a stack is asked whether something has stopped.
-	AlivePoll       = 100 * time.Millisecond
+	CleanUpTime     = 2 * time.Minute
 	firstChosenPort = 20000
 )
 
-// Copy is what every kind knows about one copy of a stack.
+// Copy is one running instance of a plan's stack. It holds what every kind of stack needs.
 type Copy struct {
 	Spec         *plan.Stack
 	Store        *state.Store
-	Processes    string // where child processes are noted
+	Processes    string // the folder in which child processes are recorded
 	BuildTimeout time.Duration
 	Notify       func(format string, args ...any)
 
 	Record *state.Record // nil for a stack that confrun does not start
 	Locks  state.Lock
 
-	// The kind fills in those of the rest that it has.
+	// Each kind fills in the fields below that apply to it.
 	Placeholders map[string]any
 	Images       map[string]string              // each service's image@digest
-	Values       func(variable string) []string // in the stack's own files
+	Values       func(variable string) []string // a variable's values in the stack's own files
 	// OldPorts are the host ports from which isolation has moved the stack, and NewPorts those that it has instead.
 	OldPorts, NewPorts []port.Port
 }

@@ -11,7 +11,7 @@ import (
 	"github.com/confrun/confrun/plan"
 )
 
-// Broker is one copy of a stack, of any kind. The methods that give a string say how it was lost, or give "".
+// Broker is one copy of a stack, of any kind.
 type Broker interface {
 	// Resources names what no other stack may use meanwhile, such as "port 6379".
 	Resources() ([]string, error)
@@ -21,12 +21,10 @@ type Broker interface {
 	Logs(service string) ([]Log, error)
 	// Commands gives the command line of each of the stack's processes.
 	Commands(ctx context.Context) ([]string, error)
-	// Stopped says what has stopped, as of now.
-	Stopped(ctx context.Context) string
-	// Audit is a thorough Stopped: it also finds what is over, or has only just happened. The checks have just passed.
-	Audit(ctx context.Context, checks []Check) string
-	// Follow reports losses as they happen, until ctx ends. Harm is a loss that no restart by a test explains.
-	Follow(ctx context.Context, checks []Check, lose, harm func(string))
+	// Stopped says what has stopped as of now, or gives nil.
+	Stopped(ctx context.Context) error
+	// Follow reports losses as they happen, until ctx ends. A harm is a loss that no restart by a test explains.
+	Follow(ctx context.Context, checks []Check, lose, harm func(error))
 }
 
 // Owned is a Broker that confrun starts, and so has a Record and may be kept.
@@ -42,21 +40,6 @@ type Owned interface {
 	Up(ctx context.Context) error
 }
 
-// Services is what a Broker made of containers can do besides.
-type Services interface {
-	// Jobs gives checks that pass when each job has succeeded.
-	Jobs() []Check
-	// HealthChecks gives the healthchecks of a service, or for "" those that any service has.
-	HealthChecks(service string) ([]Check, error)
-	Restart(ctx context.Context, service string) error
-	Exec(ctx context.Context, service string, argv []string) error
-	// Settle calls await, with checks of its own, until no container has restarted meanwhile.
-	Settle(ctx context.Context, await func([]Check) error) error
-	// OutOfMemory names a service that was killed for lack of memory. If the engine's events broke off after
-	// began, it says that it cannot tell.
-	OutOfMemory(ctx context.Context, began time.Time) string
-}
-
 // Check is a probe, or another condition for readiness, that is ready to run.
 type Check struct {
 	Kind, Service string
@@ -69,10 +52,10 @@ type Check struct {
 	Target  probe.Target // what a protocol's probe asks
 }
 
-// AwaitStopped gives a broker some time to notice that something has stopped.
-func AwaitStopped(ctx context.Context, broker Broker, limit time.Duration) string {
-	for deadline := time.Now().Add(limit); ; {
-		if loss := broker.Stopped(ctx); loss != "" || time.Now().After(deadline) || !wait.For(ctx, 20*time.Millisecond) {
+// AwaitStopped waits until a broker notices that something has stopped, and gives nil if it does not in time.
+func AwaitStopped(ctx context.Context, broker Broker, limit time.Duration) error {
+	for began := time.Now(); ; {
+		if loss := broker.Stopped(ctx); loss != nil || time.Since(began) > limit || !wait.For(ctx, 20*time.Millisecond) {
 			return loss
 		}
 	}

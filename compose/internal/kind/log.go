@@ -5,7 +5,6 @@ import (
 	"context"
 	"io"
 	"slices"
-	"strings"
 
 	"github.com/confrun/confrun/logs"
 )
@@ -78,14 +77,9 @@ func (w *lineWriter) Write(data []byte) (int, error) {
 }
 
 // Quote gives the last lines of some output, each indented on a new line.
-func Quote(output string) string {
-	quoted, count := "", 0
-	for _, line := range slices.Backward(strings.Split(logs.Clean(output, 4*len(output)), "\n")) {
-		if strings.TrimSpace(line) == "" {
-			continue
-		}
-		line = "\n  " + logs.Clean(strings.TrimRight(line, " \t"), maxQuotedLine)
-		if count++; count > maxQuotedLines || len(line)+len(quoted) > maxQuoted {
+func Quote(output string) (quoted string) {
+	for _, line := range slices.Backward(logs.LastLines(output, maxQuotedLines, maxQuotedLine)) {
+		if line = "\n  " + line; len(line)+len(quoted) > maxQuoted {
 			break
 		}
 		quoted = line + quoted

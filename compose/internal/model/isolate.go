@@ -2,6 +2,7 @@ package model
 
 import (
 	"cmp"
+	"maps"
 	"regexp"
 	"slices"
 	"strconv"
@@ -28,10 +29,8 @@ func (m *Model) innerNames() map[string]bool {
 	for name, service := range m.Services {
 		names[name], names[service.ContainerName], names[service.Hostname] = true, true, true
 		for _, network := range service.Networks {
-			if network != nil {
-				for _, alias := range network.Aliases {
-					names[alias] = true
-				}
+			for _, alias := range cmp.Or(network, &types.ServiceNetworkConfig{}).Aliases {
+				names[alias] = true
 			}
 		}
 	}
@@ -39,24 +38,27 @@ func (m *Model) innerNames() map[string]bool {
 	return names
 }
 
-// readvertise makes a broker tell its clients of its new host port.
-func (m moves) readvertise(service types.ServiceConfig, out object) {
-	environment := types.MappingWithEquals{}
+// readvertise makes a broker tell its clients of its new host port. It gives the keys that change.
+func (m moves) readvertise(service types.ServiceConfig) object {
+	changed, environment := object{}, maps.Clone(service.Environment)
 	for name, value := range service.Environment {
-		if value != nil && strings.Contains(strings.ToUpper(name), "ADVERTISE") {
-			value = new(m.inAddresses(*value))
-			if old, _ := strconv.Atoi(*value); m.ports[old] != 0 && strings.HasSuffix(strings.ToUpper(name), "PORT") {
-				value = new(strconv.Itoa(m.ports[old]))
-			}
+		if value == nil || !strings.Contains(strings.ToUpper(name), "ADVERTISE") {
+			continue
 		}
-		environment[name] = value
+		moved := m.inAddresses(*value)
+		if old, _ := strconv.Atoi(moved); m.ports[old] != 0 && strings.HasSuffix(strings.ToUpper(name), "PORT") {
+			moved = strconv.Itoa(m.ports[old])
+		}
+		if moved != *value {
+			environment[name], changed["environment"] = &moved, environment
+		}
 	}
-	set(out, "environment", environment, len(environment))
 	for key, words := range map[string][]string{"command": service.Command, "entrypoint": service.Entrypoint} {
 		if moved := m.inWords(words); !slices.Equal(moved, words) {
-			out[key] = moved
+			changed[key] = moved
 		}
 	}
+	return changed
 }
 
 func (m moves) inWords(words []string) []string {
@@ -82,26 +84,21 @@ func (m moves) inAddresses(text string) string {
 	})
 }
 
-// rename gives a container a name of the copy's own. The others still reach it by the old one.
-func (m *Model) rename(service types.ServiceConfig, out object, copyName string) {
+// rename gives a container a name of the copy's own, and adds the keys that change to changed. The other
+// containers still reach it by the old name.
+func (m *Model) rename(service types.ServiceConfig, out, changed object, copyName string) {
 	if service.ContainerName != "" {
-		out["container_name"] = copyName + "-" + service.ContainerName
+		changed["container_name"] = copyName + "-" + service.ContainerName
 		networks, _ := out["networks"].(object)
-		for key, value := range networks {
-			network, _ := value.(object)
-			if network == nil {
-				network = object{}
+		for key, network := range service.Networks {
+			if aliases := cmp.Or(network, &types.ServiceNetworkConfig{}).Aliases; !slices.Contains(aliases, service.ContainerName) {
+				settings, _ := networks[key].(object)
+				networks[key], changed["networks"] = merged(settings, object{"aliases": append(slices.Clone(aliases), service.ContainerName)}), networks
 			}
-			aliases, _ := network["aliases"].([]any)
-			if !slices.Contains(aliases, any(service.ContainerName)) {
-				network["aliases"] = append(aliases, service.ContainerName)
-			}
-			networks[key] = network
 		}
 	}
-	renamed := func(reference any) any {
-		text, _ := reference.(string)
-		name, isContainer := strings.CutPrefix(text, types.ContainerPrefix)
+	renamed := func(reference string) string {
+		name, isContainer := strings.CutPrefix(reference, types.ContainerPrefix)
 		for _, other := range m.Services {
 			if isContainer && other.ContainerName != "" && strings.HasPrefix(name+":", other.ContainerName+":") {
 				return types.ContainerPrefix + copyName + "-" + name
@@ -109,13 +106,15 @@ func (m *Model) rename(service types.ServiceConfig, out object, copyName string)
 		}
 		return reference
 	}
-	for _, key := range []string{"network_mode", "pid", "ipc"} {
-		if out[key] != nil {
-			out[key] = renamed(out[key])
+	for key, reference := range map[string]string{"network_mode": service.NetworkMode, "pid": service.Pid, "ipc": service.Ipc} {
+		if renamed(reference) != reference {
+			changed[key] = renamed(reference)
 		}
 	}
-	sources, _ := out["volumes_from"].([]any)
-	for i := range sources {
-		sources[i] = renamed(sources[i])
+	sources := slices.Clone(service.VolumesFrom)
+	for i, reference := range sources {
+		if sources[i] = renamed(reference); sources[i] != reference {
+			changed["volumes_from"] = sources
+		}
 	}
 }

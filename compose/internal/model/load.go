@@ -20,6 +20,7 @@ import (
 	"github.com/compose-spec/compose-go/v2/template"
 	"github.com/compose-spec/compose-go/v2/types"
 
+	"github.com/confrun/confrun/internal/sys/files"
 	"github.com/confrun/confrun/plan"
 )
 
@@ -34,7 +35,7 @@ type Source struct {
 func SourceOf(root string, stack *plan.Stack) Source {
 	source := Source{Services: stack.Services, Jobs: stack.Jobs, Profiles: stack.Profiles}
 	for _, file := range stack.Compose {
-		source.Files = append(source.Files, Resolve(root, file))
+		source.Files = append(source.Files, files.Resolve(root, file))
 	}
 	return source
 }
@@ -44,19 +45,16 @@ type Model struct {
 	*types.Project
 	// tree keeps the user's own keys and values; Project would add many that Compose 1.29 refuses.
 	tree []byte
-	jobs map[string]bool
-	// namesProject says that the files use the project's name, which is another in each copy.
-	namesProject bool
+	jobs []string
+	// NamesProject says that the files use the project's name. That is another in each copy, so Compose would
+	// not read them as Load did, and no override will do.
+	NamesProject bool
 }
 
 // Load reads the files as Compose would, with those in COMPOSE_ENV_FILES or else the `.env` beside the first.
 func Load(ctx context.Context, source Source) (*Model, error) {
-	details, err := configDetails(source.Files, os.Environ())
-	if err != nil {
-		return nil, err
-	}
 	namesProject := false
-	tree, project, err := load(ctx, details, source, func(o *loader.Options) {
+	m, err := load(ctx, source, os.Environ(), func(o *loader.Options) {
 		o.Interpolate.Substitute = func(text string, lookup template.Mapping) (string, error) {
 			namesProject = namesProject || strings.Contains(text, consts.ComposeProjectName)
 			return template.Substitute(text, lookup)
@@ -65,41 +63,18 @@ func Load(ctx context.Context, source Source) (*Model, error) {
 	if err != nil {
 		return nil, cmp.Or(Validate(ctx, source), err)
 	}
-	if project, err = project.WithServicesEnvironmentResolved(false); err != nil {
-		return nil, err
-	}
-	m := &Model{Project: project, tree: tree, jobs: map[string]bool{}, namesProject: namesProject}
-	for _, job := range source.Jobs {
-		m.jobs[job] = true
-	}
-	for _, service := range project.Services {
-		for name, dependency := range service.DependsOn {
-			m.jobs[name] = m.jobs[name] || dependency.Condition == types.ServiceConditionCompletedSuccessfully
-		}
-	}
-	return m, nil
+	m.NamesProject = namesProject
+	m.Project, err = m.WithServicesEnvironmentResolved(false)
+	return m, err
 }
 
 // Validate explains a failure by the files' schema, if it can. It is not called beforehand: it takes
 // longer than all else in a run on a kept stack, and the user's Compose may know newer keys.
 func Validate(ctx context.Context, source Source) error {
-	details, err := configDetails(source.Files, os.Environ())
-	if err == nil {
-		_, _, err = load(ctx, details, source, func(o *loader.Options) { o.SkipValidation = false })
-	}
-	if err != nil {
+	if _, err := load(ctx, source, os.Environ(), func(o *loader.Options) { o.SkipValidation = false }); err != nil {
 		return errors.New(strings.ReplaceAll(err.Error(), " false schema", " is not a key that Compose knows"))
 	}
 	return nil
-}
-
-func configDetails(files, environment []string) (types.ConfigDetails, error) {
-	details := types.ConfigDetails{WorkingDir: filepath.Dir(files[0]), ConfigFiles: types.ToConfigFiles(files)}
-	options, err := cli.NewProjectOptions(files, cli.WithEnv(environment), cli.WithEnvFiles(envFiles(environment)...), cli.WithDotEnv)
-	if err == nil {
-		details.Environment = options.Environment
-	}
-	return details, err
 }
 
 const composeEnvFiles = "COMPOSE_ENV_FILES"
@@ -118,13 +93,18 @@ func ShellEnv() []string {
 	return []string{composeEnvFiles + "=" + strings.Join(envFiles(os.Environ()), ","), "PWD=" + os.Getenv("PWD")}
 }
 
-func load(ctx context.Context, details types.ConfigDetails, source Source, more ...func(*loader.Options)) (tree []byte, project *types.Project, err error) {
+func load(ctx context.Context, source Source, environment []string, adjust func(*loader.Options)) (m *Model, err error) {
 	defer func() {
 		if failure := recover(); failure != nil { // the loader relies on the schema that is skipped
 			err = fmt.Errorf("a value has the wrong form: %v", failure)
 		}
 	}()
-	options := slices.Concat([]func(*loader.Options){func(o *loader.Options) {
+	shell, err := cli.NewProjectOptions(source.Files, cli.WithEnv(environment), cli.WithEnvFiles(envFiles(environment)...), cli.WithDotEnv)
+	if err != nil {
+		return nil, err
+	}
+	details := types.ConfigDetails{WorkingDir: filepath.Dir(source.Files[0]), ConfigFiles: types.ToConfigFiles(source.Files), Environment: shell.Environment}
+	options := []func(*loader.Options){func(o *loader.Options) {
 		if name := details.Environment[consts.ComposeProjectName]; name != "" {
 			o.SetProjectName(loader.NormalizeProjectName(name), true)
 		} else {
@@ -136,22 +116,22 @@ func load(ctx context.Context, details types.ConfigDetails, source Source, more 
 		}
 		// A service that does not run may lack its env_file, and Compose checks those that do.
 		o.SkipResolveEnvironment, o.SkipConsistencyCheck, o.SkipValidation = true, true, true
-	}}, more)
+	}, adjust}
 	dict, err := loader.LoadModelWithContext(ctx, details, options...)
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
-	if tree, err = json.Marshal(dict); err != nil {
-		return nil, nil, err
+	m = &Model{jobs: source.Jobs}
+	if m.tree, err = json.Marshal(dict); err != nil {
+		return nil, err
 	}
 	name, _ := dict["name"].(string)
-	project, err = loader.ModelToProject(dict, loader.ToOptions(&details, options), details)
-	if err != nil {
-		return nil, nil, err
+	if m.Project, err = loader.ModelToProject(dict, loader.ToOptions(&details, options), details); err != nil {
+		return nil, err
 	}
-	project.Name = name
-	project, err = choose(project, source)
-	return tree, project, err
+	m.Name = name
+	m.Project, err = choose(m.Project, source)
+	return m, err
 }
 
 func choose(project *types.Project, source Source) (*types.Project, error) {
@@ -179,7 +159,11 @@ func choose(project *types.Project, source Source) (*types.Project, error) {
 }
 
 // IsJob reports whether a service is meant to exit: it is listed as a job, or another waits for its end.
-func (m *Model) IsJob(service string) bool { return m.jobs[service] }
+func (m *Model) IsJob(service string) bool {
+	return slices.Contains(m.jobs, service) || slices.ContainsFunc(m.ServiceNames(), func(other string) bool {
+		return m.Services[other].DependsOn[service].Condition == types.ServiceConditionCompletedSuccessfully
+	})
+}
 
 // OnHostNetwork reports whether a service listens on the engine's host itself.
 func (m *Model) OnHostNetwork(service string) bool {

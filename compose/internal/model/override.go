@@ -2,12 +2,10 @@ package model
 
 import (
 	"maps"
+	"slices"
 
 	"go.yaml.in/yaml/v3"
 )
-
-// CanOverride reports whether Compose, under a copy's project name, would read the files as Load did.
-func (m *Model) CanOverride() bool { return !m.namesProject }
 
 // Override writes the file that follows the user's own and makes one copy of them. It holds only what differs.
 func (m *Model) Override(c Changes) ([]byte, error) {
@@ -21,7 +19,7 @@ func (m *Model) Override(c Changes) ([]byte, error) {
 		if service.Build != nil && service.Image == "" {
 			changes["image"], changes["build"] = c.ImageName(name), object{"labels": c.ImageLabels}
 		}
-		for _, key := range append(moved[name], "ports", "restart") {
+		for _, key := range append(slices.Collect(maps.Keys(moved[name])), "ports", "restart") {
 			if out[key] == nil {
 				continue
 			}
@@ -31,11 +29,7 @@ func (m *Model) Override(c Changes) ([]byte, error) {
 		}
 		services[name] = changes
 	}
-	text, err := yaml.Marshal(object{
-		"services": services,
-		"networks": namesAndLabels(m.renderResources(only(tree.Networks, m.Networks), c), c),
-		"volumes":  namesAndLabels(m.renderResources(only(tree.Volumes, m.Volumes), c), c),
-	})
+	text, err := yaml.Marshal(object{"services": services, "networks": namesAndLabels(tree.Networks, c), "volumes": namesAndLabels(tree.Volumes, c)})
 	return literal(text), err
 }
 

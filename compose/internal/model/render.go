@@ -16,7 +16,7 @@ import (
 // RemoteKey is set to true on a service to let its loopback ports be published on all addresses of a remote engine.
 const RemoteKey = "x-confrun-remote"
 
-// Changes say how one copy of a stack differs from the files.
+// Changes says how one copy of a stack differs from the files.
 type Changes struct {
 	Name        string // its Compose project
 	Labels      map[string]string
@@ -37,8 +37,8 @@ type object = map[string]any
 
 type sections struct{ Services, Networks, Volumes, Secrets, Configs, Models map[string]object }
 
-// apply gives the files as one copy has them, and for each service the keys that moving it changed.
-func (m *Model) apply(c Changes) (tree sections, moved map[string][]string, err error) {
+// apply gives the files as one copy has them, and for each service the keys that its new ports and names changed.
+func (m *Model) apply(c Changes) (tree sections, moved map[string]object, err error) {
 	decoder := json.NewDecoder(bytes.NewReader(m.tree))
 	decoder.UseNumber()
 	if err := decoder.Decode(&tree); err != nil {
@@ -59,22 +59,14 @@ func (m *Model) apply(c Changes) (tree sections, moved map[string][]string, err 
 			out["restart"] = types.RestartPolicyNo // or it would run again and again beside the tests
 		}
 	}
-	moved = map[string][]string{}
+	moved = map[string]object{}
 	for name, service := range m.Services {
-		out, before := tree.Services[name], map[string]string{}
-		for key, value := range out {
-			before[key] = asJSON(value)
+		if moved[name] = moves.readvertise(service); c.Isolate {
+			m.rename(service, tree.Services[name], moved[name], c.Name)
 		}
-		moves.readvertise(service, out)
-		if c.Isolate {
-			m.rename(service, out, c.Name)
-		}
-		for key, value := range out {
-			if asJSON(value) != before[key] {
-				moved[name] = append(moved[name], key)
-			}
-		}
+		maps.Copy(tree.Services[name], moved[name])
 	}
+	tree.Networks, tree.Volumes = m.renderResources(only(tree.Networks, m.Networks), c), m.renderResources(only(tree.Volumes, m.Volumes), c)
 	return tree, moved, nil
 }
 
@@ -110,8 +102,8 @@ func (m *Model) Render(c Changes) ([]byte, error) {
 	}
 	file := map[string]map[string]object{
 		"services": only(tree.Services, m.Services),
-		"networks": m.renderResources(only(tree.Networks, m.Networks), c),
-		"volumes":  m.renderResources(only(tree.Volumes, m.Volumes), c),
+		"networks": tree.Networks,
+		"volumes":  tree.Volumes,
 		"secrets":  only(tree.Secrets, m.Secrets),
 		"configs":  only(tree.Configs, m.Configs),
 		"models":   only(tree.Models, m.Models),
@@ -127,8 +119,7 @@ func literal(text []byte) []byte { return bytes.ReplaceAll(text, []byte("$"), []
 func only[T any](section map[string]object, used map[string]T) map[string]object {
 	kept := map[string]object{}
 	for key := range used {
-		kept[key] = object{}
-		maps.Copy(kept[key], section[key])
+		kept[key] = merged(section[key], nil) // a key with no settings may be null in the files
 	}
 	return kept
 }
@@ -160,17 +151,8 @@ func (c Changes) renderPorts(service types.ServiceConfig, out object, moved map[
 				moved[fixedPort(port)] = fixedPort(port) // a broker must advertise the new address
 			}
 		}
-		host := ""
-		switch {
-		case strings.Contains(port.HostIP, ":"):
-			host = "[" + port.HostIP + "]:" + published + ":"
-		case port.HostIP != "":
-			host = port.HostIP + ":" + published + ":"
-		case published != "":
-			host = published + ":"
-		}
-		// Both loopbacks may have become one address.
-		if text := fmt.Sprintf("%s%d/%s", host, port.Target, port.Protocol); !slices.Contains(ports, text) {
+		text := fmt.Sprintf("%s:%d/%s", net.JoinHostPort(port.HostIP, published), port.Target, port.Protocol)
+		if text = strings.TrimLeft(text, ":"); !slices.Contains(ports, text) { // both loopbacks may have become one address
 			ports = append(ports, text)
 		}
 	}
@@ -178,7 +160,7 @@ func (c Changes) renderPorts(service types.ServiceConfig, out object, moved map[
 	return nil
 }
 
-// reachable gives an address in place of the engine's loopback, where that is not confrun's. Only a
+// reachable gives an address in place of the engine's loopback, if confrun cannot reach that. Only a
 // service that asks for it is opened to other machines.
 func (c Changes) reachable(service types.ServiceConfig, port types.ServicePortConfig) (address string, moves bool) {
 	switch {
@@ -201,20 +183,20 @@ func (c Changes) renderService(service types.ServiceConfig, out object) {
 	out["labels"] = merged(service.Labels, c.Labels)
 	set(out, "environment", service.Environment, len(service.Environment))
 
-	dependencies, _ := out["depends_on"].(object)
+	dependencies := object{}
 	for name, dependency := range service.DependsOn {
 		dependencies[name] = object{"condition": dependency.Condition}
 		if !dependency.Required {
 			dependencies[name] = object{"condition": dependency.Condition, "required": false}
 		}
 	}
-	maps.DeleteFunc(dependencies, func(name string, _ any) bool { return service.DependsOn[name].Condition == "" })
 	set(out, "depends_on", dependencies, len(dependencies))
 
 	if volumes, ok := out["volumes"].([]any); ok {
 		for i, volume := range service.Volumes {
-			if short, ok := shortBind(volume); ok {
-				volumes[i] = short
+			// Only the short form tells all versions to create a missing host path.
+			if bind := volume.Bind; volume.Type == types.VolumeTypeBind && bind != nil && bool(bind.CreateHostPath) && bind.Recursive == "" {
+				volumes[i] = volume.String()
 			}
 		}
 	}
@@ -231,23 +213,6 @@ func (c Changes) renderService(service types.ServiceConfig, out object) {
 		out["image"] = c.ImageName(service.Name)
 		build["labels"] = merged(service.Build.Labels, c.ImageLabels)
 	}
-}
-
-// shortBind writes a bind mount that creates its host path, which only the short form says to all versions.
-func shortBind(volume types.ServiceVolumeConfig) (string, bool) {
-	if volume.Type != types.VolumeTypeBind || volume.Bind == nil || !bool(volume.Bind.CreateHostPath) || volume.Bind.Recursive != "" {
-		return "", false
-	}
-	mode := "rw"
-	if volume.ReadOnly {
-		mode = "ro"
-	}
-	for _, flag := range []string{volume.Bind.SELinux, volume.Bind.Propagation} {
-		if flag != "" {
-			mode += "," + flag
-		}
-	}
-	return volume.Source + ":" + volume.Target + ":" + mode, true
 }
 
 func (m *Model) renderResources(section map[string]object, c Changes) map[string]object {
@@ -267,11 +232,11 @@ func (m *Model) renderResources(section map[string]object, c Changes) map[string
 	return section
 }
 
-func merged(users, ours map[string]string) map[string]string {
-	labels := map[string]string{}
-	maps.Copy(labels, users)
-	maps.Copy(labels, ours)
-	return labels
+func merged[V any](users, ours map[string]V) map[string]V {
+	both := map[string]V{}
+	maps.Copy(both, users)
+	maps.Copy(both, ours)
+	return both
 }
 
 func set(out object, key string, value any, length int) {

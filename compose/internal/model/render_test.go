@@ -73,6 +73,29 @@ func TestIsolationMovesOnlyWhatTheHostIsTold(t *testing.T) {
 	wantRendered(t, m, Changes{}, `"9092:9092/tcp"`, `"HOST://localhost:9092,`, `"container_name":"broker"`)
 }
 
+func TestAnOverrideHoldsOnlyWhatDiffers(t *testing.T) {
+	m := mustLoad(t, brokers+"    volumes_from: [b-redpanda, 'container:broker:ro']\n    environment: {OWN: value}\n", Source{})
+	override := func(isolate bool) string {
+		text, err := m.Override(Changes{Name: "copy", Isolate: isolate, FreePort: func() (int, error) { return 20001, nil }})
+		if err != nil {
+			t.Fatal(err)
+		}
+		return string(text)
+	}
+	plain, isolated := override(false), override(true)
+	for _, piece := range []string{
+		"environment: !override", "localhost:20001", "command: !override", "entrypoint: !override", `"aliases": ["broker"]`,
+		`container_name: "copy-broker"`, `network_mode: "container:copy-broker"`, `["b-redpanda", "container:copy-broker:ro"]`,
+	} {
+		if !strings.Contains(isolated, piece) || strings.Contains(plain, piece) {
+			t.Errorf("want %s in the first and not in the second:\n%s\n%s", piece, isolated, plain)
+		}
+	}
+	if strings.Contains(isolated, "OWN") {
+		t.Errorf("it repeats variables that stay as they are:\n%s", isolated)
+	}
+}
+
 func TestWhichServicesRun(t *testing.T) {
 	t.Setenv("COMPOSE_PROFILES", "")
 	const file = `

@@ -83,10 +83,8 @@ func (p Port) CheckFree(ctx context.Context) error {
 
 // CanBind reports whether the port could be listened on.
 func (p Port) CanBind() bool {
-	if IsLocal(p.Host) && (Port{p.Protocol, "::1", p.Number}).inUse() { // a test's "localhost" may be either loopback
-		return false
-	}
-	return !p.inUse()
+	ipv6 := Port{p.Protocol, "::1", p.Number} // a test's "localhost" may be either loopback
+	return !p.inUse() && (!IsLocal(p.Host) || !ipv6.inUse())
 }
 
 func (p Port) inUse() bool {

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"math"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -15,10 +16,10 @@ import (
 	"time"
 
 	"github.com/confrun/confrun/compose/internal/kind"
-	"github.com/confrun/confrun/compose/internal/model"
 	"github.com/confrun/confrun/compose/internal/port"
 	"github.com/confrun/confrun/compose/internal/wait"
 	"github.com/confrun/confrun/internal/probe"
+	"github.com/confrun/confrun/internal/sys/files"
 	"github.com/confrun/confrun/internal/sys/proc"
 	"github.com/confrun/confrun/plan"
 )
@@ -89,7 +90,7 @@ func (p *process) Definition() (settings any, paths []string) {
 	words := kind.ForAnyCopy(p.Spec.Process)
 	for _, word := range words {
 		if word != "" && !filepath.IsAbs(word) {
-			paths = append(paths, model.Resolve(p.Dir(), word))
+			paths = append(paths, files.Resolve(p.Dir(), word))
 		}
 	}
 	return [][]string{{p.Dir()}, p.Spec.Process, words, paths}, append(paths, p.scratch())
@@ -121,12 +122,12 @@ func (p *process) Up(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	defer log.Close()
-	child, err := proc.Start(proc.Spec{Argv: argv, Env: env, Dir: p.Dir(), Output: log, LogLimit: maxLog, Registry: p.Processes})
+	child, err := proc.Start(context.WithoutCancel(ctx), proc.Spec{Argv: argv, Env: env, Dir: p.Dir(), Output: log, LogLimit: maxLog, Registry: p.Processes})
 	if err != nil {
-		return err
+		return errors.Join(err, log.Close())
 	}
-	p.Record.Child, p.Record.Process = child, new(child.Handle())
+	go func() { child.Result(); log.Close() }()
+	p.Record.Child, p.Record.Process = child, &child.Handle
 	return p.Record.Save()
 }
 
@@ -142,7 +143,7 @@ func (p *process) address(service string, own int) (_ port.Port, err error) {
 }
 
 func (p *process) Target(string) probe.Target {
-	target := probe.Target{Direct: true, Service: &probe.Service{}}
+	target := probe.Target{Direct: true, Env: map[string]string{}}
 	for _, number := range p.Record.Ports {
 		target.Published = append(target.Published, port.TCP(port.Loopback, number).Address())
 	}
@@ -195,9 +196,9 @@ func (p *process) Commands(ctx context.Context) (commands []string, err error) {
 	return commands, err
 }
 
-func (p *process) Stopped(ctx context.Context) string {
+func (p *process) Stopped(ctx context.Context) error {
 	if p.Record.Process.Alive() {
-		return ""
+		return nil
 	}
 	what := "is gone"
 	if child := p.Record.Child; child != nil {
@@ -206,16 +207,9 @@ func (p *process) Stopped(ctx context.Context) string {
 			what = "was stopped, since its log passed 2 GiB or the disk is full"
 		}
 	}
-	return "its process " + what + p.log().LastLines(ctx)
+	return fmt.Errorf("its process %s%s", what, p.log().LastLines(ctx))
 }
 
-func (p *process) Audit(ctx context.Context, _ []kind.Check) string { return p.Stopped(ctx) }
-
-func (p *process) Follow(ctx context.Context, _ []kind.Check, lose, _ func(string)) {
-	for p.Record.Process.Alive() {
-		if !wait.For(ctx, kind.AlivePoll) {
-			return
-		}
-	}
-	lose(p.Stopped(ctx))
+func (p *process) Follow(ctx context.Context, _ []kind.Check, lose, _ func(error)) {
+	lose(kind.AwaitStopped(ctx, p, math.MaxInt64))
 }

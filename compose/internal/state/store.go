@@ -11,7 +11,6 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
-	"strings"
 
 	"github.com/confrun/confrun/compose/internal/engine"
 )
@@ -43,12 +42,9 @@ func NewStore(root, stateDir string) *Store {
 
 // Records reads the project's records. They may be in use, so Claim one before acting on it.
 func (s *Store) Records() (records []*Record, failures error) {
-	entries, _ := os.ReadDir(s.Dir)
-	for _, entry := range entries {
-		if !strings.HasPrefix(entry.Name(), s.Project+"-") || !strings.HasSuffix(entry.Name(), recordSuffix) {
-			continue
-		}
-		r := &Record{Path: filepath.Join(s.Dir, entry.Name())}
+	names, _ := fs.Glob(os.DirFS(s.Dir), s.Project+"-*"+recordSuffix)
+	for _, name := range names {
+		r := &Record{Path: filepath.Join(s.Dir, name)}
 		if err := r.read(); err == nil {
 			records = append(records, r)
 		} else if !errors.Is(err, fs.ErrNotExist) {
@@ -80,7 +76,8 @@ func (s *Store) Remove(ctx context.Context, r *Record) (found bool, err error) {
 	case r.Child != nil:
 		r.Child.Kill()
 	case r.Process != nil:
-		found, err = r.Process.Alive(), r.Process.Kill()
+		found = r.Process.Alive()
+		_, err = r.Process.Kill()
 	case r.Endpoint != nil:
 		var client *engine.Client
 		if client, err = s.Engines.At(ctx, *r.Endpoint); err != nil {

@@ -31,9 +31,12 @@ func NeedTool(t testing.TB, programs ...string) {
 
 var engineError = sync.OnceValue(func() error { return exec.Command("docker", "version").Run() })
 
-// NeedDocker skips unless an engine answers and already has each image: tests never pull.
+// NeedDocker skips under -short, and unless an engine answers and already has each image: tests never pull.
 func NeedDocker(t testing.TB, images ...string) {
 	t.Helper()
+	if testing.Short() && os.Getenv("CONFRUN_TEST_ALL") == "" {
+		t.Skip("needs Docker, which -short leaves out")
+	}
 	if engineError() != nil {
 		Missing(t, "a Docker engine")
 	}

@@ -1,14 +1,13 @@
 package proc
 
 import (
-	"crypto/rand"
 	"fmt"
 	"os"
 	"time"
 )
 
-// patience is how long a killed process may take to go, as one that is writing to a slow disk does.
-const patience = 5 * time.Second
+// killTimeout is how long a killed process may take to go, as one that is writing to a slow disk does.
+const killTimeout = 5 * time.Second
 
 // Handle names a process and its descendants in a way that a reused process id cannot match. It may
 // be stored as JSON.
@@ -26,8 +25,6 @@ type process struct {
 	dead               bool // it has exited and waits to be reaped
 }
 
-func newHandle() Handle { return Handle{Mark: rand.Text(), Boot: bootID()} }
-
 // variable has the mark in its name, so that a nested confrun adds its own and keeps the outer one.
 func (h Handle) variable() string { return "CONFRUN_PROCESS_" + h.Mark + "=1" }
 
@@ -37,21 +34,15 @@ func (h Handle) Alive() bool {
 	return found && h.isLeader(p) && !p.dead
 }
 
-// Kill ends the process and its descendants, and waits until they are gone. It is no error if they
-// already are.
-func (h Handle) Kill() error {
-	_, err := h.end()
-	return err
-}
-
 func (h Handle) isLeader(p process) bool {
 	return p.pid == h.PID && p.started == h.Started && h.Boot == bootID()
 }
 
-// end kills until a look at the process table finds nothing, since a member may fork meanwhile.
-func (h Handle) end() (ended int, err error) {
+// Kill ends the process and its descendants, if any still run, and counts them. It goes on until a look at
+// the process table finds none, since one may fork meanwhile.
+func (h Handle) Kill() (ended int, err error) {
 	known := map[int]uint64{}
-	deadline := time.Now().Add(patience)
+	deadline := time.Now().Add(killTimeout)
 	for pause := 200 * time.Microsecond; ; pause = min(2*pause, 50*time.Millisecond) {
 		members := h.members(known)
 		if len(members) == 0 {

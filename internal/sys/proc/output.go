@@ -1,7 +1,6 @@
 package proc
 
 import (
-	"errors"
 	"fmt"
 	"os"
 	"os/exec"
@@ -12,15 +11,16 @@ import (
 )
 
 const (
-	// pipeSize keeps a flood from waiting for each turn of the copy. A user's pipes share 64 MiB on Linux.
+	// pipeSize lets a child that floods its output write on while the relay copies. A user's pipes share 64 MiB on Linux.
 	pipeSize = 256 << 10
 	// largestPipe is the most that a child can have made the pipe hold.
 	largestPipe = 1 << 20
 )
 
+var devNull = sync.OnceValues(func() (*os.File, error) { return os.OpenFile(os.DevNull, os.O_WRONLY, 0) })
+
 // relay copies a child's output from a pipe to its log. The child never holds the log itself: on
 // Linux, opening /dev/stderr opens the file behind it anew, and "> /dev/stderr" would empty it.
-// A nil relay does nothing.
 type relay struct {
 	pipe, log *os.File
 	raw       syscall.RawConn // of pipe
@@ -33,18 +33,17 @@ type relay struct {
 	leave   sync.Once
 }
 
-// newRelay gives the relay and the child's end of its pipe. The caller may close log at once.
+// newRelay gives the relay and the child's end of its pipe. A nil log discards the output.
 func newRelay(log *os.File) (*relay, *os.File, error) {
-	own, err := duplicate(log)
+	pipe, childEnd, err := os.Pipe()
 	if err != nil {
 		return nil, nil, err
 	}
-	pipe, childEnd, err := os.Pipe()
-	if err != nil {
-		return nil, nil, errors.Join(err, own.Close())
+	if log == nil {
+		log, _ = devNull()
 	}
 	widen(childEnd)
-	r := &relay{pipe: pipe, log: own, copied: make(chan struct{}), buffer: make([]byte, 4<<10)}
+	r := &relay{pipe: pipe, log: log, copied: make(chan struct{}), buffer: make([]byte, 4<<10)}
 	r.raw, _ = pipe.SyscallConn() // fails only for a nil file
 	go r.copy()
 	return r, childEnd, nil
@@ -82,21 +81,11 @@ func (r *relay) move(fd uintptr) int {
 // flush copies what is in the pipe now. It waits for no more, since a process that escaped may hold
 // the pipe open, and go on writing.
 func (r *relay) flush() {
-	if r == nil {
-		return
-	}
 	_ = r.raw.Control(func(fd uintptr) { // a closed pipe has been flushed
 		for n, left := 1, largestPipe; n > 0 && left > 0; left -= n {
 			n = r.move(fd)
 		}
 	})
-}
-
-// stop returns once all that has been written to the pipe is in the log.
-func (r *relay) stop() {
-	if r != nil {
-		r.leave.Do(r.drain)
-	}
 }
 
 func (r *relay) drain() {
@@ -111,9 +100,6 @@ func (r *relay) drain() {
 // handOver leaves the copying to a process that outlives this program, and ends with the child. It
 // reads on when the disk is full, since a pipe with no reader would kill the child.
 func (r *relay) handOver(child Handle) {
-	if r == nil {
-		return
-	}
 	r.leave.Do(func() {
 		r.drain()
 		cmd := exec.Command("/bin/sh", "-c", "cat; exec cat >/dev/null") //nolint:noctx // it ends with the child
@@ -127,18 +113,14 @@ func (r *relay) handOver(child Handle) {
 	})
 }
 
+// close returns once all that has been written to the pipe is in the log.
 func (r *relay) close() {
-	if r != nil {
-		r.stop()
-		_, _ = r.pipe.Close(), r.log.Close()
-	}
+	r.leave.Do(r.drain)
+	r.pipe.Close()
 }
 
 // check adds to a result what the log shows so far.
 func (r *relay) check(result *Result, limit int64) {
-	if r == nil {
-		return
-	}
 	result.DiskFull = result.DiskFull || r.lost.Load()
 	if info, err := r.log.Stat(); err == nil && info.Mode().IsRegular() {
 		result.Flooded = result.Flooded || limit > 0 && info.Size() > limit

@@ -45,7 +45,7 @@ func TestWhatIsStillInThePipeReachesTheLog(t *testing.T) {
 		t.Errorf("after Flush the log holds %q", output(spec))
 	}
 	_, _ = childEnd.WriteString("and last")
-	if r.stop(); output(spec) != "first and last" {
+	if r.close(); output(spec) != "first and last" {
 		t.Errorf("at the end the log holds %q", output(spec))
 	}
 }
@@ -72,19 +72,6 @@ func TestALogThatRefusesOutputIsReported(t *testing.T) {
 	}
 }
 
-func TestTheLimitHoldsAfterTheCallerClosesTheLog(t *testing.T) {
-	spec := script(t, `until test -e go; do sleep 0.01; done; printf %1001s x`)
-	spec.Dir, spec.LogLimit = t.TempDir(), 1000
-	p := started(t, spec)
-	spec.Output.Close()
-	if err := os.WriteFile(filepath.Join(spec.Dir, "go"), nil, 0o644); err != nil {
-		t.Fatal(err)
-	}
-	if got := p.Result(); !got.Flooded || got.DiskFull {
-		t.Errorf("got %+v", got)
-	}
-}
-
 func TestADisownedProcessStillWritesOnceItsOwnerIsGone(t *testing.T) {
 	log, dir := script(t, ""), t.TempDir()
 	var stored bytes.Buffer
@@ -95,7 +82,7 @@ func TestADisownedProcessStillWritesOnceItsOwnerIsGone(t *testing.T) {
 	if err := keeper.Run(); err != nil || json.Unmarshal(stored.Bytes(), &handle) != nil {
 		t.Fatalf("%v: %s", err, &stored)
 	}
-	defer func() { _ = handle.Kill() }()
+	defer func() { _, _ = handle.Kill() }()
 	if err := os.WriteFile(filepath.Join(dir, "go"), nil, 0o644); err != nil {
 		t.Fatal(err)
 	}

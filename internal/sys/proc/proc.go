@@ -6,6 +6,7 @@ package proc
 
 import (
 	"context"
+	"crypto/rand"
 	"errors"
 	"fmt"
 	"os"
@@ -27,10 +28,10 @@ type Spec struct {
 	Argv     []string
 	Dir      string
 	Env      []string      // NAME=value, on top of os.Environ
-	Output   *os.File      // receives the child's stdout and stderr; nil discards them
+	Output   *os.File      // receives the child's stdout and stderr, and must stay open until it ends; nil discards them
 	Budget   time.Duration // from the start of the process; 0 for none
 	LogLimit int64         // the size that Output may reach; 0 for none
-	Registry string        // the folder in which the process is noted for Sweep; "" for none
+	Registry string        // the folder in which the process is recorded for Sweep; "" for none
 }
 
 // Result says how a process ended. Where it was stopped, ExitCode and Signal are only the effect.
@@ -49,7 +50,8 @@ func (r Result) Stopped() bool { return r.TimedOut || r.Flooded || r.DiskFull ||
 
 // Process is a started child.
 type Process struct {
-	handle Handle
+	Handle Handle // names the process for other programs
+
 	notes  notes
 	output *relay
 	kill   context.CancelFunc
@@ -61,71 +63,57 @@ type Process struct {
 // Run runs a process to its end, and then ends whatever it left. An error means that it could not be
 // started. If ctx is already cancelled nothing starts, and the result says Cancelled.
 func Run(ctx context.Context, spec Spec) (Result, error) {
-	select {
-	case <-ctx.Done():
-		return Result{ExitCode: -1, Cancelled: true}, nil
-	default:
+	if ctx.Err() != nil {
+		return Result{ExitCode: -1, Cancelled: true}, nil //nolint:nilerr // the result says so
 	}
-	p, err := start(spec, ctx.Done())
+	p, err := Start(ctx, spec)
 	if err != nil {
 		return Result{}, err
 	}
 	return p.Result(), nil
 }
 
-// Start starts a process and returns at once.
-func Start(spec Spec) (*Process, error) { return start(spec, nil) }
-
-// Done is closed once the process and all that it left are gone.
-func (p *Process) Done() <-chan struct{} { return p.done }
-
-// Result waits for Done.
+// Result waits until the process and all that it left are gone.
 func (p *Process) Result() Result {
 	<-p.done
 	return p.result
 }
 
-// Kill ends the process and its descendants with no grace, and waits for Done.
+// Kill ends the process and its descendants with no grace, and waits until they are gone.
 func (p *Process) Kill() {
 	p.kill()
 	<-p.done
 }
 
 // Disown takes the process out of the registry, so that it outlives this program and no Sweep ends
-// it. Store the handle first: it is the only way back to the process.
-func (p *Process) Disown() Handle {
-	p.output.handOver(p.handle)
+// it. Store the Handle first: it is the only way back to the process.
+func (p *Process) Disown() {
+	p.output.handOver(p.Handle)
 	p.forget.Do(p.notes.remove)
-	return p.handle
 }
 
 // Flush returns once Output holds all that the process has written so far.
 func (p *Process) Flush() { p.output.flush() }
 
-// Handle names the process for other programs.
-func (p *Process) Handle() Handle { return p.handle }
-
-func start(spec Spec, cancelled <-chan struct{}) (*Process, error) {
+// Start starts a process and returns at once. The process is stopped when ctx ends.
+func Start(ctx context.Context, spec Spec) (*Process, error) {
 	if len(spec.Argv) == 0 {
 		return nil, errors.New("there is no command to run")
 	}
-	handle := newHandle()
+	handle := Handle{Mark: rand.Text(), Boot: bootID()}
 	cmd := exec.Command(spec.Argv[0], spec.Argv[1:]...) //nolint:noctx // supervise ends the whole group
 	cmd.Dir = spec.Dir
 	cmd.Env = append(append(cmd.Environ(), spec.Env...), handle.variable())
-	var output *relay
-	if spec.Output != nil {
-		relay, childEnd, err := newRelay(spec.Output)
-		if err != nil {
-			return nil, fmt.Errorf("cannot keep the output of %s: %w", spec.Argv[0], err)
-		}
-		defer childEnd.Close()
-		output, cmd.Stdout, cmd.Stderr = relay, childEnd, childEnd
+	output, childEnd, err := newRelay(spec.Output)
+	if err != nil {
+		return nil, fmt.Errorf("cannot keep the output of %s: %w", spec.Argv[0], err)
 	}
+	defer childEnd.Close()
+	cmd.Stdout, cmd.Stderr = childEnd, childEnd
 	notes, err := newNotes(spec.Registry, handle.Mark)
 	if err != nil {
 		output.close()
-		return nil, fmt.Errorf("cannot note the process %s: %w", spec.Argv[0], err)
+		return nil, fmt.Errorf("cannot record the process %s for clean-up: %w", spec.Argv[0], err)
 	}
 	if err := startInGroup(cmd); err != nil {
 		output.close()
@@ -133,18 +121,16 @@ func start(spec Spec, cancelled <-chan struct{}) (*Process, error) {
 		return nil, fmt.Errorf("cannot start %s: %w", spec.Argv[0], err)
 	}
 	started := time.Now()
-	handle.PID = cmd.Process.Pid
-	if leader, found := inspect(handle.PID); found {
-		handle.Started = leader.started
-	}
+	leader, _ := inspect(cmd.Process.Pid)
+	handle.PID, handle.Started = cmd.Process.Pid, leader.started
 	notes.write(handle)
 
 	killed, kill := context.WithCancel(context.Background())
-	p := &Process{handle: handle, notes: notes, output: output, kill: kill, done: make(chan struct{})}
+	p := &Process{Handle: handle, notes: notes, output: output, kill: kill, done: make(chan struct{})}
 	go func() {
 		defer close(p.done)
 		defer kill()
-		p.result = p.supervise(spec, cancelled, killed.Done())
+		p.result = p.supervise(spec, ctx.Done(), killed.Done())
 		p.result.Duration = time.Since(started)
 		p.finish(cmd, spec)
 	}()
@@ -154,7 +140,7 @@ func start(spec Spec, cancelled <-chan struct{}) (*Process, error) {
 // supervise returns when the leader has exited or has to be killed. It never reaps the leader: until
 // then its id cannot be reused, so signalling its group is safe.
 func (p *Process) supervise(spec Spec, cancelled, killed <-chan struct{}) (result Result) {
-	pid := p.handle.PID
+	pid := p.Handle.PID
 	exited := make(chan struct{})
 	go func() {
 		defer close(exited)
@@ -194,13 +180,12 @@ func (p *Process) supervise(spec Spec, cancelled, killed <-chan struct{}) (resul
 }
 
 func (p *Process) finish(cmd *exec.Cmd, spec Spec) {
-	_, err := p.handle.end()
-	signalGroup(p.handle.PID, syscall.SIGKILL) // for a system that shows no processes to end
+	_, err := p.Handle.Kill()
+	signalGroup(p.Handle.PID, syscall.SIGKILL) // for a system that shows no processes to end
 	_ = cmd.Wait()                             // all that it can say is in ProcessState
 	p.result.ExitCode, p.result.Signal = cmd.ProcessState.ExitCode(), signalOf(cmd.ProcessState)
-	p.output.stop()
-	p.output.check(&p.result, spec.LogLimit)
 	p.output.close()
+	p.output.check(&p.result, spec.LogLimit)
 	if err != nil {
 		p.forget.Do(p.notes.release) // a later Sweep tries again
 		return

@@ -40,8 +40,9 @@ func TestMain(m *testing.M) {
 		_ = sleeper.Start()
 		fmt.Println(sleeper.Process.Pid)
 	case "keeper": // a confrun that keeps SCRIPT running
-		p, _ := Start(Spec{Argv: []string{"sh", "-c", os.Getenv("SCRIPT")}, Output: os.Stdout})
-		_ = json.NewEncoder(os.Stderr).Encode(p.Disown())
+		p, _ := Start(context.Background(), Spec{Argv: []string{"sh", "-c", os.Getenv("SCRIPT")}, Output: os.Stdout})
+		p.Disown()
+		_ = json.NewEncoder(os.Stderr).Encode(p.Handle)
 	case "owner": // a confrun that runs SCRIPT
 		_, _ = Run(context.Background(), Spec{Argv: []string{"sh", "-c", os.Getenv("SCRIPT")}, Output: os.Stdout, Registry: os.Getenv("REGISTRY")})
 	}
@@ -75,7 +76,7 @@ func run(t *testing.T, spec Spec) Result {
 
 func started(t *testing.T, spec Spec) *Process {
 	t.Helper()
-	p, err := Start(spec)
+	p, err := Start(context.Background(), spec)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -169,7 +170,7 @@ func TestAFloodBetweenTwoLooksCounts(t *testing.T) {
 func TestCancelEndsAChildThatIgnoresIt(t *testing.T) {
 	spec := script(t, `trap '' QUIT; sleep 600 & echo $!; wait`)
 	ctx, cancel := context.WithCancel(t.Context())
-	p, err := start(spec, ctx.Done())
+	p, err := Start(ctx, spec)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -233,7 +234,7 @@ func TestSweepNeedsNoRegistryAndKeepsToItsOwn(t *testing.T) {
 	if err := os.RemoveAll(live.Registry); err != nil {
 		t.Fatal(err)
 	}
-	if ended, err := Sweep(live.Registry); ended != 1 || err != nil || !running(theirs) || !user.Handle().Alive() {
+	if ended, err := Sweep(live.Registry); ended != 1 || err != nil || !running(theirs) || !user.Handle.Alive() {
 		t.Errorf("Sweep ended %d, want 1: %v", ended, err)
 	}
 	wantGone(t, ours)
@@ -264,7 +265,7 @@ func TestSweepEndsOnlyWhatADeadOwnerLeft(t *testing.T) {
 		t.Errorf("Sweep ended %d, want 2: %v", ended, err)
 	}
 	wantGone(t, orphan)
-	if left, _ := os.ReadDir(live.Registry); len(left) != 1 || !user.Handle().Alive() {
+	if left, _ := os.ReadDir(live.Registry); len(left) != 1 || !user.Handle.Alive() {
 		t.Errorf("the live process was disturbed; the registry holds %v", left)
 	}
 }
@@ -280,12 +281,12 @@ func awaitNotes(registry string) {
 }
 
 func TestAReusedIDKillsNoStranger(t *testing.T) {
-	stranger := started(t, script(t, "sleep 600")).Handle()
+	stranger := started(t, script(t, "sleep 600")).Handle
 	earlier, rebooted := stranger, stranger
 	earlier.Mark, earlier.Started = "OTHER", stranger.Started-1
 	rebooted.Mark, rebooted.Boot = "OTHER", "another boot"
 	for _, handle := range []Handle{earlier, rebooted, {}} {
-		if handle.Alive() || handle.Kill() != nil || !stranger.Alive() {
+		if ended, err := handle.Kill(); ended != 0 || err != nil || handle.Alive() || !stranger.Alive() {
 			t.Fatalf("%+v was taken for %+v", handle, stranger)
 		}
 	}
@@ -293,7 +294,9 @@ func TestAReusedIDKillsNoStranger(t *testing.T) {
 
 func TestADisownedProcessLivesUntilItsHandleKillsIt(t *testing.T) {
 	spec := script(t, "sleep 600 & echo $!; wait")
-	stored, err := json.Marshal(started(t, spec).Disown())
+	p := started(t, spec)
+	p.Disown()
+	stored, err := json.Marshal(p.Handle)
 	var handle Handle
 	if err != nil || json.Unmarshal(stored, &handle) != nil {
 		t.Fatal(err)
@@ -302,7 +305,7 @@ func TestADisownedProcessLivesUntilItsHandleKillsIt(t *testing.T) {
 	if left, _ := os.ReadDir(spec.Registry); len(left) > 0 || !handle.Alive() {
 		t.Fatalf("alive: %v; the registry holds %v", handle.Alive(), left)
 	}
-	if err := handle.Kill(); err != nil || handle.Alive() {
+	if _, err := handle.Kill(); err != nil || handle.Alive() {
 		t.Errorf("still alive: %v", err)
 	}
 	wantGone(t, child)

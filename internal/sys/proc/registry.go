@@ -17,31 +17,21 @@ const (
 	noteExtension = ".process"
 )
 
-// note is a file named by a process's mark. Its owner keeps it locked, and the system drops the lock
-// when the owner dies.
-type note struct {
-	file *os.File
-	path string
-}
-
-// notes are those of one process, one in each of its registry's places.
-type notes []*note
+// notes are the open files, by path, that record one process for Sweep. Each is named by the process's mark.
+// Their owner keeps them locked, and the system drops the lock when the owner dies.
+type notes map[string]*os.File
 
 type noteContent struct {
 	Version int `json:"version"`
 	Handle
 }
 
-// place is where notes are kept: in a folder, under names that start with a prefix.
-type place struct{ folder, prefix string }
-
-// places gives the registry itself, which moves with its project, and then its share of the user's
-// cache, which outlives its deletion.
-func places(registry string) []place {
-	all := []place{{folder: registry}}
+// prefixes gives what the paths of a registry's notes start with. The first is the registry itself, which moves
+// with its project. The second is in the user's cache, which outlives the registry's deletion.
+func prefixes(registry string) []string {
+	all := []string{filepath.Clean(registry) + string(filepath.Separator)}
 	if cache, err := os.UserCacheDir(); err == nil {
-		prefix := fmt.Sprintf("%.12x-", sha256.Sum256([]byte(realPath(registry))))
-		all = append(all, place{filepath.Join(cache, "confrun", "processes"), prefix})
+		all = append(all, filepath.Join(cache, "confrun", "processes", fmt.Sprintf("%.12x-", sha256.Sum256([]byte(realPath(registry))))))
 	}
 	return all
 }
@@ -58,74 +48,74 @@ func realPath(path string) string {
 	return path
 }
 
-// newNotes comes before the process starts, so that no process is ever unnoted. A cache that cannot
+// newNotes comes before the process starts, so that Sweep can find every process. A cache that cannot
 // be written stops no test.
-func newNotes(registry, mark string) (all notes, err error) {
+func newNotes(registry, mark string) (notes, error) {
 	if registry == "" {
 		return nil, nil
 	}
-	for _, place := range places(registry) {
-		if n, err := place.newNote(mark); err == nil {
-			all = append(all, n)
-		} else if place.folder == registry {
+	all := notes{}
+	for i, prefix := range prefixes(registry) {
+		if err := all.add(prefix + mark + noteExtension); err != nil && i == 0 {
 			return nil, err
 		}
 	}
 	return all, nil
 }
 
-// newNote gives the file its name only once it is locked, or a Sweep could take it for a dead run's.
-func (p place) newNote(mark string) (*note, error) {
-	if err := os.MkdirAll(p.folder, 0o755); err != nil {
-		return nil, err
+// add gives the file its name only once it is locked, or a Sweep could take it for a dead run's.
+func (all notes) add(path string) error {
+	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
+		return err
 	}
-	path := filepath.Join(p.folder, p.prefix+mark+noteExtension)
 	file, err := os.Create(path + ".new")
 	if err != nil {
-		return nil, err
+		return err
 	}
 	if _, err = tryLock(file); err == nil {
 		err = os.Rename(file.Name(), path)
 	}
 	if err != nil {
-		notes{{file, file.Name()}}.remove()
-		return nil, err
+		notes{file.Name(): file}.remove()
+		return err
 	}
-	return &note{file, path}, nil
+	all[path] = file
+	return nil
 }
 
 // write may fail unnoticed: the mark in the file's name is enough to find nearly every process.
 func (all notes) write(handle Handle) {
-	for _, n := range all {
-		_ = json.NewEncoder(n.file).Encode(noteContent{noteVersion, handle})
+	for _, file := range all {
+		_ = json.NewEncoder(file).Encode(noteContent{noteVersion, handle})
 	}
 }
 
 func (all notes) remove() {
-	for _, n := range all {
-		_ = os.Remove(n.path)
+	for path := range all {
+		_ = os.Remove(path)
 	}
 	all.release()
 }
 
 func (all notes) release() {
-	for _, n := range all {
-		_ = n.file.Close()
+	for _, file := range all {
+		_ = file.Close()
 	}
 }
 
 // Sweep ends the processes whose owner died without ending them, and counts them, even if the
 // registry has been deleted. It never touches those of a live owner, or of another registry.
 func Sweep(registry string) (ended int, err error) {
-	for _, place := range places(registry) {
-		entries, readErr := os.ReadDir(place.folder)
-		if place.folder == registry && !errors.Is(readErr, fs.ErrNotExist) {
+	for i, prefix := range prefixes(registry) {
+		folder, prefix := filepath.Split(prefix)
+		entries, readErr := os.ReadDir(folder)
+		if i == 0 && !errors.Is(readErr, fs.ErrNotExist) {
 			err = readErr
 		}
 		for _, entry := range entries {
-			name, ours := strings.CutPrefix(entry.Name(), place.prefix)
+			name, ours := strings.CutPrefix(entry.Name(), prefix)
 			if mark, isNote := strings.CutSuffix(name, noteExtension); ours && isNote {
-				count, sweepErr := sweepNote(filepath.Join(place.folder, entry.Name()), mark)
+				count, sweepErr := sweepNote(filepath.Join(folder, entry.Name()), mark)
 				ended, err = ended+count, errors.Join(err, sweepErr)
 			}
 		}
@@ -141,7 +131,7 @@ func sweepNote(path, mark string) (int, error) {
 	if err != nil {
 		return 0, err
 	}
-	n := notes{{file, path}}
+	n := notes{path: file}
 	defer n.release()
 	if free, err := tryLock(file); !free {
 		return 0, err
@@ -158,7 +148,7 @@ func sweepNote(path, mark string) (int, error) {
 		return 0, fmt.Errorf("%s has version %d, and this confrun knows up to %d: upgrade confrun", path, content.Version, noteVersion)
 	}
 	content.Mark = mark
-	ended, err := content.end()
+	ended, err := content.Kill()
 	if err == nil {
 		n.remove()
 	}

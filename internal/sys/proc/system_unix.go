@@ -3,6 +3,7 @@
 package proc
 
 import (
+	"cmp"
 	"errors"
 	"os"
 	"os/exec"
@@ -31,10 +32,7 @@ func signalOf(state *os.ProcessState) string {
 	if !status.Signaled() {
 		return ""
 	}
-	if name := unix.SignalName(status.Signal()); name != "" {
-		return name
-	}
-	return status.Signal().String()
+	return cmp.Or(unix.SignalName(status.Signal()), status.Signal().String())
 }
 
 func tryLock(file *os.File) (bool, error) {
@@ -51,14 +49,6 @@ func diskFull(file *os.File) bool {
 		return false
 	}
 	return disk.Bavail*uint64(disk.Bsize) < minimumFree
-}
-
-func duplicate(file *os.File) (*os.File, error) {
-	fd, err := unix.FcntlInt(file.Fd(), unix.F_DUPFD_CLOEXEC, 0)
-	if err != nil {
-		return nil, err
-	}
-	return os.NewFile(uintptr(fd), file.Name()), nil
 }
 
 // readWithoutWaiting gives less than 0 if the pipe is empty.
