@@ -12,7 +12,7 @@ import (
 	"testing"
 )
 
-const goTrapsSuite = "runners/testdata/gosuite"
+const goTrapsSuite = "runners/internal/gotest/testdata/misbehaving"
 
 // goTrap is one way in which go test misleads, as a unit with the behaviours A and B.
 type goTrap struct {
