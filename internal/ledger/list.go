@@ -24,7 +24,7 @@ func (l *CellList) Add(row, behaviour, says string) {
 			break
 		}
 		if line.says == says {
-			l.lines[i].behaviours = append(line.behaviours, behaviour)
+			l.lines[i].behaviours = append(l.lines[i].behaviours, behaviour)
 			return
 		}
 	}

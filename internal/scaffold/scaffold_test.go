@@ -51,7 +51,7 @@ func TestSuites(t *testing.T) {
 	const xunit = `<Project><ItemGroup><PackageReference Include="xunit.v3"/></ItemGroup>`
 	for name, c := range map[string]struct {
 		files repositoryFiles
-		want []string
+		want  []string
 	}{
 		"nothing": {nil, []string{"main command . [] [] *.RequeueWithDelay"}},
 		"Go, a package for each broker": {repositoryFiles{

@@ -44,8 +44,8 @@ func TestActionsWorkflowsPassActionlint(t *testing.T) {
 	user.run("init", "--workflow").want(0)
 	starter := user.read(actionsWorkflow)
 	local := strings.Replace(starter, "confrun/confrun/"+actionsWorkflow+"@main", "./"+actionsWorkflow, 1)
-	uncommented := regexp.MustCompile(`(?m)^(    +)# `).ReplaceAllString(local[strings.Index(local, "    with:"):], "$1")
-	uncommented = local[:strings.Index(local, "    with:")] + uncommented
+	call, options, _ := strings.Cut(local, "    with:")
+	uncommented := call + "    with:" + regexp.MustCompile(`(?m)^(    +)# `).ReplaceAllString(options, "$1")
 	if local == starter || uncommented == local {
 		t.Fatalf("the starter does not call the workflow, or shows no options:\n%s", starter)
 	}

@@ -8,7 +8,7 @@ import (
 const (
 	// ByteOrderMark may start a file.
 	ByteOrderMark = "\ufeff"
-	// Marker, on a line above a table, says that it is the ledger.
+	// Marker stands on a line above a table to say that it is the ledger.
 	Marker = "<!-- confrun:ledger -->"
 )
 

@@ -39,8 +39,8 @@ type Record struct {
 	// Edited names a source that changed before the attempt ended, so Sources may not be what ran.
 	Edited string `json:"edited,omitempty"`
 
-	Faults  Faults `json:"trouble,omitzero"`
-	ExitCode int     `json:"exit_code"`
+	Faults   Faults `json:"trouble,omitzero"`
+	ExitCode int    `json:"exit_code"`
 	// Output is the part of the log that explains an attempt which is no result.
 	Output string `json:"output,omitempty"`
 	// OpenKnown says that the runner can tell which tests were running when it was stopped.

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -70,7 +71,7 @@ func TestEveryKeyIsASourceUnlessItIsOnTheShortList(t *testing.T) {
 			change = notSources[key]
 		}
 		switch {
-		case strings.Contains(" "+holders+" ", " "+key+" "):
+		case slices.Contains(strings.Fields(holders), key):
 		case change.old == "" || !strings.Contains(sample, change.old):
 			t.Errorf("%s needs an edit of the sample in sourceKeys, or a place in notSources", key)
 		case (fingerprints(t, strings.Replace(sample, change.old, change.new, 1)) != before) != isSource:
