@@ -49,6 +49,11 @@ linters:
           list-mode: lax
           deny: [*later]
           allow: [github.com/confrun/confrun/internal/sys, github.com/confrun/confrun/internal/record, github.com/confrun/confrun/internal/verdict, github.com/confrun/confrun/internal/project, github.com/confrun/confrun/internal/ledger]
+        starts-nothing:
+          files: ["**/internal/sys/**", "**/logs/*.go", "**/plan/*.go", "**/internal/verdict/**", "**/internal/ledger/**", "!$test"]
+          deny:
+            - {pkg: github.com/confrun/confrun/runners, desc: it only reads plans and records}
+            - {pkg: github.com/confrun/confrun/compose, desc: it only reads plans and records}
         pure:
           files: ["**/internal/verdict/**", "**/internal/record/attempt/**", "**/internal/ledger/*.go", "**/internal/ledger/table/**", "!$test"]
           deny:
