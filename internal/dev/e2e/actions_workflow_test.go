@@ -15,14 +15,16 @@ import (
 
 const actionsWorkflow = ".github/workflows/conformance.yml"
 
-// actionsAdopted gives a project that has a ledger and the starter workflow, with more lines for its job.
+// actionsAdopted gives a project that has a ledger and the starter workflow, with more lines in place of its job's options.
 func actionsAdopted(t *testing.T, more string) actionsHost {
 	t.Helper()
 	t.Parallel()
 	h := newActionsHost(newActionsProject(t, nil))
 	h.run("init", "--workflow").want(0)
 	h.run("ledger", "add").want(0)
-	h.write(map[string]string{actionsWorkflow: h.read(actionsWorkflow) + more})
+	if call, _, _ := strings.Cut(h.read(actionsWorkflow), "    with:"); more != "" {
+		h.write(map[string]string{actionsWorkflow: call + more})
+	}
 	actionsCommit(h.checkout)
 	return h
 }
@@ -131,7 +133,7 @@ func TestActionsGateIsRedForALostJobUntilItIsRerun(t *testing.T) {
 
 func TestActionsGateIsRedForAJobKilledMidUnit(t *testing.T) {
 	h := actionsAdopted(t, "    with: {select: kafka nats --class delay}\n")
-	h.fault("nats-delay", `echo "the last words"; kill -KILL $PPID; exec sleep 600`)
+	h.fault("nats-delay", `echo "the last words"; until grep -q words "$CONFRUN_RESULTS/../output.log"; do sleep 0.01; done; kill -KILL $PPID; exec sleep 600`)
 	run := h.push()
 	run.want("exec nats: Run", "failure")
 	run.want("exec nats: Tear down", "success", "removed 1 process")

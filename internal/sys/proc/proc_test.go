@@ -192,7 +192,7 @@ func TestWhatTheLeaderLeftIsEnded(t *testing.T) {
 		"in its group":        `sleep 600 & echo $!`,
 		"with no environment": `env -i sleep 600 & echo $!`,
 		"in a new session":    `PART=daemon "$SELF"`,
-		"by a nested confrun": `mkfifo up; SCRIPT='echo $$; echo > up; exec sleep 600' PART=owner "$SELF" & read x < up; kill -KILL $!; wait`,
+		"by a nested confrun": `mkfifo up; SCRIPT='echo $$ > up; exec sleep 600' PART=owner "$SELF" & read pid < up; echo $pid; kill -KILL $!; wait`,
 	} {
 		t.Run(name, func(t *testing.T) {
 			spec := script(t, text)
