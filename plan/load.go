@@ -12,8 +12,9 @@ import (
 	"strings"
 	"time"
 
-	"github.com/confrun/confrun/internal/sys/files"
 	"go.yaml.in/yaml/v3"
+
+	"github.com/confrun/confrun/internal/sys/files"
 )
 
 // FileName is the config's usual name.
@@ -50,7 +51,9 @@ type reader struct {
 	testKeys       map[*Behaviour]value // where each behaviour names its test
 	mutantTargets  []mutantTarget
 	configurations []configurationKeys
-	rows           map[string]value // by rowKey
+	withRest       []*transportKeys
+	behaviours     map[string]*Behaviour // by folded id
+	rows           map[string]value      // by rowKey
 	expectations   int
 }
 
@@ -70,6 +73,7 @@ func Load(file string) (*Plan, error) {
 	r := &reader{
 		file: file, plan: &Plan{File: absolute, Root: filepath.Dir(absolute)},
 		stacks: map[string]*Stack{}, testKeys: map[*Behaviour]value{}, rows: map[string]value{},
+		behaviours: map[string]*Behaviour{},
 	}
 	if root := r.document(text); root != nil {
 		r.readPlan(value{r: r, key: root, node: root}.section("the config"))
@@ -96,6 +100,11 @@ func (r *reader) readPlan(s *section) {
 	p := r.plan
 	top := topKeys{Plan: p}
 	s.decode(&top)
+	if len(r.configurations) > 0 {
+		s.need("classes")
+	} else {
+		s.refuse("no transport has a name for the behaviours' tests", "classes")
+	}
 	p.Evidence = strings.TrimSuffix(p.Ledger, path.Ext(p.Ledger)) + EvidenceSuffix
 	if p.Path(p.Ledger) == p.File || p.Ledger == "." {
 		s.get("ledger").fail("ledger must name a Markdown file of its own, such as conformance-status.md")
@@ -104,7 +113,9 @@ func (r *reader) readPlan(s *section) {
 		s.get("durations").fail("durations must name a file of its own, such as confrun-durations.json")
 	}
 	r.resolveMutants()
-	r.split(top.Budget)
+	if r.split(top.Budget); r.err == nil && r.withRest != nil {
+		r.addRestUnits(top.Budget)
+	}
 }
 
 // holdsAnchors reports whether a top-level entry is only there for aliases to refer to.

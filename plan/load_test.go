@@ -98,7 +98,7 @@ func TestEveryKeyReachesThePlan(t *testing.T) {
 		Classes: []*Class{
 			{Name: "requeue", RestartsBroker: true, Behaviours: []*Behaviour{
 				{ID: "FR-22", Test: "Requeue", Count: 1, Mutants: []Mutant{{Patch: "a.patch"}, {Patch: "b.patch", On: []string{"kafka/Consumer"}}}},
-				{ID: "FR-16", Test: "Nack twice", Count: 2, Bound: 30 * time.Second},
+				{ID: "FR-16", Test: "Nack twice", Title: "A nacked message comes back", Count: 2, Bound: 30 * time.Second},
 			}},
 			{Name: "delay", Controls: []string{"SchedulerWired"}, Behaviours: []*Behaviour{{ID: "FR-2", Test: "RequeueWithDelay", Count: 1}}},
 		},
@@ -123,7 +123,7 @@ func TestEveryKeyReachesThePlan(t *testing.T) {
 				Configurations: []*Configuration{{Name: "default", Row: "net / default", TestName: "Acme.{{transport}}.{{test}}"}},
 			},
 			{
-				Name: "other", Runner: "command", Dir: ".", Build: []string{"make"}, Command: []string{"./run-tests.sh", "{{results}}", "{{patterns}}"},
+				Name: "other", Rest: true, Exclusive: true, Runner: "command", Dir: ".", Build: []string{"make"}, Command: []string{"./run-tests.sh", "{{results}}", "{{patterns}}"},
 				Configurations: []*Configuration{{Name: "default", Row: "other / default", TestName: "*.{{test}}"}},
 			},
 		},
@@ -137,6 +137,7 @@ func TestEveryKeyReachesThePlan(t *testing.T) {
 	same(t, []string{
 		"kafka/Consumer/requeue 6m0s", "kafka/Consumer/delay 5m0s", "kafka/Hubs/requeue 6m0s", "kafka/Hubs/delay 5m0s",
 		"net/default/requeue 7m0s", "net/default/delay 5m0s", "other/default/requeue 7m0s", "other/default/delay 5m0s",
+		"other/-/rest 7m0s",
 	}, budgets)
 	same(t, []Expectation{
 		{Behaviour: "FR-22", Variant: "Sync", Count: 1, Pattern: Pattern{"TestHubs/sync/requeue/Requeue", "/"}},
@@ -147,6 +148,8 @@ func TestEveryKeyReachesThePlan(t *testing.T) {
 		{Control: "Connects", Variant: "Async", Count: 1, Pattern: Pattern{"TestHubs/async/requeue/Connects", "/"}},
 	}, got.Units[2].Expected)
 	same(t, []Pattern{{"Acme.net.RequeueWithDelay", "."}, {"Acme.net.SchedulerWired", "."}}, got.Units[5].Patterns())
+	same(t, "TestHubs/sync/delay/Later", got.Units[3].Patterns()[0].Text)
+	same(t, []Pattern{{"*.PutBack", "."}, {"*.Nack twice", "."}}, got.Units[6].Patterns())
 }
 
 func TestDefaultsAndEmptyEntries(t *testing.T) {

@@ -27,7 +27,7 @@ type Plan struct {
 	HarnessErrors []*regexp.Regexp `key:"harness-errors,error-patterns"`        // Regular expressions for the errors of an unfinished harness.
 	Policy        Policy           `key:"policy,policy"`                        // The project's own rules for its ledger.
 
-	Classes    []*Class     `key:"classes,classes,required" example:"{delay: {behaviours: {FR-2: {test: Delay}}}}"`            // The sets of behaviours that run together.
+	Classes    []*Class     `key:"classes,classes" example:"{delay: {behaviours: {FR-2: {test: Delay}}}}"`                     // The sets of behaviours that run together.
 	Stacks     []*Stack     `key:"stacks,stacks"`                                                                              // What units run against.
 	Transports []*Transport `key:"transports,transports,required" example:"{kafka: {runner: go, name: 'TestKafka/{{test}}'}}"` // The broker integrations under test.
 	Units      []Unit
@@ -59,6 +59,7 @@ type Class struct {
 type Behaviour struct {
 	ID      string
 	Test    string        `key:"test,test,required" example:"RequeueWithDelay"` // Fills {{test}} in the transport's name.
+	Title   string        `key:"title,text"`                                    // What it means, in a few words. It is shown beside the id.
 	Count   int           `key:"count,count" default:"1"`                       // The results needed in each variant.
 	Bound   time.Duration `key:"bound,duration"`                                // How long one of its tests waits before it gives up.
 	Mutants []Mutant      `key:"mutants,mutants"`                               // Patches that break the behaviour, for prove.
@@ -84,6 +85,9 @@ type Transport struct {
 
 	Framework string `key:"framework,text"`  // The one target framework, for dotnet.
 	Platform  string `key:"platform,choice"` // The test platform, for dotnet; vstest by default.
+
+	Rest      bool `key:"rest,flag"`      // One more unit runs each test that no behaviour or control takes.
+	Exclusive bool `key:"exclusive,flag"` // Its tests own a port, so no two units of exclusive transports run at once.
 
 	Variants       []string `key:"variants,variants"` // The forms in which each behaviour must hold.
 	Configurations []*Configuration

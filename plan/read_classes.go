@@ -2,6 +2,8 @@ package plan
 
 import (
 	"fmt"
+	"maps"
+	"slices"
 	"strings"
 	"time"
 
@@ -55,6 +57,7 @@ func readBehaviour(v value) *Behaviour {
 		v.fail("behaviour %q must be a mapping; write `%s: {test: %s}`", v.name, v.name, v.node.Value)
 	}
 	behaviour := &Behaviour{ID: v.name}
+	v.r.behaviours[fold(v.name)] = behaviour
 	v.r.testKeys[behaviour] = v.section(fmt.Sprintf("behaviour %q", v.name)).decode(behaviour).get("test")
 	return behaviour
 }
@@ -64,6 +67,21 @@ func readTest(v value) string {
 		v.fail("%s takes no placeholders; they belong in the transport's name", v.name)
 	}
 	return v.line()
+}
+
+// readTests reads a transport's own words for some behaviours' tests.
+func readTests(v value) map[*Behaviour]value {
+	tests := map[*Behaviour]value{}
+	for _, entry := range v.named("behaviour") {
+		behaviour := v.r.behaviours[fold(entry.name)]
+		if behaviour == nil {
+			ids := mapped(slices.Collect(maps.Values(v.r.behaviours)), func(b *Behaviour) string { return b.ID })
+			entry.fail("unknown behaviour %q in tests; %s", entry.name, suggest.Choices(entry.name, slices.Sorted(slices.Values(ids))))
+		}
+		readTest(entry)
+		tests[behaviour] = entry
+	}
+	return tests
 }
 
 // readControls checks a list of controls. They stay values, so that an overlap can name their lines.

@@ -12,11 +12,12 @@ import (
 
 // inheritedKeys may be set on a transport, for all its configurations, and on each of them.
 type inheritedKeys struct {
-	TestName value   `key:"name,test-name" example:"'TestKafka/{{configuration}}/{{test}}'"` // The full name of a behaviour's test, with {{test}} in it.
-	Stack    *Stack  `key:"stack,stack-name"`                                                // The stack that its units run against.
-	Embedded *Stack  `key:"embedded,embedded-name"`                                          // A stack that needs no Docker, for --embedded.
-	Env      []value `key:"env,test-env"`                                                    // Variables given to the tests. They win over the stack's.
-	Controls []value `key:"controls,controls"`                                               // Controls for each of its units.
+	TestName value                `key:"name,test-name" example:"'TestKafka/{{configuration}}/{{test}}'"` // The full name of a behaviour's test, with {{test}} in it.
+	Stack    *Stack               `key:"stack,stack-name"`                                                // The stack that its units run against.
+	Embedded *Stack               `key:"embedded,embedded-name"`                                          // A stack that needs no Docker, for --embedded.
+	Env      []value              `key:"env,test-env"`                                                    // Variables given to the tests. They win over the stack's.
+	Tests    map[*Behaviour]value `key:"tests,tests"`                                                     // Its own word for a behaviour's test, by the behaviour's id.
+	Controls []value              `key:"controls,controls"`                                               // Controls for each of its units.
 }
 
 // transportKeys adds to a Transport the keys that only its configurations and units keep.
@@ -25,6 +26,8 @@ type transportKeys struct {
 	inheritedKeys
 	Budget  time.Duration `key:"timeout,duration"`              // The budget of its units, unless their class sets one.
 	Entries []value       `key:"configurations,configurations"` // The ways to set it up. Each is a ledger row.
+
+	rest *Configuration // what its rest unit runs on
 }
 
 // configurationKeys is a configuration as it was written, and then with what it inherits.
@@ -52,7 +55,11 @@ func readTransport(v value) *Transport {
 	t.Line = s.get("dir").key.Line
 	t.TestName.uses(inName)
 	applyRunner(t.Transport, s)
-	if len(t.Entries) == 0 {
+	switch {
+	case len(t.Entries) > 0:
+	case t.Rest && !t.TestName.given():
+		s.refuse("it has no name, so it runs only its rest unit", "variants", "tests", "controls")
+	default:
 		t.Entries = []value{{r: v.r, name: "default", key: v.key}}
 	}
 	for _, entry := range t.Entries {
@@ -60,7 +67,26 @@ func readTransport(v value) *Transport {
 			v.r.readConfiguration(entry, t, s)
 		}
 	}
+	if t.Rest && v.r.err == nil {
+		t.readRest(s)
+	}
 	return t.Transport
+}
+
+// readRest gives the rest unit the transport's own stack and variables, or where only its configurations
+// have a stack, those of the first.
+func (t *transportKeys) readRest(s *section) {
+	t.rest = &Configuration{Name: "-", Stack: t.Stack, Embedded: t.Embedded}
+	if t.Stack == nil && len(t.Configurations) > 0 && t.Configurations[0].Stack != nil {
+		first := t.Configurations[0]
+		t.rest.Stack, t.rest.Embedded, t.rest.Env = first.Stack, first.Embedded, first.Env
+	} else {
+		t.rest.Env = environment(t.Env, t.rest.readVariable)
+	}
+	if slices.ContainsFunc(t.Configurations, func(c *Configuration) bool { return c.Name == t.rest.Name }) {
+		s.get("rest").fail("the configuration %q would share its name with the rest unit; rename it", t.rest.Name)
+	}
+	s.r.withRest = append(s.r.withRest, t)
 }
 
 // applyRunner refuses the keys that belong to other runners, and fills in this one's defaults.

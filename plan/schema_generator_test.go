@@ -48,7 +48,7 @@ func kindSchema(t *testing.T, k key) object {
 		return ref("list")
 	case "command", "test-command", "prepare-command", "stack-command":
 		return ref("command")
-	case "stack-env", "test-env":
+	case "stack-env", "test-env", "tests":
 		return ref("env")
 	case "count", "duration", "size", "policy", "requires":
 		return ref(k.kind)

@@ -29,7 +29,12 @@ func (p *Plan) Select(selection Selection) ([]Unit, error) {
 		{"transport", selection.Transports, func(u Unit) []string { return []string{u.Transport.Name} }},
 		{"configuration", selection.Configurations, func(u Unit) []string { return []string{u.Configuration.Name} }},
 		{"class", selection.Classes, func(u Unit) []string { return []string{u.Class.Name} }},
-		{"behaviour", selection.Behaviours, Unit.BehaviourIDs},
+		{"behaviour", selection.Behaviours, func(u Unit) []string {
+			if u.Rest != nil {
+				return nil
+			}
+			return u.BehaviourIDs()
+		}},
 		{"unit", selection.Units, func(u Unit) []string { return []string{u.ID} }},
 	}
 	units := slices.Clone(p.Units)

@@ -74,7 +74,7 @@ func (r *reader) addUnits(c configurationKeys, budget time.Duration) (all []Expe
 			}
 		}
 		for _, behaviour := range class.Behaviours {
-			expect(Expectation{Behaviour: behaviour.ID, Count: behaviour.Count}, r.testKeys[behaviour])
+			expect(Expectation{Behaviour: behaviour.ID, Count: behaviour.Count}, c.testOf(behaviour))
 		}
 		for _, control := range distinct(slices.Concat(class.ControlTests, c.Controls), value.text) {
 			expect(Expectation{Control: control.text(), Count: 1}, control)
@@ -94,6 +94,11 @@ func (r *reader) addUnits(c configurationKeys, budget time.Duration) (all []Expe
 		c.refuseOverlap(all, places)
 	}
 	return all
+}
+
+// testOf gives what fills {{test}} for a behaviour: the configuration's word, the transport's or its own.
+func (c configurationKeys) testOf(behaviour *Behaviour) value {
+	return cmp.Or(c.Tests[behaviour], c.transport.Tests[behaviour], c.at.r.testKeys[behaviour])
 }
 
 // asFormat turns a `name` into a format for Sprintf, as far as it has only plain placeholders.

@@ -20,6 +20,8 @@ type Unit struct {
 	Behaviours []*Behaviour
 	// Expected holds each of Behaviours in each variant, and then each control in each variant.
 	Expected []Expectation
+	// Rest is nil unless this is a transport's rest unit, whose one Expectation has no pattern.
+	Rest *Rest
 }
 
 // Expectation is what a unit's run must report for one behaviour or control in one variant.
@@ -57,8 +59,11 @@ func (u Unit) BehaviourIDs() []string {
 	return mapped(u.Behaviours, func(b *Behaviour) string { return b.ID })
 }
 
-// Patterns lists the names of the tests that the unit runs.
+// Patterns lists the names of the tests that the unit's behaviours and controls take. A rest unit has none.
 func (u Unit) Patterns() []Pattern {
+	if u.Rest != nil {
+		return nil
+	}
 	return mapped(u.Expected, func(e Expectation) Pattern { return e.Pattern })
 }
 

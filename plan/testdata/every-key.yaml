@@ -18,7 +18,7 @@ classes:
     restarts-broker: true
     behaviours:
       FR-22: {test: Requeue, mutants: [a.patch, {patch: b.patch, on: [KAFKA/consumer]}]}
-      FR-16: {test: Nack twice, count: 2, bound: 30s}
+      FR-16: {test: Nack twice, title: A nacked message comes back, count: 2, bound: 30s}
   delay:
     timeout: 5m
     controls: [SchedulerWired]
@@ -68,7 +68,7 @@ transports:
     variants: [Sync, Async]
     configurations:
       Consumer: {row: Kafka / KIP-848, env: {PROTOCOL: consumer}, controls: [UsesNewProtocol]}
-      Hubs: {stack: azure, embedded: azure, name: "TestHubs/{{variant | lower}}/{{class}}/{{test}}"}
+      Hubs: {stack: azure, tests: {FR-2: Later}, embedded: azure, name: "TestHubs/{{variant | lower}}/{{class}}/{{test}}"}
   net:
     runner: dotnet
     framework: net9.0
@@ -77,5 +77,8 @@ transports:
   other:
     runner: command
     build: [make]
+    rest: true
+    exclusive: true
+    tests: {fr-22: PutBack}
     command: [./run-tests.sh, "{{results}}", "{{patterns}}"]
     name: "*.{{test}}"

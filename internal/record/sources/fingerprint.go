@@ -41,8 +41,9 @@ func Lineage(p *plan.Plan, unit plan.Unit, tree *Tree, stack *Stack, place strin
 // `command` that reads its name do. Each gets its place among them, such as "2 of 3", which a renaming keeps.
 func PlacesAmongTwins(p *plan.Plan) map[*plan.Configuration]string {
 	twins := map[string][]*plan.Configuration{}
-	for _, unit := range p.Units {
-		if unit.Class != p.Units[0].Class {
+	units := plan.WithCells(p.Units)
+	for _, unit := range units {
+		if unit.Class != units[0].Class {
 			continue
 		}
 		settings := unitSettings(p, unit)
@@ -79,6 +80,7 @@ func unitSettings(p *plan.Plan, unit plan.Unit) map[string]any {
 		"command": transport.Command, "build": transport.Build, "prepare": transport.Prepare,
 		"framework": transport.Framework, "platform": transport.Platform,
 		"env": unit.Configuration.Env, "harness-errors": harnessErrors, "restarts-broker": unit.Class.RestartsBroker,
+		"exclusive": transport.Exclusive, "rest": unit.Rest,
 	}
 }
 
@@ -111,7 +113,7 @@ func hashSettings(settings map[string]any) string {
 		value := reflect.ValueOf(setting)
 		return value.IsZero() || (value.Kind() == reflect.Slice || value.Kind() == reflect.Map) && value.Len() == 0
 	})
-	text, _ := json.Marshal(settings) //nolint:errchkjson // only strings, numbers and booleans
+	text, _ := json.Marshal(settings) //nolint:errchkjson // only strings, numbers, booleans and lists of them
 	sum := sha256.Sum256(text)
 	return short(sum[:])
 }

@@ -19,6 +19,7 @@ type edit struct{ old, new string }
 var notSources = map[string]edit{
 	// Where confrun writes, and what it calls things.
 	"ledger": {"docs/status.md", "status.md"}, "durations": {"ci/durations", "durations"}, "configuration.row": {"KIP-848", "New"},
+	"behaviour.title": {"comes back", "returns"},
 	// Limits: an attempt that meets one is no result.
 	"timeout": {"7m", "8m"}, "class.timeout": {"timeout: 5m", "timeout: 9m"}, "transport.timeout": {"6m", "9m"},
 	"build-timeout": {"3m", "4m"}, "log-limit": {"1.5MiB", "2MiB"}, "stack.ready-timeout": {"1m", "2m"}, "requires.timeout": {"5s", "6s"},
@@ -54,6 +55,8 @@ var sourceKeys = map[string]edit{
 	"transport.command": {"./run-tests.sh", "./test.sh"}, "transport.build": {"[make]", "[make, all]"}, "transport.prepare": {"./generate.sh", "./make.sh"},
 	"transport.framework": {"net9.0", "net10.0"}, "transport.platform": {"platform: mtp", "platform: vstest"},
 	"transport.env": {"1.10", "1.11"}, "transport.controls": {"[Connects]", "[Logs in]"}, "transport.variants": {"Sync, Async", "Sync"},
+	"transport.rest": {"rest: true", "rest: false"}, "transport.exclusive": {"exclusive: true", "exclusive: false"},
+	"transport.tests": {"PutBack", "Again"}, "configuration.tests": {"Later", "Afterwards"},
 	"configuration.name": {"TestHubs/", "TestHub/"}, "configuration.stack": {"{stack: azure", "{stack: fake"},
 	"configuration.embedded": {"embedded: azure", "embedded: fake"}, "configuration.env": {"PROTOCOL: consumer", "PROTOCOL: share"},
 	"configuration.controls": {"UsesNewProtocol", "UsesIt"},

@@ -1,0 +1,151 @@
+package plan
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/confrun/confrun/internal/toolchain"
+)
+
+// RestName is the class of every rest unit. Such a unit judges all its tests as one behaviour of that
+// name, which has no ledger cell.
+const RestName = "rest"
+
+// Rest says which tests a rest unit runs: all those of its transport that no other unit takes.
+type Rest struct {
+	// Within, unless it is empty, holds the only tests that the unit may run. That is so where another
+	// transport's rest unit runs the remainder of a suite that the two share.
+	Within []Pattern
+	Taken  []Taken
+}
+
+// Taken names tests that another unit runs.
+type Taken struct {
+	Pattern Pattern
+	// Packages are the only ones in which the other unit runs them; nil for all of the rest unit's. They are
+	// given only where names do not tell packages apart, as in Go.
+	Packages []string
+}
+
+// Takes reports whether a reported test is the unit's. A name does not tell its package, so a test that
+// another unit runs only in some packages is the unit's if it ran here.
+func (r *Rest) Takes(name string) bool {
+	matches := func(p Pattern) bool { return p.Match(name) }
+	return (len(r.Within) == 0 || slices.ContainsFunc(r.Within, matches)) &&
+		!slices.ContainsFunc(r.Taken, func(t Taken) bool { return t.Packages == nil && matches(t.Pattern) })
+}
+
+// WithCells gives the units that have cells in the ledger, which are all but the rest units.
+func WithCells(units []Unit) []Unit {
+	return slices.DeleteFunc(slices.Clone(units), func(u Unit) bool { return u.Rest != nil })
+}
+
+// addRestUnits puts each rest unit after its transport's other units.
+func (r *reader) addRestUnits(budget time.Duration) {
+	patterns := map[*Transport][]Pattern{}
+	for _, unit := range r.plan.Units {
+		patterns[unit.Transport] = append(patterns[unit.Transport], unit.Patterns()...)
+	}
+	suites, order := map[string][]*Transport{}, map[*Transport]int{}
+	for i, t := range r.plan.Transports {
+		order[t] = i
+		patterns[t] = distinct(patterns[t], func(p Pattern) string { return p.Text })
+		suites[t.suite()] = append(suites[t.suite()], t)
+	}
+	parents := map[*Transport][]Pattern{}
+	for _, t := range r.withRest {
+		parents[t.Transport] = ownParents(t.Transport, suites[t.suite()], patterns)
+	}
+	for _, t := range r.withRest {
+		rest := shareOfSuite(t.Transport, suites[t.suite()], parents)
+		for _, other := range r.plan.Transports {
+			rest.leaveOut(t.Transport, other, patterns[other])
+		}
+		behaviour := &Behaviour{ID: RestName}
+		r.plan.Units = append(r.plan.Units, Unit{
+			ID: t.Name + "/-/" + RestName, Transport: t.Transport, Configuration: t.rest, Stack: t.rest.Stack,
+			Class: &Class{Name: RestName, Behaviours: []*Behaviour{behaviour}}, Budget: cmp.Or(t.Budget, budget),
+			Behaviours: []*Behaviour{behaviour}, Expected: []Expectation{{Behaviour: RestName}}, Rest: rest,
+		})
+	}
+	slices.SortStableFunc(r.plan.Units, func(a, b Unit) int { return order[a.Transport] - order[b.Transport] })
+}
+
+// suite is the same for transports that build the very same tests.
+func (t *Transport) suite() string {
+	return fmt.Sprintf("%s %q %q", t.project(), slices.Sorted(slices.Values(t.Packages)), t.Args)
+}
+
+// project is the same for transports whose tests may be the same ones.
+func (t *Transport) project() string {
+	return fmt.Sprintf("%s %q %q %q", t.Runner, t.Dir, t.Command, t.Framework)
+}
+
+// ownParents gives the outermost parents of a transport's tests that hold no test of the others in its suite.
+// What else lies beneath them most likely needs this transport's stack.
+func ownParents(t *Transport, suite []*Transport, patterns map[*Transport][]Pattern) (parents []Pattern) {
+	isOwn := map[string]bool{}
+	for _, p := range patterns[t] {
+		segments := p.Segments()
+		for depth := 1; depth < len(segments); depth++ {
+			parent := Pattern{strings.Join(segments[:depth], p.Separator), p.Separator}
+			own, known := isOwn[parent.Text]
+			if !known {
+				own = !slices.ContainsFunc(suite, func(other *Transport) bool { return other != t && overlapsAny(parent, patterns[other]) })
+				if isOwn[parent.Text] = own; own {
+					parents = append(parents, parent)
+				}
+			}
+			if own {
+				break
+			}
+		}
+	}
+	return parents
+}
+
+func overlapsAny(p Pattern, others []Pattern) bool {
+	return slices.ContainsFunc(others, func(other Pattern) bool { return overlaps(p, other) })
+}
+
+// shareOfSuite splits a suite among the rest units of its transports. Each takes what lies beneath its own
+// parents. The remainder goes to those that have no such parents, or else to the first.
+func shareOfSuite(t *Transport, suite []*Transport, parents map[*Transport][]Pattern) *Rest {
+	sharers := slices.DeleteFunc(slices.Clone(suite), func(other *Transport) bool { return !other.Rest })
+	someHaveNone := slices.ContainsFunc(sharers, func(other *Transport) bool { return len(parents[other]) == 0 })
+	if len(parents[t]) > 0 && (someHaveNone || sharers[0] != t) {
+		return &Rest{Within: parents[t]}
+	}
+	rest := new(Rest)
+	for _, other := range sharers {
+		if other != t {
+			rest.Taken = append(rest.Taken, mapped(parents[other], func(p Pattern) Taken { return Taken{Pattern: p} })...)
+		}
+	}
+	return rest
+}
+
+// leaveOut adds the tests of a transport's behaviours and controls. Where it is not certain that the other
+// transport runs a test, the rest unit keeps it: to run twice is better than never.
+func (r *Rest) leaveOut(t, other *Transport, patterns []Pattern) {
+	if t.project() != other.project() {
+		return
+	}
+	samePackages, goNames := slices.Equal(t.Packages, other.Packages) || t.suite() == other.suite(), toolchain.Named(t.Runner).GoNames
+	earlier := &Rest{Taken: r.Taken[:min(len(r.Taken), comparedWithTaken)]}
+	for _, p := range patterns {
+		switch {
+		case len(r.Within) > 0 && !overlapsAny(p, r.Within), !earlier.Takes(p.Text):
+		case samePackages, !goNames && !strings.Contains(p.Text, "*"):
+			r.Taken = append(r.Taken, Taken{Pattern: p})
+		case goNames:
+			r.Taken = append(r.Taken, Taken{p, other.Packages})
+		}
+	}
+}
+
+// comparedWithTaken bounds the search for patterns that an earlier one covers, which only shortens a filter.
+const comparedWithTaken = 200

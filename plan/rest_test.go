@@ -1,0 +1,101 @@
+package plan
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+)
+
+const twoBehaviours = "version: 1\nclasses: {requeue: {behaviours: {A: {test: Ack}, B: {test: Nack}}}}\n"
+
+// restUnits describes each rest unit as "id: +within -taken@packages".
+func restUnits(p *Plan) (units []string) {
+	for _, u := range p.Units {
+		if u.Rest == nil {
+			continue
+		}
+		words := []string{u.ID + ":"}
+		for _, within := range u.Rest.Within {
+			words = append(words, "+"+within.Text)
+		}
+		for _, taken := range u.Rest.Taken {
+			words = append(words, strings.TrimSuffix(fmt.Sprintf("-%s@%s", taken.Pattern.Text, strings.Join(taken.Packages, ",")), "@"))
+		}
+		units = append(units, strings.Join(words, " "))
+	}
+	return units
+}
+
+func TestRestUnitsShareOutWhatNoBehaviourTakes(t *testing.T) {
+	for name, c := range map[string]struct {
+		transports string
+		want       []string
+	}{
+		"alone, with a control": {
+			`{k: {runner: go, rest: true, controls: [Up], name: "TestK/{{test}}"}}`,
+			[]string{"k/-/rest: -TestK/Ack -TestK/Nack -TestK/Up"},
+		},
+		"one suite, with a parent for each": {
+			`{k: {runner: go, rest: true, name: "TestAll/K/{{test}}"}, r: {runner: go, rest: true, name: "TestAll/R/{{test}}"}}`,
+			[]string{"k/-/rest: -TestAll/R -TestAll/K/Ack -TestAll/K/Nack", "r/-/rest: +TestAll/R -TestAll/R/Ack -TestAll/R/Nack"},
+		},
+		"the other has no rest unit, so its parent stays": {
+			`{k: {runner: go, name: "TestK/{{test}}"}, r: {runner: go, rest: true, name: "TestR/{{test}}"}}`,
+			[]string{"r/-/rest: -TestK/Ack -TestK/Nack -TestR/Ack -TestR/Nack"},
+		},
+		"a transport without a name takes the remainder": {
+			`{k: {runner: go, rest: true, name: "TestK/{{test}}"}, plain: {runner: go, rest: true}}`,
+			[]string{"k/-/rest: +TestK -TestK/Ack -TestK/Nack", "plain/-/rest: -TestK"},
+		},
+		"the same tests under two environments": {
+			`{k: {runner: go, rest: true, env: {B: k}, name: "Test{{test}}"}, r: {runner: go, rest: true, env: {B: r}, name: "Test{{test}}"}}`,
+			[]string{"k/-/rest: -TestAck -TestNack", "r/-/rest: -TestAck -TestNack"},
+		},
+		"a Go name is taken only in the other's packages": {
+			`{k: {runner: go, packages: [./k], name: "Test{{test}}"}, plain: {runner: go, rest: true}}`,
+			[]string{"plain/-/rest: -TestAck@./k -TestNack@./k"},
+		},
+		"a glob may match more than the other's packages hold": {
+			`{k: {runner: maven, packages: [k], name: "*.{{test}}"}, r: {runner: maven, packages: [r], name: "R.{{test}}"}, plain: {runner: maven, rest: true}}`,
+			[]string{"plain/-/rest: -R.Ack -R.Nack"},
+		},
+		"another folder has other tests": {
+			`{k: {runner: go, dir: k, name: "Test{{test}}"}, plain: {runner: go, rest: true}}`,
+			[]string{"plain/-/rest:"},
+		},
+	} {
+		t.Run(name, func(t *testing.T) { same(t, c.want, restUnits(mustLoad(t, twoBehaviours+"transports: "+c.transports))) })
+	}
+}
+
+func TestRestUnitFollowsItsTransportAndIsSelectedByClass(t *testing.T) {
+	p := mustLoad(t, twoBehaviours+`stacks: {s: {}}
+transports:
+  k: {runner: go, rest: true, name: "TestK/{{test}}", configurations: {One: {stack: s, env: {N: 1}}}}
+  r: {runner: go, name: "TestR/{{test}}"}`)
+	id := func(u Unit) string { return u.ID }
+	same(t, []string{"k/One/requeue", "k/-/rest", "r/default/requeue"}, mapped(p.Units, id))
+	same(t, []any{"s", "1"}, []any{p.Units[1].Stack.Name, p.Units[1].Configuration.Env["N"]})
+	selected, _ := p.Select(Selection{Classes: []string{"REST"}})
+	same(t, []string{"k/-/rest"}, mapped(selected, id))
+	if _, err := p.Select(Selection{Behaviours: []string{"rest"}}); err == nil {
+		t.Error("rest is selected as if it were a behaviour")
+	}
+	same(t, []string{"all/-/rest"}, mapped(mustLoad(t, "version: 1\ntransports: {all: {runner: go, rest: true}}").Units, id))
+}
+
+func TestKeysThatRestAndTestsWouldIgnoreAreRefused(t *testing.T) {
+	for config, want := range map[string]string{
+		twoBehaviours + `transports: {k: {runner: go, rest: true}}`:                                                "classes would be ignored",
+		twoBehaviours + `transports: {k: {runner: go, rest: true, variants: [A]}}`:                                 "variants would be ignored",
+		twoBehaviours + `transports: {k: {runner: go, rest: true, name: "T/{{test}}", configurations: {"-": {}}}}`: "share its name",
+		twoBehaviours + `transports: {k: {runner: go, name: "T/{{test}}", tests: {C: Other}}}`:                     `unknown behaviour "C"`,
+		twoBehaviours + `transports: {k: {runner: go, name: "T/{{test}}", tests: {B: Ack}}}`:                       "could match the same test",
+		twoBehaviours + `transports: {k: {runner: go, name: "T/{{test}}", tests: {B: "{{test}}"}}}`:                "takes no placeholders",
+		"version: 1\n" + `transports: {k: {runner: go, rest: true, name: "T/{{test}}"}}`:                           "has no classes",
+	} {
+		if err := loadFault(t, config); !strings.Contains(err.Error(), want) {
+			t.Errorf("%s: %v, want %q", config, err, want)
+		}
+	}
+}
