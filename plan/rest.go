@@ -38,6 +38,31 @@ func (r *Rest) Takes(name string) bool {
 		!slices.ContainsFunc(r.Taken, func(t Taken) bool { return t.Packages == nil && matches(t.Pattern) })
 }
 
+// Parents gives a test of whether a reported name lies above one of the unit's patterns.
+func (r *Rest) Parents() func(name string) bool {
+	atDepth := map[int][]Pattern{}
+	for _, p := range append(mapped(r.Taken, func(t Taken) Pattern { return t.Pattern }), r.Within...) {
+		for depth, parent := range p.parents() {
+			atDepth[depth] = append(atDepth[depth], parent)
+		}
+	}
+	for depth, parents := range atDepth {
+		atDepth[depth] = distinct(parents, func(p Pattern) string { return p.Text })
+	}
+	return func(name string) bool {
+		return len(atDepth) > 0 && slices.ContainsFunc(atDepth[strings.Count(name, atDepth[0][0].Separator)], func(p Pattern) bool { return p.Match(name) })
+	}
+}
+
+// parents gives the pattern cut after each of its segments but the last.
+func (p Pattern) parents() (parents []Pattern) {
+	segments := p.Segments()
+	for depth := 1; depth < len(segments); depth++ {
+		parents = append(parents, Pattern{strings.Join(segments[:depth], p.Separator), p.Separator})
+	}
+	return parents
+}
+
 // WithCells gives the units that have cells in the ledger, which are all but the rest units.
 func WithCells(units []Unit) []Unit {
 	return slices.DeleteFunc(slices.Clone(units), func(u Unit) bool { return u.Rest != nil })
@@ -89,9 +114,7 @@ func (t *Transport) project() string {
 func ownParents(t *Transport, suite []*Transport, patterns map[*Transport][]Pattern) (parents []Pattern) {
 	isOwn := map[string]bool{}
 	for _, p := range patterns[t] {
-		segments := p.Segments()
-		for depth := 1; depth < len(segments); depth++ {
-			parent := Pattern{strings.Join(segments[:depth], p.Separator), p.Separator}
+		for _, parent := range p.parents() {
 			own, known := isOwn[parent.Text]
 			if !known {
 				own = !slices.ContainsFunc(suite, func(other *Transport) bool { return other != t && overlapsAny(parent, patterns[other]) })

@@ -46,7 +46,7 @@ type placeholders string
 
 const (
 	inName     placeholders = "transport configuration class variant test"
-	inCommand  placeholders = "results unit transport configuration class patterns filter gofilter"
+	inCommand  placeholders = "results unit transport configuration class patterns filter gofilter skip goskip"
 	inPrepare  placeholders = "ledger"
 	inExternal placeholders = "env"
 	inCompose  placeholders = "address host port env container"

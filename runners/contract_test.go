@@ -155,6 +155,13 @@ var contractCases = []struct {
 		result.Tests = slices.DeleteFunc(result.Tests, func(test runners.Test) bool { return test.Name+"/" == c.Prefix })
 		result.want(t, "exit 0", c.Prefix)
 	}},
+	{"rest", func(t *testing.T, c contractRun) {
+		taken := c.tests("rows", "fail*", "flakes", "hangs", "overruns*", "crashes", "quits", "floods", "passes").names
+		result := c.run(t, contractAttempt{taken: append(taken, "x"+c.Prefix+"skips")})
+		result.Tests = slices.DeleteFunc(result.Tests, func(test runners.Test) bool { return strings.Contains(test.Name, "other") })
+		result.want(t, "exit non-zero", c.Prefix, "passes_not failed", "skips skipped")
+		c.run(t, contractAttempt{names: c.tests("passes", "skips").names, taken: c.tests("skips").names}).want(t, "exit 0", c.Prefix, "passes passed")
+	}},
 	{"flood", func(t *testing.T, c contractRun) {
 		result := c.run(t, c.tests("floods"))
 		if log, err := os.Stat(result.log); err != nil || result.ending() != "log-limit" || log.Size() < contractLogLimit {

@@ -93,6 +93,14 @@ func TestDotnetWithTheRealSDK(t *testing.T) {
 		want(t, project, dotnetUnit(project, "N.Stream.Requeue", "N.*Inner.Requeue", "N.Rows.Requeue", "*.Stream.Requeue"),
 			`exit 0 N.Rows.Requeue(1,"a&b|c=d!e~f\g"):passed N.Stream+Inner.Requeue:passed N.Stream.Requeue:passed`)
 	})
+	t.Run("rest", func(t *testing.T) {
+		unit := dotnetUnit(project)
+		unit.Rest = &plan.Rest{Within: dotnetUnit(project, "N.Stream*", "Native").Patterns()}
+		for _, pattern := range dotnetUnit(project, "N.Stream").Patterns() {
+			unit.Rest.Taken = append(unit.Rest.Taken, plan.Taken{Pattern: pattern})
+		}
+		want(t, project, unit, "exit 0 N.StreamOrdering.Requeue:passed Native.N.Stream.Requeue:passed")
+	})
 	t.Run("no match", func(t *testing.T) { want(t, project, dotnetUnit(project, "N.Absent"), "exit 0") })
 	t.Run("the budget", func(t *testing.T) {
 		unit := dotnetUnit(project, "N.Slow")

@@ -74,6 +74,7 @@ func (s *contractSuite) mustBuild(t *testing.T) *contractSuite {
 // contractAttempt is one run. Its zero values are generous.
 type contractAttempt struct {
 	names  []string
+	taken  []string // by other units. If there are any, this is a rest unit, and names are its Within
 	budget time.Duration
 	word   string // CONTRACT_WORD, which the test "passes" wants to be "given"
 }
@@ -99,6 +100,12 @@ func (s *contractSuite) try(t *testing.T, attempt contractAttempt) (contractResu
 	separator := map[bool]string{true: "/", false: "."}[toolchain.Named(s.Transport.Runner).GoNames]
 	for _, name := range attempt.names {
 		unit.Expected = append(unit.Expected, plan.Expectation{Behaviour: name, Count: 1, Pattern: plan.Pattern{Text: name, Separator: separator}})
+	}
+	if attempt.taken != nil {
+		unit.Rest = &plan.Rest{Within: unit.Patterns()}
+		for _, name := range attempt.taken {
+			unit.Rest.Taken = append(unit.Rest.Taken, plan.Taken{Pattern: plan.Pattern{Text: name, Separator: separator}})
+		}
 	}
 	mark, log, results := filepath.Join(t.TempDir(), "mark"), openLog(t), t.TempDir()
 	report, err := s.built.Run(t.Context(), runners.Request{

@@ -54,6 +54,11 @@ func jvmJupiterCheck(t *testing.T, suite *contractSuite) {
 	}
 	suite.mustBuild(t).run(t, attempt).
 		want(t, "timed-out", "suite.CasesIT", "$Inner.nested passed", ".named passed", ".off skipped", ".overruns open", ".rows(int)[1] passed", ".rowsOff(int) skipped")
+
+	// A row that another unit takes must not cost the other rows of its method.
+	taken := []string{"suite.Cases", "suite.CasesIT.unselected", "suite.CasesIT$Inner.unselected", "suite.CasesIT.o*", "suite.CasesIT.rows*", "suite.CasesIT.unselectedRows(int)[2]"}
+	suite.run(t, contractAttempt{taken: taken}).
+		want(t, "exit 0", "suite.CasesIT", "$Inner.nested passed", ".named passed", ".unselectedRows(int)[1] passed")
 }
 
 func TestJVMProjectWithSeveralSetsOfTests(t *testing.T) {

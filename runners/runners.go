@@ -79,7 +79,7 @@ func Check(transport *plan.Transport) error {
 // Filter gives the arguments with which the unit's runner selects its tests.
 func Filter(unit plan.Unit) []string {
 	if filter := toolchainOf(unit.Transport).Filter; filter != nil {
-		return filter(unit.Transport, unit.Patterns())
+		return filter(unit)
 	}
 	return nil
 }

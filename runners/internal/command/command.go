@@ -24,7 +24,7 @@ import (
 // Toolchain is the command runner.
 var Toolchain = suite.Toolchain{
 	Runner: toolchain.Runner{Name: "command", Keys: []string{"command", "build"}, Required: []string{"command"}, Unfiltered: true},
-	Filter: func(_ *plan.Transport, patterns []plan.Pattern) []string { return tool.Names(patterns) },
+	Filter: takenNames,
 	Build:  build,
 }
 
@@ -48,7 +48,7 @@ func build(ctx context.Context, s suite.Suite, log *os.File) (suite.Built, error
 
 func try(ctx context.Context, a tool.Attempt) (suite.Report, error) {
 	values := placeholders(a.Request)
-	argv, err := expand(a.Transport.Command, values, tool.Names(a.Unit.Patterns()))
+	argv, err := expand(a.Transport.Command, values, takenNames(a.Unit))
 	if err != nil {
 		return suite.Report{}, err
 	}
@@ -71,17 +71,25 @@ func try(ctx context.Context, a tool.Attempt) (suite.Report, error) {
 	return report, nil
 }
 
+func takenNames(unit plan.Unit) []string { return tool.Names(tool.Select(unit).Take) }
+
 // placeholders gives the placeholders that stand for one word each.
 func placeholders(request suite.Request) map[string]any {
-	unit := request.Unit
+	unit, s := request.Unit, tool.Select(request.Unit)
+	filter := namesRegexp(expressions(s.Take))
+	if s.All() {
+		filter = ".*"
+	}
 	return map[string]any{
 		"results":       request.Results,
 		"unit":          unit.ID,
 		"transport":     unit.Transport.Name,
 		"configuration": unit.Configuration.Name,
 		"class":         unit.Class.Name,
-		"filter":        namesRegexp(unit.Patterns()),
-		"gofilter":      gotest.RunPattern(unit.Patterns()),
+		"filter":        filter,
+		"skip":          namesRegexp(tool.Fitting(expressions(s.Skip))),
+		"gofilter":      gotest.RunPattern(s),
+		"goskip":        gotest.SkipPattern(s),
 	}
 }
 
@@ -98,7 +106,8 @@ func variables(unit plan.Unit, values map[string]any) []string {
 		}
 	}
 	env := []string{
-		"CONFRUN_PATTERNS=" + strings.Join(tool.Names(unit.Patterns()), "\n"),
+		"CONFRUN_PATTERNS=" + strings.Join(takenNames(unit), "\n"),
+		"CONFRUN_SKIP_PATTERNS=" + strings.Join(tool.Fitting(tool.Names(tool.Select(unit).Skip)), "\n"),
 		"CONFRUN_BEHAVIOURS=" + strings.Join(unit.BehaviourIDs(), "\n"),
 		"CONFRUN_TESTS=" + strings.Join(tests, "\n"),
 		"CONFRUN_CONTROLS=" + strings.Join(controls, "\n"),
@@ -142,8 +151,14 @@ func findProgram(s suite.Suite, argv []string) []string {
 	return append([]string{program}, argv[1:]...)
 }
 
-// namesRegexp keeps to the syntax that POSIX, Go, Java, .NET, JavaScript and Python share.
-func namesRegexp(patterns []plan.Pattern) string {
-	texts := tool.Texts(patterns, func(text string) string { return strings.ReplaceAll(regexp.QuoteMeta(text), `\*`, `[^.]*`) })
-	return `^(` + strings.Join(texts, "|") + `)((\.|/|\(|\[|\{|\+|\$|::).*)?$`
+// expressions keep to the syntax that POSIX, Go, Java, .NET, JavaScript and Python share.
+func expressions(patterns []plan.Pattern) []string {
+	return tool.Texts(patterns, func(text string) string { return strings.ReplaceAll(regexp.QuoteMeta(text), `\*`, `[^.]*`) })
+}
+
+func namesRegexp(expressions []string) string {
+	if len(expressions) == 0 {
+		return `^$`
+	}
+	return `^(` + strings.Join(expressions, "|") + `)((\.|/|\(|\[|\{|\+|\$|::).*)?$`
 }

@@ -22,7 +22,7 @@ import (
 var Toolchain = suite.Toolchain{
 	Runner: toolchain.Runner{Name: "dotnet", Keys: []string{"packages", "args", "framework", "platform"}, Platforms: []string{"vstest", mtp, mtpXunit}},
 	Check:  check,
-	Filter: filter,
+	Filter: func(unit plan.Unit) []string { return filter(unit, nil) },
 	Build:  build,
 }
 
@@ -54,11 +54,15 @@ func usesMTP(transport *plan.Transport) bool {
 	return transport.Platform == mtp || transport.Platform == mtpXunit
 }
 
-func filter(transport *plan.Transport, patterns []plan.Pattern) []string {
-	if transport.Platform == mtpXunit {
-		return xunitFilter(patterns)
+func filter(unit plan.Unit, listed []string) []string {
+	s := tool.Select(unit)
+	if unit.Transport.Platform == mtpXunit {
+		return append(xunitFilter("--filter-method", s.Take), xunitFilter("--filter-not-method", exact(s.Skip))...)
 	}
-	return []string{"--filter", vstestFilter(patterns, nil)}
+	if value := withoutSkipped(vstestFilter(s.Take, listed), s.Skip, listed); value != "" {
+		return []string{"--filter", value}
+	}
+	return nil
 }
 
 // built is a transport's built test assemblies.
@@ -93,18 +97,18 @@ var boilerplate = regexp.MustCompile(`^\s*(?:` + strings.Join([]string{
 }, "|") + `)`)
 
 func (b *built) arguments(a tool.Attempt) []string {
-	transport, patterns := a.Transport, a.Unit.Patterns()
+	transport := a.Transport
 	results := []string{"--results-directory", a.Results}
 	if !usesMTP(transport) {
 		return slices.Concat([]string{"dotnet", "test"}, b.assemblies, results,
-			[]string{"--logger", "trx", "--filter", vstestFilter(patterns, b.names)}, b.flags, b.settingsFile,
+			[]string{"--logger", "trx"}, filter(a.Unit, b.names), b.flags, b.settingsFile,
 			[]string{"--"}, b.settings, ownSettings)
 	}
 	report := "--report-trx"
 	if transport.Platform == mtpXunit {
 		report = "--report-xunit-trx" // built in, where the other needs a package
 	}
-	return slices.Concat([]string{"dotnet", "exec"}, b.assemblies, results, []string{report}, filter(transport, patterns), b.flags, b.settingsFile)
+	return slices.Concat([]string{"dotnet", "exec"}, b.assemblies, results, []string{report}, filter(a.Unit, nil), b.flags, b.settingsFile)
 }
 
 // explainMTP adds what Microsoft.Testing.Platform says only by its exit code, or by a hang dump.

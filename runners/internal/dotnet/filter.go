@@ -1,15 +1,13 @@
 package dotnet
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
 	"github.com/confrun/confrun/plan"
 	"github.com/confrun/confrun/runners/internal/tool"
 )
-
-// longestFilter stays under Linux's limit of 128 KiB for one argument.
-const longestFilter = 100 << 10
 
 // condition compares a test's full name, as VSTest does, without regard to letter case.
 type condition struct{ operator, value string }
@@ -95,7 +93,7 @@ func vstestFilter(patterns []plan.Pattern, listed []string) string {
 	var exclusions strings.Builder
 	filter := strings.Join(alternatives, "|")
 	for _, name := range unwanted {
-		if !wanted[strings.ToLower(name)] && len(filter)+exclusions.Len() < longestFilter {
+		if !wanted[strings.ToLower(name)] && len(filter)+exclusions.Len() < tool.LongestArgument {
 			exclusions.WriteString("&" + condition{"!=", name}.String())
 		}
 	}
@@ -105,13 +103,43 @@ func vstestFilter(patterns []plan.Pattern, listed []string) string {
 	return "(" + filter + ")" + exclusions.String()
 }
 
+// withoutSkipped leaves tests out by their whole names alone: "does not contain" could lose one that no unit runs.
+func withoutSkipped(filter string, skip []plan.Pattern, listed []string) string {
+	names := slices.DeleteFunc(slices.Clone(listed), func(name string) bool { return !tool.Matches(skip, name) })
+	if len(listed) == 0 {
+		names = tool.Names(exact(skip))
+	}
+	kept := map[string]bool{}
+	for _, name := range listed {
+		kept[strings.ToLower(name)] = kept[strings.ToLower(name)] || !tool.Matches(skip, name)
+	}
+	var conditions []string
+	for _, name := range names {
+		if !kept[strings.ToLower(name)] {
+			conditions = append(conditions, condition{"!=", name}.String())
+		}
+	}
+	if len(conditions) == 0 {
+		return filter
+	}
+	if filter != "" {
+		conditions = slices.Insert(conditions, 0, "("+filter+")")
+	}
+	return cmp.Or(strings.Join(tool.Fitting(conditions), "&"), filter)
+}
+
+// exact keeps the patterns that have no "*", which the platforms read more widely than confrun does.
+func exact(patterns []plan.Pattern) []plan.Pattern {
+	return slices.DeleteFunc(slices.Clone(patterns), func(p plan.Pattern) bool { return strings.Contains(p.Text, "*") })
+}
+
 // xunitFilter uses one kind of flag throughout, since xUnit joins different kinds with "and".
-func xunitFilter(patterns []plan.Pattern) []string {
+func xunitFilter(flag string, patterns []plan.Pattern) []string {
 	var flags []string
 	for _, text := range tool.Names(patterns) {
-		flags = append(flags, "--filter-method", text)
+		flags = append(flags, flag, text)
 		if !strings.HasSuffix(text, "*") {
-			flags = append(flags, "--filter-method", text+".*", "--filter-method", text+"+*")
+			flags = append(flags, flag, text+".*", flag, text+"+*")
 		}
 	}
 	return flags

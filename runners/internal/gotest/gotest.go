@@ -2,13 +2,11 @@
 package gotest
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"io"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -27,21 +25,10 @@ var Toolchain = suite.Toolchain{
 		Name: "go", Keys: []string{"packages", "args"}, Packages: []string{"./..."},
 		GoNames: true, UsesGoWork: true, ConcurrentBuilds: true, LinksToCache: true,
 	},
-	Check: func(transport *plan.Transport) error { return new(options).addArgs(transport) },
-	Filter: func(_ *plan.Transport, patterns []plan.Pattern) []string {
-		return []string{"-test.run", RunPattern(patterns)}
-	},
+	Check:      func(transport *plan.Transport) error { return new(options).addArgs(transport) },
+	Filter:     func(unit plan.Unit) []string { return filter(tool.Select(unit)) },
 	Build:      build,
 	CopyOutput: gostream.Copy,
-}
-
-// RunPattern gives the value of -run. Go splits it at each "|" and then at each "/", so the
-// alternatives cannot share brackets.
-func RunPattern(patterns []plan.Pattern) string {
-	alternatives := tool.Texts(patterns, func(text string) string {
-		return "^" + strings.NewReplacer(`\*`, ".*", "/", "$/^").Replace(regexp.QuoteMeta(text)) + "$"
-	})
-	return cmp.Or(strings.Join(alternatives, "|"), "^$")
 }
 
 // binaries are a transport's built tests, one for each package.
@@ -86,7 +73,8 @@ func (b *binaries) Run(ctx context.Context, request suite.Request) (suite.Report
 func (b *binaries) runPackage(ctx context.Context, a tool.Attempt, pkg testPackage, total *suite.Report) (proc.Result, error) {
 	// These tests wait far more than they compute, so Go's default for -parallel, the number of cores, is too low.
 	own := []string{pkg.binary, "-test.v=test2json", "-test.paniconexit0", "-test.fullpath", "-test.parallel=128"}
-	spec := a.Spec(slices.Concat(b.options.wrapper, own, b.options.run, []string{"-test.run", RunPattern(a.Unit.Patterns())}, b.options.custom))
+	selection := tool.SelectIn(a.Unit, func(patterns []string) bool { return pkg.among(patterns, b.project.Dir) })
+	spec := a.Spec(slices.Concat(b.options.wrapper, own, b.options.run, filter(selection), b.options.custom))
 	// Like go test, put the toolchain that built the tests first on their PATH.
 	path := "PATH=" + filepath.Join(b.project.GoRoot, "bin") + string(os.PathListSeparator) + os.Getenv("PATH")
 	spec.Dir, spec.Env = pkg.dir, append([]string{path}, spec.Env...)

@@ -29,6 +29,7 @@ type entry struct {
 	Name    string
 	Parent  bool
 	Retried bool
+	Imposed bool
 	Seconds float64
 	Text    string // the error or the reason
 	Trace   bool   // Text is a JVM stack trace
@@ -133,6 +134,9 @@ func (j *journal) add(e entry) {
 		}
 		j.TimedOut = cmp.Or(j.TimedOut, said)
 	case "skipped-file":
+		if j.request.Unit.Rest != nil && tool.Select(j.request.Unit).Takes(e.Name) {
+			j.Tests = append(j.Tests, suite.Test{Name: e.Name, Status: suite.Skipped, File: e.File, Line: e.Line, Message: said})
+		}
 		for _, pattern := range j.request.Unit.Patterns() {
 			// The module stands for whatever the rest of the pattern would have matched in it.
 			segments := pattern.Segments()
@@ -154,8 +158,9 @@ var statuses = map[string]suite.Status{"passed": suite.Passed, "failed": suite.F
 // finish takes the end of a test.
 func (j *journal) finish(e entry) {
 	test := suite.Test{
-		Name: e.Name, Status: statuses[e.Event], Parent: e.Parent, Retried: e.Retried, Duration: time.Duration(e.Seconds * float64(time.Second)),
-		File: e.File, Line: e.Line, Message: logs.Clean(e.Text, suite.MaxMessage),
+		Name: e.Name, Status: statuses[e.Event], Parent: e.Parent, Retried: e.Retried, Imposed: e.Imposed || e.Event == "set-aside",
+		Duration: time.Duration(e.Seconds * float64(time.Second)),
+		File:     e.File, Line: e.Line, Message: logs.Clean(e.Text, suite.MaxMessage),
 	}
 	if e.Trace {
 		trace := xmlreport.ReadTrace(e.Text)

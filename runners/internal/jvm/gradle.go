@@ -39,10 +39,16 @@ var gradleRefusals = tool.Refusals{
 	"-p --project-dir -b --buildfile": tool.UseDir,
 }
 
-func gradleFilter(_ *plan.Transport, patterns []plan.Pattern) []string {
-	args := methodNames(patterns)
-	for i, name := range args {
-		args[i] = fmt.Sprintf("-Pconfrun.test.%d=%s", i+1, name)
+func gradleFilter(unit plan.Unit) (args []string) {
+	s := tool.Select(unit)
+	for i, name := range methodNames(s.Take) {
+		args = append(args, fmt.Sprintf("-Pconfrun.test.%d=%s", i+1, name))
+	}
+	for i, name := range wholeMethods(s.Skip) {
+		args = append(args, fmt.Sprintf("-Pconfrun.skip.%d=%s", i+1, name))
+	}
+	if s.All() {
+		args = append(args, "-Pconfrun.all=true")
 	}
 	return args
 }
@@ -92,7 +98,7 @@ type gradleCommand []string
 func (argv gradleCommand) try(ctx context.Context, a tool.Attempt) (suite.Report, error) {
 	report, err := a.Run(ctx, slices.Concat(
 		[]string(argv), []string{"--continue", "-Pconfrun.results=" + a.Results, "-Pconfrun.agent=" + agentOption(a)},
-		journal.SaidFlag(a.Request, "-Pconfrun.said="), gradleFilter(a.Transport, a.Unit.Patterns()),
+		journal.SaidFlag(a.Request, "-Pconfrun.said="), gradleFilter(a.Unit),
 	))
 	if err != nil {
 		return suite.Report{}, err

@@ -14,6 +14,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/confrun/confrun/internal/sys/files"
@@ -38,7 +39,14 @@ func findProgram(s suite.Suite, wrapper, program string) string {
 
 // methodNames cuts the patterns short of any parameter row: no JVM framework selects less than a method.
 func methodNames(patterns []plan.Pattern) []string {
-	return tool.Texts(patterns, func(text string) string { return text[:strings.IndexAny(text+"(", "([{/")] })
+	return tool.Texts(patterns, func(text string) string { return text[:strings.IndexAny(text+"(", rowMarks)] })
+}
+
+const rowMarks = "([{/"
+
+// wholeMethods leaves out the patterns that name a row, since to skip its method would lose the other rows.
+func wholeMethods(patterns []plan.Pattern) []string {
+	return slices.DeleteFunc(tool.Names(patterns), func(text string) bool { return strings.ContainsAny(text, rowMarks) })
 }
 
 // compile gives a folder with one of the plugins and its classes. It is kept for as long as the sources,

@@ -37,22 +37,31 @@ var mavenRefusals = tool.Refusals{
 	"-fae --fail-at-end -l --log-file -Dmaven.test.failure.ignore -Dmaven.ext.class.path -Dsurefire.reportNameSuffix": tool.Reserved,
 }
 
-// mavenFilter uses Surefire's regular expressions, since its plain form matches a class in any package.
+// mavenFilter leaves it to the extension to add the POM's own includes and excludes for a rest unit.
+func mavenFilter(unit plan.Unit) []string {
+	s := tool.Select(unit)
+	args := []string{"-Dtest=" + strings.Join(selectors("", methodNames(s.Take)), ",")}
+	if s.Rest {
+		args = append(args, "-Dconfrun.skip="+strings.Join(tool.Fitting(selectors("!", wholeMethods(s.Skip))), ","))
+	}
+	return args
+}
+
+// selectors are Surefire's regular expressions, since its plain form matches a class in any package.
 // A name's last segment may be a method, a class or a package.
-func mavenFilter(_ *plan.Transport, patterns []plan.Pattern) []string {
+func selectors(sign string, names []string) (selectors []string) {
 	// Surefire splits at these before it reads an expression.
 	hide := strings.NewReplacer(",", `\x2C`, "#", `\x23`, "!", `\x21`, "%", `\x25`)
 	glob := func(text string) string {
 		return hide.Replace(tool.Regexp(strings.ReplaceAll(text, ".", "/"), `[^/]*`))
 	}
-	var selectors []string
-	for _, name := range methodNames(patterns) {
-		selectors = append(selectors, `%regex[`+glob(name)+`([/$].*)?\.class]`)
+	for _, name := range names {
+		selectors = append(selectors, sign+`%regex[`+glob(name)+`([/$].*)?\.class]`)
 		if dot := strings.LastIndexByte(name, '.'); dot >= 0 {
-			selectors = append(selectors, `%regex[`+glob(name[:dot])+`\.class#`+glob(name[dot+1:])+`(\x5B.*)?]`)
+			selectors = append(selectors, sign+`%regex[`+glob(name[:dot])+`\.class#`+glob(name[dot+1:])+`(\x5B.*)?]`)
 		}
 	}
-	return []string{"-Dtest=" + strings.Join(selectors, ",")}
+	return selectors
 }
 
 var (
@@ -97,7 +106,7 @@ func (argv mavenCommand) try(ctx context.Context, a tool.Attempt) (suite.Report,
 	}
 	// Under any policy but --fail-never, a failure in one module drops the tests of those that depend on it.
 	own := []string{"--fail-never", "-Dconfrun.results=" + a.Results, "-Dconfrun.agent=" + agentOption(a)}
-	report, err := a.Run(ctx, slices.Concat([]string(argv), own, mavenFilter(a.Transport, a.Unit.Patterns())))
+	report, err := a.Run(ctx, slices.Concat([]string(argv), own, mavenFilter(a.Unit)))
 	// The extension writes these two files, since the exit code then says nothing.
 	_, notBegun := os.Stat(filepath.Join(a.Results, "began"))
 	ending, _ := os.ReadFile(filepath.Join(a.Results, "ending"))

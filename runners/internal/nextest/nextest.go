@@ -29,7 +29,7 @@ import (
 var Toolchain = suite.Toolchain{
 	Runner: toolchain.Runner{Name: "nextest", Keys: []string{"packages", "args"}},
 	Check:  check,
-	Filter: filter,
+	Filter: func(unit plan.Unit) []string { return filter(tool.Select(unit)) },
 	Build:  build,
 }
 
@@ -85,8 +85,16 @@ func splitArgs(transport *plan.Transport) (stepArgs, error) {
 	return split, nil
 }
 
-// filter takes a name as <binary id>.<path of the test>, as nextest's JUnit report gives it.
-func filter(_ *plan.Transport, patterns []plan.Pattern) []string {
+func filter(s tool.Selection) []string {
+	take := cmp.Or(strings.Join(filtersets(s.Take), " | "), "all()")
+	if !s.Rest {
+		return []string{"--ignore-default-filter", "-E", take}
+	}
+	return []string{"-E", "(" + take + ") - (" + cmp.Or(strings.Join(tool.Fitting(filtersets(s.Skip)), " | "), "none()") + ")"}
+}
+
+// filtersets takes a name as <binary id>.<path of the test>, as nextest's JUnit report gives it.
+func filtersets(patterns []plan.Pattern) []string {
 	expression := func(text, beneath string) string {
 		return "/^" + strings.ReplaceAll(tool.Regexp(text, `[^.]*`)+beneath, "/", `\/`) + "$/"
 	}
@@ -102,7 +110,7 @@ func filter(_ *plan.Transport, patterns []plan.Pattern) []string {
 			sets[i] = "binary_id(" + expression(binary, beneath) + ")"
 		}
 	}
-	return []string{"--ignore-default-filter", "-E", strings.Join(sets, " | ")}
+	return sets
 }
 
 var errorLocation = regexp.MustCompile(`(?m)^error.*\n *--> (.+)`)
@@ -189,12 +197,14 @@ func readDocument(path string, remarks io.Writer) (document []byte, err error) {
 }
 
 func (b *built) try(ctx context.Context, a tool.Attempt) (suite.Report, error) {
-	patterns := slices.DeleteFunc(a.Unit.Patterns(), b.lacksBinary)
-	if len(patterns) == 0 {
+	s := tool.Select(a.Unit)
+	all := s.All()
+	s.Take, s.Skip = slices.DeleteFunc(s.Take, b.lacksBinary), slices.DeleteFunc(s.Skip, b.lacksBinary)
+	if len(s.Take) == 0 && !all {
 		fmt.Fprintf(a.Log, "No name starts with the id of a test binary: %s\n", strings.Join(b.binaries, ", "))
 		return suite.Report{OpenKnown: true}, nil
 	}
-	selection := slices.Concat(b.reuse, b.args.selecting, filter(a.Transport, patterns))
+	selection := slices.Concat(b.reuse, b.args.selecting, filter(s))
 	listed, listing, err := listTests(ctx, a, selection)
 	if err != nil || tool.Stopped(listing) {
 		return listing, err

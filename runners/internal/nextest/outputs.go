@@ -114,12 +114,12 @@ func (o outputs) read(report suite.Report, listed map[string]listedBinary) (suit
 }
 
 func (o outputs) addUnstarted(report *suite.Report, listed map[string]listedBinary, started map[string]bool) {
-	patterns := o.Unit.Patterns()
+	selection := tool.Select(o.Unit)
 	for _, id := range slices.Sorted(maps.Keys(listed)) {
 		for _, path := range slices.Sorted(maps.Keys(listed[id].Tests)) {
 			name, filter := id+"."+path, listed[id].Tests[path].Filter
 			switch {
-			case started[name] || !tool.Matches(patterns, name):
+			case started[name] || !selection.Takes(name), selection.Rest && filter.Reason == "default-filter":
 			case filter.Status != "matches":
 				report.Tests = append(report.Tests, suite.Test{Name: name, Status: suite.Skipped, Message: "nextest left it out: " + filter.Reason})
 			case report.TimedOut == "" && report.LogLimit == "":

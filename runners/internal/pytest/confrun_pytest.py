@@ -23,6 +23,8 @@ LIBRARY = re.compile(r"/(site-packages|dist-packages|lib/python[\d.]+)/")
 
 def pytest_addoption(parser: pytest.Parser) -> None:
     parser.addoption("--confrun-test", action="append", default=[], metavar="REGEX")
+    parser.addoption("--confrun-skip", action="append", default=[], metavar="REGEX")
+    parser.addoption("--confrun-rest", action="store_true")
     parser.addoption("--confrun-journal", metavar="FILE")
     parser.addoption("--confrun-said", metavar="FOLDER")
     parser.addoption("--confrun-print-limit", type=int, default=0, metavar="BYTES")
@@ -67,7 +69,7 @@ def dotted(node_id: str) -> str:
 
 def describe(report: pytest.TestReport | pytest.CollectReport) -> dict[str, Any]:
     if hasattr(report, "wasxfail"):
-        return {"text": f"expected to fail: {report.wasxfail}"}
+        return {"text": f"expected to fail: {report.wasxfail}", "imposed": True}
     if isinstance(report.longrepr, tuple):
         file, line, reason = report.longrepr
         return {"file": file, "line": line, "text": reason.removeprefix("Skipped: ")[:TEXT_LIMIT]}
@@ -122,7 +124,9 @@ class Journal:
 
     def __init__(self, config: pytest.Config) -> None:
         self.path: str = config.getoption("confrun_journal")
-        self.wanted = re.compile("|".join(config.getoption("confrun_test")), re.DOTALL)
+        self.wanted = re.compile("|".join(config.getoption("confrun_test")) or ".*", re.DOTALL)
+        self.unwanted = re.compile("|".join(config.getoption("confrun_skip")), re.DOTALL)
+        self.is_rest: bool = config.getoption("confrun_rest")
         self.is_worker = hasattr(config, "workerinput")
         self.said_folder: str | None = config.getoption("confrun_said")
         self.print_limit: int = config.getoption("confrun_print_limit")
@@ -166,14 +170,17 @@ class Journal:
         elif report.skipped:
             self.note("skipped-file", name=dotted(report.nodeid), **describe(report))
 
+    def takes(self, name: str) -> bool:
+        return bool(self.wanted.fullmatch(name)) and not self.unwanted.fullmatch(name)
+
     @pytest.hookimpl(wrapper=True, tryfirst=True)
     def pytest_collection_modifyitems(self, items: list[pytest.Item]) -> Generator[None]:
-        items[:] = selected = [item for item in items if self.wanted.fullmatch(dotted(item.nodeid))]
+        items[:] = selected = [item for item in items if self.takes(dotted(item.nodeid))]
         yield
         kept = set(items)
         for item in selected:
-            if item not in kept:
-                self.note("skipped", name=dotted(item.nodeid), text="deselected by the project's options")
+            if item not in kept and not self.is_rest:
+                self.note("skipped", name=dotted(item.nodeid), imposed=True, text="deselected by the project's options")
         if not self.is_worker:
             self.unfinished = {item.nodeid for item in items}
 
@@ -235,7 +242,7 @@ class Journal:
         elif skipped := [report for report in own if report.skipped]:
             self.note("skipped", name=name, seconds=seconds, **describe(skipped[0]))
         elif not any(report.when == "call" and report.passed for report in own):
-            self.note("skipped", name=name, text="pytest did not call it")
+            self.note("skipped", name=name, imposed=True, text="pytest did not call it")
         elif self.first_error and self.first_error not in cleanups:
             self.note("passed", name=name, seconds=seconds, retried=True, said=said, **describe(self.first_error))
         else:

@@ -53,8 +53,16 @@ var (
 		`^\s*File "[^"]*(?:/_pytest/|/pluggy/|/confrun_pytest\.py|/bin/pytest)`)
 )
 
-func filter(_ *plan.Transport, patterns []plan.Pattern) []string {
-	return tool.Texts(patterns, func(text string) string { return "--confrun-test=" + tool.Regexp(text, `[^.]*`) + `(?:[.\[].*)?` })
+func filter(unit plan.Unit) []string {
+	flags := func(name string, patterns []plan.Pattern) []string {
+		return tool.Texts(patterns, func(text string) string { return name + tool.Regexp(text, `[^.]*`) + `(?:[.\[].*)?` })
+	}
+	s := tool.Select(unit)
+	args := append(flags("--confrun-test=", s.Take), flags("--confrun-skip=", s.Skip)...)
+	if s.Rest {
+		args = append(args, "--confrun-rest")
+	}
+	return args
 }
 
 // build imports none of the project's code, since a module may need its stack's variables to load.
@@ -69,7 +77,7 @@ func try(ctx context.Context, a tool.Attempt) (suite.Report, error) {
 	argv := slices.Concat([]string{"pytest"}, a.Transport.Packages, a.Transport.Args, []string{
 		"-p", "confrun_pytest", "--confrun-journal=" + journal.Path(a.Request), "--capture=no",
 		"-o", "cache_dir=" + filepath.Join(a.Results, "cache"), fmt.Sprint("--confrun-print-limit=", a.LogLimit),
-	}, journal.SaidFlag(a.Request, "--confrun-said="), filter(a.Transport, a.Unit.Patterns()))
+	}, journal.SaidFlag(a.Request, "--confrun-said="), filter(a.Unit))
 	report, err := a.Run(ctx, argv, "PYTHONDONTWRITEBYTECODE=1", "PYTHONUNBUFFERED=1", a.SearchPath("PYTHONPATH", a.Scratch))
 	if err != nil {
 		return suite.Report{}, err

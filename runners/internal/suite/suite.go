@@ -32,8 +32,8 @@ type Toolchain struct {
 
 	// Check refuses a transport's args where they would defeat the verdict. It may be nil.
 	Check func(*plan.Transport) error
-	// Filter gives the arguments that select the patterns' tests, exactly as a run passes them.
-	Filter func(*plan.Transport, []plan.Pattern) []string
+	// Filter gives the arguments that select the unit's tests, as a run passes them.
+	Filter func(plan.Unit) []string
 	// Build is called once Check has passed. The tool's output goes to log.
 	Build func(ctx context.Context, s Suite, log *os.File) (Built, error)
 	// CopyOutput writes the part of a log that came from the patterns' tests. It is nil where a log does not tell.
@@ -112,9 +112,12 @@ type Test struct {
 	Status Status
 	// Parent marks a test that has tests beneath it. A parent is Failed only if it failed by itself,
 	// and Open only if none of its children is.
-	Parent   bool
-	Retried  bool // Passed, but only on the framework's own retry
-	Overran  bool // Open, though its framework lists it as a failure for passing a time limit
+	Parent  bool
+	Retried bool // Passed, but only on the framework's own retry
+	Overran bool // Open, though its framework lists it as a failure for passing a time limit
+	// Imposed marks a skip that was not the test's own choice: it failed as was expected of it, or was
+	// passed over because something else had failed.
+	Imposed  bool
 	Duration time.Duration
 
 	// File, Line and Message give the first real error, or the reason for a skip, as bounded plain

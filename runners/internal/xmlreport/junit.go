@@ -14,6 +14,11 @@ import (
 // fault is a failure, an error or a skip, as a JUnit report words it.
 type fault struct{ kind, message, body string }
 
+// imposed reports whether a skip stands for a failure: pytest's expected one, or that of a test on which TestNG's depends.
+func (f fault) imposed() bool {
+	return f.kind == "pytest.xfail" || strings.Contains(f.message+f.body, "depends on not successfully finished methods")
+}
+
 func (r *Report) readSuite(doc *document, element xml.StartElement) error {
 	doc.seeker.Take()
 	if attribute(element, "name") == "pytest" {
@@ -61,7 +66,7 @@ func (r *Report) readCase(doc *document, element xml.StartElement, suiteName str
 		case "skipped":
 			skip, err := readFault(doc, child)
 			if test.Status == suite.Passed {
-				test.Status = suite.Skipped
+				test.Status, test.Imposed = suite.Skipped, skip.imposed()
 				r.note(&test, class, skip.summary(), skip.message+"\n"+skip.body)
 			}
 			return err

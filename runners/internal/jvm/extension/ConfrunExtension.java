@@ -7,8 +7,10 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.Paths;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
 import java.util.Properties;
+import java.util.stream.Collectors;
 import org.apache.maven.AbstractMavenLifecycleParticipant;
 import org.apache.maven.MavenExecutionException;
 import org.apache.maven.execution.MavenSession;
@@ -34,7 +36,7 @@ public final class ConfrunExtension extends AbstractMavenLifecycleParticipant {
           plugin.getExecutions().removeIf(other -> other != tests && (results != null || runsTests(plugin, other)));
         }
         if (tests != null) {
-          configure(tests, session.getUserProperties().getProperty("test"));
+          configure(tests, filter(session, project, tests));
         }
         if (results != null) {
           resume(session, project);
@@ -129,6 +131,48 @@ public final class ConfrunExtension extends AbstractMavenLifecycleParticipant {
       }
     }
     return !"none".equals(execution.getPhase());
+  }
+
+  /** Surefire drops the POM's includes and excludes once it has a filter, so a rest unit's repeats them. */
+  private static String filter(MavenSession session, MavenProject project, PluginExecution tests) throws IOException {
+    String take = session.getUserProperties().getProperty("test");
+    String skip = session.getUserProperties().getProperty("confrun.skip");
+    if (skip == null) {
+      return take;
+    }
+    List<String> selectors = new ArrayList<>(Arrays.asList(take, skip));
+    if (take.isEmpty()) {
+      List<String> includes = listed(project, tests, "includes");
+      for (String include : includes.isEmpty() ? Arrays.asList("**/Test*", "**/*Test", "**/*Tests", "**/*TestCase") : includes) {
+        selectors.add(include);
+        // A filter is held against each nested class too, and includes are not.
+        if (!include.contains("%regex") && !include.contains("#")) {
+          selectors.add(include.replaceFirst("\\.(java|class)$", "") + "$*");
+        }
+      }
+    }
+    for (String exclude : listed(project, tests, "excludes")) {
+      if (!exclude.startsWith("**/*$*")) {
+        selectors.add("!" + exclude);
+      }
+    }
+    return String.join(",", selectors);
+  }
+
+  /** Gives the patterns of one of Surefire's lists, and of the file that adds to it. */
+  private static List<String> listed(MavenProject project, PluginExecution tests, String name) throws IOException {
+    List<String> lines = new ArrayList<>();
+    Xpp3Dom list = settings(tests).getChild(name);
+    for (Xpp3Dom item : list == null ? new Xpp3Dom[0] : list.getChildren()) {
+      lines.add(item.getValue());
+    }
+    Xpp3Dom file = settings(tests).getChild(name + "File");
+    if (file != null && file.getValue() != null) {
+      lines.addAll(Files.readAllLines(project.getBasedir().toPath().resolve(file.getValue())));
+    }
+    return lines.stream().filter(line -> line != null && !line.trim().startsWith("#"))
+        .flatMap(line -> Arrays.stream(line.split(","))).map(String::trim).filter(pattern -> !pattern.isEmpty())
+        .collect(Collectors.toList());
   }
 
   private static void configure(PluginExecution tests, String filter) {

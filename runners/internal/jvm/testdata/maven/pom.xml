@@ -36,6 +36,8 @@
         <version>3.5.4</version>
         <!-- Settings that would hide or drop a result, unless the runner overrides them. -->
         <configuration>
+          <includes><include>**/Cases*.java</include></includes>
+          <excludes><exclude>**/other/**</exclude></excludes>
           <rerunFailingTestsCount>2</rerunFailingTestsCount>
           <skipAfterFailureCount>1</skipAfterFailureCount>
           <testFailureIgnore>true</testFailureIgnore>

@@ -10,7 +10,8 @@ def pytest_collection_modifyitems(items):
     def name(item):
         return item.nodeid.replace(".py::", ".").replace("/", ".")
 
-    items[:] = [item for item in items if re.match(os.environ["CONFRUN_FILTER"], name(item))]
+    take, skip = os.environ["CONFRUN_FILTER"], os.environ["CONFRUN_SKIP"]
+    items[:] = [item for item in items if re.match(take, name(item)) and not re.match(skip, name(item))]
 
 
 def pytest_sessionfinish(session):
