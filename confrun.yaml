@@ -9,14 +9,17 @@ classes:
     behaviours:
       FR-22:
         test: Requeue
+        title: A requeued message comes back
         bound: 20s
         mutants: [{patch: examples/mutants/requeue-drops.patch, on: [nats/default]}]
       FR-15:
         test: RequeueWithZeroDelay
+        title: A delay of zero means at once
         bound: 5s
         mutants: [{patch: examples/mutants/zero-delay-means-default.patch, on: [nats/default]}]
       FR-16:
         test: Nack
+        title: A nacked message comes back
         count: 2
         bound: 20s
         mutants: [{patch: examples/mutants/nack-drops.patch, on: [nats/default]}]
@@ -25,22 +28,27 @@ classes:
     behaviours:
       FR-4:
         test: RejectDeliveryError
+        title: A delivery error is dead-lettered
         bound: 20s
         mutants: [{patch: examples/mutants/delivery-error-is-invalid.patch, on: [nats/default]}]
       FR-5:
         test: RejectUnacceptable
+        title: An unacceptable message goes to the invalid channel
         bound: 20s
         mutants: [{patch: examples/mutants/invalid-channel-ignored.patch, on: [nats/default]}]
       FR-6:
         test: RejectFallsBack
+        title: With no invalid channel it is dead-lettered
         bound: 20s
         mutants: [{patch: examples/mutants/no-fallback.patch, on: [nats/default]}]
       FR-17:
         test: RejectWithoutReason
+        title: A rejection with no reason is dead-lettered
         bound: 20s
         mutants: [{patch: examples/mutants/no-reason-is-invalid.patch, on: [nats/default]}]
       FR-8:
         test: RejectAddsMetadata
+        title: A dead letter says where it came from and why
         bound: 20s
         mutants: [{patch: examples/mutants/description-lost.patch, on: [nats/default]}]
   delay:
@@ -48,16 +56,19 @@ classes:
     behaviours:
       FR-2:
         test: RequeueWithDelay
+        title: A delayed requeue waits out its delay
         bound: 21s
         mutants: [{patch: examples/mutants/requeue-ignores-delay.patch, on: [nats/default]}]
       FR-9:
         test: SendWithDelay
+        title: A delayed send waits out its delay
         bound: 21s
         mutants: [{patch: examples/mutants/send-ignores-delay.patch, on: [nats/default]}]
   no-channel:
     behaviours:
       FR-7:
         test: RejectWithoutChannels
+        title: With nowhere to go a rejected message is dropped
         bound: 20s
         mutants: [{patch: examples/mutants/rejection-nacks.patch, on: [nats/default]}]
 

@@ -7,7 +7,6 @@ import (
 
 	"github.com/confrun/confrun/internal/ledger"
 	"github.com/confrun/confrun/internal/ledger/claims"
-	"github.com/confrun/confrun/plan"
 )
 
 func newDefer(a *app) *cobra.Command {
@@ -24,13 +23,8 @@ A deferred behaviour keeps running, and its failure leaves exit 0.`,
     --cause "the rejected message arrives on the DLQ, not on the invalid channel" \
     --attempted "routed on the reason, which basic.reject does not carry" \
     --blocker "a queue has one dead-letter exchange"`,
-		Args: cobra.MinimumNArgs(2),
-		ValidArgsFunction: func(command *cobra.Command, args []string, word string) ([]cobra.Completion, cobra.ShellCompDirective) {
-			if len(args) == 0 {
-				return a.complete(func(u plan.Unit) []string { return []string{ledger.ConfigurationID(u)} })(command, args, word)
-			}
-			return a.complete(plan.Unit.BehaviourIDs)(command, args, word)
-		},
+		Args:              cobra.MinimumNArgs(2),
+		ValidArgsFunction: a.completeCells,
 		RunE: a.onLedger(func(ctx context.Context, e claims.Editor, args []string) error {
 			return e.Defer(ctx, args[0], args[1:], deferral)
 		}),

@@ -94,7 +94,7 @@ func (e *execCommand) run(ctx context.Context, p *project.Project, transports []
 	e.scope.DoWithoutDocker(ctx, p, units, nil)
 	o.text.Began = began
 	if e.resume {
-		if units, err = schedule.Unfinished(p, units); err != nil {
+		if units, err = schedule.Unfinished(p, units, o.gate.Book.IsExempt); err != nil {
 			return err
 		}
 	}

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"fmt"
+	"path"
 	"slices"
 	"strings"
 
@@ -48,6 +49,19 @@ func (a *app) complete(names func(plan.Unit) []string) cobra.CompletionFunc {
 		slices.Sort(all)
 		return slices.Compact(all), cobra.ShellCompDirectiveNoFileComp
 	}
+}
+
+// completeCells offers a row, and then its behaviours.
+func (a *app) completeCells(command *cobra.Command, args []string, word string) ([]cobra.Completion, cobra.ShellCompDirective) {
+	return a.complete(func(u plan.Unit) []string {
+		switch {
+		case u.Rest != nil:
+			return nil
+		case len(args) == 0:
+			return []string{path.Dir(u.ID)}
+		}
+		return u.BehaviourIDs()
+	})(command, args, word)
 }
 
 // scopeFlags adds --embedded to the selection flags.

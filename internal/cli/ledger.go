@@ -52,9 +52,9 @@ configuration behind it was renamed. Claims never move away from a configuration
 func newLedgerPrune(a *app) *cobra.Command {
 	return &cobra.Command{
 		Use:   "prune",
-		Short: "Drop the evidence of claims that the ledger no longer makes",
-		Long: `Use it after removing a row or a column, or making a cell Unknown, by hand. It changes no cell. For a
-cell that is still there, a failure stays on record.`,
+		Short: "Drop removed behaviours' columns, and the evidence of claims that are gone",
+		Long: `Use it after removing a behaviour from the config, or after removing a row or making a cell Unknown by
+hand. A column that holds other text than claims is kept. For a cell that is still there, a failure stays on record.`,
 		Example: "  confrun ledger prune",
 		Args:    cobra.NoArgs,
 		RunE:    a.onLedger(func(ctx context.Context, e claims.Editor, _ []string) error { return e.Prune(ctx) }),

@@ -61,7 +61,7 @@ func (a *app) newOutcome(flags *outcomeFlags, p *project.Project, units []plan.U
 	}
 	o := &outcome{app: a, outcomeFlags: flags, gate: gate.Gate{Project: p, Book: book, Strict: flags.strict}, units: units, pending: map[string]bool{}}
 	o.text = &report.Text{Out: a.stdout, Colour: wantsColour(a.stdout), Place: report.Place{
-		Config: a.config, Log: func(r *attempt.Record) string { return files.Nearby(p.Store.Log(r)) },
+		Config: a.config, SignOff: p.Plan.Policy.SignOff, Log: func(r *attempt.Record) string { return files.Nearby(p.Store.Log(r)) },
 	}}
 	if *flags.format != "text" {
 		o.text.Out = io.Discard
@@ -89,6 +89,7 @@ func (o *outcome) conclude(took time.Duration, arguments []string) error {
 	if slices.ContainsFunc(o.judged, gate.Unit.WorthRerunning) {
 		finish = o.text.Place.Command(slices.Concat([]string{"exec", "--resume"}, arguments)...)
 	}
+	o.gate.MarkExemptable(o.judged)
 	o.text.End(o.judged, took, finish)
 
 	p := o.gate.Project
@@ -97,7 +98,7 @@ func (o *outcome) conclude(took time.Duration, arguments []string) error {
 		errs = append(errs, durations.Update(o.saveDurations, o.units, p.LastDuration))
 	}
 	if *o.format == "json" {
-		errs = append(errs, report.JSON(o.stdout, report.Place{Config: o.config, Log: func(r *attempt.Record) string {
+		errs = append(errs, report.JSON(o.stdout, report.Place{Config: o.config, SignOff: p.Plan.Policy.SignOff, Log: func(r *attempt.Record) string {
 			log, _ := files.Within(p.Plan.Root, p.Store.Log(r))
 			return log
 		}}, o.judged))

@@ -5,6 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/confrun/confrun/internal/ledger/ledgerfile"
 	"github.com/confrun/confrun/internal/project"
 	"github.com/confrun/confrun/internal/project/names"
 	"github.com/confrun/confrun/internal/report"
@@ -23,6 +24,7 @@ type planCommand struct {
 	shards  int
 	resume  bool
 	check   bool
+	tests   bool
 	reports []string
 }
 
@@ -32,6 +34,7 @@ func newPlan(a *app) *cobra.Command {
 		Use:   "plan [transport...]",
 		Short: "List the units, without building or starting anything",
 		Example: `  confrun plan kafka
+  confrun plan kafka --class delay --tests
   confrun plan --class delay --format json
   confrun plan --check --report results.xml
   confrun plan --format github --shards 8 >> "$GITHUB_OUTPUT"`,
@@ -40,9 +43,10 @@ func newPlan(a *app) *cobra.Command {
 	command.Flags().StringVar(&c.scope.Durations, "durations", "", "balance --shards by this `file` (default: the config's durations)")
 	command.Flags().IntVar(&c.shards, "shards", 0, "split the units into this many balanced parts")
 	command.Flags().BoolVar(&c.resume, "resume", false, "plan only what has no result for the current sources")
+	command.Flags().BoolVarP(&c.tests, "tests", "v", false, "also show each unit's tests and its runner's filter")
 	command.Flags().BoolVar(&c.check, "check", false, "check the names against the tests that the newest attempts reported")
 	command.Flags().StringArrayVar(&c.reports, "report", nil, "check the names against this JUnit, TRX or go test -json `file` or folder")
-	for _, other := range []string{"format", "shards", "resume"} {
+	for _, other := range []string{"format", "shards", "resume", "tests"} {
 		command.MarkFlagsMutuallyExclusive("check", other)
 		command.MarkFlagsMutuallyExclusive("report", other)
 	}
@@ -72,7 +76,11 @@ func (c *planCommand) run(p *project.Project) error {
 	}
 	units := selected
 	if c.resume {
-		if units, err = schedule.Unfinished(p, selected); err != nil {
+		book, err := ledgerfile.Read(p.Plan)
+		if err != nil {
+			return exit.AsUsage(err)
+		}
+		if units, err = schedule.Unfinished(p, selected, book.IsExempt); err != nil {
 			return err
 		}
 	}
@@ -92,7 +100,7 @@ func (c *planCommand) run(p *project.Project) error {
 	if *c.format == "json" {
 		return report.PlanJSON(c.stdout, units, shards)
 	}
-	return report.PlanText(c.stdout, units, shards)
+	return report.PlanText(c.stdout, units, shards, c.tests)
 }
 
 func (c *planCommand) checkNames(p *project.Project, units []plan.Unit) error {

@@ -31,8 +31,8 @@ var groups = []struct {
 	title    string
 	commands []func(*app) *cobra.Command
 }{
-	{"Running:", []func(*app) *cobra.Command{newInit, newPlan, newExec, newLogs, newProve, newMerge, newDown}},
-	{"The ledger:", []func(*app) *cobra.Command{newStatus, newRecord, newDefer, newAudit, newAdopt, newLedger, newReport}},
+	{"Running:", []func(*app) *cobra.Command{newInit, newPlan, newExec, newLogs, newProve, newMerge, newUp, newDown}},
+	{"The ledger:", []func(*app) *cobra.Command{newStatus, newRecord, newDefer, newExempt, newAudit, newAdopt, newLedger, newReport}},
 }
 
 // Main runs one command line and gives its exit code.

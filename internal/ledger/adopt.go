@@ -68,11 +68,25 @@ func (b *Book) vetInherited(row, behaviour string, cell Cell, newest Newest) err
 	if r == nil {
 		return nil
 	}
-	cause, detail := verdict.Ending(r)
-	if cause == "" {
-		return nil
+	switch cause, detail := verdict.Ending(r); {
+	case cause != "":
+		return fmt.Errorf("it reads %s, and its newest attempt is no result (%s): %s; run it again, or make it Unknown", cell.Claim, cause, detail)
+	case cell.Claim != NotApplicable:
+	case failedIn(r, b.behaviours[table.Key(behaviour)]):
+		return errors.New("it reads N/A, and failed in its newest attempt; a failure is never N/A, so make it Unknown and defer it")
+	case !b.passedAny(row, newest):
+		return errors.New("it reads N/A, and nothing in its row passed when it ran, so the broker may be down; run the whole row, or make it Unknown")
 	}
-	return fmt.Errorf("it reads %s, and its newest attempt is no result (%s): %s; run it again, or make it Unknown", cell.Claim, cause, detail)
+	return nil
+}
+
+func (b *Book) passedAny(row string, newest Newest) bool {
+	for key, unit := range b.configurations[table.Key(row)].units {
+		if r := newest(unit, b.behaviours[key]); r != nil && verdict.Observe(r, b.behaviours[key]).Kind == verdict.Passed {
+			return true
+		}
+	}
+	return false
 }
 
 // checkCell finds what is wrong with a cell whatever its evidence.
@@ -83,7 +97,7 @@ func (b *Book) checkCell(row string, cell Cell) error {
 	case cell.Claim == Unreadable:
 		return fmt.Errorf("%s is unreadable; a cell is %s", quoted(cell.Note), cellForms)
 	case cell.Passes() && b.isUndeclared(row):
-		return fmt.Errorf("it reads %s, and a row that is not yet declared has no suite: it can be only Unknown or Deferred", cell.Claim)
+		return fmt.Errorf("it reads %s, and a row that is not yet declared has no suite: it can be only Unknown, Deferred or N/A", cell.Claim)
 	}
 	return nil
 }

@@ -1,6 +1,7 @@
 package ledger
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"strings"
@@ -33,7 +34,10 @@ type Counts struct {
 
 // Audit checks the ledger against the config and the evidence. With complete, Unknown is a failure.
 func (b *Book) Audit(present Present, complete bool) Report {
-	if b.table == nil {
+	switch {
+	case b.table == nil && len(b.behaviours) == 0 && len(b.entries) == 0: // only rest units, which have no cells
+		return Report{}
+	case b.table == nil:
 		return Report{Problems: []Problem{b.noTable()}}
 	}
 	report := Report{Problems: b.auditShape()}
@@ -95,14 +99,11 @@ func (b *Book) unbacked(cell Cell, err error, f verdict.Finding) error {
 	if !cell.Claims() {
 		return fmt.Errorf("it is Unknown, and %w; restore the cell, or drop the claim with `confrun ledger prune`", err)
 	}
-	advice := "make it Unknown, or earn it with exec and record"
-	if cell.Claim == Deferred {
-		advice = "make it Unknown, or earn it with exec and defer"
-	}
+	advice := "make it Unknown, or earn it with exec and " + cmp.Or(map[Claim]string{Deferred: "defer", NotApplicable: "exempt"}[cell.Claim], "record")
 	if !b.hasEvidence {
 		advice += "; adopt takes over a ledger that is older than confrun"
 	}
-	if f.Newest != nil && f.Kind == verdict.Unproven {
+	if f.Newest != nil && f.Kind == verdict.Unproven && (cell.Claim != NotApplicable || !f.Untested()) {
 		advice = fmt.Sprintf("its newest attempt is no result (%s); %s", f.Cause, advice)
 	}
 	return fmt.Errorf("it reads %s, and %w; %s", cell.Claim, err, advice)
@@ -110,10 +111,12 @@ func (b *Book) unbacked(cell Cell, err error, f verdict.Finding) error {
 
 // placeholders finds only those that were inherited: no transition writes one.
 func (b *Book) placeholders(cell Cell) error {
-	switch cell.Claim {
-	case Deferred:
+	switch {
+	case cell.Claim == NotApplicable && cell.SignOff == "":
+		return errors.New("this N/A has no sign-off; `confrun exempt` gives it one, with evidence")
+	case cell.Excuses():
 		return b.checkSignature(cell)
-	case Fixed:
+	case cell.Claim == Fixed:
 		return CheckRef(cell.Ref)
 	default:
 		return nil
@@ -128,13 +131,15 @@ func (b *Book) Contradiction(unit plan.Unit, f verdict.Finding) error {
 		f = f.LastResult()
 	}
 	switch standing := b.Standing(unit, f); {
+	case standing == NowPasses && cell.Claim == NotApplicable:
+		return errors.New("it is N/A, and passes on the current sources; `confrun record` replaces it")
 	case standing == NowPasses && b.WithRemembered(unit, f).Kind == verdict.Flaky:
 		return errors.New("it is Deferred as failing, and is now flaky; defer it again, or clear that with `confrun exec --repeat`")
 	case standing == NowPasses:
 		return errors.New("it is Deferred, and passes on the current sources; `confrun record --promote` promotes it")
 	case standing == ChangedError:
 		return fmt.Errorf("it is Deferred, and now fails with another error (%v); fix it, or defer it again", b.TellingError(unit, f))
-	case cell.Passes() && f.Kind.Fails() && b.outranks(unit, f) == nil:
+	case (cell.Passes() || cell.Claim == NotApplicable) && f.Kind.Fails() && b.outranks(unit, f) == nil:
 		return fmt.Errorf("it reads %s, and failed %d of %d on the current sources: %v", cell.Claim, f.Failures, f.Results, f.Failure)
 	}
 	return nil
@@ -149,7 +154,7 @@ func (b *Book) auditShape() []Problem {
 	header := b.table.Header()
 	for _, name := range header.Cells {
 		if b.behaviours[table.Key(name)] == "" {
-			fail(header.Line, "the column %s is no behaviour in the config; remove it, or add it to a class", quoted(name))
+			fail(header.Line, "the column %s is no behaviour in the config; add it to a class, or drop it with `confrun ledger prune`", quoted(name))
 		}
 	}
 	for _, row := range b.table.Rows() {

@@ -28,7 +28,7 @@ func TestAuditCatchesEditsToTheLedger(t *testing.T) {
 		"a missing column":     {"FR-9", "FR-10", `the column "FR-9" is missing`},
 		"an extra column":      {"FR-9", "FR-10", `the column "FR-10" is no behaviour`},
 		"a row with evidence":  {"kafka / Classic", "kafka / Old", "the ledger has no cell for this evidence"},
-		"an undeclared's Pass": {consumer, consumer + "| MQTT / (not yet declared) | Pass | Unknown |\n", "only Unknown or Deferred"},
+		"an undeclared's Pass": {consumer, consumer + "| MQTT / (not yet declared) | Pass | Unknown |\n", "only Unknown, Deferred or N/A"},
 		"no table":             {"|---|---|---|\n", "", "no table"},
 	} {
 		t.Run(name, func(t *testing.T) {

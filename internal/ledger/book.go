@@ -65,7 +65,7 @@ func Open(p *plan.Plan, text, evidence []byte) (*Book, error) {
 }
 
 func (b *Book) readPlan() error {
-	for _, unit := range b.plan.Units {
+	for _, unit := range plan.WithCells(b.plan.Units) {
 		id, row := ConfigurationID(unit), unit.Configuration.Row
 		c := b.configurations[table.Key(row)]
 		if c == nil {
@@ -89,6 +89,9 @@ func (b *Book) errorAt(line int, format string, args ...any) error {
 
 // Cell gives what the ledger claims of a unit's behaviour: Unknown where it has no such cell.
 func (b *Book) Cell(unit plan.Unit, behaviour string) Cell {
+	if unit.Rest != nil {
+		return Cell{}
+	}
 	return b.CellAt(unit.Configuration.Row, behaviour)
 }
 
@@ -134,7 +137,7 @@ func (b *Book) isUndeclared(row string) bool {
 // generate their skips from it. The Book itself does not change.
 func (b *Book) WithPass(units []plan.Unit) []byte {
 	t := b.copyOfTable()
-	for _, unit := range units {
+	for _, unit := range plan.WithCells(units) {
 		for _, behaviour := range unit.Behaviours {
 			put(t, unit.Configuration.Row, behaviour.ID, Cell{Claim: Pass})
 		}
@@ -161,7 +164,7 @@ func (b *Book) complete(t *table.Table) (rows, columns []string) {
 			}
 		}
 	}
-	for _, unit := range b.plan.Units {
+	for _, unit := range plan.WithCells(b.plan.Units) {
 		if t.AddRow(unit.Configuration.Row) {
 			rows = append(rows, unit.Configuration.Row)
 		}

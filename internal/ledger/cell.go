@@ -1,5 +1,5 @@
 // Package ledger is the Markdown matrix of claims and the evidence behind them. It is pure: bytes in,
-// bytes out. A cell changes only through a transition that takes a verdict.Proof or verdict.Grounds.
+// bytes out. A cell changes only through a transition that takes a verdict.Proof, Grounds or Exemption.
 package ledger
 
 import (
@@ -16,30 +16,32 @@ const (
 	Pass
 	Fixed
 	Deferred
+	NotApplicable
 	// Unreadable is a cell whose text is none of the others. It claims nothing, and fails an audit.
 	Unreadable
 )
 
 func (c Claim) String() string {
-	return [...]string{"Unknown", "Pass", "Fixed", "Deferred", "Unreadable"}[c]
+	return [...]string{"Unknown", "Pass", "Fixed", "Deferred", "N/A", "Unreadable"}[c]
 }
 
 // Cell is what the ledger claims of one behaviour in one configuration.
 type Cell struct {
 	Claim   Claim
-	Note    string // Unknown: what follows in brackets. Unreadable: the whole text
+	Note    string // Unknown, and N/A as people type it: what follows in brackets. Unreadable: the whole text
 	Ref     string // Fixed
 	Issue   string // Deferred; without the "#"
-	SignOff string // Deferred; with the "@"
+	SignOff string // Deferred and N/A; with the "@"
 }
 
-const cellForms = "Unknown, Pass, Fixed (ref) or Deferred -> #N (sign-off: @handle)"
+const cellForms = "Unknown, Pass, Fixed (ref), Deferred -> #N (sign-off: @handle) or N/A (sign-off: @handle)"
 
 var (
 	unknownCell  = regexp.MustCompile(`(?i)^unknown(?: ?\( ?(.*?) ?\)| ?\[ ?(.*?) ?\])?$`)
 	passCell     = regexp.MustCompile(`(?i)^pass$`)
 	fixedCell    = regexp.MustCompile(`(?i)^fixed ?\( ?([^ ].*?) ?\)$`)
 	deferredCell = regexp.MustCompile(`(?i)^deferred ?(?:[-–—]>|→) ?#([^ ()]+) ?\( ?sign[-‑– ]?off ?: ?(@[^ ()]+) ?\)$`)
+	exemptCell   = regexp.MustCompile(`(?i)^(?:n ?/ ?a|n\.? ?a\.?|not applicable)(?: ?\( ?(?:sign[-‑– ]?off ?: ?(@[^ ()]+)|(.*?)) ?\)| ?\[ ?(.*?) ?\])?$`)
 )
 
 // parseCell reads a cell's plain text.
@@ -59,6 +61,9 @@ func parseCell(text string) Cell {
 	if m := deferredCell.FindStringSubmatch(text); m != nil {
 		return Cell{Claim: Deferred, Issue: m[1], SignOff: m[2]}
 	}
+	if m := exemptCell.FindStringSubmatch(text); m != nil {
+		return Cell{Claim: NotApplicable, SignOff: m[1], Note: m[2] + m[3]}
+	}
 	return Cell{Claim: Unreadable, Note: text}
 }
 
@@ -71,8 +76,10 @@ func (c Cell) String() string {
 		return fmt.Sprintf("Deferred -> #%s (sign-off: %s)", c.Issue, c.SignOff)
 	case c.Claim == Unreadable:
 		return c.Note
+	case c.SignOff != "":
+		return fmt.Sprintf("%s (sign-off: %s)", c.Claim, c.SignOff)
 	case c.Note != "":
-		return fmt.Sprintf("Unknown (%s)", c.Note)
+		return fmt.Sprintf("%s (%s)", c.Claim, c.Note)
 	}
 	return c.Claim.String()
 }
@@ -80,5 +87,8 @@ func (c Cell) String() string {
 // Passes reports whether the cell claims that the behaviour holds.
 func (c Cell) Passes() bool { return c.Claim == Pass || c.Claim == Fixed }
 
+// Excuses reports whether the cell says that the behaviour is not expected to pass.
+func (c Cell) Excuses() bool { return c.Claim == Deferred || c.Claim == NotApplicable }
+
 // Claims reports whether the cell says anything that needs evidence.
-func (c Cell) Claims() bool { return c.Passes() || c.Claim == Deferred }
+func (c Cell) Claims() bool { return c.Passes() || c.Excuses() }

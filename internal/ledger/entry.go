@@ -31,16 +31,17 @@ type entry struct {
 	Failures int            `json:"failures,omitempty"`
 	Statements
 
-	Attempts []string `json:"attempts,omitempty"` // digests, oldest first
+	Attempts []string `json:"attempts,omitempty"` // digests: any of other cells that it rests on, and then its own, oldest first
 	// Seal binds all of the above together. It shows an edit or a move; it is no signature.
 	Seal string `json:"seal"`
 }
 
-// Statements are what whoever defers a cell has to say.
+// Statements are what whoever defers a cell has to say, or whoever exempts one: the reason.
 type Statements struct {
 	Cause     string `json:"cause,omitempty"`
 	Attempted string `json:"attempted,omitempty"`
 	Blocker   string `json:"blocker,omitempty"`
+	Reason    string `json:"reason,omitempty"`
 }
 
 // witness is an attempt as the evidence keeps it, once for all the cells that rest on it.

@@ -23,6 +23,7 @@ type Evidence struct {
 	Failures int            `json:"failures,omitempty"`
 	Statements
 	Error   string `json:"error,omitempty"`   // the real error, or what blocked it
+	Skip    string `json:"skip,omitempty"`    // for N/A: what its test said when it skipped, or that it has none
 	Timeout string `json:"timeout,omitempty"` // an earlier timeout in which it was open or failing
 
 	Sources  string            `json:"sources,omitempty"`
@@ -75,6 +76,9 @@ func (b *Book) verify(e *entry, cell Cell) (*Evidence, error) {
 	if f.Failure != nil {
 		evidence.Error = f.Failure.String()
 	}
+	if cell.Claim == NotApplicable {
+		evidence.Skip, evidence.Error = f.Detail, ""
+	}
 	if f.Timeout != nil {
 		evidence.Timeout = f.Timeout.Faults.TimedOut
 	}
@@ -102,6 +106,12 @@ func (b *Book) judgeAgain(e *entry, cell Cell, records []*attempt.Record) (verdi
 			return f, fmt.Errorf("its evidence earns no Pass: %w", err)
 		}
 		return f, nil
+	}
+	if cell.Claim == NotApplicable {
+		if _, err := f.Exemption(verdict.Surroundings{Attempts: records}); err != nil {
+			return f, fmt.Errorf("its evidence earns no N/A: %w", err)
+		}
+		return f, b.CheckExemption(cell.SignOff, e.Reason)
 	}
 	grounds, err := f.Grounds()
 	switch {

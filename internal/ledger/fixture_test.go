@@ -46,7 +46,7 @@ var (
 		Now:    time.Date(2026, 3, 4, 12, 0, 0, 0, time.UTC),
 		Redact: func(text string) string { return strings.ReplaceAll(text, "hunter2", "***") },
 	}
-	testDeferral = Deferral{"12", "@messaging-team", Statements{"it arrives at once", "set the header", "no scheduler"}}
+	testDeferral = Deferral{"12", "@messaging-team", Statements{Cause: "it arrives at once", Attempted: "set the header", Blocker: "no scheduler"}}
 )
 
 func loadPlan(t testing.TB, config string) *plan.Plan {

@@ -21,6 +21,9 @@ func (b *Book) remembered(unit plan.Unit, behaviour string) (*entry, []*attempt.
 	if err != nil {
 		return nil, nil
 	}
+	if e.Reason != "" && len(records) > 0 {
+		records = records[len(records)-1:] // an N/A's other attempts are those of other cells
+	}
 	return e, records
 }
 

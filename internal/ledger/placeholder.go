@@ -35,11 +35,20 @@ type Deferral struct {
 }
 
 func (d Deferral) cell() Cell {
-	cell := Cell{Claim: Deferred, Issue: strings.TrimPrefix(table.Squeeze(d.Issue), "#")}
-	if name := strings.TrimPrefix(table.Squeeze(d.SignOff), "@"); name != "" {
-		cell.SignOff = "@" + name
+	return Cell{Claim: Deferred, Issue: strings.TrimPrefix(table.Squeeze(d.Issue), "#"), SignOff: withAt(d.SignOff)}
+}
+
+func withAt(handle string) string {
+	if name := strings.TrimPrefix(table.Squeeze(handle), "@"); name != "" {
+		return "@" + name
 	}
-	return cell
+	return ""
+}
+
+// CheckExemption is CheckDeferral for N/A.
+func (b *Book) CheckExemption(signOff, reason string) error {
+	return errors.Join(b.checkSignature(Cell{Claim: NotApplicable, SignOff: withAt(signOff)}),
+		checkStatement("--reason", reason, "why the behaviour does not apply"))
 }
 
 // CheckDeferral names all that is missing from a deferral, or only stands in for the real thing.
@@ -50,6 +59,7 @@ func (b *Book) CheckDeferral(d Deferral) error {
 func (b *Book) checkSignature(cell Cell) error {
 	var problems []error
 	switch {
+	case cell.Claim != Deferred:
 	case cell.Issue == "":
 		problems = append(problems, errors.New("--issue is missing: give the number of the issue that tracks the gap"))
 	case !issueNumber.MatchString(cell.Issue):
@@ -69,22 +79,20 @@ func (b *Book) checkSignature(cell Cell) error {
 }
 
 func (s Statements) check() error {
-	var problems []error
-	for _, statement := range []struct{ flag, text, asks string }{
-		{"--cause", s.Cause, "the cause, as read from the real error"},
-		{"--attempted", s.Attempted, "what was attempted"},
-		{"--blocker", s.Blocker, "what still blocks"},
-	} {
-		switch text := table.Squeeze(statement.text); {
-		case text == "":
-			problems = append(problems, fmt.Errorf("%s is missing: say %s", statement.flag, statement.asks))
-		case utf8.RuneCountInString(text) > maxStatement:
-			problems = append(problems, fmt.Errorf("%s is over the limit of %d characters: put the rest in the issue", statement.flag, maxStatement))
-		case isPlaceholder(text):
-			problems = append(problems, fmt.Errorf("%s %s is a placeholder: say %s", statement.flag, quoted(text), statement.asks))
-		}
+	return errors.Join(checkStatement("--cause", s.Cause, "the cause, as read from the real error"),
+		checkStatement("--attempted", s.Attempted, "what was attempted"), checkStatement("--blocker", s.Blocker, "what still blocks"))
+}
+
+func checkStatement(flag, text, asks string) error {
+	switch text = table.Squeeze(text); {
+	case text == "":
+		return fmt.Errorf("%s is missing: say %s", flag, asks)
+	case utf8.RuneCountInString(text) > maxStatement:
+		return fmt.Errorf("%s is over the limit of %d characters: shorten it, and link to the rest", flag, maxStatement)
+	case isPlaceholder(text):
+		return fmt.Errorf("%s %s is a placeholder: say %s", flag, quoted(text), asks)
 	}
-	return errors.Join(problems...)
+	return nil
 }
 
 // CheckRef says why text cannot be a Fixed cell's reference.

@@ -77,7 +77,7 @@ func (h *history) step() {
 	case n < 48:
 		h.attempts, h.truths = nil, map[string][]truth{}
 	case n < 70:
-		h.record(unit, behaviour, Request{pick(h.random, "", "", "#7"), false, sometimes(), sometimes(), sometimes()})
+		h.record(unit, behaviour, Request{Fixed: pick(h.random, "", "", "#7"), Promote: sometimes(), Withdraw: sometimes(), ByName: sometimes()})
 	case n < 90:
 		if truths := h.current(name); h.tryDefer(unit, behaviour) != nil && len(truths) > 0 && truths[len(truths)-1].shows == "nothing" {
 			h.seen["refused after a non-result"]++

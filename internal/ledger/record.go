@@ -1,6 +1,7 @@
 package ledger
 
 import (
+	"cmp"
 	"errors"
 
 	"github.com/confrun/confrun/internal/verdict"
@@ -14,6 +15,8 @@ type Request struct {
 	Promote    bool   // a Deferred cell that passes becomes Pass
 	Withdraw   bool   // a Pass that fails becomes Unknown
 	ByName     bool   // the cell was named, which asks for both, and for Fixed over a Pass
+	// Exemption judges a finding for N/A, to renew such a cell's evidence.
+	Exemption func(plan.Unit, verdict.Finding) (verdict.Exemption, error)
 }
 
 // Action is what record did with a cell. The zero value is Left.
@@ -57,6 +60,7 @@ func (b *Book) record(unit plan.Unit, f verdict.Finding, request Request, stamp 
 	current := recorded && evidence.Sources == f.Sources && (f.Timeout == nil || evidence.Timeout != "")
 
 	proof, unearned := f.Proof()
+	standing := b.Standing(unit, f)
 	switch {
 	case current && (f.Kind == verdict.Passed || f.Newest == nil):
 		return Kept, nil
@@ -64,8 +68,8 @@ func (b *Book) record(unit plan.Unit, f verdict.Finding, request Request, stamp 
 		return Kept, b.outranks(unit, f)
 	case cell.Passes() && f.Kind.Fails():
 		return b.withdraw(unit, f, request, stamp)
-	case evidence != nil && !request.ByName && b.Standing(unit, f) == AsDeferred:
-		return b.renewDeferral(unit, f, evidence, stamp)
+	case evidence != nil && (standing == AsExempt || standing == AsDeferred && !request.ByName):
+		return b.renew(unit, f, evidence, request, stamp)
 	case unearned != nil:
 		return Left, unearned
 	case cell.Claim == Deferred && !request.Promote && !request.ByName && b.outranks(unit, f) == nil:
@@ -91,16 +95,19 @@ func (b *Book) withdraw(unit plan.Unit, f verdict.Finding, request Request, stam
 	return Withdrawn, nil
 }
 
-// renewDeferral gives a deferral new evidence where it fails on newer sources just as was signed off.
-// Without it, each edit to the sources would call for every deferral to be typed again.
-func (b *Book) renewDeferral(unit plan.Unit, f verdict.Finding, evidence *Evidence, stamp Stamp) (Action, error) {
+// renew gives a Deferred or N/A cell new evidence where newer sources show just what was signed off.
+// Without it, each edit to the sources would call for every sign-off to be typed again.
+func (b *Book) renew(unit plan.Unit, f verdict.Finding, evidence *Evidence, request Request, stamp Stamp) (Action, error) {
 	if evidence.Inherited || evidence.Sources == f.Sources {
 		return Kept, nil
 	}
-	grounds, err := f.Grounds()
-	if err == nil {
-		cell := b.Cell(unit, f.Behaviour)
-		err = b.Defer(unit, f.Behaviour, grounds, Deferral{cell.Issue, cell.SignOff, evidence.Statements}, stamp)
+	var err error
+	if cell := b.Cell(unit, f.Behaviour); cell.Claim == NotApplicable {
+		exemption, refused := request.Exemption(unit, f)
+		err = cmp.Or(refused, b.Exempt(unit, f.Behaviour, exemption, cell.SignOff, evidence.Reason, stamp))
+	} else {
+		grounds, refused := f.Grounds()
+		err = cmp.Or(refused, b.Defer(unit, f.Behaviour, grounds, Deferral{cell.Issue, cell.SignOff, evidence.Statements}, stamp))
 	}
 	if err != nil {
 		return Kept, err

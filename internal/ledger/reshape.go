@@ -126,12 +126,29 @@ func vetMoved(e *entry, newest *attempt.Record) error {
 	}
 	switch seen := verdict.Observe(newest, e.Behaviour); {
 	case seen.Cause == verdict.Blocked && e.Ground == verdict.GroundBlocked:
+	case seen.Cause == verdict.Unsettled && cell.Claim == NotApplicable:
 	case seen.Kind == verdict.Unproven:
 		return fmt.Errorf("had no result in its newest attempt (%s)", seen.Cause)
-	case seen.Kind != verdict.Passed && cell.Passes():
+	case seen.Kind != verdict.Passed && cell.Claim != Deferred:
 		return errors.New("failed in its newest attempt")
 	}
 	return nil
+}
+
+// DropRemovedColumns drops each column that is no behaviour of the config, and names them. It keeps one that
+// holds any text but claims, since that may be somebody's notes.
+func (b *Book) DropRemovedColumns() (dropped []string) {
+	keep := map[string]bool{}
+	b.eachCell(func(at place, cell Cell) {
+		keep[at.behaviour] = keep[at.behaviour] || cell.Claim == Unreadable && cell.Note != ""
+	})
+	for _, column := range b.table.Header().Cells {
+		if b.behaviours[table.Key(column)] == "" && !keep[column] && len(b.table.Header().Cells) > 1 {
+			b.table.RemoveColumn(column)
+			dropped = append(dropped, column)
+		}
+	}
+	return dropped
 }
 
 // Prune drops the claims that the evidence holds and the ledger no longer makes, and counts them. A

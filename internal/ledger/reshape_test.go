@@ -43,7 +43,7 @@ func TestAdopt(t *testing.T) {
 
 	w = handKept()
 	w.text = replaced(t, w.text, "declared) | Unknown", "declared) | Pass")
-	refused(w, "only Unknown or Deferred")
+	refused(w, "only Unknown, Deferred or N/A")
 
 	w = handKept()
 	w.text = replaced(t, w.text, "Pass", "Pas")

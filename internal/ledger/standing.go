@@ -9,7 +9,7 @@ import (
 	"github.com/confrun/confrun/plan"
 )
 
-// Standing is how a finding compares with a Deferred cell.
+// Standing is how a finding compares with a Deferred or N/A cell.
 type Standing int
 
 // The standings of a finding.
@@ -19,22 +19,25 @@ const (
 	NotDeferred Standing = iota
 	// AsDeferred means that it failed, was flaky or was blocked, as its cell says.
 	AsDeferred
-	// NowPasses means that the deferral may be over.
+	// NowPasses means that the deferral or the exemption may be over.
 	NowPasses
 	// ChangedError means that it failed, but not in the way that was signed off.
 	ChangedError
 	// NoResult means that a deferred behaviour has no result, which no deferral excuses.
 	NoResult
+	// AsExempt means that its tests were skipped or absent, as its N/A cell says.
+	AsExempt
 )
 
 func (s Standing) String() string {
-	return [...]string{"not-deferred", "as-deferred", "now-passes", "changed-error", "no-result"}[s]
+	return [...]string{"not-deferred", "as-deferred", "now-passes", "changed-error", "no-result", "as-exempt"}[s]
 }
 
 // Standing compares a finding with its cell. A deferral that has no attempts behind it, as an
 // inherited one has not, stands for any failure and for being blocked.
 func (b *Book) Standing(unit plan.Unit, f verdict.Finding) Standing {
-	if b.Cell(unit, f.Behaviour).Claim != Deferred || f.Unit != unit.ID || b.Unbacked(unit, f.Behaviour) != nil {
+	cell := b.Cell(unit, f.Behaviour)
+	if !cell.Excuses() || f.Unit != unit.ID || b.Unbacked(unit, f.Behaviour) != nil {
 		return NotDeferred
 	}
 	ground, _ := b.deferredOn(unit, f.Behaviour)
@@ -45,6 +48,10 @@ func (b *Book) Standing(unit plan.Unit, f verdict.Finding) Standing {
 		return AsDeferred
 	case f.Kind == verdict.Passed:
 		return NowPasses
+	case cell.Claim == NotApplicable && f.Untested():
+		return AsExempt
+	case cell.Claim == NotApplicable:
+		return NotDeferred
 	case f.Cause == verdict.Blocked && (ground == "" || ground == verdict.GroundBlocked):
 		return AsDeferred
 	case f.Kind == verdict.Unproven:
@@ -57,10 +64,15 @@ func (b *Book) Standing(unit plan.Unit, f verdict.Finding) Standing {
 	return AsDeferred
 }
 
-// Unbacked says why the evidence file does not back a Deferred cell, which then excuses nothing. A ledger
+// IsExempt reports whether a behaviour is untested on the current sources, as its N/A cell says.
+func (b *Book) IsExempt(unit plan.Unit, f verdict.Finding) bool {
+	return b.Standing(unit, f) == AsExempt && f.Newest.Edited == ""
+}
+
+// Unbacked says why the evidence file does not back a Deferred or N/A cell, which then excuses nothing. A ledger
 // that has no evidence file yet is taken at its word.
 func (b *Book) Unbacked(unit plan.Unit, behaviour string) error {
-	if !b.hasEvidence || b.Cell(unit, behaviour).Claim != Deferred {
+	if !b.hasEvidence || !b.Cell(unit, behaviour).Excuses() {
 		return nil
 	}
 	_, err := b.Evidence(unit.Configuration.Row, behaviour)

@@ -3,6 +3,7 @@ package ledger
 import (
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/confrun/confrun/internal/ledger/table"
 	"github.com/confrun/confrun/internal/record/attempt"
@@ -58,12 +59,31 @@ func (b *Book) Defer(unit plan.Unit, behaviour string, grounds verdict.Grounds, 
 			return errors.New("it is blocked here, but the evidence holds an attempt on these sources that got past `requires`, so it can be run")
 		}
 	}
-	clean := func(statement string) string { return stamp.Redact(table.Squeeze(stamp.Redact(statement))) }
-	e := entry{Ground: grounds.Ground(), Statements: Statements{clean(d.Cause), clean(d.Attempted), clean(d.Blocker)}}
+	e := entry{Ground: grounds.Ground(), Statements: Statements{Cause: stamp.clean(d.Cause), Attempted: stamp.clean(d.Attempted), Blocker: stamp.clean(d.Blocker)}}
 	if old, _ := b.Evidence(unit.Configuration.Row, behaviour); old != nil && b.Cell(unit, behaviour).Claim == Deferred && old.Since != stamp.date() {
 		e.Since = old.Since
 	}
 	return b.commit(unit, d.cell(), f, e, stamp)
+}
+
+// Exempt writes N/A.
+func (b *Book) Exempt(unit plan.Unit, behaviour string, exemption verdict.Exemption, signOff, reason string, stamp Stamp) error {
+	if err := errors.Join(b.MayExempt(unit, behaviour, exemption), b.CheckExemption(signOff, reason)); err != nil {
+		return err
+	}
+	cell, e := Cell{Claim: NotApplicable, SignOff: withAt(signOff)}, entry{Statements: Statements{Reason: stamp.clean(reason)}}
+	return b.commit(unit, cell, exemption.Finding(), e, stamp, exemption.Beside()...)
+}
+
+// MayExempt says why the ledger would refuse an exemption, whoever signed it.
+func (b *Book) MayExempt(unit plan.Unit, behaviour string, exemption verdict.Exemption) error {
+	switch {
+	case !exemption.Valid():
+		return errors.New("there is no exemption")
+	case b.judgeWithEvidence(unit, exemption.Finding()).Results > 0:
+		return errors.New("the evidence holds an attempt on these sources in which it ran, so it applies")
+	}
+	return b.admit(unit, behaviour, exemption.Finding())
 }
 
 // Withdraw turns a Pass or Fixed that now fails into Unknown. The evidence keeps the failure.
@@ -91,8 +111,9 @@ func (b *Book) admit(unit plan.Unit, behaviour string, f verdict.Finding) error 
 	return b.outranks(unit, f)
 }
 
-// commit writes a cell and its evidence, provided that an audit would accept them.
-func (b *Book) commit(unit plan.Unit, cell Cell, f verdict.Finding, draft entry, stamp Stamp) error {
+// commit writes a cell and its evidence, provided that an audit would accept them. The attempts
+// beside are those of other cells on which it rests.
+func (b *Book) commit(unit plan.Unit, cell Cell, f verdict.Finding, draft entry, stamp Stamp, beside ...*attempt.Record) error {
 	if parseCell(table.Plain(table.Escape(cell.String()))) != cell {
 		return fmt.Errorf("%s would not read back as it was written", quoted(cell.String()))
 	}
@@ -101,7 +122,9 @@ func (b *Book) commit(unit plan.Unit, cell Cell, f verdict.Finding, draft entry,
 	draft.Results, draft.Failures = f.Results, f.Failures
 
 	var records []*attempt.Record
-	for _, r := range choose(f, b.plan.Policy.PassAfter) {
+	own := choose(f, b.plan.Policy.PassAfter)
+	beside = slices.DeleteFunc(slices.Clone(beside), func(r *attempt.Record) bool { return slices.Contains(own, r) })
+	for _, r := range append(beside, own...) {
 		records = append(records, cut(r, stamp.Redact))
 	}
 	if _, err := b.judgeAgain(&draft, cell, records); err != nil {

@@ -240,7 +240,7 @@ func TestSecretsStayOutOfTheEvidence(t *testing.T) {
 	w.run(w.classic(), failing("hang"), func(r *attempt.Record) { r.Faults.TimedOut, r.Others.Open = "hunter2", []string{"Test/hunter2"} })
 	w.run(w.classic(), failing("cannot log in with hunter2"))
 	grounds, _ := w.finding(w.classic(), "FR-2").Grounds()
-	d := Deferral{"12", "@messaging-team", Statements{"hunter2 is refused", "tried hunter2", "only hunter2 works"}}
+	d := Deferral{"12", "@messaging-team", Statements{Cause: "hunter2 is refused", Attempted: "tried hunter2", Blocker: "only hunter2 works"}}
 	b := w.open()
 	if err := b.Defer(w.classic(), "FR-2", grounds, d, testStamp); err != nil {
 		t.Fatal(err)

@@ -5,6 +5,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/confrun/confrun/internal/ledger/table"
 	"github.com/confrun/confrun/internal/record/attempt"
 	"github.com/confrun/confrun/internal/record/gist"
 	"github.com/confrun/confrun/internal/verdict"
@@ -22,6 +23,8 @@ type Stamp struct {
 }
 
 func (s Stamp) date() string { return s.Now.UTC().Format(time.DateOnly) }
+
+func (s Stamp) clean(statement string) string { return s.Redact(table.Squeeze(s.Redact(statement))) }
 
 // choose picks, oldest first, the few attempts from which the finding can be judged again.
 func choose(f verdict.Finding, passAfter int) []*attempt.Record {

@@ -25,13 +25,15 @@ func (p *Project) NarrowToRow(selection *plan.Selection, row string, behaviours 
 	var valid []string
 	for _, unit := range p.Plan.Units {
 		id := path.Dir(unit.ID)
-		if name := strings.TrimSpace(row); strings.EqualFold(name, id) || strings.EqualFold(name, unit.Configuration.Row) ||
+		if name := strings.TrimSpace(row); strings.EqualFold(name, id) || unit.Rest == nil && strings.EqualFold(name, unit.Configuration.Row) ||
 			strings.EqualFold(name, unit.Transport.Name) && len(unit.Transport.Configurations) == 1 {
 			selection.Transports, selection.Configurations = []string{unit.Transport.Name}, append(selection.Configurations, unit.Configuration.Name)
 			selection.Behaviours = append(selection.Behaviours, behaviours...)
 			return nil
 		}
-		valid = append(valid, id)
+		if unit.Rest == nil {
+			valid = append(valid, id)
+		}
 	}
 	return exit.Usagef("unknown transport/configuration %q; %s", row, suggest.Choices(row, slices.Compact(valid)))
 }

@@ -11,27 +11,41 @@ import (
 	"github.com/confrun/confrun/internal/ledger"
 	"github.com/confrun/confrun/internal/ledger/gate"
 	"github.com/confrun/confrun/internal/record/attempt"
+	"github.com/confrun/confrun/internal/sys/safe"
 	"github.com/confrun/confrun/internal/verdict"
+	"github.com/confrun/confrun/plan"
 )
 
 // Remark is one thing to tell of a unit.
 type Remark struct {
-	Behaviours []string
+	Behaviours []*plan.Behaviour
 	Signal     gate.Signal
 	Text       string        // one line
 	Detail     string        // any number of lines
 	Failure    *attempt.Note // where it went wrong, if a test did
 }
 
+// Subject names the remark's behaviours, with their titles unless they are many.
+func (r Remark) Subject() string {
+	const mostTitled = 3
+	names := make([]string, len(r.Behaviours))
+	for i, b := range r.Behaviours {
+		if names[i] = b.ID; b.Title != "" && len(r.Behaviours) <= mostTitled {
+			names[i] += " (" + b.Title + ")"
+		}
+	}
+	return strings.Join(names, ", ")
+}
+
 // Headline gives the remark's behaviours and text.
-func (r Remark) Headline() string { return strings.Join(r.Behaviours, ", ") + " " + r.Text }
+func (r Remark) Headline() string { return r.Subject() + " " + r.Text }
 
 // Remarks explains each behaviour that did not simply pass. Those with one story share a remark.
 func Remarks(unit gate.Unit) []Remark {
 	var remarks []Remark
 	for _, b := range unit.Results {
 		remark, worthTelling := remarkOn(unit, b)
-		if !worthTelling {
+		if !worthTelling || b.Standing == ledger.AsExempt {
 			continue
 		}
 		same := slices.IndexFunc(remarks, func(r Remark) bool {
@@ -40,7 +54,7 @@ func Remarks(unit gate.Unit) []Remark {
 		if same < 0 {
 			remarks = append(remarks, remark)
 		} else {
-			remarks[same].Behaviours = append(remarks[same].Behaviours, b.Behaviour)
+			remarks[same].Behaviours = append(remarks[same].Behaviours, b.Declared)
 		}
 	}
 	slices.SortStableFunc(remarks, func(a, b Remark) int { return cmp.Compare(b.Signal, a.Signal) })
@@ -48,7 +62,7 @@ func Remarks(unit gate.Unit) []Remark {
 }
 
 func remarkOn(unit gate.Unit, b gate.Behaviour) (Remark, bool) {
-	remark := Remark{Behaviours: []string{b.Behaviour}, Signal: b.Signal, Failure: b.Failure}
+	remark := Remark{Behaviours: []*plan.Behaviour{b.Declared}, Signal: b.Signal, Failure: b.Failure}
 	switch b.Kind {
 	case verdict.Passed:
 		remark.Text = passRemark(b)
@@ -57,11 +71,17 @@ func remarkOn(unit gate.Unit, b gate.Behaviour) (Remark, bool) {
 		if b.Failure != nil {
 			remark.Detail = b.Failure.String()
 		}
+		if unit.Rest != nil { // its tests have nothing in common, so each error tells something new
+			remark.Detail += furtherErrors(b)
+		}
 	case verdict.Unproven:
 		remark.Text, remark.Detail = noResultRemark(unit, b)
 	}
 	if b.Unbacked != nil && b.Kind != verdict.Passed {
-		remark.Text += "; its cell says Deferred, which excuses nothing, since " + b.Unbacked.Error()
+		remark.Text += "; its cell says " + b.Cell.Claim.String() + ", which excuses nothing, since " + b.Unbacked.Error()
+	}
+	if b.Signal != gate.Green && b.Newest != nil && telling(b).PortClash {
+		remark.Text += "; a port was already in use: if these tests start a server of their own, set `exclusive: true` on transport " + unit.Transport.Name
 	}
 	if b.Kind == verdict.Unproven {
 		return remark, true
@@ -73,6 +93,16 @@ func remarkOn(unit gate.Unit, b gate.Behaviour) (Remark, bool) {
 		remark.Text = cmp.Or(remark.Text, "passed") + "; this earns no claim, since " + b.Newest.Edited + " was edited or added meanwhile"
 	}
 	return remark, remark.Text != ""
+}
+
+func furtherErrors(b gate.Behaviour) (text string) {
+	const longest = 200
+	for _, note := range telling(b).Errors(b.Behaviour) {
+		if note != b.Failure {
+			text += "\n" + safe.Line(note.String(), longest)
+		}
+	}
+	return text
 }
 
 // lostRounds tells of the rounds of a --repeat that were no result, which a later round would hide.
@@ -129,6 +159,7 @@ func failureRemark(b gate.Behaviour) string {
 		text = fmt.Sprintf("failed %d of %d", b.Failures, b.Results)
 	}
 	switch {
+	case telling(b).PortClash:
 	case b.OnlyUnderLoad() && b.SharedRace:
 		text += ", for a data race that the behaviours beside it may have caused"
 	case b.OnlyUnderLoad() && b.Kind == verdict.Flaky:
@@ -143,7 +174,7 @@ func failureRemark(b gate.Behaviour) string {
 		text += "; it passed this time, but its cell says " + b.Cell.String()
 	case b.Standing == ledger.ChangedError:
 		text += ", with a different error from the one that was deferred: " + b.Cell.String()
-	case b.Cell.Passes():
+	case b.Cell.Passes(), b.Cell.Claim == ledger.NotApplicable && b.Unbacked == nil:
 		text += ", but its cell says " + b.Cell.String()
 	}
 	return text
@@ -153,6 +184,8 @@ func noResultRemark(unit gate.Unit, b gate.Behaviour) (text, detail string) {
 	switch {
 	case b.Standing == ledger.AsDeferred:
 		return "blocked, as expected: " + b.Cell.String(), b.Detail
+	case b.Standing == ledger.AsExempt:
+		return "does not apply: " + b.Cell.String(), b.Detail
 	case b.Cause == verdict.Unsettled:
 		return "unproven", b.Detail
 	case b.Cause == verdict.NotRun && unit.Stale != "":
@@ -181,12 +214,14 @@ func Status(unit gate.Unit) string {
 	switch {
 	case unit.Signal == gate.Red:
 		return "failed"
-	case unit.Outcome == verdict.UnitPassed:
-		return "passed"
-	case unit.Signal == gate.Green:
+	case unit.Signal != gate.Green:
+		return string(cmp.Or(unit.Cause, worst(unit).Cause))
+	case len(exemptIDs(unit)) == len(unit.Results):
+		return "N/A"
+	case slices.ContainsFunc(unit.Results, func(b gate.Behaviour) bool { return b.Kind != verdict.Passed && b.Standing != ledger.AsExempt }):
 		return "deferred"
 	}
-	return string(cmp.Or(unit.Cause, worst(unit).Cause))
+	return "passed"
 }
 
 // worst picks the behaviour that most needs attention.

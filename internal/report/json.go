@@ -39,6 +39,7 @@ type jsonTests struct {
 
 type jsonFinding struct {
 	Behaviour string        `json:"behaviour"`
+	Title     string        `json:"title,omitempty"`
 	Finding   string        `json:"finding"`
 	Cause     verdict.Cause `json:"cause,omitempty"`
 	Detail    string        `json:"detail,omitempty"`
@@ -46,8 +47,9 @@ type jsonFinding struct {
 	Results   int           `json:"results"`
 	Failures  int           `json:"failures"`
 	UnderLoad bool          `json:"only_under_load,omitempty"`
-	Cell      string        `json:"cell"`
+	Cell      string        `json:"cell,omitempty"`
 	Deferral  string        `json:"deferral,omitempty"`
+	Exempt    string        `json:"exempt,omitempty"`
 }
 
 // object is a JSON object that keeps the config's order.
@@ -79,10 +81,15 @@ func JSON(out io.Writer, place Place, units []gate.Unit) error {
 			u.Output = unit.Newest.Output
 		}
 		for _, b := range unit.Results {
-			u.Behaviours = append(u.Behaviours, [2]string{b.Behaviour, b.Kind.String()})
 			finding := jsonFinding{
-				Behaviour: b.Behaviour, Finding: b.Kind.String(), Cause: b.Cause, Detail: b.Detail, Error: b.Failure,
-				Results: b.Results, Failures: b.Failures, UnderLoad: b.OnlyUnderLoad(), Cell: b.Cell.String(),
+				Behaviour: b.Behaviour, Title: b.Declared.Title, Finding: b.Kind.String(), Cause: b.Cause, Detail: b.Detail, Error: b.Failure,
+				Results: b.Results, Failures: b.Failures, UnderLoad: b.OnlyUnderLoad(),
+			}
+			if unit.Rest == nil {
+				u.Behaviours, finding.Cell = append(u.Behaviours, [2]string{b.Behaviour, b.Kind.String()}), b.Cell.String()
+			}
+			if b.Exemptable {
+				finding.Exempt = place.exempt(ledger.ConfigurationID(unit.Unit), exemptReason(b), b.Behaviour)
 			}
 			if b.Standing != ledger.NotDeferred {
 				finding.Deferral = b.Standing.String()

@@ -36,7 +36,7 @@ type junitProblem struct {
 }
 
 // JUnit gives a run as a report with one suite for each unit and one case for each behaviour. What has
-// no result is an error. Only a failure or a block that was signed off is a skip.
+// no result is an error. Only what was signed off, as Deferred or N/A, is a skip.
 func JUnit(units []gate.Unit) ([]byte, error) {
 	var report struct {
 		XMLName xml.Name `xml:"testsuites"`

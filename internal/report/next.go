@@ -15,8 +15,9 @@ import (
 
 // Place says how to point a user at things from where they stand.
 type Place struct {
-	Config string                       // as given with --config; "" if it was found
-	Log    func(*attempt.Record) string // the path of an attempt's log
+	Config  string                       // as given with --config; "" if it was found
+	SignOff []string                     // the handles that may sign; empty for anyone
+	Log     func(*attempt.Record) string // the path of an attempt's log
 }
 
 // Command gives a confrun command line that a shell reads as it is meant.
@@ -42,11 +43,11 @@ func (p Place) Next(unit gate.Unit) string {
 		return p.Command(append(exec, "--behaviour", worst.Behaviour, "--repeat", strconv.Itoa(unit.ClearsAfter))...)
 	case worst.Signal == gate.Green:
 		return ""
-	case worst.NeedsRunAlone():
+	case worst.NeedsRunAlone() && unit.Rest == nil:
 		return p.Command(append(exec, "--behaviour", worst.Behaviour)...)
 	case worst.Kind != verdict.Unproven:
 		return p.logs(unit, telling(worst))
-	case worst.LacksTests() && !wasSkipped(worst):
+	case worst.LacksTests() && worst.Skip() == nil:
 		if !toolchain.Named(unit.Transport.Runner).Unfiltered { // its filter kept the real names out of the attempt
 			return p.Command("plan", "--unit", unit.ID, "--report", "REPORT_OF_THE_WHOLE_SUITE")
 		}
@@ -70,7 +71,7 @@ func (p Place) Advice(unit plan.Unit, f verdict.Finding, changed string) []strin
 	case f.Cause == verdict.NotRun && changed != "":
 		traits.Advice = "Since its last attempt, " + changed + ". Run it on the current sources:"
 	case f.LacksTests():
-		traits.Advice = "A skipped or missing test shows nothing. If the transport lacks the behaviour, let the test run and fail: that can be deferred. Then:"
+		traits.Advice = "A skipped or missing test shows nothing. If the behaviour does not apply to this row, `confrun exempt` writes N/A. If it is a gap, let the test run and fail: that can be deferred. Then:"
 	case f.Kind != verdict.Unproven && f.Newest.Edited != "":
 		traits.Advice = "Run it again:"
 	case f.NeedsRunAlone():
@@ -98,12 +99,6 @@ func (p Place) logs(unit gate.Unit, r *attempt.Record) string {
 		return p.Command("logs", unit.ID)
 	}
 	return p.Command("logs", unit.ID, "--attempt", r.ID)
-}
-
-func wasSkipped(b gate.Behaviour) bool {
-	return slices.ContainsFunc(b.Newest.Checks, func(check attempt.Check) bool {
-		return check.Behaviour == b.Behaviour && check.Skip != nil
-	})
 }
 
 // telling picks the attempt whose log explains a behaviour: the one with its error, or else its newest.

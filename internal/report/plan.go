@@ -1,46 +1,58 @@
 package report
 
 import (
-	"bufio"
 	"cmp"
 	"fmt"
 	"io"
 	"strings"
+	"text/tabwriter"
 
+	"github.com/confrun/confrun/internal/sys/safe"
 	"github.com/confrun/confrun/logs"
 	"github.com/confrun/confrun/plan"
 	"github.com/confrun/confrun/runners"
 )
 
-// PlanText lists units with their behaviours, expected tests, stack, budget and filter.
-func PlanText(out io.Writer, units []plan.Unit, shards [][]plan.Unit) error {
-	const longestUnit = 1 << 20
-	w, shardOf := bufio.NewWriter(out), numbered(shards)
+// PlanText gives each unit one line, with its stack, budget and behaviours. With tests it adds their names and the filter.
+func PlanText(out io.Writer, units []plan.Unit, shards [][]plan.Unit, tests bool) error {
+	const longestName, longestList, longestUnit = 300, 100, 1 << 20
+	w, shardOf := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0), numbered(shards)
 	for _, unit := range units {
-		var text strings.Builder
-		fmt.Fprintf(&text, "%s  (stack %s, budget %s", unit.ID, cmp.Or(stackName(unit.Stack), "none"), Duration(unit.Budget))
+		facts := fmt.Sprintf("stack %s\tbudget %s", safe.Line(cmp.Or(stackName(unit.Stack), "none"), longestName), Duration(unit.Budget))
 		if shardOf[unit.ID] > 0 {
-			fmt.Fprintf(&text, ", shard %d", shardOf[unit.ID])
+			facts += fmt.Sprintf("\tshard %d", shardOf[unit.ID])
 		}
-		text.WriteString(")\n")
-		previous := ""
-		for _, e := range unit.Expected {
-			label := cmp.Or(e.Behaviour, "control")
-			if label == previous {
-				label = ""
-			}
-			previous = cmp.Or(e.Behaviour, "control")
-			fmt.Fprintf(&text, "    %-8s %s", label, e.Pattern.Text)
-			if e.Count > 1 {
-				fmt.Fprintf(&text, "  (at least %d)", e.Count)
-			}
-			text.WriteString("\n")
+		holds := safe.Line(strings.Join(unit.BehaviourIDs(), " "), longestList)
+		if unit.Rest != nil {
+			holds = "every test that no behaviour or control takes"
 		}
-		fmt.Fprintf(&text, "    %-8s %s\n", "filter", strings.Join(runners.Filter(unit), " "))
-		fmt.Fprintln(w, logs.Clean(strings.TrimSpace(text.String()), longestUnit)+"\n")
+		fmt.Fprintf(w, "%s\t%s\t%s\n", safe.Line(unit.ID, longestName), facts, holds)
+		if tests {
+			fmt.Fprintln(w, logs.Clean(testsOf(unit), longestUnit)+"\n")
+		}
 	}
 	fmt.Fprintln(w, plural(len(units), "unit"))
 	return w.Flush()
+}
+
+func testsOf(unit plan.Unit) string {
+	var text strings.Builder
+	titles, previous := map[string]string{}, ""
+	for _, b := range unit.Behaviours {
+		titles[b.ID] = b.Title
+	}
+	for _, e := range unit.Expected[:len(unit.Patterns())] {
+		label, title := cmp.Or(e.Behaviour, "control"), titles[e.Behaviour]
+		if label == previous {
+			label, title = "", ""
+		}
+		previous = cmp.Or(label, previous)
+		if e.Count > 1 {
+			title = strings.TrimSpace(fmt.Sprintf("(at least %d) %s", e.Count, title))
+		}
+		text.WriteString(strings.TrimRight(fmt.Sprintf("    %-8s %s  %s", label, e.Pattern.Text, title), " ") + "\n")
+	}
+	return text.String() + fmt.Sprintf("    %-8s %s", "filter", strings.Join(runners.Filter(unit), " "))
 }
 
 func stackName(stack *plan.Stack) string {
@@ -64,7 +76,7 @@ func PlanJSON(out io.Writer, units []plan.Unit, shards [][]plan.Unit) error {
 		Transport     string     `json:"transport"`
 		Configuration string     `json:"configuration"`
 		Class         string     `json:"class"`
-		Row           string     `json:"row"`
+		Row           string     `json:"row,omitempty"`
 		Stack         string     `json:"stack,omitempty"`
 		Budget        float64    `json:"budget_seconds"`
 		Shard         int        `json:"shard,omitempty"`
@@ -78,7 +90,8 @@ func PlanJSON(out io.Writer, units []plan.Unit, shards [][]plan.Unit) error {
 			Row: unit.Configuration.Row, Stack: stackName(unit.Stack), Budget: unit.Budget.Seconds(), Shard: shardOf[unit.ID],
 			Filter: runners.Filter(unit),
 		}
-		for _, e := range unit.Expected {
+		all[i].Expected = []expected{}
+		for _, e := range unit.Expected[:len(unit.Patterns())] {
 			all[i].Expected = append(all[i].Expected, expected{e.Behaviour, e.Control, e.Variant, e.Pattern.Text, e.Count})
 		}
 	}

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/confrun/confrun/internal/ledger"
 	"github.com/confrun/confrun/internal/ledger/gate"
 	"github.com/confrun/confrun/internal/record/attempt"
 	"github.com/confrun/confrun/internal/sys/safe"
@@ -66,6 +67,9 @@ func (t *Text) line(unit gate.Unit) string {
 			facts = append(facts, fmt.Sprintf("%d skipped", skipped))
 		}
 		facts = append(facts, Duration(unit.Newest.Duration))
+		if exempt := exemptIDs(unit); exempt != nil {
+			facts = append(facts, safe.Line(strings.Join(exempt, " "), longestID)+" N/A")
+		}
 		if unit.Newest.Rerun != "" {
 			facts = append(facts, "in a re-run "+unit.Newest.Rerun)
 		}
@@ -84,6 +88,15 @@ func (t *Text) line(unit gate.Unit) string {
 	}
 	status := paint(t.Colour, unit.Signal, fmt.Sprintf("%-14s", Status(unit)))
 	return strings.TrimRight(status+" "+safe.Inert(logs.Clean(unit.ID, longestID))+"  "+strings.Join(facts, ", "), " ") + "\n"
+}
+
+func exemptIDs(unit gate.Unit) (ids []string) {
+	for _, b := range unit.Results {
+		if b.Standing == ledger.AsExempt {
+			ids = append(ids, b.Behaviour)
+		}
+	}
+	return ids
 }
 
 func repeated(unit gate.Unit) bool {
@@ -144,6 +157,17 @@ func (t *Text) End(units []gate.Unit, took time.Duration, finish string) {
 	if finish != "" {
 		fmt.Fprintln(t.Out, safe.Inert("To run what has no result: "+finish))
 	}
+	const mostExemptLines = 100
+	lines := t.Place.ExemptLines(units)
+	if lines != nil {
+		fmt.Fprintln(t.Out, "\nA skipped or missing test is no result. If the behaviour does not apply to its row, sign that off:")
+	}
+	for _, line := range lines[:min(len(lines), mostExemptLines)] {
+		fmt.Fprintln(t.Out, "  "+safe.Inert(line))
+	}
+	if len(lines) > mostExemptLines {
+		fmt.Fprintf(t.Out, "  and %d more; --format json has them all\n", len(lines)-mostExemptLines)
+	}
 }
 
 // Totals counts units by how they ended.
@@ -157,7 +181,7 @@ func Totals(units []gate.Unit) string {
 		counts[status]++
 	}
 	var parts []string
-	for _, status := range []string{"passed", "deferred", "failed", "with no result"} {
+	for _, status := range []string{"passed", "deferred", "N/A", "failed", "with no result"} {
 		if counts[status] > 0 {
 			parts = append(parts, fmt.Sprintf("%d %s", counts[status], status))
 		}

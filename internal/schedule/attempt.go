@@ -48,6 +48,7 @@ func (r *run) begin(t *task, pastRequires bool) *attempt.Record {
 	for _, e := range t.unit.Expected {
 		record.Checks = append(record.Checks, attempt.Check{
 			Behaviour: e.Behaviour, Control: e.Control, Variant: e.Variant, Pattern: e.Pattern.Text, Want: e.Count,
+			Rest: t.unit.Rest != nil,
 		})
 	}
 	if err := r.project.Store.Begin(record); err != nil {
@@ -104,7 +105,8 @@ func (r *run) attempt(ctx context.Context, t *task) {
 	r.events.send(Event{Step: AttemptStarted, Unit: t.unit, Message: t.rerun})
 	defer r.events.send(Event{Step: AttemptEnded, Unit: t.unit, Message: t.rerun})
 
-	env, err := testEnv(ctx, t)
+	leave := r.company.join()
+	env, err := testEnv(ctx, t.stack, t.unit.Configuration)
 	if err != nil {
 		record.Faults.StackFailed = err.Error()
 	} else {
@@ -113,17 +115,20 @@ func (r *run) attempt(ctx context.Context, t *task) {
 	if ctx.Err() != nil {
 		record.Faults.Interrupted = interruption(ctx)
 	}
-	record.Alone = !t.shared.Load()
+	// Units that share no stack still share the machine's ports.
+	clashed := leave() && record.PortClash
+	record.Alone = !clashed && !t.shared.Load()
 	r.finish(t, record, env)
 }
 
-func testEnv(ctx context.Context, t *task) ([]string, error) {
-	if t.stack != nil {
-		env, err := t.stack.Env(t.unit.Configuration.Env)
-		return env, cmp.Or(err, t.stack.CheckWiring(ctx, env))
+// testEnv gives the tests' variables as NAME=value, of which a later one wins. The stack is nil for none.
+func testEnv(ctx context.Context, stack *compose.Stack, configuration *plan.Configuration) ([]string, error) {
+	if stack != nil {
+		env, err := stack.Env(configuration.Env)
+		return env, cmp.Or(err, stack.CheckWiring(ctx, env))
 	}
 	var env []string
-	for name, template := range t.unit.Configuration.Env {
+	for name, template := range configuration.Env {
 		value, err := plan.Expand(template, map[string]any{"env": os.Getenv})
 		if err != nil {
 			return nil, err
@@ -201,6 +206,7 @@ func (r *run) runTests(ctx context.Context, t *task, record *attempt.Record, env
 		record.Output = cmp.Or(report.Output, logs.Tail(log.Name(), lines))
 	}
 
+	record.PortClash = !t.unit.Transport.Exclusive && sawPortInUse(report, record.Output)
 	record.Edited = cmp.Or(t.build.edited, r.project.EditedInStack(t.unit.Stack))
 	if tree, err := r.project.Tree(t.unit.Transport); err == nil && !t.build.inCopy() {
 		record.Edited = cmp.Or(record.Edited, tree.Edited()) // even built tests read files as they run

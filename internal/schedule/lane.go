@@ -76,7 +76,8 @@ func (l *lane) launch(ctx context.Context, t *task) {
 		l.collect(t)
 		return
 	}
-	if !l.takeSlot(ctx) {
+	release, taken := l.takeTurn(ctx, t.unit)
+	if !taken {
 		l.launch(ctx, t)
 		return
 	}
@@ -85,7 +86,7 @@ func (l *lane) launch(ctx context.Context, t *task) {
 		// A broker that died between attempts is no fault of this one, which gets a new stack, once.
 		firstTry := t.watchErr == nil
 		if t.watch, t.watchErr = l.live.Watch(ctx); t.watchErr != nil && firstTry {
-			<-l.slots
+			release()
 			l.spoiled = true
 			l.launch(ctx, t)
 			return
@@ -101,7 +102,7 @@ func (l *lane) launch(ctx context.Context, t *task) {
 	}
 	l.active = append(l.active, t)
 	l.workers.Go(func() {
-		defer func() { <-l.slots; l.ended <- t }()
+		defer func() { release(); l.ended <- t }()
 		l.attempt(ctx, t)
 	})
 }
@@ -162,8 +163,22 @@ func (l *lane) obstacle(ctx context.Context, b *build) (faults attempt.Faults, p
 	return faults, pastRequires
 }
 
-// takeSlot reports false if the run was cancelled or the stack spoiled while it waited.
-func (l *lane) takeSlot(ctx context.Context) bool {
+// takeTurn takes a slot, and before it the port if the unit's tests own one. It reports false, and holds
+// neither, if the run was cancelled or the stack spoiled while it waited.
+func (l *lane) takeTurn(ctx context.Context, unit plan.Unit) (release func(), taken bool) {
+	if !unit.Transport.Exclusive {
+		return func() { <-l.slots }, l.take(ctx, l.slots)
+	}
+	if !l.take(ctx, l.port) {
+		return nil, false
+	}
+	if taken = l.take(ctx, l.slots); !taken {
+		<-l.port
+	}
+	return func() { <-l.slots; <-l.port }, taken
+}
+
+func (l *lane) take(ctx context.Context, from chan struct{}) bool {
 	for !l.spoiled {
 		select {
 		case t := <-l.ended:
@@ -172,7 +187,7 @@ func (l *lane) takeSlot(ctx context.Context) bool {
 		default:
 		}
 		select {
-		case l.slots <- struct{}{}:
+		case from <- struct{}{}:
 			return true
 		case t := <-l.ended:
 			l.collect(t)

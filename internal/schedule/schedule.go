@@ -55,6 +55,8 @@ type run struct {
 	scratch *store.Scratch
 	builds  *builds
 	slots   chan struct{} // one for each attempt under way
+	port    chan struct{} // held by the one attempt of an exclusive transport
+	company company
 	events  *mailbox
 
 	stop    context.CancelCauseFunc
@@ -72,7 +74,7 @@ func Run(ctx context.Context, p *project.Project, jobs []Job, options Options) e
 	defer stop(nil)
 	r := &run{
 		Options: options, id: store.NewID(time.Now()), jobs: jobs, project: p, stop: stop,
-		slots: make(chan struct{}, options.Jobs), events: newMailbox(options.OnEvent),
+		slots: make(chan struct{}, options.Jobs), port: make(chan struct{}, 1), events: newMailbox(options.OnEvent),
 	}
 	defer r.events.close()
 	r.host = newHost(p, compose.Options{Keep: options.Keep, Isolate: options.Isolate, Notify: r.notify})

@@ -2,6 +2,7 @@ package schedule
 
 import (
 	"context"
+	"maps"
 	"os"
 	"slices"
 	"strconv"
@@ -58,6 +59,22 @@ func (s *Scope) Pick(p *project.Project) ([]plan.Unit, error) {
 	return kept, nil
 }
 
+// PickOne gives the scope's first unit, and says so if another would have had a different stack or variables.
+func (s *Scope) PickOne(ctx context.Context, p *project.Project) (plan.Unit, error) {
+	units, err := s.Pick(p)
+	if err != nil {
+		return plan.Unit{}, err
+	}
+	s.DoWithoutDocker(ctx, p, units, nil)
+	first := units[0]
+	if slices.ContainsFunc(plan.WithCells(units), func(u plan.Unit) bool {
+		return u.Stack != first.Stack || !maps.Equal(u.Configuration.Env, first.Configuration.Env)
+	}) {
+		s.Notef("using the configuration %s; name another as %s/CONFIGURATION", first.Configuration.Name, first.Transport.Name)
+	}
+	return first, nil
+}
+
 // DoWithoutDocker moves units to their embedded stacks when no engine answers, but for those that stay,
 // which may be nil. CI gets no such help: a green job there must mean the broker that was asked for.
 func (s *Scope) DoWithoutDocker(ctx context.Context, p *project.Project, units []plan.Unit, stays func(plan.Unit) bool) {
@@ -92,8 +109,8 @@ func (s *Scope) Shards(p *project.Project, units []plan.Unit, n int) ([][]plan.U
 	return plan.Shard(units, known, n), exit.AsUsage(err)
 }
 
-// Unfinished narrows units to the behaviours that have no result for the current sources.
-func Unfinished(p *project.Project, units []plan.Unit) ([]plan.Unit, error) {
+// Unfinished narrows units to the behaviours that have no result for the current sources, and are not expected to have none.
+func Unfinished(p *project.Project, units []plan.Unit, exempt func(plan.Unit, verdict.Finding) bool) ([]plan.Unit, error) {
 	var left []plan.Unit
 	for _, unit := range units {
 		findings, err := p.FindingsOnStack(unit)
@@ -102,7 +119,7 @@ func Unfinished(p *project.Project, units []plan.Unit) ([]plan.Unit, error) {
 		}
 		var open []string
 		for _, f := range findings {
-			if f.UnlessEdited().Kind == verdict.Unproven {
+			if f.UnlessEdited().Kind == verdict.Unproven && !exempt(unit, f) {
 				open = append(open, f.Behaviour)
 			}
 		}

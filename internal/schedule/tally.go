@@ -38,6 +38,11 @@ func tally(record *attempt.Record, unit plan.Unit, p *plan.Plan, report runners.
 			record.Faults.Harness = signs.harnessFault(match)
 		}
 	}
+	if unit.Rest != nil {
+		tallyRest(record, unit.Rest, report.Tests, raced)
+		return
+	}
+
 	var unclaimed []runners.Test
 	for _, test := range report.Tests {
 		claimed := false
@@ -62,6 +67,21 @@ func tally(record *attempt.Record, unit plan.Unit, p *plan.Plan, report runners.
 	for i, e := range unit.Expected {
 		if check := &record.Checks[i]; check.Passed+check.Failures()+len(check.Open) == 0 && check.Skip == nil {
 			explainAbsence(check, e.Pattern, unclaimed)
+		}
+	}
+}
+
+// tallyRest counts each test that no other unit takes. A parent of another unit's tests runs here too, and
+// looks like a leaf when all its children are left out. Only its own failure or skip counts.
+func tallyRest(record *attempt.Record, rest *plan.Rest, tests []runners.Test, raced map[string]bool) {
+	isParent := rest.Parents()
+	for _, test := range tests {
+		parent := isParent(test.Name)
+		test.Parent = test.Parent || parent && test.Status == runners.Passed
+		if parent || rest.Takes(test.Name) {
+			count(&record.Checks[0].Tally, test, raced[test.Name])
+		} else {
+			count(&record.Siblings, test, raced[test.Name])
 		}
 	}
 }
@@ -103,6 +123,9 @@ func count(t *attempt.Tally, test runners.Test, raced bool) {
 		}
 	case runners.Skipped:
 		t.Skipped += leaf
+		if test.Imposed {
+			t.Imposed++
+		}
 		if t.Skip == nil {
 			t.Skip = noteOf(test)
 		}

@@ -83,6 +83,7 @@ func failedControl(r *attempt.Record) string {
 // shortfall says what a check that has no failure lacks to be a pass.
 func shortfall(check *attempt.Check) string {
 	switch {
+	case check.Rest:
 	case check.Skipped > 0 || check.Skip != nil:
 		return "a test was skipped" + quote(check.Skip)
 	case check.Passed == 0 && len(check.Nearest) > 0:

@@ -57,7 +57,7 @@ func Suspected(r *attempt.Record, behaviour string) bool {
 		if len(check.Open) > 0 || check.Failures() > 0 || check.Retried > 0 {
 			return true
 		}
-		if !r.OpenKnown && shortfall(check) != "" {
+		if !r.OpenKnown && (check.Rest || shortfall(check) != "") {
 			return true
 		}
 	}

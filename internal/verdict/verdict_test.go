@@ -30,6 +30,15 @@ func recordOf(word string) *attempt.Record {
 		check.Passed, check.Retried = 1, 1
 	case "skip":
 		check.Skipped = 1
+	case "absent":
+	case "absentbesidefailure":
+		r.Siblings.Failed, r.ExitCode = 1, 1
+	case "xfail":
+		check.Skipped, check.Imposed = 1, 1
+	case "half":
+		check.Passed, check.Skipped = 1, 1
+	case "skiphang": // skipped, and then another behaviour hung
+		check.Skipped, r.Faults.TimedOut = 1, "the budget ran out"
 	case "hang":
 		check.Open, r.Faults.TimedOut = []string{"Test/Delay"}, "the budget ran out"
 	case "bystander": // passed, and then another behaviour hung
@@ -62,7 +71,7 @@ func recordOf(word string) *attempt.Record {
 	case "stale":
 		r = recordOf("fail")
 		r.Sources = "other"
-	case "editedpass", "editedfail":
+	case "editedpass", "editedfail", "editedskip":
 		r = recordOf(strings.TrimPrefix(word, "edited"))
 		r.Edited = "gateway.go"
 	default:

@@ -7,12 +7,14 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"testing"
 )
 
 const (
 	modelClearsAfter = 3
 	modelDeferred    = "Deferred -> #4240 (sign-off: @messaging-team)"
+	modelExempt      = "N/A (sign-off: @messaging-team)"
 )
 
 // modelUnits are the scripted suite's behaviours, by unit and in the order of the ledger's columns.
@@ -28,14 +30,21 @@ type model struct {
 	evidence                 map[string]modelClaim
 	steps                    []string
 	earned, deferred, greens int
+	exempted                 *atomic.Int32 // over all seeds, since few histories have a behaviour that only ever skips
 }
 
 type modelClaim struct{ Behaviour, Cell, Seal string }
 
 func TestRandomHistoriesEarnOnlyWhatTheModelAllows(t *testing.T) {
+	var exempted atomic.Int32
+	t.Cleanup(func() {
+		if exempted.Load() == 0 {
+			t.Error("no history reached N/A")
+		}
+	})
 	for seed := range uint64(8) {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
-			m := &model{checkout: newScripted(t, scriptedConfig), random: rand.New(rand.NewPCG(seed, 1)), transport: "bus", class: "delay", seen: map[string][]string{}}
+			m := &model{checkout: newScripted(t, scriptedConfig), random: rand.New(rand.NewPCG(seed, 1)), transport: "bus", class: "delay", seen: map[string][]string{}, exempted: &exempted}
 			defer func() {
 				if t.Failed() {
 					t.Logf("the history:\n%s", strings.Join(m.steps, "\n"))
@@ -43,7 +52,7 @@ func TestRandomHistoriesEarnOnlyWhatTheModelAllows(t *testing.T) {
 			}()
 			m.writeSources(m.checkout)
 			m.run("ledger", "add").want(0)
-			moves := []func(){m.exec, m.exec, m.exec, m.exec, m.merge, m.record, m.record, m.deferOne, m.deferOne, m.edit, m.rename, m.typeCell, m.audit}
+			moves := []func(){m.exec, m.exec, m.exec, m.exec, m.merge, m.record, m.record, m.deferOne, m.deferOne, m.exemptOne, m.exemptOne, m.edit, m.rename, m.typeCell, m.audit}
 			for range 120 {
 				moves[m.random.IntN(len(moves))]()
 			}
@@ -116,6 +125,9 @@ func (m *model) attempt(c *checkout) (unit int, selection []string, r result) {
 	ending := []string{"timeout", "kill", "crash", "", "", "", "", "", "", "", "", ""}[m.random.IntN(12)]
 	for _, b := range modelUnits[unit] {
 		what := []string{"pass", "pass", "pass", "pass", "pass", "pass", "fail", "fail", "skip"}[m.random.IntN(9)]
+		if b.id == "FR-16" && m.gateway == 1 && m.random.IntN(8) > 0 { // this gateway has no nack
+			what = "skip"
+		}
 		if ending != "" {
 			what = ending
 		}
@@ -144,9 +156,12 @@ func (m *model) merge() {
 func (m *model) checkExit(unit int, r result) {
 	want, cells := 0, m.cells()
 	for _, b := range modelUnits[unit] {
-		excused := cells[b.id] == modelDeferred && (m.evidence == nil || m.evidence[b.id].Cell == modelDeferred)
+		says := func(cell string) bool {
+			return cells[b.id] == cell && (m.evidence == nil || m.evidence[b.id].Cell == cell)
+		}
 		switch finding := m.finding(b.id); {
-		case finding == "failed" && !excused:
+		case says(modelExempt) && m.skipsWithout(b.id, "fail"):
+		case finding == "failed" && !says(modelDeferred):
 			want = 1
 		case finding == "unproven" && want == 0:
 			want = 3
@@ -168,6 +183,18 @@ func (m *model) deferOne() {
 	m.checkClaims(func() result { return m.tryDefer(m.transport+"/default", behaviour) })
 }
 
+func (m *model) exemptOne() {
+	behaviour := []string{"FR-22", "FR-16", "FR-16", "FR-2"}[m.random.IntN(4)]
+	m.note("exempt ", behaviour)
+	m.checkClaims(func() result { return m.tryExempt(m.transport+"/default", behaviour) })
+}
+
+// skipsWithout reports whether the behaviour last skipped, and never did any of those things on these sources.
+func (m *model) skipsWithout(behaviour string, things ...string) bool {
+	seen := m.seen[m.key(behaviour)]
+	return len(seen) > 0 && seen[len(seen)-1] == "skip" && !slices.ContainsFunc(seen, func(what string) bool { return slices.Contains(things, what) })
+}
+
 // checkClaims demands that each cell or piece of evidence that a command writes was earned.
 func (m *model) checkClaims(command func() result) {
 	before := m.cells()
@@ -182,7 +209,9 @@ func (m *model) checkClaims(command func() result) {
 			m.t.Fatalf("%s reads %s, and its evidence %v, after %v", behaviour, cell, claims[behaviour], r)
 		case cell == "Pass" && finding == "passed":
 			m.earned++
-		case cell != "Pass" && finding == "failed":
+		case cell == modelExempt && m.skipsWithout(behaviour, "pass", "fail") && slices.Contains([]string{m.finding("FR-22"), m.finding("FR-16"), m.finding("FR-2")}, "passed"):
+			m.exempted.Add(1)
+		case cell != "Pass" && cell != modelExempt && finding == "failed":
 			m.deferred++
 		default:
 			m.t.Fatalf("%s is %s, yet it reads %s after %v", behaviour, finding, cell, r)
@@ -193,7 +222,7 @@ func (m *model) checkClaims(command func() result) {
 
 func (m *model) typeCell() {
 	cells := m.cells()
-	cells[[]string{"FR-22", "FR-16", "FR-2"}[m.random.IntN(3)]] = []string{"Pass", modelDeferred, "Unknown"}[m.random.IntN(3)]
+	cells[[]string{"FR-22", "FR-16", "FR-2"}[m.random.IntN(3)]] = []string{"Pass", modelDeferred, modelExempt, "Unknown"}[m.random.IntN(4)]
 	m.note("typed ", cells)
 	m.write(map[string]string{"conformance-status.md": fmt.Sprintf("| Configuration | FR-22 | FR-16 | FR-2 |\n|---|---|---|---|\n| %s / default | %s | %s | %s |\n",
 		m.transport, cells["FR-22"], cells["FR-16"], cells["FR-2"])})

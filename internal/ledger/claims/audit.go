@@ -48,7 +48,7 @@ func Audit(p *project.Project, complete, strict bool) (*Audited, error) {
 
 // presentOf gathers what an audit compares the ledger with.
 func presentOf(p *project.Project) (ledger.Present, error) {
-	findings, err := p.AllFindings(p.Plan.Units)
+	findings, err := p.AllFindings(plan.WithCells(p.Plan.Units))
 	byCell := map[[2]string]*verdict.Finding{}
 	for _, ofUnit := range findings {
 		for i, f := range ofUnit {

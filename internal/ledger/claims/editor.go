@@ -27,6 +27,23 @@ type Editor struct {
 	Advice func(unit plan.Unit, f verdict.Finding, changed string) []string
 }
 
+// cells gives the selected units that have cells, and their findings.
+func (e Editor) cells(selection plan.Selection) ([]plan.Unit, [][]verdict.Finding, error) {
+	named := selection.Behaviours
+	selection.Behaviours = nil
+	units, err := e.Select(selection)
+	if err == nil && len(plan.WithCells(units)) == 0 {
+		return nil, nil, e.refusal(units[0].ID + " is a rest unit, which has no cell in the ledger. To record, defer or exempt one of its tests, make that a behaviour.")
+	}
+	selection.Behaviours = named
+	if units, err = e.Select(selection); err != nil {
+		return nil, nil, err
+	}
+	units = plan.WithCells(units)
+	findings, err := e.AllFindings(units)
+	return units, findings, err
+}
+
 // change edits the ledger, prints what edit has to say once that is stored, and runs after-change.
 func (e Editor) change(ctx context.Context, edit func(*ledger.Book, ledger.Stamp) ([]string, error)) error {
 	var said []string

@@ -13,11 +13,7 @@ import (
 // Record writes what the selection's findings earn. If nothing is earned, or if cells were named and any
 // of them is not, it writes nothing.
 func (e Editor) Record(ctx context.Context, selection plan.Selection, request ledger.Request) error {
-	units, err := e.Select(selection)
-	if err != nil {
-		return err
-	}
-	findings, err := e.AllFindings(units)
+	units, findings, err := e.cells(selection)
 	if err != nil {
 		return err
 	}
@@ -25,6 +21,7 @@ func (e Editor) Record(ctx context.Context, selection plan.Selection, request le
 		return e.refusal("--fixed: " + err.Error())
 	}
 	oneRow := !slices.ContainsFunc(units, func(u plan.Unit) bool { return u.Configuration != units[0].Configuration })
+	request.Exemption = e.Exemption
 	request.ByName = len(selection.Behaviours) > 0 && (oneRow || len(selection.Units) > 0)
 	return e.change(ctx, func(book *ledger.Book, stamp ledger.Stamp) ([]string, error) {
 		var done, left, notRun ledger.CellList

@@ -87,12 +87,16 @@ func (e Editor) RenameRow(ctx context.Context, from, name string) error {
 	})
 }
 
-// Prune drops the evidence of claims that the ledger no longer makes.
+// Prune drops the columns that the config no longer has, and the evidence of claims that the ledger no longer makes.
 func (e Editor) Prune(ctx context.Context) error {
 	return e.change(ctx, func(book *ledger.Book, _ ledger.Stamp) ([]string, error) {
 		if book.Rows() == nil {
 			return nil, e.refusal(e.Plan.Ledger + " has no table, so all evidence would be lost; `confrun audit` says more")
 		}
-		return []string{fmt.Sprintf("Claims dropped from %s: %d.", e.Plan.Evidence, book.Prune())}, nil
+		var lines []string
+		for _, column := range book.DropRemovedColumns() {
+			lines = append(lines, fmt.Sprintf("dropped the column %s from %s", column, e.Plan.Ledger))
+		}
+		return append(lines, fmt.Sprintf("Claims dropped from %s: %d.", e.Plan.Evidence, book.Prune())), nil
 	})
 }

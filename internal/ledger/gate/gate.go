@@ -17,7 +17,7 @@ type Signal int
 
 // The signals.
 const (
-	Green    Signal = iota + 1 // passed, or failed or was blocked as its Deferred cell says
+	Green    Signal = iota + 1 // passed, or did as its Deferred or N/A cell says
 	NoResult                   // run it again
 	Red                        // a conformance failure
 )
@@ -34,9 +34,11 @@ type Behaviour struct {
 	Cell     ledger.Cell
 	Standing ledger.Standing
 	Signal   Signal
-	Unbacked error // why a Deferred cell excuses nothing
+	Unbacked error // why a Deferred or N/A cell excuses nothing
 	// Promotable says that a deferred behaviour passes, and that no earlier failure leaves it flaky.
 	Promotable bool
+	// Exemptable says that exempt would take it. Only MarkExemptable sets it.
+	Exemptable bool
 }
 
 // Unit is a judged unit.
@@ -95,12 +97,24 @@ func (g Gate) Judge(unit plan.Unit) (Unit, error) {
 	return judged, nil
 }
 
+// MarkExemptable finds the untested behaviours that could be N/A. That turns on other units, so call it once all have run.
+func (g Gate) MarkExemptable(units []Unit) {
+	for _, unit := range units {
+		for i, b := range unit.Results {
+			if b.Signal == NoResult && b.Untested() {
+				exemption, err := g.Project.Exemption(unit.Unit, b.Finding)
+				unit.Results[i].Exemptable = err == nil && g.Book.MayExempt(unit.Unit, b.Behaviour, exemption) == nil
+			}
+		}
+	}
+}
+
 func (g Gate) signal(kind verdict.Kind, standing ledger.Standing) Signal {
 	changed := standing == ledger.NowPasses || standing == ledger.ChangedError
 	switch {
 	case changed && g.Strict:
 		return Red
-	case changed, standing == ledger.AsDeferred, kind == verdict.Passed:
+	case changed, standing == ledger.AsDeferred, standing == ledger.AsExempt, kind == verdict.Passed:
 		return Green
 	case kind == verdict.Unproven:
 		return NoResult

@@ -136,6 +136,22 @@ func (t *Table) RemoveRow(name string) {
 	delete(t.rowAt, Key(name))
 }
 
+// RemoveColumn removes a column that the table has.
+func (t *Table) RemoveColumn(name string) {
+	column := t.columnAt[Key(name)]
+	for _, l := range append([]*line{t.header, t.delimiter}, t.rows...) {
+		if column < len(l.cells) {
+			l.cells = slices.Delete(l.cells, column, column+1)
+		}
+	}
+	delete(t.columnAt, Key(name))
+	for key, at := range t.columnAt {
+		if at > column {
+			t.columnAt[key]--
+		}
+	}
+}
+
 // RenameRow renames a row that the table has.
 func (t *Table) RenameRow(from, name string) {
 	row := t.rowAt[Key(from)]

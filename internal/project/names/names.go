@@ -48,7 +48,7 @@ func Compare(p *plan.Plan, units []plan.Unit, names []string) Check {
 	var check Check
 	deepest := 0
 	claimed := make([]bool, len(names))
-	for _, unit := range p.Units {
+	for _, unit := range plan.WithCells(p.Units) {
 		for _, e := range unit.Expected {
 			// Whatever a pattern matches starts with its text up to the first star.
 			prefix, _, _ := strings.Cut(e.Pattern.Text, "*")

@@ -36,6 +36,8 @@ type Record struct {
 	ReachedTests bool `json:"reached_tests,omitempty"`
 	Alone        bool `json:"alone,omitempty"` // no other unit used its stack meanwhile
 
+	// PortClash says that a test found a port in use, and that its transport is not exclusive.
+	PortClash bool `json:"port_clash,omitempty"`
 	// Edited names a source that changed before the attempt ended, so Sources may not be what ran.
 	Edited string `json:"edited,omitempty"`
 
@@ -82,6 +84,7 @@ type Check struct {
 	Variant   string `json:"variant,omitempty"`
 	Pattern   string `json:"pattern"`
 	Want      int    `json:"want"`
+	Rest      bool   `json:"rest,omitempty"` // it is a rest unit's, which needs no result and may skip
 	Tally
 	Nearest []string `json:"nearest,omitempty"` // real names like Pattern, when it matched nothing
 }
@@ -92,6 +95,7 @@ type Tally struct {
 	Failed  int `json:"failed,omitempty"`
 	Skipped int `json:"skipped,omitempty"`
 	Retried int `json:"retried,omitempty"` // of Passed: only on the framework's own retry
+	Imposed int `json:"imposed,omitempty"` // of Skipped: an expected failure, or passed over after another's
 	// ParentsFailed counts parents that failed by themselves, not merely because a child did.
 	ParentsFailed int `json:"parents_failed,omitempty"`
 	// Raced counts the failures that name a data race. Go fails every test that is running at the time.

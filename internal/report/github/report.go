@@ -64,7 +64,7 @@ func annotate(out io.Writer, p *plan.Plan, units []gate.Unit) {
 					continue
 				}
 				printed++
-				properties := "title=" + escapeProperty.Replace(unit.ID+" "+strings.Join(remark.Behaviours, ", "))
+				properties := "title=" + escapeProperty.Replace(unit.ID+" "+remark.Subject())
 				if failure := remark.Failure; failure != nil && failure.File != "" {
 					properties = fmt.Sprintf("file=%s,line=%d,%s", escapeProperty.Replace(inWorkspace(p, failure.File)), failure.Line, properties)
 				}

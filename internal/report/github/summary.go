@@ -1,6 +1,7 @@
 package github
 
 import (
+	"cmp"
 	"fmt"
 	"html"
 	"slices"
@@ -23,6 +24,9 @@ func summary(place report.Place, units []gate.Unit, finish string, room int) str
 	head := fmt.Sprintf("## %s confrun: %s\n\n", marks[gate.Overall(units)], report.Totals(units))
 	if finish != "" {
 		head += "To run what has no result:\n\n<pre>" + html.EscapeString(finish) + "</pre>\n\n"
+	}
+	if lines := strings.Join(place.ExemptLines(units), "\n"); lines != "" && len(lines) < room/20 {
+		head += "To sign off what does not apply, in a checkout with these records:\n\n<pre>" + html.EscapeString(lines) + "</pre>\n\n"
 	}
 	room -= len(head) + len(cut)
 	if room < 0 {
@@ -53,21 +57,23 @@ func matrix(units []gate.Unit, room int) (string, bool) {
 	var rows, columns []string
 	cells := map[[2]string]string{}
 	for _, unit := range units {
-		if !slices.Contains(rows, unit.Configuration.Row) {
-			rows = append(rows, unit.Configuration.Row)
+		row := cmp.Or(unit.Configuration.Row, unit.ID)
+		if !slices.Contains(rows, row) {
+			rows = append(rows, row)
 		}
 		for _, b := range unit.Results {
-			if !slices.Contains(columns, b.Behaviour) {
-				columns = append(columns, b.Behaviour)
+			column := strings.TrimSuffix(b.Behaviour+": "+b.Declared.Title, ": ")
+			if !slices.Contains(columns, column) {
+				columns = append(columns, column)
 			}
 			word := b.Kind.String()
 			if b.Kind == verdict.Unproven {
 				word = string(b.Cause)
 			}
 			if b.Signal == gate.Green && b.Kind != verdict.Passed {
-				word = "deferred"
+				word = strings.Replace(b.Cell.Claim.String(), "Deferred", "deferred", 1)
 			}
-			cells[[2]string{unit.Configuration.Row, b.Behaviour}] = marks[b.Signal] + " " + word
+			cells[[2]string{row, column}] = marks[b.Signal] + " " + word
 		}
 	}
 	const end = "</table>\n\n"

@@ -11,6 +11,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/confrun/confrun/internal/ledger"
 	"github.com/confrun/confrun/internal/project"
 	"github.com/confrun/confrun/internal/record/attempt"
 	"github.com/confrun/confrun/internal/report"
@@ -91,7 +92,7 @@ func Render(p *project.Project, units []plan.Unit) ([]byte, error) {
 		}
 		content.Rows = append(content.Rows, r)
 	}
-	for _, claim := range []string{"Pass", "Fixed", "Deferred", "Unknown", "Unreadable"} {
+	for _, claim := range []string{"Pass", "Fixed", "Deferred", "N/A", "Unknown", "Unreadable"} {
 		if counts[claim] > 0 {
 			content.Totals = append(content.Totals, total{claim, counts[claim]})
 		}
@@ -112,7 +113,7 @@ func tone(c *status.Cell) string {
 		return "bad"
 	case c.Claimed.Passes():
 		return "good"
-	case c.Claimed.Claims():
+	case c.Claimed.Claim == ledger.Deferred:
 		return "deferred"
 	case c.Why == status.TimedOut, c.Why == status.NoResult, c.Why == status.Blocked:
 		return "open"

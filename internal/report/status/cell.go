@@ -31,7 +31,7 @@ type Cell struct {
 	Unit      string `json:"unit,omitempty"`
 
 	Claimed  ledger.Cell      `json:"-"`
-	Claim    string           `json:"claim"` // Unknown, Pass, Fixed, Deferred or Unreadable
+	Claim    string           `json:"claim"` // Unknown, Pass, Fixed, Deferred, N/A or Unreadable
 	Text     string           `json:"text"`  // the whole cell
 	Evidence *ledger.Evidence `json:"evidence,omitempty"`
 	Problem  string           `json:"problem,omitempty"` // why the evidence does not back the cell
@@ -46,7 +46,7 @@ type Cell struct {
 	Detail   string `json:"detail,omitempty"` // the real error, or the cause in a sentence
 	Results  int    `json:"results,omitempty"`
 	Failures int    `json:"failures,omitempty"`
-	Standing string `json:"standing,omitempty"` // of a Deferred cell; see ledger.Standing
+	Standing string `json:"standing,omitempty"` // of a Deferred or N/A cell; see ledger.Standing
 	// Contradicted says that the finding is at odds with the claim.
 	Contradicted bool `json:"contradicted,omitempty"`
 	Why          Why  `json:"why,omitempty"` // of an Unknown cell

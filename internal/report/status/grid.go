@@ -47,6 +47,7 @@ var legend = []struct {
 		{"P", "Pass", claimed(ledger.Pass)},
 		{"F", "Fixed", claimed(ledger.Fixed)},
 		{"D", "Deferred", claimed(ledger.Deferred)},
+		{"-", "N/A", claimed(ledger.NotApplicable)},
 		{"?", "Unknown", claimed(ledger.Unknown)},
 		{"X", "unreadable", claimed(ledger.Unreadable)},
 	}},
@@ -57,8 +58,9 @@ var legend = []struct {
 		{"T", "timed out", caused(verdict.TimedOut)},
 		{"B", "blocked", caused(verdict.Blocked)},
 		{"·", "not run on these sources", caused(verdict.NotRun)},
+		{"○", "skipped or absent", (*Cell).isExempt},
 		{"N", "no result", func(c *Cell) bool {
-			return found(verdict.Unproven)(c) && !caused(verdict.TimedOut)(c) && !caused(verdict.Blocked)(c) && !caused(verdict.NotRun)(c)
+			return found(verdict.Unproven)(c) && !c.isExempt() && !caused(verdict.TimedOut)(c) && !caused(verdict.Blocked)(c) && !caused(verdict.NotRun)(c)
 		}},
 	}},
 	{"notes", []mark{
@@ -69,6 +71,8 @@ var legend = []struct {
 		{"!", "needs attention", (*Cell).needsAttention},
 	}},
 }
+
+func (c *Cell) isExempt() bool { return c.Standing == ledger.AsExempt.String() }
 
 func (c *Cell) needsAttention() bool {
 	return c.Contradicted || c.Problem != "" || c.Claimed.Claim == ledger.Unreadable
@@ -88,6 +92,11 @@ func (s *Sheet) Text(style Style) string {
 		}
 		if meanings != nil {
 			fmt.Fprintf(&out, "%-8s %s\n", part.title, strings.Join(meanings, "   "))
+		}
+	}
+	for _, column := range s.Columns {
+		if title := s.Titles[column]; title != "" {
+			fmt.Fprintf(&out, "%-8s %s\n", safe.Line(column, longestName), safe.Line(title, longestLine))
 		}
 	}
 	s.writeLists(&out, style)
@@ -158,7 +167,7 @@ func colour(c *Cell) string {
 		return red
 	case c.Claimed.Passes():
 		return green
-	case c.Why == NeverRun, c.Why == Undeclared:
+	case c.Why == NeverRun, c.Why == Undeclared, c.Claimed.Claim == ledger.NotApplicable:
 		return dim
 	}
 	return yellow

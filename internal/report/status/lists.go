@@ -24,7 +24,7 @@ var nextSteps = []struct {
 	{Flaky, "fix it, or `confrun defer`"},
 	{TimedOut, "no result: `confrun exec --resume`"},
 	{Blocked, "give the stack what it requires, or `confrun defer`"},
-	{NoResult, "mend a skipped or missing test or a control; then `confrun exec --resume`"},
+	{NoResult, "mend a skipped or missing test or a control, or `confrun exempt` what does not apply; then `confrun exec --resume`"},
 	{Stale, "it ran on other sources: `confrun exec --resume`"},
 	{Unrecorded, "it passed: `confrun record`"},
 	{NeverRun, "`confrun exec --resume`"},
@@ -46,7 +46,7 @@ func writeList(out *strings.Builder, list *ledger.CellList, heading, note string
 }
 
 func (s *Sheet) writeLists(out *strings.Builder, style Style) {
-	var attention ledger.CellList
+	var attention, exempt, rest ledger.CellList
 	unknown := map[Why]*ledger.CellList{}
 	counts := map[ledger.Claim]int{}
 	for _, row := range s.Rows {
@@ -57,6 +57,9 @@ func (s *Sheet) writeLists(out *strings.Builder, style Style) {
 			counts[cell.Claimed.Claim]++
 			if cell.needsAttention() {
 				attention.Add(row.Name, cell.Behaviour, cell.concern())
+			}
+			if cell.Claimed.Claim == ledger.NotApplicable {
+				exempt.Add(row.Name, cell.Behaviour, cell.exemption())
 			}
 			if cell.Why != "" {
 				unknown[cell.Why] = cmp.Or(unknown[cell.Why], new(ledger.CellList))
@@ -81,8 +84,23 @@ func (s *Sheet) writeLists(out *strings.Builder, style Style) {
 		}
 		writeList(out, &deferred, "Deferred, "+ground, "", style)
 	}
-	fmt.Fprintf(out, "\n%d Pass, %d Fixed, %d Deferred, %d Unknown\n",
-		counts[ledger.Pass], counts[ledger.Fixed], counts[ledger.Deferred], counts[ledger.Unknown])
+	writeList(out, &exempt, "N/A", "", style)
+	for _, unit := range s.Rest {
+		rest.Add(unit.ID, cmp.Or(string(unit.Cause), unit.Outcome), "")
+	}
+	writeList(out, &rest, "Rest units", "", style)
+	fmt.Fprintf(out, "\n%d Pass, %d Fixed, %d Deferred, ", counts[ledger.Pass], counts[ledger.Fixed], counts[ledger.Deferred])
+	if exempt.Cells > 0 {
+		fmt.Fprintf(out, "%d N/A, ", exempt.Cells)
+	}
+	fmt.Fprintf(out, "%d Unknown\n", counts[ledger.Unknown])
+}
+
+func (c *Cell) exemption() string {
+	if c.Evidence == nil || c.Evidence.Inherited {
+		return cmp.Or(c.Claimed.SignOff, c.Claimed.Note)
+	}
+	return c.Claimed.SignOff + ": " + c.Evidence.Reason
 }
 
 func (c *Cell) concern() string {
@@ -94,7 +112,7 @@ func (c *Cell) concern() string {
 	case c.Finding == verdict.Unproven.String():
 		return c.contradiction
 	case c.Standing == ledger.NowPasses.String():
-		return "Deferred, and now passes"
+		return c.Claim + ", and now passes"
 	case c.Standing == ledger.ChangedError.String():
 		return "Deferred, and now fails with another error: " + c.Detail
 	}

@@ -15,13 +15,15 @@ import (
 
 // Sheet is the matrix for a selection, in the config's order.
 type Sheet struct {
-	Version   int        `json:"version"`
-	Generator string     `json:"generator"`
-	Ledger    string     `json:"ledger"`
-	Columns   []string   `json:"columns"`
-	Rows      []Row      `json:"rows"`
-	Deferrals []Deferral `json:"deferrals"` // by ground, and the oldest first
-	Units     []Unit     `json:"units"`
+	Version   int               `json:"version"`
+	Generator string            `json:"generator"`
+	Ledger    string            `json:"ledger"`
+	Columns   []string          `json:"columns"`
+	Titles    map[string]string `json:"titles,omitempty"` // by column
+	Rows      []Row             `json:"rows"`
+	Deferrals []Deferral        `json:"deferrals"` // by ground, and the oldest first
+	Units     []Unit            `json:"units"`
+	Rest      []Unit            `json:"-"` // those of Units that have no cells
 }
 
 // Unit is a unit's findings in the frame that every command's JSON has.
@@ -61,19 +63,24 @@ func Matrix(p *project.Project, units []plan.Unit) (*Sheet, error) {
 	if err != nil {
 		return nil, err
 	}
-	sheet := &Sheet{Version: 1, Generator: "confrun", Ledger: p.Plan.Ledger, Columns: columns(p.Plan, units), Deferrals: []Deferral{}}
+	sheet := &Sheet{Version: 1, Generator: "confrun", Ledger: p.Plan.Ledger, Columns: []string{}, Rows: []Row{}, Deferrals: []Deferral{}}
+	sheet.addColumns(p.Plan, units)
 	columnAt, rowAt := map[string]int{}, map[string]int{}
 	for i, behaviour := range sheet.Columns {
 		columnAt[behaviour] = i
 	}
 	for i, unit := range units {
+		outcome, cause := verdict.Conclude(findings[i])
+		sheet.Units = append(sheet.Units, Unit{unit.ID, outcome.String(), cause, map[string]string{}})
+		if unit.Rest != nil {
+			sheet.Rest = append(sheet.Rest, sheet.Units[i])
+			continue
+		}
 		name := unit.Configuration.Row
 		if _, known := rowAt[name]; !known {
 			rowAt[name] = len(sheet.Rows)
 			sheet.Rows = append(sheet.Rows, Row{name, ledger.ConfigurationID(unit), make([]*Cell, len(sheet.Columns))})
 		}
-		outcome, cause := verdict.Conclude(findings[i])
-		sheet.Units = append(sheet.Units, Unit{unit.ID, outcome.String(), cause, map[string]string{}})
 		for _, f := range findings[i] {
 			sheet.Rows[rowAt[name]].Cells[columnAt[f.Behaviour]] = judgedCell(p, book, unit, f)
 			sheet.Units[i].Behaviours[f.Behaviour] = f.Kind.String()
@@ -92,22 +99,24 @@ func Matrix(p *project.Project, units []plan.Unit) (*Sheet, error) {
 	return sheet, nil
 }
 
-func columns(p *plan.Plan, units []plan.Unit) []string {
-	selected := map[string]bool{}
+func (s *Sheet) addColumns(p *plan.Plan, units []plan.Unit) {
+	selected := map[*plan.Behaviour]bool{}
 	for _, unit := range units {
 		for _, behaviour := range unit.Behaviours {
-			selected[behaviour.ID] = true
+			selected[behaviour] = true
 		}
 	}
-	var ids []string
+	s.Titles = map[string]string{}
 	for _, class := range p.Classes {
 		for _, behaviour := range class.Behaviours {
-			if selected[behaviour.ID] {
-				ids = append(ids, behaviour.ID)
+			if !selected[behaviour] {
+				continue
+			}
+			if s.Columns = append(s.Columns, behaviour.ID); behaviour.Title != "" {
+				s.Titles[behaviour.ID] = behaviour.Title
 			}
 		}
 	}
-	return ids
 }
 
 const (
