@@ -20,9 +20,21 @@ func TestDotnetMTPIsGivenItsOwnFlags(t *testing.T) {
 	} {
 		transport := &plan.Transport{Platform: platform, Args: []string{"-c", "Release", "--timeout", "5m"}}
 		built := built{assemblies: []string{"a.dll"}, flags: splitArgs(transport).run}
-		unit := plan.Unit{Expected: []plan.Expectation{{Pattern: plan.Pattern{Text: "N.A"}}, {Pattern: plan.Pattern{Text: "N.B*"}}}}
+		unit := plan.Unit{Transport: transport, Expected: []plan.Expectation{{Pattern: plan.Pattern{Text: "N.A"}}, {Pattern: plan.Pattern{Text: "N.B*"}}}}
 		got := strings.Join(built.arguments(tool.Attempt{Suite: suite.Suite{Transport: transport}, Request: suite.Request{Unit: unit, Results: "out"}}), " ")
 		if want = "dotnet exec a.dll --results-directory out " + want + " --timeout 5m"; got != want {
+			t.Errorf("got  %s\nwant %s", got, want)
+		}
+	}
+}
+
+func TestDotnetMTPLeavesOutOnlyWhatItCanNameExactly(t *testing.T) {
+	rest := &plan.Rest{Taken: []plan.Taken{{Pattern: plan.Pattern{Text: "N.A"}}, {Pattern: plan.Pattern{Text: "N.*B"}}}}
+	for platform, want := range map[string]string{
+		"mtp":       "--filter FullyQualifiedName!=N.A",
+		"mtp-xunit": "--filter-not-method N.A --filter-not-method N.A.* --filter-not-method N.A+*",
+	} {
+		if got := strings.Join(filter(plan.Unit{Transport: &plan.Transport{Platform: platform}, Rest: rest}, nil), " "); got != want {
 			t.Errorf("got  %s\nwant %s", got, want)
 		}
 	}
