@@ -107,6 +107,10 @@ public final class ConfrunExtension extends AbstractMavenLifecycleParticipant {
     if (surefire == null) {
       return null;
     }
+    // Maven 3.8 defaults to Surefire 2.12.4, whose filters cannot name a method of one class.
+    if (String.valueOf(surefire.getVersion()).matches("2\\.(1?\\d|2[01])(\\D.*)?")) {
+      surefire.setVersion("2.22.2");
+    }
     String wanted = session.getUserProperties().getProperty("confrun.execution");
     List<String> ids = new ArrayList<>();
     PluginExecution found = null;
