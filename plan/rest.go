@@ -3,6 +3,7 @@ package plan
 import (
 	"cmp"
 	"fmt"
+	"path"
 	"slices"
 	"strings"
 	"time"
@@ -158,6 +159,9 @@ func (r *Rest) leaveOut(t, other *Transport, patterns []Pattern) {
 		return
 	}
 	samePackages, goNames := slices.Equal(t.Packages, other.Packages) || t.suite() == other.suite(), toolchain.Named(t.Runner).GoNames
+	if goNames && foldersApart(t.Packages, other.Packages) {
+		return
+	}
 	earlier := &Rest{Taken: r.Taken[:min(len(r.Taken), comparedWithTaken)]}
 	for _, p := range patterns {
 		switch {
@@ -168,6 +172,18 @@ func (r *Rest) leaveOut(t, other *Transport, patterns []Pattern) {
 			r.Taken = append(r.Taken, Taken{p, other.Packages})
 		}
 	}
+}
+
+// foldersApart reports whether two lists of Go packages are certain to have none in common.
+func foldersApart(a, b []string) bool {
+	mayHold := func(outer, inner string) bool {
+		prefix, _, wild := strings.Cut(path.Clean(outer), "...")
+		return !strings.HasPrefix(outer, ".") || strings.HasPrefix(prefix, "..") ||
+			path.Clean(outer) == path.Clean(inner) || wild && strings.HasPrefix(path.Clean(inner)+"/", prefix)
+	}
+	return !slices.ContainsFunc(a, func(x string) bool {
+		return slices.ContainsFunc(b, func(y string) bool { return mayHold(x, y) || mayHold(y, x) })
+	})
 }
 
 // comparedWithTaken bounds the search for patterns that an earlier one covers, which only shortens a filter.

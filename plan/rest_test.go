@@ -99,3 +99,15 @@ func TestKeysThatRestAndTestsWouldIgnoreAreRefused(t *testing.T) {
 		}
 	}
 }
+
+func TestGoPackagesAreApartOnlyWhereThatIsCertain(t *testing.T) {
+	for pair, want := range map[string]bool{
+		"./a ./b": true, ". ./a": true, "./a/... ./ab": true, "./a/... ./b/...": true,
+		"./a ./a/": false, "./... ./a": false, ". ./...": false, "./a/... ./a": false, "./a/b ./a/...": false,
+		"./a example.com/m/a": false, "./a ../m/a": false, "./.../x ./a/x": false,
+	} {
+		if p := strings.Fields(pair); foldersApart(p[:1], p[1:]) != want {
+			t.Errorf("%s: want %v", pair, want)
+		}
+	}
+}
