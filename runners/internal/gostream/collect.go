@@ -143,7 +143,7 @@ func (r *packageRun) begin(name string, test *testState) *testState {
 			c.tooMany = true
 			return nil
 		}
-		test = &testState{Test: suite.Test{Name: name}}
+		test = &testState{Test: suite.Test{Name: name, Package: r.pkg}}
 		c.tests, c.byName[testKey{r.pkg, name}] = append(c.tests, test), test
 	}
 	if test.Status == suite.Failed && test.run != r {

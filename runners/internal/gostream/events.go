@@ -33,6 +33,7 @@ type eventReader struct {
 	collector   *collector
 	running     map[string]*packageRun
 	buildOutput string
+	damage      string
 	report      suite.Report
 }
 
@@ -56,7 +57,8 @@ func (e *eventReader) read(lines *bufio.Reader) (err error) {
 		if line = bytes.TrimLeft(line, "\ufeff \t"); bytes.HasPrefix(line, []byte("{")) {
 			var event jsonEvent
 			if json.Unmarshal(line, &event) != nil {
-				e.crashed(fmt.Sprintf("line %d of the go test events is damaged or cut off", number))
+				e.damage = cmp.Or(e.damage, fmt.Sprintf("line %d of the go test events is damaged or cut off", number))
+				e.crashed(e.damage)
 			} else {
 				e.add(&event)
 			}

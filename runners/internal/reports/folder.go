@@ -24,8 +24,12 @@ import (
 const maxBytes = 1 << 30 // of one file
 
 // List gives the tests in one report, or in a folder of them.
-func List(path string) ([]suite.Test, error) {
-	var f folder
+func List(path string) ([]suite.Test, error) { return new(folder).list(path) }
+
+// ListWhole is List, but refuses `go test -json` output of which a part is missing.
+func ListWhole(path string) ([]suite.Test, error) { return (&folder{whole: true}).list(path) }
+
+func (f *folder) list(path string) ([]suite.Test, error) {
 	if err := f.readAll(path); err != nil {
 		return nil, err
 	}
@@ -62,6 +66,7 @@ type folder struct {
 	only    string           // a glob for the tool's own reports; "" to read every file
 	events  []xmlreport.Test // from go test -json, which knows its own retries and parents
 	ending  suite.Report     // all else that those files show
+	whole   bool             // damaged events are an error, as damaged XML always is
 }
 
 func (f *folder) addTo(report *suite.Report, root string) {
@@ -157,6 +162,9 @@ func (f *folder) readEvents(file io.ReaderAt) error {
 	}
 	report.Tests = nil
 	tool.Add(&f.ending, report)
+	if err == nil && f.whole && report.Crashed != "" {
+		return gostream.Damage(file)
+	}
 	return err
 }
 

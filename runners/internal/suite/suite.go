@@ -108,8 +108,10 @@ const (
 
 // Test is one reported test.
 type Test struct {
-	Name   string
-	Status Status
+	Name string
+	// Package is a Go test's import path, which its name does not tell.
+	Package string
+	Status  Status
 	// Parent marks a test that has tests beneath it. A parent is Failed only if it failed by itself,
 	// and Open only if none of its children is.
 	Parent  bool

@@ -1,0 +1,31 @@
+package gostream
+
+import (
+	"bufio"
+	"cmp"
+	"errors"
+	"io"
+	"math"
+
+	"github.com/confrun/confrun/runners/internal/suite"
+)
+
+// Damage says what is missing from the output of go test -json. A run that crashed, or was cached, lacks nothing.
+func Damage(source io.ReaderAt) error {
+	var damage string
+	_, err := collect(Project{}, suite.Request{}, func(c *collector) (suite.Report, error) {
+		events := eventReader{collector: c, running: map[string]*packageRun{}}
+		err := events.read(bufio.NewReaderSize(io.NewSectionReader(source, 0, math.MaxInt64), longestEvent))
+		damage = events.damage
+		for _, run := range c.runs {
+			if !run.ended {
+				damage = cmp.Or(damage, run.crashReason())
+			}
+		}
+		return events.report, err
+	})
+	if err == nil && damage != "" {
+		return errors.New(damage)
+	}
+	return err
+}
