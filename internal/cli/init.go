@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -14,28 +15,50 @@ import (
 )
 
 func newInit(a *app) *cobra.Command {
-	var options scaffold.Options
+	options := scaffold.Options{Progress: a.notef}
 	command := &cobra.Command{
-		Use:   "init",
-		Short: "Write a first confrun.yaml from what the repository holds",
-		Long: `init looks at the tests, project files and compose files in this folder and below, and writes a
-confrun.yaml with the four standard classes. It never overwrites a file.`,
-		Example: "  confrun init\n  confrun init --recipe kafka --workflow",
-		Args:    cobra.NoArgs,
-		RunE: func(command *cobra.Command, _ []string) error {
-			options.Config = cmp.Or(a.config, plan.FileName)
+		Use:   "init [-- RUNNER FLAGS]",
+		Short: "Write a first confrun.yaml from the repository's own tests",
+		Long: `init finds the tests and compose files in this folder and below, and writes a confrun.yaml that runs
+every test. Names that recur become behaviours. With --discover or --report it takes them from a real run,
+and otherwise only from what the sources spell out. It never overwrites a file.`,
+		Example: `  confrun init --discover
+  confrun init --discover -- -tags integration
+  confrun init --report results.xml
+  confrun init --recipe kafka --workflow`,
+		Args: func(command *cobra.Command, args []string) error {
+			if command.ArgsLenAtDash() == 0 {
+				return nil
+			}
+			return cobra.NoArgs(command, args)
+		},
+		RunE: func(command *cobra.Command, args []string) error {
+			switch {
+			case command.Flags().Changed("timeout") && !options.Discover:
+				return exit.Usagef("--timeout only limits --discover; give that too")
+			case options.Budget <= 0:
+				return exit.Usagef("--timeout is %v; give a time such as 30m", options.Budget)
+			}
+			options.Config, options.Args = cmp.Or(a.config, plan.FileName), args
 			result, err := scaffold.Init(command.Context(), options)
 			a.showScaffold(result)
-			if err != nil {
+			switch {
+			case command.Context().Err() != nil && err != nil:
+				return err
+			case err != nil:
 				return exit.AsUsage(err)
-			}
-			if len(result.Written) == 0 {
+			case len(result.Written) == 0:
 				return exit.Usagef("nothing was written, since init never overwrites a file; edit %s, or move it away and run init again", result.Kept[len(result.Kept)-1])
+			case result.Written[0] == options.Config:
+				a.showFirstSteps(options, result.Named)
 			}
-			a.showFirstSteps(options.Config)
 			return nil
 		},
 	}
+	command.Flags().BoolVar(&options.Discover, "discover", false, "run the suite once, on the stack that was found, to learn its tests")
+	command.Flags().DurationVar(&options.Budget, "timeout", 20*time.Minute, "the budget of each transport's tests under --discover")
+	command.Flags().StringArrayVar(&options.Reports, "report", nil, "learn the tests from this JUnit, TRX or go test -json `file` or folder")
+	command.MarkFlagsMutuallyExclusive("discover", "report")
 	command.Flags().StringSliceVar(&options.Recipes, "recipe", nil, "add a compose file for this `broker`: "+strings.Join(scaffold.Recipes(), ", "))
 	command.Flags().BoolVar(&options.Workflow, "workflow", false, "add a GitHub Actions workflow")
 	_ = command.RegisterFlagCompletionFunc("recipe", cobra.FixedCompletions(scaffold.Recipes(), cobra.ShellCompDirectiveNoFileComp))
@@ -55,16 +78,20 @@ func (a *app) showScaffold(result scaffold.Result) {
 	}
 }
 
-func (a *app) showFirstSteps(config string) {
+func (a *app) showFirstSteps(options scaffold.Options, named bool) {
 	flag := ""
 	if a.config != "" {
-		flag = fmt.Sprintf(" --config %q", config)
+		flag = fmt.Sprintf(" --config %q", options.Config)
 	}
 	fmt.Fprintf(a.stdout, `
-Check that name and each test in %s fit your tests. Then:
-  confrun plan%[2]s                 # the units, and the tests that each expects
-  confrun plan%[2]s --report FILE   # check them against a JUnit, TRX or go test -json report of the suite
-  confrun exec%[2]s                 # run them
-  confrun record%[2]s               # write what passed into the ledger
-`, config, flag)
+Next:
+  confrun plan%[1]s     # list the units
+  confrun exec%[1]s     # run them
+`, flag)
+	if named {
+		fmt.Fprintf(a.stdout, "  confrun record%s   # write what passed into the ledger\n", flag)
+	}
+	if !options.Discover && len(options.Reports) == 0 {
+		fmt.Fprintf(a.stdout, "Only a run shows every test's name. To take the behaviours from one, remove %s and run `confrun init%s --discover`.\n", options.Config, flag)
+	}
 }

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -16,12 +17,17 @@ import (
 
 type repositoryFiles = map[string]string
 
-// initIn runs Init on the files, and loads what it wrote.
+const reportFile = "report"
+
+// initIn runs Init on the files, with their report if they have one, and loads what it wrote.
 func initIn(t *testing.T, repository repositoryFiles, options Options) (*plan.Plan, Result) {
 	t.Helper()
 	dir := t.TempDir()
 	testenv.WriteFiles(t, dir, repository)
 	options.Config = filepath.Join(dir, plan.FileName)
+	if _, has := repository[reportFile]; has {
+		options.Reports = []string{filepath.Join(dir, reportFile)}
+	}
 	result, err := Init(t.Context(), options)
 	if err != nil {
 		t.Fatal(err)
@@ -30,8 +36,8 @@ func initIn(t *testing.T, repository repositoryFiles, options Options) (*plan.Pl
 	if err != nil {
 		t.Fatal(err)
 	}
-	if len(p.Classes) != 4 || len(p.Warnings(p.Units)) > 0 {
-		t.Errorf("%d classes, and the warnings %q", len(p.Classes), p.Warnings(p.Units))
+	if warnings := p.Warnings(p.Units); len(warnings) > 0 {
+		t.Errorf("the warnings %q", warnings)
 	}
 	return p, result
 }
@@ -47,70 +53,101 @@ func goTests(functions ...string) string {
 	return "package x\n\nimport \"testing\"\n\nfunc " + strings.Join(functions, "\n\nfunc ") + "\n"
 }
 
-func TestSuites(t *testing.T) {
+// transports gives a line for each transport, with the first test that it names.
+func transports(p *plan.Plan) (lines []string) {
+	for _, t := range p.Transports {
+		unit := p.Units[slices.IndexFunc(p.Units, func(u plan.Unit) bool { return u.Transport == t })]
+		line := fmt.Sprintln(t.Name, t.Runner, t.Dir, t.Packages, t.Args, t.Framework, t.Platform, unit.Expected[0].Pattern.Text)
+		if unit.Stack != nil {
+			line += " on " + unit.Stack.Name
+		}
+		if t.Exclusive {
+			line += " exclusive"
+		}
+		lines = append(lines, strings.Join(strings.Fields(line), " "))
+	}
+	return lines
+}
+
+func wantNotes(t *testing.T, result Result, texts ...string) {
+	t.Helper()
+	for _, want := range texts {
+		if !strings.Contains(strings.Join(result.Notes, "\n"), want) {
+			t.Errorf("want %q in %q", want, result.Notes)
+		}
+	}
+}
+
+func TestPlainInitNamesOnlyWhatTheSourcesShow(t *testing.T) {
 	const xunit = `<Project><ItemGroup><PackageReference Include="xunit.v3"/></ItemGroup>`
+	const subtests = "(t *testing.T) {\r\n\tt.Run(\"Requeue\", a)\r\n\tt.Run(\"in order\", b)\r\n}"
 	for name, c := range map[string]struct {
 		files repositoryFiles
+		args  []string
 		want  []string
 	}{
-		"nothing": {nil, []string{"main command . [] [] *.RequeueWithDelay"}},
-		"Go, a package for each broker": {repositoryFiles{
+		"nothing": {nil, nil, []string{"main command . [] []"}},
+		"Go, with subtests that another package names": {repositoryFiles{
 			"lib/go.mod":                "module x",
 			"lib/util_test.go":          goTests("TestUtil(t *testing.T) {}"),
-			"lib/amqp/a_test.go":        goTests("TestConfig(t *testing.T) {\n}", "TestPubSub_reconnect(t *testing.T) { tests.TestPubSub(t) }", "TestPubSub(t *testing.T) {\n\ttests.TestPubSub(t)\n}"),
-			"lib/it/brokers_test.go":    "//go:build integration && linux\r\n\r\n" + goTests("TestKafka(t *testing.T) {\r\n\tt.Run(a, b)\r\n}", "TestNATSSuite(t *testing.T) { suite.Run(t) }"),
+			"lib/amqp/a_test.go":        goTests(`TestPubSub(t *testing.T) { tests.TestPubSub(t, "amqp://localhost") }`),
 			"lib/vendor/redis/_test.go": goTests("TestRedis(t *testing.T) {}"),
-		}, []string{
-			"kafka go lib [./it] [-tags integration] TestKafka/RequeueWithDelay",
-			"nats go lib [./it] [-tags integration] TestNATSSuite/RequeueWithDelay",
-			"rabbitmq go lib [./amqp] [] TestPubSub/RequeueWithDelay",
-		}},
-		"Go, flat tests": {repositoryFiles{
-			"go.mod":        "module x",
-			"a/a_test.go":   goTests("TestParse(t *testing.T) { t.Run(a, b) }"),
-			"queue_test.go": goTests("TestRequeue(t *testing.T) {}", "TestNack(t *testing.T) {}"),
-		}, []string{"main go . [.] [] TestRequeueWithDelay"}},
+		}, nil, []string{"rabbitmq go lib [./amqp] [] on rabbitmq", "other go lib [.] []"}},
+		"Go, with subtests spelled out": {repositoryFiles{
+			"go.mod":          "module x",
+			"it/all_test.go":  "//go:build integration && linux\r\n\r\n" + goTests("TestKafka"+subtests, "TestNATS"+subtests),
+			"it/soak_test.go": "//go:build soak\n\n" + goTests("TestRedis"+subtests),
+		}, nil, []string{"kafka go . [./...] [-tags integration] TestKafka/Requeue", "nats go . [./...] [-tags integration] TestNATS/Requeue"}},
+		"Go, with the user's own tags": {repositoryFiles{
+			"go.mod":       "module x",
+			"all_test.go":  "//go:build integration\n\n" + goTests("TestKafka"+subtests),
+			"soak_test.go": "//go:build soak\n\n" + goTests("TestRedis"+subtests),
+		}, []string{"-tags=soak"}, []string{"redis go . [./...] [-tags=soak] TestRedis/Requeue"}},
+		"Go, with nothing like a behaviour": {repositoryFiles{
+			"go.mod": "module x", "a_test.go": goTests("TestParse(t *testing.T) {}", "TestFormat(t *testing.T) {}"),
+		}, nil, []string{"main go . [./...] []"}},
 		"dotnet": {repositoryFiles{
 			"global.json":                        `{"test": {"runner": "Microsoft.Testing.Platform"}}`,
 			"src/Acme.Kafka/Acme.Kafka.csproj":   "<Project/>",
-			"my tests/Acme.RMQ.Tests/A.B.csproj": "\ufeff" + xunit + "<RootNamespace>Acme.RMQ</RootNamespace><TargetFrameworks>net8.0;net9.0</TargetFrameworks>",
-		}, []string{"rabbitmq dotnet . [my tests/Acme.RMQ.Tests/A.B.csproj] [] Acme.RMQ.*.RequeueWithDelay net9.0 mtp-xunit"}},
+			"my tests/Acme.RMQ.Tests/A.B.csproj": "\ufeff" + xunit + "<TargetFrameworks>net8.0;net9.0</TargetFrameworks>",
+		}, nil, []string{"main dotnet . [my tests/Acme.RMQ.Tests/A.B.csproj] [] net9.0 mtp-xunit"}},
 		"Gradle": {repositoryFiles{
 			"settings.gradle.kts": "", "bus/build.gradle.kts": "",
-			"bus/src/integrationTest/kotlin/com/acme/KafkaTest.kt": "",
-		}, []string{"kafka gradle . [:bus:integrationTest] [] com.acme.KafkaTest.requeueWithDelay"}},
+			"bus/src/integrationTest/kotlin/com/acme/KafkaTest.kt": "import org.testcontainers.kafka.KafkaContainer",
+		}, nil, []string{"main gradle . [:bus:integrationTest] [] exclusive"}},
 		"Maven": {repositoryFiles{
-			"j/pom.xml": "", "j/bus/pom.xml": "", "j/bus/src/test/java/acme/MqttTest.java": "",
-		}, []string{"mosquitto maven j [bus] [] acme.MqttTest.requeueWithDelay"}},
+			"j/pom.xml": "", "j/bus/pom.xml": "", "j/bus/src/test/java/acme/MqttTest.java": `connect("tcp://localhost:1883")`,
+		}, nil, []string{"mosquitto maven j [] [] on mosquitto"}},
 		"Cargo": {repositoryFiles{
 			"Cargo.toml": "[workspace]", "bus/Cargo.toml": "[package]\nversion = \"1\"\nname = \"acme-bus\"",
-			"bus/tests/nats.rs": "#[tokio::test]\nasync fn requeue() {}", "bus/src/redis.rs": "fn connect() {}",
-		}, []string{"nats nextest . [acme-bus] [] acme-bus::nats.requeue_with_delay"}},
-		"pytest": {repositoryFiles{
-			"py/pyproject.toml": "", "py/tests/test_redis.py": "class TestStreams:\n  def test_requeue(self): pass",
-			".venv/test_kafka.py": "",
-		}, []string{"redis pytest py [tests/test_redis.py] [] tests.test_redis.TestStreams.test_requeue_with_delay"}},
+			"bus/tests/nats.rs": "#[tokio::test]\nasync fn requeue() { env::var(\"NATS_URL\") }",
+		}, nil, []string{"nats nextest . [] [] on nats"}},
+		"pytest, with mocked tests beside real ones": {repositoryFiles{
+			"setup.cfg":                   "[tool:pytest]\ntestpaths = t/unit/\n",
+			"t/unit/test_redis.py":        "from unittest.mock import Mock\nConnection('redis://localhost:6379')",
+			"t/unit/test_SQS.py":          "import boto3",
+			"t/integration/test_redis.py": "os.environ.get('REDIS_URL', 'redis://localhost:6379')",
+			".venv/test_kafka.py":         "",
+		}, nil, []string{"redis pytest . [t/integration] [] on redis", "other pytest . [t/unit] []"}},
 		"names that YAML would misread": {repositoryFiles{
 			"#a: 'b\"/go.mod": "", "#a: 'b\"/[c], d/x_test.go": goTests("TestX(t *testing.T) {}"),
-		}, []string{`main go #a: 'b" [./[c], d] [] TestRequeueWithDelay`}},
+		}, nil, []string{`main go #a: 'b" [./...] []`}},
 	} {
 		t.Run(name, func(t *testing.T) {
-			p, _ := initIn(t, c.files, Options{})
-			var got []string
-			for _, u := range p.Units {
-				if s := u.Transport; u.Class.Name == "delay" {
-					got = append(got, strings.TrimSpace(fmt.Sprintln(s.Name, s.Runner, s.Dir, s.Packages, s.Args, u.Expected[0].Pattern.Text, s.Framework, s.Platform)))
-				}
+			p, _ := initIn(t, c.files, Options{Args: c.args})
+			same(t, c.want, transports(p))
+			for _, transport := range p.Transports {
+				same(t, true, transport.Rest)
 			}
-			same(t, c.want, got)
 		})
 	}
 }
 
-func TestStacks(t *testing.T) {
+func TestStacksComeFromComposeFiles(t *testing.T) {
 	t.Setenv("RABBIT_PASSWORD", "from-this-machine")
+	reads := func(variable string) string { return goTests(`TestX(t *testing.T) { os.Getenv("` + variable + `") }`) }
 	p, result := initIn(t, repositoryFiles{
-		"go.mod": "", "x_test.go": goTests("TestX(t *testing.T) {}"),
+		"go.mod": "", "a/x_test.go": reads("KAFKA_SEEDS"), "b/x_test.go": reads("REDIS_ADDR"), "c/x_test.go": reads("PG_DSN"), "d/x_test.go": reads("AMQP_URL"),
 		"docker-compose.yml": `version: "3"
 services:
   db: {image: "postgres:17", env_file: missing.env}
@@ -136,17 +173,34 @@ services:
 	}
 	const both = " [docker-compose.yml docker-compose.override.yml] "
 	same(t, []string{
-		"kafka" + both + `[broker] [] kafka broker 29092 map[KAFKA_BROKERS:{{address "broker" 29092}}]`,
-		"redis" + both + `[cache] [] redis cache 6379 map[REDIS_ADDRESS:{{address "cache" 6379}}]`,
-		"postgres" + both + `[db] [] postgres db 5432 map[POSTGRES_URL:postgres://postgres:@{{address "db" 5432}}/postgres?sslmode=disable]`,
+		"kafka" + both + `[broker] [] kafka broker 29092 map[KAFKA_SEEDS:{{address "broker" 29092}}]`,
+		"redis" + both + `[cache] [] redis cache 6379 map[REDIS_ADDR:{{address "cache" 6379}}]`,
+		"postgres" + both + `[db] [] postgres db 5432 map[PG_DSN:postgres://postgres:@{{address "db" 5432}}/postgres?sslmode=disable]`,
 		`rabbitmq [ops/compose/mq.yaml] [] [test] amqp mq 5672 map[AMQP_URL:amqp://a%40b:dev@{{address "mq" 5672}}/]`,
 	}, got)
-	same(t, "kafka", p.Units[0].Stack.Name)
-	for _, want := range []string{"Passed over broken/compose.yaml", "Service db in docker-compose.yml does not publish port 5432"} {
-		if !strings.Contains(strings.Join(result.Notes, "\n"), want) {
-			t.Errorf("want %q in %q", want, result.Notes)
-		}
+	wantNotes(t, result, "Passed over broken/compose.yaml", "Service db in docker-compose.yml does not publish port 5432", "from KAFKA_SEEDS (a/x_test.go)")
+}
+
+func TestARecipeIsWiredAsTheTestsExpect(t *testing.T) {
+	for source, want := range map[string]string{
+		`getenv("BUS_TEST_AMQP_URI", "amqp://me:pw@localhost:5672/v")`:    `map[BUS_TEST_AMQP_URI:amqp://me:pw@{{address "rabbitmq" 5672}}/v] "127.0.0.1::5672" "me"`,
+		`environ.get('RABBITMQ_HOST', 'localhost'), get('RABBITMQ_PORT')`: `map[RABBITMQ_HOST:{{host "rabbitmq" 5672}} RABBITMQ_PORT:{{port "rabbitmq" 5672}}] "127.0.0.1::5672" "guest"`,
+		`dial("amqp://localhost:5673")`:                                   `map[] "127.0.0.1:5673:5672" "guest"`,
+	} {
+		p, _ := initIn(t, repositoryFiles{"test_bus.py": source}, Options{})
+		recipe, _ := os.ReadFile(p.Path("compose/rabbitmq.yaml"))
+		wiring := regexp.MustCompile(`(?s)- ("127\S+).*_USER: (\S+)`).FindStringSubmatch(string(recipe))
+		same(t, want, fmt.Sprint(p.Stacks[0].Env, " ", wiring[1], " ", wiring[2]))
 	}
+}
+
+func TestAPortThatTwoBrokersPublishNamesNeither(t *testing.T) {
+	p, _ := initIn(t, repositoryFiles{
+		"compose-kafka.yaml": "services: {k: {image: apache/kafka, ports: ['9092:9092', '8081:8081']}}",
+		"compose-nats.yaml":  "services: {n: {image: nats, ports: ['4222:4222', '8081:8222']}}",
+		"test_bus.py":        `connect("localhost:4222"); get("http://localhost:8081")`,
+	}, Options{})
+	same(t, []string{"nats pytest . [] [] on nats"}, transports(p))
 }
 
 func TestEachRecipeBecomesTheTransportsStack(t *testing.T) {

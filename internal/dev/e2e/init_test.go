@@ -1,35 +1,129 @@
 package e2e
 
 import (
+	"strings"
 	"testing"
 
+	"github.com/confrun/confrun/internal/dev/testenv"
 	"github.com/confrun/confrun/internal/report/github"
 )
 
-func TestInitWritesAConfigThatRuns(t *testing.T) {
-	t.Parallel()
-	c := newCheckout(t, map[string]string{
-		"go.mod": "module example.com/bus\n\ngo 1.24\n",
-		"bus/bus_test.go": `package bus
+// initSuite has subtests that only a run can name, a behaviour that one broker skips, and tests outside the matrix.
+var initSuite = map[string]string{
+	"go.mod": "module example.com/bus\n\ngo 1.24\n",
+	"bus/bus_test.go": `package bus
 
-import "testing"
+import (
+	"os"
+	"testing"
+	"time"
+)
 
-func TestConformance(t *testing.T) {
-	t.Run("RequeueWithDelay", func(*testing.T) {})
-	t.Run("SendWithDelay", func(*testing.T) {})
-}
-`})
-	c.run("init").want(0, "Wrote confrun.yaml", "guessed from bus/bus_test.go", "confrun plan")
-	c.run("plan").want(0, "main/default/requeue", "main/default/reject", "main/default/delay", "main/default/no-channel")
-	if r := c.run("exec", "--class", "delay", "--format", "json").want(0); r.unit("main/default/delay").Tests.Passed != 2 {
-		t.Errorf("want both tests passed from %v", r)
+func run(t *testing.T, lacks string) {
+	for _, name := range []string{"Requeue", "SendWithDelay", "Order"} {
+		t.Run(name, func(t *testing.T) {
+			if name == lacks {
+				t.Skip("this broker cannot")
+			}
+		})
 	}
+}
+
+func TestKafka(t *testing.T) { run(t, ""); t.Run("Compaction", func(*testing.T) {}) }
+func TestNATS(t *testing.T)  { run(t, "SendWithDelay") }
+
+func TestSlow(t *testing.T) {
+	if os.Getenv("HANG") != "" {
+		time.Sleep(time.Hour)
+	}
+}
+`,
+	"codec/codec_test.go": "package codec\n\nimport \"testing\"\n\nfunc TestKafka(*testing.T) {}\n",
+}
+
+func initWantTests(r result, passed, skipped int) {
+	r.t.Helper()
+	for _, unit := range r.units() {
+		passed, skipped = passed-unit.Tests.Passed, skipped-unit.Tests.Skipped
+	}
+	if passed != 0 || skipped != 0 {
+		r.t.Errorf("%d passes and %d skips are missing from %v", passed, skipped, r)
+	}
+}
+
+func TestInitAdoptsAGoSuiteWithNoEdit(t *testing.T) {
+	t.Parallel()
+	c := newCheckout(t, initSuite)
+	c.run("init", "--discover").want(0, "Wrote confrun.yaml", "requeue (1), delay (1), general (1)", "6 of the 9 tests", "skipped or absent: 1")
+	initWantTests(c.run("exec", "--format", "json").want(3), 8, 1)
+	c.run("exempt", "nats/default", "SendWithDelay", "--sign-off", "@messaging-team", "--reason", "the broker has no way to delay a message").want(0)
+	c.run("record").want(0)
+	c.run("audit", "--complete").want(0)
+
+	reported := newCheckout(t, initSuite)
+	reported.shell(`go test -json ./... > all.json && "$0" init --report all.json`)
+	if got, want := reported.run("plan").want(0).stdout, c.run("plan").want(0).stdout; got != want {
+		t.Errorf("a report gives\n%s\nand a run\n%s", got, want)
+	}
+}
+
+func TestInitAdoptsAPytestSuiteWithNoEdit(t *testing.T) {
+	t.Parallel()
+	testenv.NeedTool(t, "pytest")
+	c := newCheckout(t, map[string]string{"tests/test_bus.py": `import pytest
+
+@pytest.fixture(params=["memory", "sqlite"])
+def bus(request): return request.param
+
+def test_requeue(bus): pass
+def test_send(bus): pass
+def test_codec(): pass
+`})
+	c.run("init", "--discover").want(0, "Transport memory", "Transport sqlite")
+	initWantTests(c.run("exec", "--format", "json").want(0), 5, 0)
+	c.run("record").want(0)
+	c.run("audit", "--complete").want(0)
+}
+
+func TestPlainInitRunsEveryTestAndInventsNone(t *testing.T) {
+	t.Parallel()
+	c := newCheckout(t, initSuite)
+	c.run("init").want(0, "Wrote confrun.yaml", "confrun init --discover")
+	if config := c.read("confrun.yaml"); strings.Contains(config, "{test:") {
+		t.Errorf("the sources show no behaviours, yet the config is\n%s", config)
+	}
+	initWantTests(c.run("exec", "--format", "json").want(0), 8, 1)
+}
+
+func TestDiscoveryKeepsToItsBudget(t *testing.T) {
+	t.Parallel()
+	c := newCheckout(t, initSuite)
+	c.env = []string{"HANG=1"}
+	c.run("init", "--discover", "--timeout", "5s").want(0, "did not all run", "--timeout sets the budget", "requeue (1)")
+}
+
+func TestARefusedInitWritesNothing(t *testing.T) {
+	t.Parallel()
+	c := newCheckout(t, map[string]string{"go.mod": initSuite["go.mod"], "a_test.go": "package a\n\nvar url = \"redis://localhost:6379\" + missing\n"})
+	before := c.git("status", "--porcelain")
+	c.run("init", "--discover", "--workflow").want(2, "undefined: missing", "--report")
+	c.run("init", "--report", "absent.xml").want(2, "absent.xml")
+	c.run("init", "--report", "go.mod", "--discover").want(2, "discover")
+	c.run("init", "--timeout", "1m").want(2, "only limits --discover")
+	c.run("init", "--discover", "--timeout", "0s").want(2, "give a time")
+	c.run("init", "--", "-run", "TestA").want(2, "-run")
+	c.run("init", "stray").want(2, "stray")
+	if after := c.git("status", "--porcelain"); after != before {
+		t.Errorf("a refused init left %s", after)
+	}
+	newCheckout(t, nil).run("init", "--discover").want(2, "found no tests")
 }
 
 func TestInitNeverOverwrites(t *testing.T) {
 	t.Parallel()
 	c := newCheckout(t, map[string]string{"confrun.yaml": "mine"})
 	c.run("init").want(2, "never overwrites", "confrun.yaml")
+	c.run("init", "--discover").want(2, "never overwrites", "confrun.yaml")
 	c.run("init", "--recipe", "redis").want(0, "Wrote compose/redis.yaml", "Kept confrun.yaml", "probe: redis")
 	if got := c.read("confrun.yaml"); got != "mine" {
 		t.Errorf("the config is now %q", got)
@@ -47,5 +141,5 @@ func TestInitWithARecipeAndAWorkflow(t *testing.T) {
 	if got := c.read(".github/workflows/conformance.yml"); got != github.Workflow(".") {
 		t.Errorf("the workflow is %q", got)
 	}
-	c.run("plan").want(0, "rabbitmq/default/delay")
+	c.run("plan").want(0, "rabbitmq/-/rest")
 }

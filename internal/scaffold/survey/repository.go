@@ -1,4 +1,6 @@
-package scaffold
+// Package survey reads a repository's files for its test projects, and for the brokers that their tests use.
+// It runs nothing.
+package survey
 
 import (
 	"context"
@@ -8,6 +10,7 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -23,25 +26,28 @@ const (
 // notOwn are the folders that hold other people's code, or what a build wrote.
 var notOwn = strings.Fields("node_modules vendor target bin obj build testdata venv site-packages __pycache__")
 
-// repository is the tree that init looks at. Its paths are relative to root, with forward slashes.
-type repository struct {
+// Repository is the tree that init looks at. Its paths are relative to its root, with forward slashes.
+type Repository struct {
+	Projects []*Project
+	Notes    []string
+
 	root  string
 	files []string
 	has   map[string]bool
-	notes []string
 }
 
-func survey(ctx context.Context, root string) (*repository, error) {
+// Open lists the tree's files and finds its test projects.
+func Open(ctx context.Context, root string) (*Repository, error) {
 	if _, err := os.ReadDir(root); err != nil {
 		return nil, fmt.Errorf("%w; run init in the repository's folder", err)
 	}
-	repo := &repository{root: root, has: map[string]bool{}}
+	repo := &Repository{root: root, has: map[string]bool{}}
 	// A folder that cannot be read only makes for a poorer guess.
 	err := fs.WalkDir(os.DirFS(root), ".", func(name string, entry fs.DirEntry, _ error) error {
 		switch {
 		case name == ".":
 		case len(repo.files) == maxFiles:
-			repo.notef("Looked at the first %d files only.", maxFiles)
+			repo.Notef("Looked at the first %d files only.", maxFiles)
 			return fs.SkipAll
 		case entry.IsDir() && (strings.HasPrefix(entry.Name(), ".") || slices.Contains(notOwn, entry.Name())):
 			return fs.SkipDir
@@ -51,15 +57,19 @@ func survey(ctx context.Context, root string) (*repository, error) {
 		}
 		return ctx.Err()
 	})
+	for _, t := range toolchains {
+		repo.Projects = append(repo.Projects, t.find(repo)...)
+	}
 	return repo, err
 }
 
-func (r *repository) notef(format string, args ...any) {
-	r.notes = append(r.notes, fmt.Sprintf(format, args...))
+// Notef adds something to tell the user.
+func (r *Repository) Notef(format string, args ...any) {
+	r.Notes = append(r.Notes, fmt.Sprintf(format, args...))
 }
 
 // read gives the start of a file, or as much of that as can be read.
-func (r *repository) read(name string) string {
+func (r *Repository) read(name string) string {
 	file, err := os.Open(filepath.Join(r.root, name))
 	if err != nil {
 		return ""
@@ -70,7 +80,7 @@ func (r *repository) read(name string) string {
 }
 
 // holders lists the folders above a file that hold one of the markers, the nearest first.
-func (r *repository) holders(file string, markers ...string) []string {
+func (r *Repository) holders(file string, markers ...string) []string {
 	var dirs []string
 	for dir := file; dir != "."; {
 		dir = path.Dir(dir)
@@ -87,4 +97,30 @@ func within(dir, name string) string {
 		return "."
 	}
 	return strings.TrimPrefix(name, dir+"/")
+}
+
+// under lists the files beneath a folder.
+func (r *Repository) under(dir string) []string {
+	return slices.DeleteFunc(slices.Clone(r.files), func(file string) bool { return !inside(dir, file) })
+}
+
+func inside(dir, name string) bool {
+	return dir == "." || name == dir || strings.HasPrefix(name, dir+"/")
+}
+
+// captured gives what the expression's first group takes from the text, or "".
+func captured(expression *regexp.Regexp, text string) string {
+	if match := expression.FindStringSubmatch(text); match != nil {
+		return match[1]
+	}
+	return ""
+}
+
+// allCaptured is captured for every match.
+func allCaptured(expression *regexp.Regexp, text string) []string {
+	var found []string
+	for _, match := range expression.FindAllStringSubmatch(text, -1) {
+		found = append(found, match[1])
+	}
+	return found
 }

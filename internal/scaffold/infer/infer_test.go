@@ -1,0 +1,125 @@
+package infer
+
+import (
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/confrun/confrun/internal/scaffold/lists"
+)
+
+var braces = regexp.MustCompile(`\{([^{}]*)\}`)
+
+// expand multiplies out {a,b} as a shell does.
+func expand(text string) (all []string) {
+	at := braces.FindStringSubmatchIndex(text)
+	if at == nil {
+		return []string{text}
+	}
+	for choice := range strings.SplitSeq(text[at[2]:at[3]], ",") {
+		all = append(all, expand(text[:at[0]]+choice+text[at[1]:])...)
+	}
+	return all
+}
+
+// suiteOf reads names such as "group@Name". One that ends in ! skipped itself, and one in ? failed as expected.
+func suiteOf(names string) Suite {
+	suite := Suite{GoNames: strings.Contains(names, "Test") && !strings.Contains(names, "."), Rows: strings.Contains(names, "test_"), Settled: true}
+	for _, field := range strings.Fields(names) {
+		for _, text := range expand(field) {
+			name := strings.TrimRight(text, "!?")
+			test := Test{Name: name, Skipped: name != text, Imposed: strings.HasSuffix(text, "?")}
+			if group, own, has := strings.Cut(name, "@"); has {
+				test.Group, test.Name = group, own
+			}
+			suite.Tests = append(suite.Tests, test)
+		}
+	}
+	return suite
+}
+
+func summary(m Matrix) (lines []string) {
+	for _, c := range m.Classes {
+		lines = append(lines, c.Name+": "+strings.Join(lists.Mapped(c.Behaviours, func(b Behaviour) string {
+			return strings.TrimSuffix(fmt.Sprint(b.ID, "×", b.Count), "×1")
+		}), " "))
+	}
+	for _, t := range m.Transports {
+		line := fmt.Sprintln(t.Label, t.Name, t.Variants, lists.Mapped(t.Configurations, func(c Configuration) string { return c.Name + " " + c.TestName }))
+		lines = append(lines, strings.Join(strings.Fields(strings.NewReplacer("[]", "", " ]", "]").Replace(line)), " "))
+	}
+	if m.Gaps > 0 {
+		lines = append(lines, fmt.Sprint(m.Gaps, " gaps"))
+	}
+	return lines
+}
+
+func TestInfer(t *testing.T) {
+	for name, c := range map[string]struct {
+		tests string
+		want  []string
+		doubt string
+	}{
+		"nothing": {},
+		"a parent for each broker": {"Test{Kafka,NATS}/{Requeue,Order} TestParse", []string{
+			"requeue: Requeue", "general: Order", "kafka TestKafka/{{test}}", "nats TestNATS/{{test}}"}, ""},
+		"a package for each broker": {"{kafka,redis}@TestSuite/{Nack,Send}", []string{
+			"requeue: Nack", "general: Send", "kafka TestSuite/{{test}}", "redis TestSuite/{{test}}"}, ""},
+		"a broker within the name": {"Test{Kafka,Redis}{Nack,Send}", []string{
+			"requeue: Nack", "general: Send", "kafka TestKafka{{test}}", "redis TestRedis{{test}}"}, ""},
+		"a broker beneath the behaviour": {"Test{Nack,Send,Order}/{kafka,memory}", []string{
+			"requeue: Nack", "general: Send Order", "kafka {{test}}/kafka", "memory {{test}}/memory"}, ""},
+		"configurations and variants": {"TestKafka/{Classic,Consumer}/{Sync,Async}/{Nack,Send}", []string{
+			"requeue: Nack", "general: Send", "kafka TestKafka/{{configuration}}/{{variant}}/{{test}} [Sync Async] [Classic Consumer]"}, ""},
+		"a variant that adds a suffix": {"Acme.Redis.Reactor.When{Nacking,Sending}.Run Acme.Redis.Proactor.When{Nacking,Sending}Async.Run_async", []string{
+			"requeue: WhenNacking", "general: WhenSending", `redis Acme.Redis.{{variant}}.{{test}}{{if eq variant "Proactor"}}Async{{end}} [Reactor Proactor]`}, ""},
+		"a class for each broker": {"acme.{Kafka,Mqtt}Test.{testRequeue,sendsInOrder}", []string{
+			"requeue: Requeue", "general: sendsInOrder", "kafka acme.KafkaTest.{{test}}", "mqtt acme.MqttTest.{{test}}"}, ""},
+		"a class for each client": {"acme.{Jedis,Lettuce}IntegrationTest.{nack,send}", []string{
+			"requeue: nack", "general: send", "redis acme.{{configuration}}IntegrationTest.{{test}} [Jedis Lettuce]"}, ""},
+		"a parameter for each broker": {"t.test_bus.test_{nack,send}[{redis,amqp}]", []string{
+			"requeue: nack", "general: send", "redis t.test_bus.{{test}}[redis]", "amqp t.test_bus.{{test}}[amqp]"}, ""},
+		"rows of a table under each broker": {"Test{Kafka,NATS}/{Nack,Send,Order}/{small,large}", []string{
+			"requeue: Nack×2", "general: Send×2 Order×2", "kafka TestKafka/{{test}}", "nats TestNATS/{{test}}"}, ""},
+		"the standard classes": {"Test{Kafka,NATS}/{RequeueWithZeroDelay,RequeueWithDelay,RejectToDLQ,RejectWithoutChannels}", []string{
+			"requeue: RequeueWithZeroDelay", "reject: RejectToDLQ", "delay: RequeueWithDelay", "no-channel: RejectWithoutChannels",
+			"kafka TestKafka/{{test}}", "nats TestNATS/{{test}}"}, ""},
+		"random subtests are not named or counted": {"Test{Kafka,NATS}/{Nack,Send}/{4f2a9c01d3,0b77e1aa52}", []string{
+			"requeue: Nack", "general: Send", "kafka TestKafka/{{test}}", "nats TestNATS/{{test}}"}, ""},
+		"skipped and absent cells": {"Test{Kafka,NATS}/{Nack,Send,Order} TestRedis/{Nack!,Send}", []string{
+			"requeue: Nack", "general: Send Order", "kafka TestKafka/{{test}}", "nats TestNATS/{{test}}", "redis TestRedis/{{test}}", "2 gaps"}, ""},
+		"a cell that is partly skipped": {"Test{Kafka,NATS}/{Nack,Send,Order/1,Order/2!}", []string{
+			"requeue: Nack", "general: Send", "kafka TestKafka/{{test}}", "nats TestNATS/{{test}}"}, "N/A: Order"},
+		"an expected failure": {"t.test_{kafka,nats}.test_{nack,send,order?}", []string{
+			"requeue: nack", "general: send", "kafka t.test_kafka.{{test}}", "nats t.test_nats.{{test}}"}, "N/A: test_order"},
+		"a row that only skips": {"Test{Kafka,NATS}/{Nack,Send} TestRedis/{Nack,Send}!", []string{
+			"requeue: Nack", "general: Send", "kafka TestKafka/{{test}}", "nats TestNATS/{{test}}"}, "skipped: TestRedis/*"},
+		"nothing recurs": {"TestBus/{Nack,Send}", []string{"requeue: Nack", "general: Send", "TestBus/{{test}}"}, ""},
+	} {
+		t.Run(name, func(t *testing.T) {
+			matrix := Infer(suiteOf(c.tests))
+			if diff := cmp.Diff(c.want, summary(matrix)); diff != "" {
+				t.Errorf("(-want +got):\n%s", diff)
+			}
+			if doubts := strings.Join(matrix.Doubts, "\n"); !strings.Contains(doubts, c.doubt) || c.doubt == "" && doubts != "" {
+				t.Errorf("want the doubt %q, got %q", c.doubt, doubts)
+			}
+		})
+	}
+}
+
+func TestOtherClassesAreBalancedByDuration(t *testing.T) {
+	suite := suiteOf("Test{Kafka,NATS}/{Big,Send,Order,Close}")
+	for i := range suite.Tests {
+		suite.Tests[i].Duration = []time.Duration{45, 15, 15, 15}[i%4] * time.Second
+	}
+	matrix := Infer(suite)
+	if got := summary(matrix)[:2]; !slices.Equal(got, []string{"general-1: Big", "general-2: Send Order Close"}) || matrix.Classes[0].Budget != 5*time.Minute {
+		t.Errorf("got %q, and the budget %v", got, matrix.Classes[0].Budget)
+	}
+}

@@ -1,0 +1,138 @@
+package infer
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/confrun/confrun/internal/scaffold/lists"
+)
+
+// index says which keys lie under which parents. Its lists keep the order of the tests.
+type index struct {
+	parents []parent
+	keys    map[parent][]string
+	under   map[string][]parent
+}
+
+func (in *inference) index(c cutter, deep bool) index {
+	x := index{keys: map[parent][]string{}, under: map[string][]parent{}}
+	seen := map[cut]bool{}
+	for test := range in.Tests {
+		for _, found := range c.cuts(test, deep) {
+			if seen[found] {
+				continue
+			}
+			seen[found] = true
+			if x.keys[found.parent] == nil {
+				x.parents = append(x.parents, found.parent)
+			}
+			x.keys[found.parent] = append(x.keys[found.parent], found.key)
+			x.under[found.key] = append(x.under[found.key], found.parent)
+		}
+	}
+	return x
+}
+
+// families gives the families that share no tests, the likeliest conformance suite first.
+func (in *inference) families() []*family {
+	var readings []*family
+	c := newCutter(in)
+	for _, deep := range []bool{false, true} {
+		readings = append(readings, in.readings(in.index(c, deep))...)
+	}
+	// The same tests can be read in several ways, of which the best fit is kept.
+	fits := map[*family]float64{}
+	for _, f := range readings {
+		fits[f] = f.fit()
+	}
+	slices.SortStableFunc(readings, func(a, b *family) int {
+		return cmp.Or(cmp.Compare(fits[b], fits[a]), cmp.Compare(len(a.keys[0]), len(b.keys[0])))
+	})
+	taken := make([]bool, len(in.Tests))
+	var distinct []*family
+	merits := map[*family]float64{}
+	for _, f := range readings {
+		if tests := f.tests(); !slices.ContainsFunc(tests, func(test int) bool { return taken[test] }) {
+			for _, test := range tests {
+				taken[test] = true
+			}
+			distinct, merits[f] = append(distinct, f), f.merit()
+		}
+	}
+	slices.SortStableFunc(distinct, func(a, b *family) int { return cmp.Compare(merits[b], merits[a]) })
+	return distinct
+}
+
+// readings grows a family from each parent that has recurring keys.
+func (in *inference) readings(x index) []*family {
+	const mostSeeds = 2000
+	recurring := map[parent][]string{}
+	for _, p := range x.parents {
+		recurring[p] = slices.DeleteFunc(slices.Clone(x.keys[p]), func(key string) bool { return len(x.under[key]) < 2 })
+	}
+	seeds := slices.DeleteFunc(slices.Clone(x.parents), func(p parent) bool { return len(recurring[p]) == 0 })
+	slices.SortStableFunc(seeds, func(a, b parent) int { return cmp.Compare(len(recurring[b]), len(recurring[a])) })
+
+	var found []*family
+	placed := map[parent]bool{}
+	for tried := 0; len(seeds) > 0 && tried < mostSeeds; seeds = seeds[1:] {
+		if placed[seeds[0]] {
+			continue
+		}
+		tried++
+		parents, keys, strays := x.grow(recurring[seeds[0]])
+		for _, p := range parents {
+			placed[p] = true
+		}
+		for _, parents := range apart(parents) {
+			// One name in common is chance, unless each parent is another broker's.
+			if f := in.newFamily(parents, keys); f != nil && len(parents) > 1 && (len(f.keys) > 1 || f.brokers() == len(parents)) {
+				f.recurs, f.strays = true, strays
+				found = append(found, f)
+			}
+		}
+	}
+	return found
+}
+
+// apart gives both choices where some parents lie within others, as test_*[redis] does within test_*.
+func apart(parents []parent) [][]parent {
+	outers, inners := map[parent]bool{}, map[parent]bool{}
+	for _, p := range parents {
+		if outer := (parent{p.group, p.prefix, ""}); strings.IndexAny(p.suffix, "[/:") == 0 && slices.Contains(parents, outer) {
+			outers[outer], inners[p] = true, true
+		}
+	}
+	if len(inners) == 0 {
+		return [][]parent{parents}
+	}
+	return lists.Mapped([]map[parent]bool{inners, outers}, func(left map[parent]bool) []parent {
+		return lists.Kept(parents, func(p parent) bool { return !left[p] })
+	})
+}
+
+// grow finds the parents that have a third of the keys and the keys that half of the parents have, in turn.
+// Strays are the parents that have some of the keys, but too few.
+func (x index) grow(keys []string) (parents []parent, _ []string, strays []parent) {
+	const rounds = 3
+	for range rounds {
+		all, has := lists.Tally(keys, func(key string) []parent { return x.under[key] })
+		parents, strays = nil, nil
+		for _, p := range all {
+			// Under a parent that no broker's name vouches for, the keys must also be much of what it has.
+			if has[p] >= min(2, len(keys)) && 3*has[p] >= len(keys) && (3*has[p] >= len(x.keys[p]) || len(p.brokerWords()) > 0) {
+				parents = append(parents, p)
+			} else {
+				strays = append(strays, p)
+			}
+		}
+		var spread map[string]int
+		keys, spread = lists.Tally(parents, func(p parent) []string { return x.keys[p] })
+		keys = slices.DeleteFunc(keys, func(key string) bool { return spread[key] < 2 || 2*spread[key] < len(parents) })
+		if len(keys) == 0 {
+			return nil, nil, nil
+		}
+	}
+	return parents, keys, strays
+}

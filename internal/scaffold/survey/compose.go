@@ -1,0 +1,172 @@
+package survey
+
+import (
+	"cmp"
+	"context"
+	"maps"
+	"path"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/compose-spec/compose-go/v2/interpolation"
+	"github.com/compose-spec/compose-go/v2/loader"
+	"github.com/compose-spec/compose-go/v2/template"
+	"github.com/compose-spec/compose-go/v2/types"
+
+	"github.com/confrun/confrun/internal/scaffold/broker"
+	"github.com/confrun/confrun/internal/scaffold/words"
+)
+
+var (
+	composeFile = regexp.MustCompile(`(?i)compose[^/]*(/|/.*/)?[^/]*\.ya?ml$`)
+	jobWords    = words.Of("init setup create provision bootstrap")
+)
+
+// composeServices gives the services of the repository's compose files, the likeliest first: those in a file that
+// is named for their broker, and then those nearest the top. An example's files count only in an example's project.
+func (r *Repository) composeServices(ctx context.Context) []*Service {
+	var found []*Service
+	for _, file := range r.files {
+		if !composeFile.MatchString(file) || strings.Contains(file, ".override.") || !strings.Contains(r.read(file), "services") {
+			continue
+		}
+		if sampleWords.In(path.Dir(file)) && !slices.ContainsFunc(r.Projects, func(p *Project) bool { return p.Dir != "." && inside(p.Dir, file) }) {
+			continue
+		}
+		files := []string{file}
+		if override := strings.TrimSuffix(file, path.Ext(file)) + ".override" + path.Ext(file); r.has[override] {
+			files = append(files, override)
+		}
+		found = append(found, r.servicesIn(ctx, files, r.read)...)
+	}
+	rank := func(s *Service) int {
+		if slices.Contains(broker.NamedIn(s.Compose[0]), s.Broker) {
+			return len(s.Compose[0]) - maxFiles
+		}
+		return strings.Count(s.Compose[0], "/")
+	}
+	slices.SortStableFunc(found, func(a, b *Service) int { return cmp.Compare(rank(a), rank(b)) })
+	return found
+}
+
+// servicesIn gives one service for each broker in the files, and one for anything else that publishes a port.
+func (r *Repository) servicesIn(ctx context.Context, files []string, read func(string) string) []*Service {
+	project, err := r.loadCompose(ctx, files, read)
+	if err != nil {
+		r.Notef("Passed over %s: %v", files[0], err)
+		return nil
+	}
+	var found []*Service
+	var jobs []types.ServiceConfig
+	for _, name := range slices.Sorted(maps.Keys(project.Services)) {
+		service := project.Services[name]
+		b := brokerIn(service)
+		if len(service.Ports) == 0 && len(service.DependsOn) > 0 && jobWords.In(name) {
+			jobs = append(jobs, service)
+			continue
+		} else if b == nil {
+			continue
+		}
+		s := &Service{
+			Broker: b, Compose: files, Name: name, Among: len(project.Services) > 1, Profiles: service.Profiles[:min(1, len(service.Profiles))],
+			published: map[int]target{}, environment: map[string]string{},
+		}
+		for variable, value := range service.Environment {
+			if value != nil {
+				s.environment[variable] = *value
+			}
+		}
+		s.Port, s.reachable = clientPort(b, service, s.environment)
+		if at := slices.IndexFunc(found, func(first *Service) bool { return first.Broker == b }); at < 0 {
+			found = append(found, s)
+		} else if first := found[at]; s.reachable && !first.reachable {
+			s.Start, s.published, found[at] = first.Start, first.published, s
+		} else {
+			s = first
+		}
+		s.Start = append(s.Start, name)
+		for _, port := range service.Ports {
+			if number, err := strconv.Atoi(port.Published); err == nil {
+				s.published[number] = target{name, int(port.Target)}
+			}
+		}
+	}
+	for _, s := range found {
+		for _, job := range jobs {
+			if _, follows := job.DependsOn[s.Name]; follows {
+				s.Jobs = append(s.Jobs, job.Name)
+			}
+		}
+	}
+	return found
+}
+
+// brokerIn gives the broker that a service runs. A service that init does not know stands for itself if it publishes
+// a port, and so is started only if the tests name that port.
+func brokerIn(service types.ServiceConfig) *broker.Broker {
+	if b := broker.InImage(service.Image); b != nil {
+		return b
+	}
+	named := broker.NamedIn(service.Name + " " + service.Image)
+	for _, port := range service.Ports {
+		if b := broker.OnPort(int(port.Target)); b != nil && (slices.Contains(named, b) || b.Probe != "tcp") {
+			return b
+		}
+	}
+	switch {
+	case len(named) > 0 && service.Image == "":
+		return named[0]
+	case len(service.Ports) > 0:
+		return &broker.Broker{Name: service.Name, Probe: "tcp", Port: int(service.Ports[0].Target)}
+	}
+	return nil
+}
+
+// loadCompose reads compose files with every variable unset, so that no secret of this machine's can
+// end up in the config.
+func (r *Repository) loadCompose(ctx context.Context, files []string, read func(string) string) (*types.Project, error) {
+	root, err := filepath.Abs(r.root)
+	if err != nil {
+		return nil, err
+	}
+	details := types.ConfigDetails{WorkingDir: filepath.Join(root, path.Dir(files[0])), Environment: types.Mapping{}}
+	for _, file := range files {
+		details.ConfigFiles = append(details.ConfigFiles, types.ConfigFile{Filename: filepath.Join(root, file), Content: []byte(read(file))})
+	}
+	return loader.LoadWithContext(ctx, details, func(o *loader.Options) {
+		o.SetProjectName("confrun", true)
+		o.Profiles = []string{"*"}
+		o.SkipValidation, o.SkipConsistencyCheck, o.SkipResolveEnvironment, o.SkipInclude = true, true, true, true
+		o.Interpolate = &interpolation.Options{TypeCastMapping: o.Interpolate.TypeCastMapping, Substitute: substitute}
+	})
+}
+
+var requiredVariable = regexp.MustCompile(`\$\{(\w+):?\?[^}]*\}`)
+
+// substitute fills in defaults only. A variable that the file insists on is left empty like any other.
+func substitute(text string, _ template.Mapping) (string, error) {
+	unset := func(string) (string, bool) { return "", false }
+	return template.SubstituteWithOptions(requiredVariable.ReplaceAllString(text, "$${$1}"), unset, template.WithoutLogging)
+}
+
+// clientPort gives the service's own port on which the host reaches the broker.
+func clientPort(b *broker.Broker, service types.ServiceConfig, env map[string]string) (port int, published bool) {
+	// Kafka often has a listener for the host on a port of its own, and sends clients to what it advertises.
+	advertised := strings.Join(service.Command, " ")
+	for variable, value := range env {
+		if strings.HasSuffix(variable, "ADVERTISED_LISTENERS") {
+			advertised += " " + value
+		}
+	}
+	for _, p := range service.Ports {
+		onHost := regexp.MustCompile(`(localhost|127\.0\.0\.1):` + regexp.QuoteMeta(p.Published) + `\b`)
+		if b.Probe == "kafka" && p.Published != "" && p.Target%1000/10 == 9 && onHost.MatchString(advertised) {
+			return int(p.Target), true
+		}
+	}
+	return b.Port, service.NetworkMode == "host" ||
+		slices.ContainsFunc(service.Ports, func(p types.ServicePortConfig) bool { return int(p.Target) == b.Port })
+}

@@ -1,0 +1,162 @@
+package scaffold
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/confrun/confrun/internal/scaffold/infer"
+	"github.com/confrun/confrun/internal/scaffold/lists"
+	"github.com/confrun/confrun/internal/scaffold/survey"
+	"github.com/confrun/confrun/internal/toolchain"
+	"github.com/confrun/confrun/runners"
+)
+
+// test is one that was seen, under the name that confrun's runner gives it.
+type test struct {
+	runners.Test
+	source *survey.Source // nil if its file is unknown
+}
+
+// leaves gives the tests that have none beneath them, a Go test with its package in its name.
+func leaves(reported []runners.Test) []runners.Test {
+	return lists.Mapped(lists.Kept(reported, func(t runners.Test) bool { return !t.Parent }), func(t runners.Test) runners.Test {
+		if t.Package != "" {
+			t.Name = t.Package + "." + t.Name
+		}
+		return t
+	})
+}
+
+func locate(reported []runners.Test, projects ...*survey.Project) []test {
+	locator := survey.NewLocator(projects...)
+	return lists.Mapped(reported, func(t runners.Test) test {
+		located := test{Test: t}
+		located.source, located.Name = locator.Find(t.Name)
+		return located
+	})
+}
+
+func nameOf(t runners.Test) string { return t.Name }
+
+// reported reads the reports, and narrows the repository to the suite that they come from.
+func (s *scaffolding) reported() ([]test, error) {
+	var all []runners.Test
+	known := survey.NewLocator(s.repo.Projects...)
+	for _, path := range s.Reports {
+		own, err := readReport(path, known)
+		if err != nil {
+			return nil, fmt.Errorf("%w; pass the report of one whole run of the suite, or use --discover", err)
+		}
+		all = append(all, own...)
+	}
+	if len(s.repo.Projects) == 0 {
+		s.repo.Assume(lists.Mapped(all, nameOf))
+		s.repo.Notef("Found no sources of tests here, so the runner and its packages are guessed from the names. Check them, and add the stacks.")
+	}
+	tests := locate(all, s.repo.Projects...)
+	var files []*survey.Source
+	var strangers []string
+	for _, t := range tests {
+		if t.source == nil {
+			strangers = append(strangers, t.Name)
+		} else {
+			files = append(files, t.source)
+		}
+	}
+	if len(strangers) > len(files) {
+		return nil, fmt.Errorf("the report seems to be of another project, since this folder has no sources for %s; run init in that project, or use --discover", lists.Some(strangers))
+	}
+	s.repo.KeepReported(files)
+	return lists.Kept(tests, func(t test) bool { return t.source == nil || slices.Contains(s.repo.Projects, t.source.Place.Project) }), nil
+}
+
+func readReport(path string, known survey.Locator) ([]runners.Test, error) {
+	tests, err := runners.ReadWholeReport(path)
+	if err != nil {
+		return nil, err
+	}
+	tests = leaves(tests)
+	// The rows of a table may share a name. Without sources to show that they are, most names must be a test's own.
+	names, uses := lists.Tally(tests, func(t runners.Test) []string { return []string{t.Name} })
+	switch repeated := lists.Kept(names, func(name string) bool { source, _ := known.Find(name); return uses[name] > 1 && source == nil }); {
+	case len(tests) == 0:
+		return nil, errors.New(path + " lists no tests")
+	case 2*len(repeated) > len(names):
+		return nil, fmt.Errorf("the tests in %s cannot be told apart, since several share each of the names %s", path, lists.Some(repeated))
+	}
+	return tests, nil
+}
+
+// listed gives the tests whose whole names the sources show.
+func (s *scaffolding) listed() []test {
+	var tests []test
+	for _, p := range s.repo.Projects {
+		for _, source := range p.Sources() {
+			for _, name := range source.Listed() {
+				tests = append(tests, test{runners.Test{Name: name}, source})
+			}
+		}
+	}
+	return tests
+}
+
+// infer finds the matrix in the tests that could use a broker. It gives all the tests, those first.
+func (s *scaffolding) infer(tests []test) (infer.Matrix, []test) {
+	eligible := func(t test) bool { return t.source != nil && !t.source.Mocked }
+	if !slices.ContainsFunc(tests, eligible) {
+		eligible = func(t test) bool { return t.source != nil }
+	}
+	chosen, project := lists.Kept(tests, eligible), s.repo.Projects[0]
+	matrix := infer.Infer(infer.Suite{
+		GoNames: toolchain.Named(project.Runner).GoNames, Rows: project.Rows, Settled: s.Discover,
+		Tests: lists.Mapped(chosen, func(t test) infer.Test {
+			return infer.Test{
+				Name: t.Name, Group: t.source.Place.Group, Needs: brokerNames(t.source.Place.Brokers),
+				Skipped: t.Status == runners.Skipped, Imposed: t.Imposed, Duration: t.Duration,
+			}
+		}),
+	})
+	// The sources show only a part of a suite, in which names that do not recur may be the least important.
+	if !s.ran() && !matrix.Recurs && !slices.ContainsFunc(matrix.Classes, infer.Class.Standard) {
+		matrix = infer.Matrix{}
+	}
+	return matrix, append(chosen, slices.DeleteFunc(tests, eligible)...)
+}
+
+// ran reports whether the tests are known from a run.
+func (s *scaffolding) ran() bool { return s.Discover || len(s.Reports) > 0 }
+
+// explain says what was inferred, and what is unsure.
+func (s *scaffolding) explain(d draft, matrix infer.Matrix, tests []test) {
+	behaviours, taken := 0, 0
+	classes := lists.Mapped(d.Classes, func(c infer.Class) string {
+		behaviours += len(c.Behaviours)
+		return fmt.Sprintf("%s (%d)", c.Name, len(c.Behaviours))
+	})
+	for _, t := range d.Transports {
+		taken += len(t.Tests)
+		s.repo.Notef("Transport %s %s.", t.ID, t.describe())
+	}
+	switch {
+	case behaviours == 0 && s.ran():
+		s.repo.Notef("None of the %d tests can be a behaviour, which needs a stable name and a test that runs. Rest units run them all.", len(tests))
+	case behaviours == 0:
+		s.repo.Notef("The sources alone show no behaviours, so rest units run all the tests.")
+	case s.ran():
+		s.repo.Notef("Behaviours, by class: %s. They take %d of the %d tests, and rest units run the others.", strings.Join(classes, ", "), taken, len(tests))
+	default:
+		s.repo.Notef("Behaviours, by class: %s. Rest units run the other tests.", strings.Join(classes, ", "))
+	}
+	if behaviours > 0 && !matrix.Recurs {
+		s.repo.Notef("Unsure of the behaviours: no names recur under several parents, so the likeliest tests became one row. Remove any that do not belong in the ledger.")
+	}
+	if matrix.Gaps > 0 {
+		s.repo.Notef("Cells whose tests are skipped or absent: %d. For each, `confrun exec` prints the `confrun exempt` line that makes it N/A.", matrix.Gaps)
+	}
+	s.repo.Notes = append(s.repo.Notes, matrix.Doubts...)
+	if failed := lists.Kept(tests, func(t test) bool { return t.Status == runners.Failed }); len(failed) > 0 {
+		s.repo.Notef("Failed in that run: %s. A failure may have hidden the tests beneath it.", lists.Some(lists.Mapped(failed, func(t test) string { return t.Name })))
+	}
+}
