@@ -11,12 +11,12 @@ import (
 func newLedger(a *app) *cobra.Command {
 	command := &cobra.Command{
 		Use:     "ledger",
-		Short:   "Add and rename the ledger's rows and columns",
+		Short:   "Add and rename the ledger's rows and columns, and settle its merge conflicts",
 		Example: "  confrun ledger add\n  confrun ledger rename-row 'kafka / Standard' 'kafka / Classic'",
 		Args:    cobra.NoArgs,
 		RunE:    func(command *cobra.Command, _ []string) error { return command.Help() },
 	}
-	command.AddCommand(newLedgerAdd(a), newLedgerRenameRow(a), newLedgerPrune(a))
+	command.AddCommand(newLedgerAdd(a), newLedgerRenameRow(a), newLedgerPrune(a), newLedgerResolve(a))
 	return command
 }
 
@@ -58,5 +58,17 @@ hand. A column that holds other text than claims is kept. For a cell that is sti
 		Example: "  confrun ledger prune",
 		Args:    cobra.NoArgs,
 		RunE:    a.onLedger(func(ctx context.Context, e claims.Editor, _ []string) error { return e.Prune(ctx) }),
+	}
+}
+
+func newLedgerResolve(a *app) *cobra.Command {
+	return &cobra.Command{
+		Use:   "resolve",
+		Short: "Settle git's conflicts in the ledger and its evidence, cell by cell",
+		Long: `Use it when a merge, a rebase or a cherry-pick stops at these files. Each cell gets the claim and the evidence of the
+side that changed it, and both sides' prose is kept. A cell that the sides claim differently is named and made Unknown (exit 1).`,
+		Example: "  git merge main || confrun ledger resolve",
+		Args:    cobra.NoArgs,
+		RunE:    a.onLedger(func(ctx context.Context, e claims.Editor, _ []string) error { return e.Resolve(ctx) }),
 	}
 }

@@ -1,6 +1,7 @@
 package ledger
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -49,7 +50,7 @@ func Open(p *plan.Plan, text, evidence []byte) (*Book, error) {
 	b.withGrounds = sync.OnceValue(func() []*entry {
 		return slices.DeleteFunc(slices.Clone(b.opened), func(e *entry) bool { return e.Ground == "" })
 	})
-	if err := b.readPlan(); err != nil {
+	if err := cmp.Or(b.readPlan(), conflictError(p.Ledger, text), conflictError(p.Evidence, evidence)); err != nil {
 		return nil, err
 	}
 	var err error

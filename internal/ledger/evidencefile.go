@@ -81,7 +81,7 @@ func HasClaimsFor(p *plan.Plan, evidence []byte) bool {
 
 func (b *Book) evidenceError(line int, problem string) error {
 	return &plan.Error{File: b.plan.Evidence, Line: max(line, 1),
-		Message: "the evidence cannot be read: " + table.Squeeze(problem) + "; restore it from git, or finish merging it"}
+		Message: "the evidence cannot be read: " + table.Squeeze(problem) + "; restore it from git"}
 }
 
 // agreement counts the claims that the entries back, less the entries that their cells contradict.

@@ -163,8 +163,20 @@ func (b *Book) Prune() (dropped int) {
 			continue
 		}
 		dropped++
-		delete(b.entries, at)
-		if _, err := b.witnesses(e); !found || err != nil || e.Ground == "" || e.Ground == verdict.GroundBlocked {
+		b.keepFailure(at, e)
+	}
+	return dropped
+}
+
+// keepFailure drops the evidence of a cell that claims nothing, but for a failure that one of the entries shows.
+func (b *Book) keepFailure(at table.Address, entries ...*entry) {
+	delete(b.entries, at)
+	cell, found := b.cellAt(at)
+	for _, e := range entries {
+		if e == nil || !found || e.Ground == "" || e.Ground == verdict.GroundBlocked {
+			continue
+		}
+		if _, err := b.witnesses(e); err != nil {
 			continue
 		}
 		memory := *e
@@ -173,5 +185,4 @@ func (b *Book) Prune() (dropped int) {
 			b.entries[at] = memory.sealed()
 		}
 	}
-	return dropped
 }
