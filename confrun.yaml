@@ -83,9 +83,9 @@ stacks:
       KAFKA_BROKERS: '{{address "kafka" 9092}}'
   kafka-embedded:
     emulator: true
-    dir: examples
-    build: [go, run, -exec, "true", ./cmd/kfake]  # only builds, into Go's cache
-    process: [go, run, ./cmd/kfake, -port, '{{port "kafka" 9092}}']
+    dir: examples/cmd/kfake
+    build: [go, run, -exec, "true", .]  # only builds, into Go's cache
+    process: [go, run, ., -port, '{{port "kafka" 9092}}']
     ready: [{probe: kafka, service: kafka, port: 9092}]
     parallel: 12
     env:
@@ -104,9 +104,9 @@ stacks:
     env:
       NATS_URL: 'nats://{{address "nats" 4222}}'
   nats-embedded:
-    dir: examples
-    build: [go, run, -exec, "true", ./cmd/natsd]  # only builds, into Go's cache
-    process: [go, run, ./cmd/natsd, -port, '{{port "nats" 4222}}', -store, '{{scratch}}']
+    dir: examples/cmd/natsd
+    build: [go, run, -exec, "true", .]  # only builds, into Go's cache
+    process: [go, run, ., -port, '{{port "nats" 4222}}', -store, '{{scratch}}']
     ready: [{probe: nats, service: nats, port: 4222}]
     parallel: 4
     env:
@@ -136,6 +136,7 @@ transports:
     embedded: kafka-embedded
     runner: go
     dir: examples
+    sources: [auto]
     packages: [./kafka]
     name: "TestKafka/{{configuration}}/{{variant}}/{{test}}"
     variants: [Blocking, Callback]
@@ -147,6 +148,7 @@ transports:
     stack: rabbitmq
     runner: go
     dir: examples
+    sources: [auto]
     packages: [./rabbitmq]
     name: "TestRabbitMQ/{{configuration}}/{{variant}}/{{test}}"
     variants: [Blocking, Callback]
@@ -158,6 +160,7 @@ transports:
     embedded: nats-embedded
     runner: go
     dir: examples
+    sources: [auto]
     packages: [./nats]
     name: "TestNATS/{{configuration}}/{{variant}}/{{test}}"
     variants: [Blocking, Callback]
@@ -165,6 +168,7 @@ transports:
     stack: redis
     runner: go
     dir: examples
+    sources: [auto]
     packages: [./redis]
     name: "TestRedis/{{configuration}}/{{variant}}/{{test}}"
     variants: [Blocking, Callback]
@@ -172,6 +176,7 @@ transports:
     stack: mosquitto
     runner: go
     dir: examples
+    sources: [auto]
     packages: [./mqtt]
     name: "TestMQTT/{{configuration}}/{{variant}}/{{test}}"
     variants: [Blocking, Callback]
@@ -179,6 +184,7 @@ transports:
     stack: postgres
     runner: go
     dir: examples
+    sources: [auto]
     packages: [./postgres]
     name: "TestPostgres/{{configuration}}/{{variant}}/{{test}}"
     variants: [Blocking, Callback]

@@ -67,3 +67,17 @@ func isScript(path string) bool {
 	start, _ := files.Head(path, 2)
 	return string(start) == "#!"
 }
+
+// FileSecrets gives the values that a stack's `secrets` have in its compose files and their .env. It needs no Docker.
+func FileSecrets(ctx context.Context, root string, stack *plan.Stack) (secrets []string) {
+	if !stack.NeedsDocker() || len(stack.Secrets) == 0 {
+		return nil
+	}
+	// Files that cannot be read started nothing that could have printed a secret.
+	if m, err := model.Load(ctx, model.SourceOf(root, stack)); err == nil {
+		for _, name := range stack.Secrets {
+			secrets = append(secrets, m.Values(name)...)
+		}
+	}
+	return secrets
+}

@@ -48,6 +48,16 @@ func (h *Host) Sweep(ctx context.Context, includeKept bool) (removed []string, e
 	return removed, errors.Join(append(failures, err)...)
 }
 
+// RemoveKept removes the kept stacks of these names, unless a live run uses them. It goes on even if ctx is cancelled.
+func (h *Host) RemoveKept(ctx context.Context, names []string) error {
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), kind.CleanUpTime)
+	defer cancel()
+	records, err := h.store.Records()
+	records = slices.DeleteFunc(records, func(r *state.Record) bool { return !slices.Contains(names, r.Stack) })
+	_, failure := iter.MapErr(records, func(r **state.Record) (string, error) { return h.sweepOne(ctx, *r, true) })
+	return errors.Join(err, failure)
+}
+
 func (h *Host) sweepOne(ctx context.Context, r *state.Record, includeKept bool) (string, error) {
 	if r.Kept && !includeKept {
 		return "", nil

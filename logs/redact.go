@@ -1,7 +1,10 @@
 package logs
 
 import (
+	"cmp"
 	"encoding/json"
+	"errors"
+	"io"
 	"math"
 	"net/url"
 	"regexp"
@@ -124,5 +127,35 @@ func occurrences(text, part string) []int {
 		}
 		places = append(places, from+i)
 		from += i + 1
+	}
+}
+
+// Copy copies a log of any size with its secrets hidden. Where an escape sequence splits a secret, that part is made plain.
+func (r *Redactor) Copy(dst io.Writer, src io.Reader) error {
+	const block = 256 << 10
+	if r == nil || len(r.forms) == 0 {
+		_, err := io.Copy(dst, src)
+		return err
+	}
+	overlap := 0 // a secret may lie across the end of a block, with colours in it
+	for _, form := range r.forms {
+		overlap = max(overlap, 4*len(form))
+	}
+	held, in := "", make([]byte, block)
+	for {
+		n, err := io.ReadFull(src, in)
+		text := r.Redact(held + string(in[:n]))
+		var plain strings.Builder
+		if strings.Contains(text, "\x1b") && Copy(&plain, strings.NewReader(text)) == nil && r.Redact(plain.String()) != plain.String() {
+			text = r.Redact(plain.String())
+		}
+		ended, cut := errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF), max(0, len(text)-overlap)
+		if ended {
+			cut, err = len(text), nil
+		}
+		_, failure := io.WriteString(dst, text[:cut])
+		if held, err = text[cut:], cmp.Or(err, failure); ended || err != nil {
+			return err
+		}
 	}
 }

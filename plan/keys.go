@@ -58,7 +58,7 @@ func init() {
 		"steps": list(readStep), "probes": list(readProbe), "address": one(readAddress), "variable-names": set(value.variable),
 		"transports": one(readTransports), "variants": one(readVariants), "test-env": one(value.entries), "tests": one(readTests),
 		"stack-name": one(findStack), "embedded-name": one(findEmbeddedStack),
-		"policy": one(nested[Policy]), "requires": one(nested[Requirements]),
+		"sources": one(readSources), "policy": one(nested[Policy]), "requires": one(nested[Requirements]),
 
 		"count":           func(v value) any { return v.number(maxCount) },
 		"port":            func(v value) any { return v.number(65535) },

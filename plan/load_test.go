@@ -48,7 +48,7 @@ func same(t *testing.T, want, got any) {
 	t.Helper()
 	options := []cmp.Option{
 		cmpopts.EquateEmpty(), cmpopts.IgnoreUnexported(Plan{}),
-		cmpopts.IgnoreFields(Plan{}, "File", "Root"), cmpopts.IgnoreFields(Transport{}, "Line"),
+		cmpopts.IgnoreFields(Plan{}, "File", "Root"), cmpopts.IgnoreFields(Transport{}, "Line", "RestConfiguration"),
 		cmp.Transformer("text", (*regexp.Regexp).String),
 	}
 	if diff := cmp.Diff(want, got, options...); diff != "" {
@@ -105,7 +105,7 @@ func TestEveryKeyReachesThePlan(t *testing.T) {
 		Stacks: []*Stack{kafka, fake, azure},
 		Transports: []*Transport{
 			{
-				Name: "kafka", Runner: "go", Dir: "suite", Packages: []string{"./kafka"}, Args: []string{"-tags", "integration"},
+				Name: "kafka", Runner: "go", Dir: "suite", Sources: []string{"suite/**", "!**/*.md"}, Packages: []string{"./kafka"}, Args: []string{"-tags", "integration"},
 				Prepare: []string{"./generate.sh", "{{ledger}}"}, Variants: []string{"Sync", "Async"},
 				Configurations: []*Configuration{
 					{

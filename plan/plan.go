@@ -6,6 +6,7 @@ package plan
 
 import (
 	"regexp"
+	"slices"
 	"time"
 
 	"github.com/confrun/confrun/internal/sys/files"
@@ -76,7 +77,8 @@ type Transport struct {
 	Name     string
 	Line     int      // in the config: of its dir, or of its name
 	Runner   string   `key:"runner,choice,required"`                                         // The toolchain that runs the tests.
-	Dir      string   `key:"dir,path" default:"."`                                           // Where the tests run. Its files are the transport's sources.
+	Dir      string   `key:"dir,path" default:"."`                                           // Where the tests run. Its files are the transport's sources, unless it lists those.
+	Sources  []string `key:"sources,sources"`                                                // Globs from the config's folder, or auto: the files that its results depend on. A later one wins, and ! leaves out.
 	Packages []string `key:"packages,list"`                                                  // What to test within dir: packages, projects, tasks, modules or paths.
 	Args     []string `key:"args,arguments"`                                                 // The runner's own flags.
 	Command  []string `key:"command,test-command" example:"[./run-tests.sh, '{{results}}']"` // The command runner's command line, with placeholders.
@@ -91,6 +93,18 @@ type Transport struct {
 
 	Variants       []string `key:"variants,variants"` // The forms in which each behaviour must hold.
 	Configurations []*Configuration
+	// RestConfiguration is what its rest unit runs on, or nil.
+	RestConfiguration *Configuration
+}
+
+// Stacks lists the stacks on which the transport's configurations can run.
+func (t *Transport) Stacks() (stacks []*Stack) {
+	for _, c := range append(slices.Clone(t.Configurations), t.RestConfiguration) {
+		if c != nil {
+			stacks = append(stacks, c.Stack, c.Embedded)
+		}
+	}
+	return slices.DeleteFunc(stacks, func(s *Stack) bool { return s == nil })
 }
 
 // Configuration is one way to set a transport up, and one ledger row. It holds what it inherits

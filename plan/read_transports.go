@@ -26,8 +26,6 @@ type transportKeys struct {
 	inheritedKeys
 	Budget  time.Duration `key:"timeout,duration"`              // The budget of its units, unless their class sets one.
 	Entries []value       `key:"configurations,configurations"` // The ways to set it up. Each is a ledger row.
-
-	rest *Configuration // what its rest unit runs on
 }
 
 // configurationKeys is a configuration as it was written, and then with what it inherits.
@@ -55,6 +53,7 @@ func readTransport(v value) *Transport {
 	t.Line = s.get("dir").key.Line
 	t.TestName.uses(inName)
 	applyRunner(t.Transport, s)
+	refuseAuto(t.Transport, s)
 	switch {
 	case len(t.Entries) > 0:
 	case t.Rest && !t.TestName.given():
@@ -76,15 +75,15 @@ func readTransport(v value) *Transport {
 // readRest gives the rest unit the transport's own stack and variables, or where only its configurations
 // have a stack, those of the first.
 func (t *transportKeys) readRest(s *section) {
-	t.rest = &Configuration{Name: "-", Stack: t.Stack, Embedded: t.Embedded}
+	t.RestConfiguration = &Configuration{Name: "-", Stack: t.Stack, Embedded: t.Embedded}
 	if t.Stack == nil && len(t.Configurations) > 0 && t.Configurations[0].Stack != nil {
 		first := t.Configurations[0]
-		t.rest.Stack, t.rest.Embedded, t.rest.Env = first.Stack, first.Embedded, first.Env
+		t.RestConfiguration.Stack, t.RestConfiguration.Embedded, t.RestConfiguration.Env = first.Stack, first.Embedded, first.Env
 	} else {
-		t.rest.Env = environment(t.Env, t.rest.readVariable)
+		t.RestConfiguration.Env = environment(t.Env, t.RestConfiguration.readVariable)
 	}
-	if slices.ContainsFunc(t.Configurations, func(c *Configuration) bool { return c.Name == t.rest.Name }) {
-		s.get("rest").fail("the configuration %q would share its name with the rest unit; rename it", t.rest.Name)
+	if slices.ContainsFunc(t.Configurations, func(c *Configuration) bool { return c.Name == t.RestConfiguration.Name }) {
+		s.get("rest").fail("the configuration %q would share its name with the rest unit; rename it", t.RestConfiguration.Name)
 	}
 	s.r.withRest = append(s.r.withRest, t)
 }

@@ -92,7 +92,7 @@ func (r *reader) addRestUnits(budget time.Duration) {
 		}
 		behaviour := &Behaviour{ID: RestName}
 		r.plan.Units = append(r.plan.Units, Unit{
-			ID: t.Name + "/-/" + RestName, Transport: t.Transport, Configuration: t.rest, Stack: t.rest.Stack,
+			ID: t.Name + "/-/" + RestName, Transport: t.Transport, Configuration: t.RestConfiguration, Stack: t.RestConfiguration.Stack,
 			Class: &Class{Name: RestName, Behaviours: []*Behaviour{behaviour}}, Budget: cmp.Or(t.Budget, budget),
 			Behaviours: []*Behaviour{behaviour}, Expected: []Expectation{{Behaviour: RestName}}, Rest: rest,
 		})

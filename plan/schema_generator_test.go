@@ -44,7 +44,7 @@ func kindSchema(t *testing.T, k key) object {
 	switch k.kind {
 	case "text", "path", "test", "test-name", "stack-name", "embedded-name", "address", "url-path", "pattern":
 		return ref("text")
-	case "list", "paths", "arguments", "handles", "error-patterns", "controls", "variants", "variable-names":
+	case "list", "paths", "sources", "arguments", "handles", "error-patterns", "controls", "variants", "variable-names":
 		return ref("list")
 	case "command", "test-command", "prepare-command", "stack-command":
 		return ref("command")

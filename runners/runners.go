@@ -97,6 +97,15 @@ func Build(ctx context.Context, s Suite, log *os.File) (Built, error) {
 	return build(ctx, s, log)
 }
 
+// Inputs tells what a suite is built from, for `sources: auto`.
+type Inputs = suite.Inputs
+
+// ErrInputsUnknown says that the sources are in a state in which the toolchain cannot tell, so every file counts.
+var ErrInputsUnknown = suite.ErrInputsUnknown
+
+// InputsOf gives the Inputs of the transport's runner. Its Find is nil if the runner cannot tell.
+func InputsOf(transport *plan.Transport) Inputs { return toolchainOf(transport).Inputs }
+
 // ReadReport lists the tests in one JUnit, TRX or `go test -json` file, or in a folder of them.
 func ReadReport(path string) ([]Test, error) { return reports.List(path) }
 

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"runtime"
 	"strconv"
@@ -23,6 +24,7 @@ type execCommand struct {
 	outcome *outcomeFlags
 	options schedule.Options
 	resume  bool
+	watch   bool
 	shard   string
 	job     string
 }
@@ -36,7 +38,9 @@ func newExec(a *app) *cobra.Command {
   confrun exec --embedded
   confrun exec kafka --configuration Classic --keep
   confrun exec --unit kafka/Classic/reject --behaviour FR-5 --repeat 4
-  confrun exec --resume`,
+  confrun exec --resume
+  confrun exec --changed-since origin/main
+  confrun exec redis --watch`,
 		RunE: a.onProject(e.run),
 	}
 	e.scope, e.outcome = a.scopeFlags(command), newOutcomeFlags(command)
@@ -47,6 +51,10 @@ func newExec(a *app) *cobra.Command {
 	flags.BoolVar(&e.resume, "resume", false, "run only what has no result for the current sources")
 	flags.StringVar(&e.shard, "shard", "", "run part `I/N` of the selection, counting from 1")
 	flags.StringVar(&e.job, "matrix-job", "", "run this `job` of the matrix from plan --format github")
+	flags.BoolVar(&e.watch, "watch", false, "keep the stacks up, and on each save run the units that it affects")
+	changedSinceFlag(command, e.scope)
+	command.MarkFlagsMutuallyExclusive("watch", "shard")
+	command.MarkFlagsMutuallyExclusive("watch", "matrix-job")
 	return command
 }
 
@@ -73,35 +81,78 @@ func checkSchedule(options schedule.Options) error {
 
 func (e *execCommand) run(ctx context.Context, p *project.Project, transports []string) error {
 	began := time.Now()
+	e.scope.Transports = transports
 	if err := checkSchedule(e.options); err != nil {
 		return err
 	}
-	e.scope.Transports = transports
+	if e.watch && *e.outcome.format == "json" {
+		return exit.Usagef("--format json prints one document, and --watch never ends; give one of them")
+	}
 	units, err := e.scope.Pick(p)
+	if err != nil {
+		return err
+	}
+	if err := e.outcome.claimOutputs(p); err != nil {
+		return err
+	}
+	if e.watch {
+		return e.watchUnits(ctx, p, units)
+	}
+	return e.runSelection(ctx, p, units, began)
+}
+
+// watchUnits ends only with an error or an interrupt. A round's verdicts are printed, and end nothing.
+func (e *execCommand) watchUnits(ctx context.Context, p *project.Project, units []plan.Unit) (err error) {
+	watch, err := schedule.NewWatch(ctx, *e.scope, p, func() (*project.Project, error) { return project.Open(e.config) })
+	if err != nil {
+		return err
+	}
+	if !e.options.Keep {
+		defer func() { err = cmp.Or(watch.RemoveStacks(ctx), err) }()
+	}
+	e.options.Keep = true
+	if err := e.runSelection(ctx, p, units, time.Now()); e.explain(err) == exit.Usage {
+		return exit.With(exit.Usage, nil)
+	}
+	for e.resume = false; ctx.Err() == nil; {
+		e.notef("watching for changes; Ctrl-C ends it")
+		if p, jobs := watch.Next(ctx); p != nil {
+			e.explain(e.runJobs(ctx, p, jobs, schedule.Narrowing{}, time.Now()))
+		}
+	}
+	return exit.With(exit.Interrupted, nil)
+}
+
+func (e *execCommand) runSelection(ctx context.Context, p *project.Project, units []plan.Unit, began time.Time) error {
+	e.scope.DoWithoutDocker(ctx, p, units, nil)
+	units, narrowing, err := e.scope.Affected(ctx, p, units)
 	if err != nil {
 		return err
 	}
 	if units, err = e.part(p, units); err != nil {
 		return err
 	}
-	o, err := e.newOutcome(e.outcome, p, units)
-	if err != nil {
-		return err
-	}
 	for _, warning := range p.Plan.Warnings(units) {
 		e.notef("warning: %s", warning)
 	}
-	e.scope.DoWithoutDocker(ctx, p, units, nil)
+	return e.runJobs(ctx, p, schedule.JobsFor(units), narrowing, began)
+}
+
+func (e *execCommand) runJobs(ctx context.Context, p *project.Project, jobs []schedule.Job, narrowing schedule.Narrowing, began time.Time) error {
+	units := schedule.UnitsOf(jobs)
+	o, err := e.newOutcome(e.outcome, p, units, narrowing)
+	if err != nil {
+		return err
+	}
 	o.text.Began = began
 	if e.resume {
 		if units, err = schedule.Unfinished(p, units, o.gate.Book.IsExempt); err != nil {
 			return err
 		}
+		jobs = schedule.JobsFor(units)
 	}
-
-	jobs := make([]schedule.Job, len(units))
-	for i, unit := range units {
-		jobs[i], o.pending[unit.ID] = schedule.Job{Unit: unit}, true
+	for _, unit := range units {
+		o.pending[unit.ID] = true
 	}
 	progress := report.NewProgress(e.stderr, terminalSize(e.stderr), len(jobs))
 	e.options.ProbingLedger = o.gate.Book.WithPass(units)
@@ -151,7 +202,7 @@ func (e *execCommand) part(p *project.Project, units []plan.Unit) ([]plan.Unit, 
 	if err != nil {
 		return nil, err
 	}
-	if len(shards[index-1]) == 0 {
+	if len(shards[index-1]) == 0 && e.scope.ChangedSince == "" {
 		return nil, exit.Usagef("shard %s is empty: there are only %d units; use at most that many shards", e.shard, len(units))
 	}
 	return shards[index-1], nil

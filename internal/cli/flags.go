@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"errors"
 	"fmt"
 	"path"
 	"slices"
@@ -71,6 +72,16 @@ func (a *app) scopeFlags(command *cobra.Command) *schedule.Scope {
 	return scope
 }
 
+// changedSinceFlag refuses an empty reference, which an unset variable gives, and which must not mean "everything" unnoticed.
+func changedSinceFlag(command *cobra.Command, scope *schedule.Scope) {
+	command.Flags().Func("changed-since", "only units whose sources differ from those at the merge base with this git `reference`", func(ref string) error {
+		if scope.ChangedSince = strings.TrimSpace(ref); scope.ChangedSince == "" {
+			return errors.New("name a branch or a commit, such as origin/main")
+		}
+		return nil
+	})
+}
+
 // selectArguments takes either transports, or a transport/configuration and its behaviours.
 func selectArguments(p *project.Project, selection *plan.Selection, args []string) error {
 	if namesRow(args) {
@@ -96,6 +107,9 @@ func asArguments(scope *schedule.Scope) []string {
 	add("--unit", scope.Units...)
 	if scope.Embedded {
 		arguments = append(arguments, "--embedded")
+	}
+	if scope.ChangedSince != "" {
+		add("--changed-since", scope.ChangedSince)
 	}
 	if scope.Durations != "" {
 		add("--durations", scope.Durations)

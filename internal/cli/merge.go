@@ -19,6 +19,7 @@ to, and then judges the selection as exec would. A unit that no machine finished
 		ValidArgsFunction: cobra.FixedCompletions(nil, cobra.ShellCompDirectiveFilterDirs),
 	}
 	scope, flags := a.scopeFlags(command), newOutcomeFlags(command)
+	changedSinceFlag(command, scope)
 	command.RunE = a.onProject(func(ctx context.Context, p *project.Project, arguments []string) (err error) {
 		if scope.Transports, err = p.MergeFolders(arguments, a.notef); err != nil {
 			return err
@@ -27,11 +28,18 @@ to, and then judges the selection as exec would. A unit that no machine finished
 		if err != nil {
 			return err
 		}
-		o, err := a.newOutcome(flags, p, units)
-		if err != nil {
+		if err := flags.claimOutputs(p); err != nil {
 			return err
 		}
 		scope.DoWithoutDocker(ctx, p, units, p.HasRun)
+		units, narrowing, err := scope.Affected(ctx, p, units)
+		if err != nil {
+			return err
+		}
+		o, err := a.newOutcome(flags, p, units, narrowing)
+		if err != nil {
+			return err
+		}
 		o.gate.Merged = true
 		return o.conclude(0, asArguments(scope))
 	})

@@ -16,6 +16,7 @@ import (
 	"github.com/confrun/confrun/internal/record/durations"
 	"github.com/confrun/confrun/internal/report"
 	"github.com/confrun/confrun/internal/report/github"
+	"github.com/confrun/confrun/internal/schedule"
 	"github.com/confrun/confrun/internal/sys/exit"
 	"github.com/confrun/confrun/internal/sys/files"
 	"github.com/confrun/confrun/plan"
@@ -49,19 +50,25 @@ type outcome struct {
 	err     error
 }
 
-func (a *app) newOutcome(flags *outcomeFlags, p *project.Project, units []plan.Unit) (*outcome, error) {
-	for _, path := range slices.DeleteFunc([]string{flags.junit, flags.saveDurations}, func(path string) bool { return path == "" }) {
+// claimOutputs comes before anything reads the sources.
+func (f *outcomeFlags) claimOutputs(p *project.Project) error {
+	for _, path := range slices.DeleteFunc([]string{f.junit, f.saveDurations}, func(path string) bool { return path == "" }) {
 		if err := p.ClaimOutput(path); err != nil {
-			return nil, err
+			return err
 		}
 	}
+	return nil
+}
+
+func (a *app) newOutcome(flags *outcomeFlags, p *project.Project, units []plan.Unit, narrowing schedule.Narrowing) (*outcome, error) {
 	book, err := ledgerfile.Read(p.Plan)
 	if err != nil {
 		return nil, exit.AsUsage(err)
 	}
 	o := &outcome{app: a, outcomeFlags: flags, gate: gate.Gate{Project: p, Book: book, Strict: flags.strict}, units: units, pending: map[string]bool{}}
 	o.text = &report.Text{Out: a.stdout, Colour: wantsColour(a.stdout), Place: report.Place{
-		Config: a.config, SignOff: p.Plan.Policy.SignOff, Log: func(r *attempt.Record) string { return files.Nearby(p.Store.Log(r)) },
+		Config: a.config, SignOff: p.Plan.Policy.SignOff, Narrowing: narrowing,
+		Log: func(r *attempt.Record) string { return files.Nearby(p.Store.Log(r)) },
 	}}
 	if *flags.format != "text" {
 		o.text.Out = io.Discard
@@ -98,15 +105,17 @@ func (o *outcome) conclude(took time.Duration, arguments []string) error {
 		errs = append(errs, durations.Update(o.saveDurations, o.units, p.LastDuration))
 	}
 	if *o.format == "json" {
-		errs = append(errs, report.JSON(o.stdout, report.Place{Config: o.config, SignOff: p.Plan.Policy.SignOff, Log: func(r *attempt.Record) string {
+		place := o.text.Place
+		place.Log = func(r *attempt.Record) string {
 			log, _ := files.Within(p.Plan.Root, p.Store.Log(r))
 			return log
-		}}, o.judged))
+		}
+		errs = append(errs, report.JSON(o.stdout, place, o.judged))
 	}
 	if err := github.Report(o.stderr, p.Plan, o.text.Place, o.judged, finish); err != nil {
 		o.notef("cannot write the step summary: %v", err)
 	}
-	return exit.With(gate.Overall(o.judged).Exit(), errors.Join(errs...))
+	return exit.With(o.text.Place.Overall(o.judged).Exit(), errors.Join(errs...))
 }
 
 func (o *outcome) writeJUnit() error {

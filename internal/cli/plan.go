@@ -46,11 +46,12 @@ func newPlan(a *app) *cobra.Command {
 	command.Flags().BoolVarP(&c.tests, "tests", "v", false, "also show each unit's tests and its runner's filter")
 	command.Flags().BoolVar(&c.check, "check", false, "check the names against the tests that the newest attempts reported")
 	command.Flags().StringArrayVar(&c.reports, "report", nil, "check the names against this JUnit, TRX or go test -json `file` or folder")
-	for _, other := range []string{"format", "shards", "resume", "tests"} {
+	changedSinceFlag(command, c.scope)
+	for _, other := range []string{"format", "shards", "resume", "tests", "changed-since"} {
 		command.MarkFlagsMutuallyExclusive("check", other)
 		command.MarkFlagsMutuallyExclusive("report", other)
 	}
-	command.RunE = a.onProject(func(_ context.Context, p *project.Project, transports []string) error {
+	command.RunE = a.onProject(func(ctx context.Context, p *project.Project, transports []string) error {
 		switch split := command.Flags().Changed("shards"); {
 		case split && (c.shards < 1 || c.shards > mostShards):
 			return exit.Usagef("--shards is %d; give a number from 1 to %d", c.shards, mostShards)
@@ -58,12 +59,12 @@ func newPlan(a *app) *cobra.Command {
 			return exit.Usagef("--durations only balances --shards; give that too")
 		}
 		c.scope.Transports = transports
-		return c.run(p)
+		return c.run(ctx, p)
 	})
 	return command
 }
 
-func (c *planCommand) run(p *project.Project) error {
+func (c *planCommand) run(ctx context.Context, p *project.Project) error {
 	selected, err := c.scope.Pick(p)
 	if err != nil {
 		return err
@@ -73,6 +74,10 @@ func (c *planCommand) run(p *project.Project) error {
 	}
 	if c.check || len(c.reports) > 0 {
 		return c.checkNames(p, selected)
+	}
+	selected, narrowing, err := c.scope.Affected(ctx, p, selected)
+	if err != nil {
+		return err
 	}
 	units := selected
 	if c.resume {
@@ -89,6 +94,9 @@ func (c *planCommand) run(p *project.Project) error {
 		if err != nil {
 			return err
 		}
+		if leftOut := report.LeftOut(narrowing); leftOut != "" {
+			c.notef("%s", leftOut)
+		}
 		return github.WriteMatrix(c.stdout, p.Plan, jobs)
 	}
 	var shards [][]plan.Unit
@@ -97,10 +105,11 @@ func (c *planCommand) run(p *project.Project) error {
 			return err
 		}
 	}
+	planned := report.Plan{Units: units, Shards: shards, Narrowing: narrowing, Stale: p.Stale}
 	if *c.format == "json" {
-		return report.PlanJSON(c.stdout, units, shards)
+		return planned.JSON(c.stdout)
 	}
-	return report.PlanText(c.stdout, units, shards, c.tests)
+	return planned.Text(c.stdout, c.tests)
 }
 
 func (c *planCommand) checkNames(p *project.Project, units []plan.Unit) error {

@@ -31,7 +31,7 @@ var groups = []struct {
 	title    string
 	commands []func(*app) *cobra.Command
 }{
-	{"Running:", []func(*app) *cobra.Command{newInit, newPlan, newExec, newLogs, newProve, newMerge, newUp, newDown}},
+	{"Running:", []func(*app) *cobra.Command{newInit, newPlan, newExec, newLogs, newProve, newPack, newMerge, newUp, newDown}},
 	{"The ledger:", []func(*app) *cobra.Command{newStatus, newRecord, newDefer, newExempt, newAudit, newAdopt, newLedger, newReport}},
 }
 

@@ -2,11 +2,12 @@ package project
 
 import (
 	"context"
+	"io/fs"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/confrun/confrun/internal/sys/exit"
 	"github.com/confrun/confrun/internal/sys/files"
@@ -14,12 +15,8 @@ import (
 	"github.com/confrun/confrun/plan"
 )
 
-// reportMark starts confrun's JUnit, HTML and JSON files, so that any checkout knows them.
-var reportMark = regexp.MustCompile(`<!-- written by confrun -->|<meta name="generator" content="confrun">|^\{\s*"version": ?\d+,\s*"generator": ?"confrun"`)
-
-// isOutput reports whether a file is confrun's own, and so no source.
-func (p *Project) isOutput(path string) bool {
-	const markedWithin = 200
+// isOutput reports whether a file is confrun's own, and so no source. info is nil for one that is gone.
+func (p *Project) isOutput(path string, info fs.FileInfo) bool {
 	folder, name := filepath.Split(path)
 	if hidden, found := strings.CutPrefix(name, "."); found && p.outputs()[folder+strings.TrimRight(hidden, "0123456789")] {
 		return true // what a kill left of an atomic write
@@ -27,14 +24,7 @@ func (p *Project) isOutput(path string) bool {
 	if stem, isMarkdown := strings.CutSuffix(path, ".md"); isMarkdown && files.IsRegular(stem+plan.EvidenceSuffix) {
 		return true // the ledger of any config
 	}
-	if p.outputs()[path] || strings.HasSuffix(path, plan.EvidenceSuffix) {
-		return true
-	}
-	if !files.IsRegular(path) {
-		return false
-	}
-	head, _ := files.Head(path, markedWithin)
-	return reportMark.Match(head) || p.noteIfRedirected(path)
+	return p.outputs()[path] || strings.HasSuffix(path, plan.EvidenceSuffix) || p.noteIfRedirected(path, info)
 }
 
 // listOutputs gives the files that the config names, and those that confrun has written here. The config is
@@ -64,16 +54,21 @@ func (p *Project) irreplaceable() []string {
 }
 
 // noteIfRedirected reports whether the shell sends this command's output to the file, and if so remembers that.
-func (p *Project) noteIfRedirected(path string) bool {
-	info, _ := os.Stat(path)
-	for _, stream := range []*os.File{os.Stdout, os.Stderr} {
-		if target, _ := stream.Stat(); os.SameFile(info, target) {
+func (p *Project) noteIfRedirected(path string, info fs.FileInfo) bool {
+	for _, target := range streams() {
+		if os.SameFile(info, target) {
 			_ = p.noteOutput(path) // at worst a later command finds the sources changed, and says which file
 			return true
 		}
 	}
 	return false
 }
+
+var streams = sync.OnceValue(func() []fs.FileInfo {
+	stdout, _ := os.Stdout.Stat()
+	stderr, _ := os.Stderr.Stat()
+	return slices.DeleteFunc([]fs.FileInfo{stdout, stderr}, func(info fs.FileInfo) bool { return info == nil || !info.Mode().IsRegular() })
+})
 
 func (p *Project) noteOutput(path string) error {
 	absolute, _ := filepath.Abs(path)

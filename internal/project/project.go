@@ -28,11 +28,16 @@ type Project struct {
 
 	placesAmongTwins func() map[*plan.Configuration]string
 
+	reader *sources.Reader
+	// later is the project of which this one is an earlier commit, or nil.
+	later *Project
+
+	answers    memo[*plan.Transport, answer]
 	trees      memo[string, *sources.Tree]
 	stacks     memo[*plan.Stack, *sources.Stack]
 	identities memo[unitOnStack, identity]
 	histories  memo[string, map[string][]store.History]
-	changes    memo[[2]string, string]
+	changes    memo[[2]string, []string]
 }
 
 // Open loads the config at configPath, or with "" the one in the working directory or above.
@@ -66,13 +71,15 @@ func Open(configPath string) (*Project, error) {
 		head, _ := git.Output(context.Background(), loaded.Root, "rev-parse", "--verify", "--quiet", "HEAD")
 		return head
 	})
+	p.reader = &sources.Reader{Root: loaded.Root, LeaveOut: p.isOutput, Hashes: attempts.Hashes}
 	p.outputs = sync.OnceValue(p.listOutputs)
 	p.placesAmongTwins = sync.OnceValue(func() map[*plan.Configuration]string { return sources.PlacesAmongTwins(loaded) })
 	// A command that never reads the sources, such as `confrun logs > log.txt`, also writes a file.
 	target, _ := os.Readlink("/proc/self/fd/1")
 	realRoot, _ := filepath.EvalSymlinks(loaded.Root)
 	if within, inside := files.Within(realRoot, target); inside {
-		p.noteIfRedirected(loaded.Path(within))
+		info, _ := os.Stat(target)
+		p.noteIfRedirected(loaded.Path(within), info)
 	}
 	return p, nil
 }

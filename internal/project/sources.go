@@ -1,13 +1,6 @@
 package project
 
 import (
-	"context"
-	"fmt"
-	"os"
-	"slices"
-	"strings"
-
-	"github.com/confrun/confrun/internal/record/attempt"
 	"github.com/confrun/confrun/internal/record/sources"
 	"github.com/confrun/confrun/internal/verdict"
 	"github.com/confrun/confrun/plan"
@@ -51,7 +44,7 @@ func (p *Project) stackFiles(stack *plan.Stack) (*sources.Stack, error) {
 		return nil, nil
 	}
 	return p.stacks.get(stack, func() (*sources.Stack, error) {
-		return sources.ReadStack(context.Background(), p.Plan, stack, p.isOutput)
+		return p.reader.Stack(stack)
 	})
 }
 
@@ -61,56 +54,6 @@ func (p *Project) EditedInStack(stack *plan.Stack) string {
 		return files.Edited()
 	}
 	return ""
-}
-
-// Tree gives the content of the transport's dir.
-func (p *Project) Tree(transport *plan.Transport) (*sources.Tree, error) {
-	dir := p.Plan.Path(transport.Dir)
-	return p.trees.get(dir, func() (*sources.Tree, error) {
-		if info, err := os.Stat(dir); err != nil || !info.IsDir() {
-			return nil, &plan.Error{File: p.Plan.File, Line: transport.Line, Message: fmt.Sprintf(
-				"the dir of transport %s, %s, is not a folder; give one relative to the config", transport.Name, transport.Dir)}
-		}
-		tree, err := sources.ReadTree(context.Background(), dir, p.isOutput)
-		if err != nil {
-			return nil, fmt.Errorf("cannot read the sources of %s: %w", transport.Name, err)
-		}
-		return tree, nil
-	})
-}
-
-// Latest gives the unit's newest attempt on any sources, trials aside, or nil if none can be read. It serves
-// hints only, and decides no verdict.
-func (p *Project) Latest(unit plan.Unit) *attempt.Record {
-	latest, _ := p.Store.Newest(unit, func(r *attempt.Record) bool { return r.Mutant == "" })
-	return latest
-}
-
-// Stale says what has changed since the unit's newest attempt, or gives "" if nothing has or there
-// was none.
-func (p *Project) Stale(unit plan.Unit) string {
-	newest := p.Latest(unit)
-	tree, err := p.Tree(unit.Transport)
-	if newest == nil || err != nil || slices.Contains(p.CurrentSources(unit), newest.Sources) {
-		return ""
-	}
-	then := sources.TreeOf(newest.Sources)
-	if then == tree.Hash {
-		return "its config or stack files changed"
-	}
-	change, _ := p.changes.get([2]string{then, tree.Hash}, func() (string, error) {
-		const named = 3
-		manifest := p.Store.Manifest(then)
-		changed := tree.ChangedSince(manifest)
-		switch {
-		case manifest == nil:
-			return "the files under its dir changed", nil
-		case len(changed) > named:
-			return fmt.Sprintf("%s and %d more files changed", strings.Join(changed[:named], ", "), len(changed)-named), nil
-		}
-		return strings.Join(changed, ", ") + " changed", nil
-	})
-	return change
 }
 
 // CurrentSources gives a unit's fingerprints on its own stack and on its embedded one. Call it after

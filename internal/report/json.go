@@ -101,14 +101,15 @@ func JSON(out io.Writer, place Place, units []gate.Unit) error {
 		}
 		all[i] = u
 	}
-	return writeUnits(out, all)
+	return writeUnits(out, all, place.LeftOut...)
 }
 
 // writeUnits prints the frame that every JSON output shares.
-func writeUnits(out io.Writer, units any) error {
+func writeUnits(out io.Writer, units any, leftOut ...string) error {
 	return safe.JSON(out, struct {
-		Version   int    `json:"version"`
-		Generator string `json:"generator"` // by which any checkout knows that the file is no source
-		Units     any    `json:"units"`
-	}{jsonVersion, "confrun", units}, "  ")
+		Version   int      `json:"version"`
+		Generator string   `json:"generator"` // by which any checkout knows that the file is no source
+		Units     any      `json:"units"`
+		LeftOut   []string `json:"left_out,omitempty"`
+	}{jsonVersion, "confrun", units, leftOut}, "  ")
 }

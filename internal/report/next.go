@@ -7,6 +7,7 @@ import (
 	"github.com/confrun/confrun/internal/ledger"
 	"github.com/confrun/confrun/internal/ledger/gate"
 	"github.com/confrun/confrun/internal/record/attempt"
+	"github.com/confrun/confrun/internal/schedule"
 	"github.com/confrun/confrun/internal/sys/safe"
 	"github.com/confrun/confrun/internal/toolchain"
 	"github.com/confrun/confrun/internal/verdict"
@@ -18,6 +19,7 @@ type Place struct {
 	Config  string                       // as given with --config; "" if it was found
 	SignOff []string                     // the handles that may sign; empty for anyone
 	Log     func(*attempt.Record) string // the path of an attempt's log
+	schedule.Narrowing
 }
 
 // Command gives a confrun command line that a shell reads as it is meant.

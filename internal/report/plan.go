@@ -7,17 +7,34 @@ import (
 	"strings"
 	"text/tabwriter"
 
+	"github.com/confrun/confrun/internal/schedule"
 	"github.com/confrun/confrun/internal/sys/safe"
 	"github.com/confrun/confrun/logs"
 	"github.com/confrun/confrun/plan"
 	"github.com/confrun/confrun/runners"
 )
 
-// PlanText gives each unit one line, with its stack, budget and behaviours. With tests it adds their names and the filter.
-func PlanText(out io.Writer, units []plan.Unit, shards [][]plan.Unit, tests bool) error {
+// Plan is what `confrun plan` shows.
+type Plan struct {
+	Units  []plan.Unit
+	Shards [][]plan.Unit
+	schedule.Narrowing
+	// Stale says what has changed since a unit last ran.
+	Stale func(plan.Unit) string
+}
+
+func (p Plan) change(unit plan.Unit) string {
+	if p.Since != "" {
+		return p.Changes[unit.ID]
+	}
+	return p.Stale(unit)
+}
+
+// Text gives each unit one line, with its stack, budget and behaviours. With tests it adds their names and the filter.
+func (p Plan) Text(out io.Writer, tests bool) error {
 	const longestName, longestList, longestUnit = 300, 100, 1 << 20
-	w, shardOf := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0), numbered(shards)
-	for _, unit := range units {
+	w, shardOf := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0), numbered(p.Shards)
+	for _, unit := range p.Units {
 		facts := fmt.Sprintf("stack %s\tbudget %s", safe.Line(cmp.Or(stackName(unit.Stack), "none"), longestName), Duration(unit.Budget))
 		if shardOf[unit.ID] > 0 {
 			facts += fmt.Sprintf("\tshard %d", shardOf[unit.ID])
@@ -26,12 +43,15 @@ func PlanText(out io.Writer, units []plan.Unit, shards [][]plan.Unit, tests bool
 		if unit.Rest != nil {
 			holds = "every test that no behaviour or control takes"
 		}
+		if change := p.change(unit); change != "" {
+			holds += "  (" + safe.Line(change, longestName) + ")"
+		}
 		fmt.Fprintf(w, "%s\t%s\t%s\n", safe.Line(unit.ID, longestName), facts, holds)
 		if tests {
 			fmt.Fprintln(w, logs.Clean(testsOf(unit), longestUnit)+"\n")
 		}
 	}
-	fmt.Fprintln(w, plural(len(units), "unit"))
+	fmt.Fprintln(w, withLeftOut(plural(len(p.Units), "unit"), p.Narrowing))
 	return w.Flush()
 }
 
@@ -62,8 +82,8 @@ func stackName(stack *plan.Stack) string {
 	return stack.Name
 }
 
-// PlanJSON is PlanText for programs.
-func PlanJSON(out io.Writer, units []plan.Unit, shards [][]plan.Unit) error {
+// JSON is Text for programs.
+func (p Plan) JSON(out io.Writer) error {
 	type expected struct {
 		Behaviour string `json:"behaviour,omitempty"`
 		Control   string `json:"control,omitempty"`
@@ -82,20 +102,21 @@ func PlanJSON(out io.Writer, units []plan.Unit, shards [][]plan.Unit) error {
 		Shard         int        `json:"shard,omitempty"`
 		Expected      []expected `json:"expected"`
 		Filter        []string   `json:"filter"`
+		Changed       string     `json:"changed,omitempty"`
 	}
-	all, shardOf := make([]planned, len(units)), numbered(shards)
-	for i, unit := range units {
+	all, shardOf := make([]planned, len(p.Units)), numbered(p.Shards)
+	for i, unit := range p.Units {
 		all[i] = planned{
 			ID: unit.ID, Transport: unit.Transport.Name, Configuration: unit.Configuration.Name, Class: unit.Class.Name,
 			Row: unit.Configuration.Row, Stack: stackName(unit.Stack), Budget: unit.Budget.Seconds(), Shard: shardOf[unit.ID],
-			Filter: runners.Filter(unit),
+			Filter: runners.Filter(unit), Changed: p.change(unit),
 		}
 		all[i].Expected = []expected{}
 		for _, e := range unit.Expected[:len(unit.Patterns())] {
 			all[i].Expected = append(all[i].Expected, expected{e.Behaviour, e.Control, e.Variant, e.Pattern.Text, e.Count})
 		}
 	}
-	return writeUnits(out, all)
+	return writeUnits(out, all, p.LeftOut...)
 }
 
 // numbered gives the number, from 1, of each unit's shard.

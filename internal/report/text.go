@@ -10,6 +10,7 @@ import (
 	"github.com/confrun/confrun/internal/ledger"
 	"github.com/confrun/confrun/internal/ledger/gate"
 	"github.com/confrun/confrun/internal/record/attempt"
+	"github.com/confrun/confrun/internal/schedule"
 	"github.com/confrun/confrun/internal/sys/safe"
 	"github.com/confrun/confrun/internal/verdict"
 	"github.com/confrun/confrun/logs"
@@ -149,11 +150,8 @@ func (t *Text) End(units []gate.Unit, took time.Duration, finish string) {
 	if t.unlisted > 0 {
 		fmt.Fprintf(t.Out, "%s not listed; `%s` shows them all\n", plural(t.unlisted, "more unit"), t.Place.Command("status"))
 	}
-	total := Totals(units)
-	if took > 0 {
-		total += " in " + Duration(took)
-	}
-	fmt.Fprintln(t.Out, "\n"+paint(t.Colour, gate.Overall(units), total))
+	total := t.Place.Totals(units, took)
+	fmt.Fprintln(t.Out, "\n"+paint(t.Colour, t.Place.Overall(units), total))
 	if finish != "" {
 		fmt.Fprintln(t.Out, safe.Inert("To run what has no result: "+finish))
 	}
@@ -170,8 +168,8 @@ func (t *Text) End(units []gate.Unit, took time.Duration, finish string) {
 	}
 }
 
-// Totals counts units by how they ended.
-func Totals(units []gate.Unit) string {
+// Totals counts units by how they ended, and those that were left out.
+func (p Place) Totals(units []gate.Unit, took time.Duration) string {
 	counts := map[string]int{}
 	for _, unit := range units {
 		status := Status(unit)
@@ -186,7 +184,32 @@ func Totals(units []gate.Unit) string {
 			parts = append(parts, fmt.Sprintf("%d %s", counts[status], status))
 		}
 	}
-	return plural(len(units), "unit") + ": " + strings.Join(parts, ", ")
+	total := strings.TrimSuffix(plural(len(units), "unit")+": "+strings.Join(parts, ", "), ": ")
+	if took > 0 {
+		total += " in " + Duration(took)
+	}
+	return withLeftOut(total, p.Narrowing)
+}
+
+// Overall gives a run's signal. Only --changed-since can make a run of no units green.
+func (p Place) Overall(units []gate.Unit) gate.Signal {
+	if len(units) == 0 && p.Since != "" {
+		return gate.Green
+	}
+	return gate.Overall(units)
+}
+
+// LeftOut counts the units that --changed-since left out, or gives "" if there are none.
+func LeftOut(n schedule.Narrowing) string {
+	const longestRef = 100
+	if len(n.LeftOut) == 0 {
+		return ""
+	}
+	return fmt.Sprintf("%d left out as unchanged since %s", len(n.LeftOut), safe.Line(n.Since, longestRef))
+}
+
+func withLeftOut(total string, n schedule.Narrowing) string {
+	return strings.TrimSuffix(total+"; "+LeftOut(n), "; ")
 }
 
 func paint(colour bool, signal gate.Signal, text string) string {

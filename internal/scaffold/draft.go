@@ -2,6 +2,7 @@ package scaffold
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"slices"
 	"strings"
@@ -12,6 +13,7 @@ import (
 	"github.com/confrun/confrun/internal/scaffold/lists"
 	"github.com/confrun/confrun/internal/scaffold/survey"
 	"github.com/confrun/confrun/plan"
+	"github.com/confrun/confrun/runners"
 )
 
 // draft is a config to write.
@@ -26,9 +28,9 @@ type draft struct {
 type transport struct {
 	infer.Transport
 	*suite
-	ID, Stack string
-	Rest      bool
-	brokers   []*broker.Broker
+	ID, Stack  string
+	Rest, Auto bool
+	brokers    []*broker.Broker
 }
 
 // suite is places that are built together. No place is in two, so that no test runs twice.
@@ -131,8 +133,23 @@ func (s *scaffolding) draft(matrix infer.Matrix, tests []test) (draft, error) {
 		}
 	}
 	s.finish(&d)
-	_, err = s.load(d)
-	return d, err
+	if loaded, err = s.load(d); err != nil {
+		return d, err
+	}
+	for i, t := range loaded.Transports {
+		d.Transports[i].Auto = takesAuto(runners.Suite{Transport: t, Root: loaded.Root})
+	}
+	return d, nil
+}
+
+// takesAuto tries `sources: auto` where that is quick, which is also where a project can be beyond it.
+func takesAuto(suite runners.Suite) bool {
+	inputs := runners.InputsOf(suite.Transport)
+	if inputs.Find == nil || inputs.Outline != nil {
+		return inputs.Find != nil
+	}
+	_, err := inputs.Find(context.Background(), suite)
+	return err == nil
 }
 
 // budgetFor gives the usual budget, or more if one group's tests took long.

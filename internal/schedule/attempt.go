@@ -199,6 +199,7 @@ func (r *run) runTests(ctx context.Context, t *task, record *attempt.Record, env
 	record.ReachedTests = true
 	record.Faults.TimedOut, record.Faults.LogLimit, record.Faults.Crashed = report.TimedOut, report.LogLimit, report.Crashed
 	record.ExitCode, record.Duration, record.OpenKnown = report.ExitCode, report.Duration, report.OpenKnown
+	record.Faults.Undeclared = r.project.Undeclared(t.unit, t.build.root, report.Opened)
 	record.Finished = time.Now().UTC()
 	tally(record, t.unit, r.project.Plan, report, signs)
 	if cause, _ := verdict.Ending(record); cause.Traits().OutputExplains {

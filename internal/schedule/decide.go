@@ -40,6 +40,8 @@ func dealLanes(jobs []Job, atOnce int, lastTook func(plan.Unit) (time.Duration, 
 		jobs = slices.Clone(jobs)
 		slices.SortStableFunc(jobs, func(a, b Job) int { return cmp.Compare(expected[b.Unit.ID], expected[a.Unit.ID]) })
 	}
+	isFirst := func(job Job) bool { return job.First }
+	jobs = append(slices.DeleteFunc(slices.Clone(jobs), func(job Job) bool { return !job.First }), slices.DeleteFunc(slices.Clone(jobs), isFirst)...)
 
 	lanesOf, dealt := map[*plan.Stack][]int{}, map[*plan.Stack]int{}
 	for _, job := range jobs {

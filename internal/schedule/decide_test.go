@@ -159,7 +159,9 @@ func TestAPassAfterATimeoutIsConfirmedOnce(t *testing.T) {
 
 func TestTrialReruns(t *testing.T) {
 	unit := plan.Unit{Behaviours: []*plan.Behaviour{{ID: "A"}, {ID: "B"}, {ID: "C"}}}
-	jobs := []Job{{unit, new(Mutant)}, {unit, &Mutant{Path: "a.patch", Behaviour: "A"}}, {unit, &Mutant{Path: "c.patch", Behaviour: "C"}}}
+	jobs := []Job{
+		{Unit: unit, Mutant: new(Mutant)}, {Unit: unit, Mutant: &Mutant{Path: "a.patch", Behaviour: "A"}}, {Unit: unit, Mutant: &Mutant{Path: "c.patch", Behaviour: "C"}},
+	}
 	wantReruns(t, "no patch", trialReruns(jobs[0], recordOf(0, "pop"), jobs), "A "+afterTimeout, "C "+afterTimeout)
 	wantReruns(t, "a patch", trialReruns(jobs[2], recordOf(0, "pop"), jobs), "C "+afterTimeout)
 	wantReruns(t, "a result", trialReruns(jobs[2], recordOf(0, "ppf"), jobs))

@@ -2,7 +2,6 @@
 package schedule
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -35,6 +34,23 @@ type Options struct {
 type Job struct {
 	Unit   plan.Unit
 	Mutant *Mutant
+	First  bool // it goes before the jobs that are not
+}
+
+// JobsFor gives a job for each unit, as it is.
+func JobsFor(units []plan.Unit) (jobs []Job) {
+	for _, unit := range units {
+		jobs = append(jobs, Job{Unit: unit})
+	}
+	return jobs
+}
+
+// UnitsOf gives each job's unit.
+func UnitsOf(jobs []Job) (units []plan.Unit) {
+	for _, job := range jobs {
+		units = append(units, job.Unit)
+	}
+	return units
 }
 
 // Mutant is a patch to apply to a copy of the tree.
@@ -112,12 +128,18 @@ func Run(ctx context.Context, p *project.Project, jobs []Job, options Options) e
 
 // prepareStore reads the sources before anything is built from them.
 func prepareStore(p *project.Project, jobs []Job) error {
-	for _, job := range jobs {
-		if _, err := p.FindingsOnStack(job.Unit); err != nil {
+	units := UnitsOf(jobs)
+	if err := p.Store.Create(); err != nil {
+		return fmt.Errorf("cannot keep records: %w", err)
+	}
+	if err := p.ReadSources(units); err != nil {
+		return err
+	}
+	for _, unit := range units {
+		if _, err := p.FindingsOnStack(unit); err != nil {
 			return err
 		}
-		tree, _ := p.Tree(job.Unit.Transport) // the findings have read it
-		if err := cmp.Or(p.Store.Create(), p.Store.SaveManifest(tree.Hash, tree.Manifest)); err != nil {
+		if err := p.KeepManifests(unit); err != nil {
 			return fmt.Errorf("cannot keep records: %w", err)
 		}
 	}

@@ -23,6 +23,8 @@ type Scope struct {
 	*plan.Selection
 	Embedded  bool
 	Durations string // the file that balances shards, if not the config's
+	// ChangedSince is the git reference, if any, since which a unit's sources must have changed.
+	ChangedSince string
 	// Notef tells the user of what was left out or changed.
 	Notef func(format string, args ...any)
 }
@@ -57,6 +59,31 @@ func (s *Scope) Pick(p *project.Project) ([]plan.Unit, error) {
 		return nil, exit.Usagef("no selected unit has an embedded stack; drop --embedded, or give its transport `embedded:`")
 	}
 	return kept, nil
+}
+
+// Narrowing is what --changed-since made of a selection. Its zero value left nothing out.
+type Narrowing struct {
+	Since   string
+	Changes map[string]string // by the id of each unit that was kept
+	LeftOut []string
+}
+
+// Affected keeps the units whose sources have changed since ChangedSince, or all if that is not set.
+func (s *Scope) Affected(ctx context.Context, p *project.Project, units []plan.Unit) (kept []plan.Unit, n Narrowing, err error) {
+	if n.Since = s.ChangedSince; n.Since == "" {
+		return units, n, nil
+	}
+	if n.Changes, err = p.ChangesSince(ctx, n.Since, units); err != nil {
+		return nil, n, err
+	}
+	for _, unit := range units {
+		if n.Changes[unit.ID] != "" {
+			kept = append(kept, unit)
+		} else {
+			n.LeftOut = append(n.LeftOut, unit.ID)
+		}
+	}
+	return kept, n, nil
 }
 
 // PickOne gives the scope's first unit, and says so if another would have had a different stack or variables.
@@ -111,6 +138,9 @@ func (s *Scope) Shards(p *project.Project, units []plan.Unit, n int) ([][]plan.U
 
 // Unfinished narrows units to the behaviours that have no result for the current sources, and are not expected to have none.
 func Unfinished(p *project.Project, units []plan.Unit, exempt func(plan.Unit, verdict.Finding) bool) ([]plan.Unit, error) {
+	if err := p.ReadSources(units); err != nil {
+		return nil, err
+	}
 	var left []plan.Unit
 	for _, unit := range units {
 		findings, err := p.FindingsOnStack(unit)

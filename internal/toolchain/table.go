@@ -4,11 +4,11 @@ package toolchain
 
 // Runners lists every runner, in the order in which messages name them.
 var Runners = []Runner{
-	{Name: "go", GoNames: true, Keys: []string{"packages", "args"}, Packages: []string{"./..."}, ConcurrentBuilds: true, LinksToCache: true, UsesGoWork: true},
-	{Name: "dotnet", Keys: []string{"packages", "args", "framework", "platform"}, Platforms: []string{"vstest", "mtp", "mtp-xunit"}},
-	{Name: "gradle", Keys: []string{"packages", "args"}},
-	{Name: "maven", Keys: []string{"packages", "args"}},
-	{Name: "nextest", Keys: []string{"packages", "args"}},
+	{Name: "go", GoNames: true, Keys: []string{"packages", "args"}, Packages: []string{"./..."}, ConcurrentBuilds: true, LinksToCache: true, UsesGoWork: true, FindsInputs: true},
+	{Name: "dotnet", Keys: []string{"packages", "args", "framework", "platform"}, Platforms: []string{"vstest", "mtp", "mtp-xunit"}, FindsInputs: true},
+	{Name: "gradle", Keys: []string{"packages", "args"}, FindsInputs: true},
+	{Name: "maven", Keys: []string{"packages", "args"}, FindsInputs: true},
+	{Name: "nextest", Keys: []string{"packages", "args"}, FindsInputs: true},
 	{Name: "pytest", Keys: []string{"packages", "args"}},
 	{Name: "command", Keys: []string{"command", "build"}, Required: []string{"command"}, Unfiltered: true},
 }

@@ -28,6 +28,20 @@ type Runner struct {
 	LinksToCache bool
 	// UsesGoWork is set if a go.work file above its folder decides what it builds.
 	UsesGoWork bool
+	// FindsInputs is set if it can tell what its tests are built from, and so takes `sources: auto`.
+	FindsInputs bool
+}
+
+// Input is some of the files that a suite is built from.
+type Input struct {
+	Path string // of a file or a folder, from the config's folder and with forward slashes
+	// Glob narrows a folder to the files that it matches, and Except leaves some of those out.
+	Glob   string   `json:",omitempty"`
+	Except []string `json:",omitempty"`
+	// Uses, where it is set, says that only the lines on these dependencies count in a list of them.
+	Uses []string `json:",omitempty"`
+	// Workplace marks a folder in which tests run or are built, and from which they may name other files.
+	Workplace bool `json:",omitempty"`
 }
 
 // Named gives the runner of that name, or the zero Runner if there is none.

@@ -49,6 +49,9 @@ var (
 	ControlFailed = declare("control-failed", failedControl, Traits{
 		Advice: "That is work to do on the tests, and says nothing of the transport. After it:", NeedsRepair: true,
 	})
+	UndeclaredSource = declare("undeclared-source", func(r *attempt.Record) string { return r.Faults.Undeclared }, Traits{
+		Advice: "Put that line in the config, and run it again:", NeedsRepair: true,
+	})
 
 	// NotRun is the cause where there is no attempt.
 	NotRun = declare("not-run", neverOfAnAttempt, Traits{Advice: "Run it first:"})

@@ -58,6 +58,7 @@ transports:
     embedded: fake
     runner: go
     dir: suite
+    sources: [suite/**, "!**/*.md"]
     packages: [./kafka]
     args: [-tags, integration]
     prepare: [./generate.sh, "{{ledger}}"]

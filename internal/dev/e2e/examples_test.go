@@ -38,15 +38,6 @@ func useExampleImages(c *checkout) {
 	}
 }
 
-func editExample(c *checkout, file, from, to string) {
-	c.t.Helper()
-	content := c.read(file)
-	if strings.Count(content, from) != 1 {
-		c.t.Fatalf("want exactly one %q in %s", from, file)
-	}
-	c.write(map[string]string{file: strings.Replace(content, from, to, 1)})
-}
-
 // wantExampleFindings checks that each row ran all eleven behaviours, and that just these failed.
 func wantExampleFindings(r result, rows []string, failed ...string) {
 	r.t.Helper()
@@ -144,8 +135,8 @@ func watchExampleStacks(c *checkout) (stop func() map[string]bool) {
 func TestExampleWithBrokenAdapterFailsJustTheMatchingBehaviours(t *testing.T) {
 	c := newExampleCheckout(t)
 	c.env = []string{"GIVE_UP_AFTER=4s"}
-	editExample(c, "examples/nats/subscription.go", "d.msg.NakWithDelay(delay)", "d.msg.Nak()")
-	editExample(c, "examples/messaging/reject.go", "return r.DeadLetter\n", "return \"\"\n")
+	c.replace("examples/nats/subscription.go", "d.msg.NakWithDelay(delay)", "d.msg.Nak()")
+	c.replace("examples/messaging/reject.go", "return r.DeadLetter\n", "return \"\"\n")
 	r := c.run("exec", "nats", "--embedded", "--format", "json")
 	wantExampleFindings(r, []string{"nats/default"}, "FR-2", "FR-4", "FR-6", "FR-17", "FR-8")
 }
@@ -153,7 +144,7 @@ func TestExampleWithBrokenAdapterFailsJustTheMatchingBehaviours(t *testing.T) {
 func TestExampleWithStubbedDeadLetterReaderCannotBeDeferred(t *testing.T) {
 	c := newExampleCheckout(t)
 	c.env = []string{"GIVE_UP_AFTER=500ms"}
-	editExample(c, "examples/conformance/reader.go",
+	c.replace("examples/conformance/reader.go",
 		`return f.read("the dead-letter queue", f.channel.Route.DeadLetter)`,
 		`return &reader{name: "the dead-letter queue", topic: f.channel.Route.DeadLetter}`)
 	// FR-5 is left out: it would wait long for the stub to show that the queue is empty.
@@ -169,8 +160,8 @@ func TestExampleWithStubbedDeadLetterReaderCannotBeDeferred(t *testing.T) {
 
 func TestExampleControlsNoticeASiblingsProtocolAndAMissingScheduler(t *testing.T) {
 	c := newExampleCheckout(t)
-	editExample(c, "examples/kafka/kafka_test.go", "ConsumerProtocol: true", "ConsumerProtocol: false")
-	editExample(c, "examples/conformance/fixture.go", ", Scheduler: scheduler", "")
+	c.replace("examples/kafka/kafka_test.go", "ConsumerProtocol: true", "ConsumerProtocol: false")
+	c.replace("examples/conformance/fixture.go", ", Scheduler: scheduler", "")
 	want := map[string]string{
 		"kafka/Consumer/no-channel": "control-failed",
 		"kafka/Classic/delay":       "control-failed",
@@ -210,4 +201,17 @@ func TestExampleMutantsAreAllKilled(t *testing.T) {
 	if len(killed) != 11 {
 		t.Fatalf("want each of 11 behaviours to kill a mutant that breaks no other, from %v", r)
 	}
+}
+
+func TestAnEditToTheExampleAffectsOnlyWhatItCanReach(t *testing.T) {
+	t.Parallel()
+	c := newExampleCheckout(t)
+	actionsCommit(c)
+	c.run("down").want(0) // which makes the store, and so keeps the toolchain's answers
+	c.wantAffected(map[string]string{
+		"echo more >>examples/README.md":                            "",
+		"echo // >>examples/redis/gateway.go":                       "redis",
+		"echo '#' >>compose/stacks/nats.yaml":                       "nats",
+		"for f in examples/conformance/*.go; do echo // >>$f; done": "kafka rabbitmq nats redis mqtt postgres",
+	})
 }

@@ -105,7 +105,7 @@ func (c *checkout) git(args ...string) string {
 func (c *checkout) shell(script string) {
 	c.t.Helper()
 	command := exec.CommandContext(c.t.Context(), "sh", "-c", script, confrunBinary)
-	command.Dir = c.dir
+	command.Dir, command.Env = c.dir, append(os.Environ(), c.env...)
 	if out, err := command.CombinedOutput(); err != nil {
 		c.t.Fatalf("%v: %s", err, out)
 	}
@@ -237,4 +237,13 @@ func (c *checkout) tryDefer(row string, behaviours ...string) result {
 		"--attempted", "set the delay on the message and on the queue",
 		"--blocker", "the broker has no way to schedule a message",
 	})...)
+}
+
+func (c *checkout) replace(file, from, to string) {
+	c.t.Helper()
+	content := c.read(file)
+	if strings.Count(content, from) != 1 {
+		c.t.Fatalf("want exactly one %q in %s", from, file)
+	}
+	c.write(map[string]string{file: strings.Replace(content, from, to, 1)})
 }

@@ -74,7 +74,8 @@ type Faults struct {
 	BrokerLost  string `json:"broker_lost,omitempty"`
 	LogLimit    string `json:"log_limit,omitempty"`
 	Crashed     string `json:"crashed,omitempty"`
-	Harness     string `json:"harness,omitempty"` // an error showed the harness to be at fault
+	Harness     string `json:"harness,omitempty"`    // an error showed the harness to be at fault
+	Undeclared  string `json:"undeclared,omitempty"` // the tests read a file outside their sources
 }
 
 // Check is what was expected of one behaviour or control in one variant, and what was reported.

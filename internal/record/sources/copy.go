@@ -9,10 +9,10 @@ import (
 	"path"
 	"path/filepath"
 	"slices"
+	"syscall"
 
 	"github.com/confrun/confrun/compose"
 	"github.com/confrun/confrun/internal/sys/files"
-	"github.com/confrun/confrun/internal/sys/git"
 	"github.com/confrun/confrun/internal/toolchain"
 	"github.com/confrun/confrun/plan"
 )
@@ -20,7 +20,7 @@ import (
 // Copy copies into dir the files of the project's repository that git does not ignore, and gives the
 // place of the config's folder in the copy. Nothing done in the copy can reach the original.
 func Copy(ctx context.Context, p *plan.Plan, dir string) (string, error) {
-	top := topOf(ctx, p)
+	top := topOf(p)
 	names, err := list(ctx, top)
 	if err != nil {
 		return "", err
@@ -65,11 +65,8 @@ func goWorkspaces(p *plan.Plan, top string) (names []string, err error) {
 }
 
 // topOf finds the folder that holds the repository, the config and every transport's dir.
-func topOf(ctx context.Context, p *plan.Plan) string {
-	top := p.Root
-	if up, err := git.Output(ctx, p.Root, "rev-parse", "--show-cdup"); err == nil && !git.Ignores(ctx, p.File) {
-		top = filepath.Join(p.Root, up)
-	}
+func topOf(p *plan.Plan) string {
+	top := (&Reader{Root: p.Root}).Top()
 	for _, transport := range p.Transports {
 		for !holds(top, p.Path(transport.Dir)) && top != filepath.Dir(top) {
 			top = filepath.Dir(top)
@@ -99,7 +96,7 @@ func copyEntry(top, dir, name string) error {
 		return os.Symlink(target, to)
 	}
 	info, err := os.Stat(from)
-	if errors.Is(err, fs.ErrNotExist) {
+	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR) {
 		return nil
 	}
 	if err != nil || !info.Mode().IsRegular() {

@@ -20,6 +20,9 @@ func Fingerprint(p *plan.Plan, unit plan.Unit, tree *Tree, stack *Stack) string 
 		expected = append(expected, fmt.Sprintf("%q %q %q %d %q", e.Behaviour, e.Control, e.Variant, e.Count, e.Pattern.Text))
 	}
 	settings["expected"] = expected
+	if tree.rules != nil { // its files are not named from dir, so they do not show where the tests run
+		settings["dir"] = unit.Transport.Dir
+	}
 	if stack != nil {
 		settings["stack"] = stack.hash(unit.Stack.Name)
 	}
@@ -67,6 +70,12 @@ func PlacesAmongTwins(p *plan.Plan) map[*plan.Configuration]string {
 func TreeOf(fingerprint string) string {
 	tree, _, _ := strings.Cut(fingerprint, "-")
 	return tree
+}
+
+// SettingsOf gives the hash of the config and the stack in a fingerprint.
+func SettingsOf(fingerprint string) string {
+	_, settings, _ := strings.Cut(fingerprint, "-")
+	return settings
 }
 
 func unitSettings(p *plan.Plan, unit plan.Unit) map[string]any {

@@ -2,6 +2,7 @@ package sources
 
 import (
 	"encoding/json"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -56,7 +57,8 @@ var sourceKeys = map[string]edit{
 	"transport.framework": {"net9.0", "net10.0"}, "transport.platform": {"platform: mtp", "platform: vstest"},
 	"transport.env": {"1.10", "1.11"}, "transport.controls": {"[Connects]", "[Logs in]"}, "transport.variants": {"Sync, Async", "Sync"},
 	"transport.rest": {"rest: true", "rest: false"}, "transport.exclusive": {"exclusive: true", "exclusive: false"},
-	"transport.tests": {"PutBack", "Again"}, "configuration.tests": {"Later", "Afterwards"},
+	"transport.sources": {"[suite/**,", "[suite/**, compose,"},
+	"transport.tests":   {"PutBack", "Again"}, "configuration.tests": {"Later", "Afterwards"},
 	"configuration.name": {"TestHubs/", "TestHub/"}, "configuration.stack": {"{stack: azure", "{stack: fake"},
 	"configuration.embedded": {"embedded: azure", "embedded: fake"}, "configuration.env": {"PROTOCOL: consumer", "PROTOCOL: share"},
 	"configuration.controls": {"UsesNewProtocol", "UsesIt"},
@@ -130,15 +132,22 @@ func fingerprints(t *testing.T, config string) (all string) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	isConfig := func(path string) bool { return path == p.File }
+	reader := &Reader{Root: p.Root, LeaveOut: func(path string, _ fs.FileInfo) bool { return path == p.File }}
 	trees, stacks := map[*plan.Transport]*Tree{}, map[*plan.Stack]*Stack{}
 	for _, transport := range p.Transports {
-		if trees[transport], err = ReadTree(t.Context(), p.Path(transport.Dir), isConfig); err != nil {
+		var rules []Rule
+		for _, glob := range transport.Sources {
+			rules = append(rules, RuleFor(glob))
+		}
+		if trees[transport], err = reader.Folder(p.Path(transport.Dir)); rules != nil {
+			trees[transport], err = reader.Select("", rules)
+		}
+		if err != nil {
 			t.Fatal(err)
 		}
 	}
 	for _, stack := range p.Stacks {
-		if stacks[stack], err = ReadStack(t.Context(), p, stack, isConfig); err != nil {
+		if stacks[stack], err = reader.Stack(stack); err != nil {
 			t.Fatal(err)
 		}
 	}

@@ -16,23 +16,25 @@ import (
 )
 
 // list names the files under dir that git does not ignore, sorted, with forward slashes. Outside a
-// repository, and in a folder that is ignored as a whole, that is every file.
+// repository, and in a folder that is ignored as a whole, that is every file. A tracked file may be gone.
 func list(ctx context.Context, dir string) ([]string, error) {
-	listed := git.Files(ctx, dir, "--cached", "--others", "--exclude-standard")
+	listed := git.Files(ctx, dir, "-t", "--stage", "--cached", "--others", "--exclude-standard")
 	if ctx.Err() != nil {
 		return nil, ctx.Err()
 	}
 	if len(listed) == 0 {
 		return walk(dir)
 	}
-	var names []string
-	for _, name := range listed {
-		info, err := os.Lstat(filepath.Join(dir, name))
-		switch {
-		case err != nil: // tracked, and deleted
-		case !info.IsDir():
+	names := make([]string, 0, len(listed))
+	for _, entry := range listed {
+		// An entry is "? name", or for a tracked file "H mode object stage\tname".
+		name, untracked := strings.CutPrefix(entry, "? ")
+		if !untracked {
+			_, name, _ = strings.Cut(entry, "\t")
+		}
+		if isRepository := strings.HasSuffix(name, "/") || !untracked && strings.HasPrefix(entry[2:], "160000"); !isRepository {
 			names = append(names, name)
-		case path.Clean(name) != ".": // a submodule, or a repository inside this one
+		} else if _, absent := os.Stat(filepath.Join(dir, name)); absent == nil && path.Clean(name) != "." {
 			inner, err := list(ctx, filepath.Join(dir, name))
 			if err != nil {
 				return nil, err
@@ -72,7 +74,7 @@ func withoutStores(names []string) []string {
 		}
 	}
 	return slices.DeleteFunc(names, func(name string) bool {
-		return strings.Contains("/"+name, "/"+store.Folder+"/") ||
+		return strings.HasPrefix(name, store.Folder+"/") || strings.Contains(name, "/"+store.Folder+"/") ||
 			slices.ContainsFunc(stores, func(folder string) bool { return strings.HasPrefix(name, folder) })
 	})
 }

@@ -1,13 +1,8 @@
 package sources
 
 import (
-	"context"
 	"crypto/sha256"
-	"encoding/hex"
-	"errors"
 	"fmt"
-	"io"
-	"io/fs"
 	"maps"
 	"os"
 	"path/filepath"
@@ -16,118 +11,133 @@ import (
 	"github.com/sourcegraph/conc/iter"
 )
 
-// Tree is the content of a folder at one moment.
+// Tree is the content of some files at one moment: those of a folder, or those that rules take.
 type Tree struct {
-	Hash     string
-	dir      string
-	files    map[string]file // by name
-	leaveOut func(path string) bool
+	Hash   string
+	reader *Reader
+	dir    string // from which the files are named
+	rules  []Rule // nil for all of dir
+	names  []string
+	files  []file // one for each name
 }
 
-// file is a file's content at one moment. The hash is "" for what has none: a file that is gone, a socket, a pipe.
-type file struct {
-	path, hash string
-	info       fs.FileInfo
+// Folder hashes the files under dir that git does not ignore.
+func (r *Reader) Folder(dir string) (*Tree, error) {
+	tree := &Tree{reader: r, dir: dir}
+	return tree, tree.read(dir)
 }
 
-// ReadTree hashes the files under dir that git does not ignore, but for those left out.
-func ReadTree(ctx context.Context, dir string, leaveOut func(path string) bool) (*Tree, error) {
-	names, err := list(ctx, dir)
-	if err != nil {
-		return nil, err
+func (t *Tree) list(r *Reader) ([]string, []file, error) {
+	var names []string
+	var parts map[string]func(string, []byte) []byte
+	var err error
+	if t.rules == nil {
+		names, err = r.list(t.dir)
+	} else {
+		names, parts, err = r.choose(t.rules)
 	}
-	files, err := iter.MapErr(names, func(name *string) (file, error) {
-		if path := filepath.Join(dir, *name); !leaveOut(path) {
-			return hashFile(path)
+	listed := make([]file, len(names))
+	for i, name := range names {
+		listed[i] = file{path: filepath.Join(t.dir, name), part: parts[name]}
+	}
+	return names, listed, err
+}
+
+func (t *Tree) read(id string) error {
+	loading := make(chan []knownHash, 1)
+	go func() { loading <- t.reader.loadHashes(id) }()
+	names, listed, err := t.list(t.reader)
+	if err != nil {
+		return err
+	}
+	known := <-loading
+	for _, k := range known {
+		if at, found := slices.BinarySearch(names, k.Name); found && listed[at].part == nil {
+			listed[at].hash, listed[at].stamp = k.Hash, k.Stamp
 		}
-		return file{}, nil
-	})
-	if err != nil {
-		return nil, err
 	}
-	tree := &Tree{dir: dir, files: make(map[string]file, len(files)), leaveOut: leaveOut}
-	sum := sha256.New()
-	for i, f := range files {
+	if listed, err = iter.MapErr(listed, func(f *file) (file, error) { return f.reread(t.reader.LeaveOut) }); err != nil {
+		return err
+	}
+	sum, now := sha256.New(), make([]knownHash, 0, len(listed))
+	for i, f := range listed {
+		if f.stamp != (stamp{}) && f.part == nil {
+			now = append(now, knownHash{names[i], f.hash, f.stamp})
+		}
 		if f.hash != "" {
-			tree.files[names[i]] = f
+			t.names, t.files = append(t.names, names[i]), append(t.files, f)
 			fmt.Fprintf(sum, "%s\x00%s\x00", names[i], f.hash)
 		}
 	}
-	tree.Hash = short(sum.Sum(nil))
-	return tree, nil
-}
-
-func hashFile(path string) (file, error) {
-	info, err := os.Stat(path)
-	if err != nil || !info.Mode().IsRegular() {
-		if target, err := os.Readlink(path); err == nil {
-			return file{path: path, hash: "link " + target}, nil
-		}
-		if errors.Is(err, fs.ErrNotExist) {
-			err = nil
-		}
-		return file{path: path}, err
+	if t.Hash = short(sum.Sum(nil)); !slices.Equal(now, known) {
+		t.reader.saveHashes(id, now)
 	}
-	content, err := os.Open(path)
-	if err != nil {
-		return file{path: path}, err
-	}
-	defer content.Close()
-	sum := sha256.New()
-	_, err = io.Copy(sum, content)
-	return file{path, short(sum.Sum(nil)), info}, err
+	return nil
 }
-
-func (f file) changed() bool {
-	if now, err := os.Stat(f.path); f.info != nil && err == nil && now.Size() == f.info.Size() && now.ModTime().Equal(f.info.ModTime()) {
-		return false
-	}
-	now, _ := hashFile(f.path)
-	return now.hash != f.hash
-}
-
-func short(sum []byte) string { return hex.EncodeToString(sum[:10]) }
 
 // Edited names a file that has changed, appeared or gone since the tree was read, or gives "".
 func (t *Tree) Edited() string {
-	for _, name := range slices.Sorted(maps.Keys(t.files)) {
-		if t.files[name].changed() {
-			return name
+	for i, f := range t.files {
+		if f.changed(nil) {
+			return t.names[i]
 		}
 	}
-	names, _ := list(context.Background(), t.dir)
-	for _, name := range names {
-		added := file{path: filepath.Join(t.dir, name)}
-		if _, known := t.files[name]; !known && !t.leaveOut(added.path) && added.changed() {
+	names, listed, _ := t.list(t.reader.afresh())
+	for i, name := range names {
+		if _, known := slices.BinarySearch(t.names, name); !known && listed[i].changed(t.reader.LeaveOut) {
 			return name
 		}
 	}
 	return ""
 }
 
+// Paths gives each file's path.
+func (t *Tree) Paths() []string {
+	paths := make([]string, len(t.files))
+	for i, f := range t.files {
+		paths[i] = f.path
+	}
+	return paths
+}
+
+// Outline hashes what outline makes of each file.
+func (t *Tree) Outline(outline func(name string, read func() []byte) []byte) string {
+	sum := sha256.New()
+	for i, f := range t.files {
+		var wasRead bool
+		part := outline(t.names[i], func() []byte {
+			content, _ := os.ReadFile(f.path) // one that has just gone has none
+			wasRead = true
+			return content
+		})
+		if wasRead {
+			fmt.Fprintf(sum, "%q %d %s", t.names[i], len(part), part)
+		}
+	}
+	return short(sum.Sum(nil))
+}
+
+// Manifest holds each file's hash, by its name.
+type Manifest = map[string]string
+
 // Manifest gives each file's hash.
-func (t *Tree) Manifest() map[string]string {
-	manifest := make(map[string]string, len(t.files))
-	for name, f := range t.files {
-		manifest[name] = f.hash
+func (t *Tree) Manifest() Manifest {
+	manifest := make(Manifest, len(t.files))
+	for i, f := range t.files {
+		manifest[t.names[i]] = f.hash
 	}
 	return manifest
 }
 
-// ChangedSince names the files that were added, changed or removed since a manifest was taken.
-func (t *Tree) ChangedSince(manifest map[string]string) []string {
-	now := t.Manifest()
-	var changed []string
-	for name, hash := range now {
-		if manifest[name] != hash {
-			changed = append(changed, name)
+// Changed names the files that were added, changed or removed between two manifests.
+func Changed(then, now Manifest) []string {
+	changed := map[string]bool{}
+	for _, manifest := range []Manifest{then, now} {
+		for name := range manifest {
+			if then[name] != now[name] {
+				changed[name] = true
+			}
 		}
 	}
-	for name := range manifest {
-		if _, kept := now[name]; !kept {
-			changed = append(changed, name)
-		}
-	}
-	slices.Sort(changed)
-	return changed
+	return slices.Sorted(maps.Keys(changed))
 }

@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/confrun/confrun/internal/sys/files"
+	"github.com/confrun/confrun/logs"
 )
 
 // Merged counts what Merge found.
@@ -35,7 +36,7 @@ func (s *Store) Merge(dir string) (Merged, error) {
 		if err != nil {
 			return err
 		}
-		added, err := s.mergeStore(other)
+		added, err := s.mergeStore(other, nil)
 		merged.Stores++
 		merged.Added += added
 		if err != nil {
@@ -49,7 +50,19 @@ func (s *Store) Merge(dir string) (Merged, error) {
 	return merged, err
 }
 
-func (s *Store) mergeStore(other *Store) (added int, err error) {
+// Pack adds this store's records, and its logs without their secrets, to a store in dir. It counts the records.
+func (s *Store) Pack(dir string, secrets *logs.Redactor) (int, error) {
+	packed, err := Open(dir)
+	if err != nil {
+		return 0, err
+	}
+	if err := packed.Create(); err != nil {
+		return 0, err
+	}
+	return packed.mergeStore(s, secrets)
+}
+
+func (s *Store) mergeStore(other *Store, secrets *logs.Redactor) (added int, err error) {
 	units, err := os.ReadDir(filepath.Join(other.Dir, attemptsFolder))
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return 0, err
@@ -60,7 +73,7 @@ func (s *Store) mergeStore(other *Store) (added int, err error) {
 			return added, err
 		}
 		for _, e := range entries {
-			isNew, err := s.mergeRecord(other, unit.Name(), e)
+			isNew, err := s.mergeRecord(other, unit.Name(), e, secrets)
 			if err != nil {
 				return added, err
 			}
@@ -95,7 +108,7 @@ func progress(dir string, e *entry) (int, error) {
 	return finished, nil
 }
 
-func (s *Store) mergeRecord(other *Store, unit string, e *entry) (bool, error) {
+func (s *Store) mergeRecord(other *Store, unit string, e *entry, secrets *logs.Redactor) (bool, error) {
 	from, to := filepath.Join(other.Dir, attemptsFolder, unit), filepath.Join(s.Dir, attemptsFolder, unit)
 	theirs, err := progress(from, e)
 	if err != nil {
@@ -105,7 +118,7 @@ func (s *Store) mergeRecord(other *Store, unit string, e *entry) (bool, error) {
 	if err != nil || ours >= theirs {
 		return false, err
 	}
-	if err := copyLogs(filepath.Join(other.Dir, logsFolder, unit, e.id), filepath.Join(s.Dir, logsFolder, unit, e.id)); err != nil {
+	if err := copyLogs(filepath.Join(other.Dir, logsFolder, unit, e.id), filepath.Join(s.Dir, logsFolder, unit, e.id), secrets); err != nil {
 		return false, err
 	}
 	data, err := files.Head(filepath.Join(from, e.fileName()), maxRecordBytes)
@@ -116,13 +129,13 @@ func (s *Store) mergeRecord(other *Store, unit string, e *entry) (bool, error) {
 }
 
 // copyLogs takes plain files only: a link in a downloaded folder could point anywhere.
-func copyLogs(from, to string) error {
+func copyLogs(from, to string, secrets *logs.Redactor) error {
 	entries, _ := os.ReadDir(from)
 	for _, file := range entries {
 		if !file.Type().IsRegular() {
 			continue
 		}
-		if err := files.Copy(filepath.Join(from, file.Name()), filepath.Join(to, file.Name()), 0o644); err != nil {
+		if err := files.CopyThrough(filepath.Join(from, file.Name()), filepath.Join(to, file.Name()), 0o644, secrets.Copy); err != nil {
 			return err
 		}
 	}

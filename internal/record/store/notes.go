@@ -69,3 +69,11 @@ func (s *Store) SaveManifest(tree string, manifest func() map[string]string) err
 	}
 	return files.Replace(path, data)
 }
+
+// Hashes is the folder in which the hashes of unchanged files are kept. It is "" until the store exists.
+func (s *Store) Hashes() string {
+	if !files.IsRegular(filepath.Join(s.Dir, Marker)) {
+		return ""
+	}
+	return filepath.Join(s.Dir, "cache", "hashes")
+}

@@ -21,7 +21,11 @@ var marks = map[gate.Signal]string{gate.Green: "✅", gate.NoResult: "⚠️", g
 // blocks, escaped, where Markdown is not read.
 func summary(place report.Place, units []gate.Unit, finish string, room int) string {
 	const cut = "\n_Cut short to fit a step summary. `confrun status` shows everything._\n"
-	head := fmt.Sprintf("## %s confrun: %s\n\n", marks[gate.Overall(units)], report.Totals(units))
+	totals, leftOut, _ := strings.Cut(place.Totals(units, 0), "; ")
+	head := fmt.Sprintf("## %s confrun: %s\n\n", marks[place.Overall(units)], totals)
+	if leftOut != "" {
+		head += "<p>" + html.EscapeString(leftOut) + "</p>\n\n"
+	}
 	if finish != "" {
 		head += "To run what has no result:\n\n<pre>" + html.EscapeString(finish) + "</pre>\n\n"
 	}

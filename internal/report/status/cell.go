@@ -36,10 +36,11 @@ type Cell struct {
 	Evidence *ledger.Evidence `json:"evidence,omitempty"`
 	Problem  string           `json:"problem,omitempty"` // why the evidence does not back the cell
 
-	Inherited bool `json:"inherited,omitempty"`
-	Emulator  bool `json:"emulator,omitempty"` // the claim rests on an emulator
-	Stale     bool `json:"stale,omitempty"`    // the claim's evidence is from other sources
-	Proved    bool `json:"proved,omitempty"`   // its tests killed a mutant
+	Inherited bool   `json:"inherited,omitempty"`
+	Emulator  bool   `json:"emulator,omitempty"` // the claim rests on an emulator
+	Stale     bool   `json:"stale,omitempty"`    // the claim's evidence is from other sources
+	Changed   string `json:"changed,omitempty"`  // what has changed since that evidence
+	Proved    bool   `json:"proved,omitempty"`   // its tests killed a mutant
 
 	Finding  string `json:"finding"` // passed, failed, flaky or unproven
 	Cause    string `json:"cause,omitempty"`
@@ -91,7 +92,9 @@ func judgedCell(p *project.Project, book *ledger.Book, unit plan.Unit, f verdict
 		cell.Standing = standing.String()
 	}
 	stale := cell.Evidence != nil && cell.Evidence.IsStale(p.CurrentSources(unit))
-	cell.Stale = stale && cell.Claimed.Claims()
+	if cell.Stale = stale && cell.Claimed.Claims(); cell.Stale {
+		cell.Changed = p.ChangeSince(unit, cell.Evidence.Sources, cell.Evidence.Stack, cell.Evidence.Commit)
+	}
 	if cell.Claimed.Claim == ledger.Unknown {
 		cell.explain(p, unit, book.WithRemembered(unit, f), stale)
 	}

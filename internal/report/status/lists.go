@@ -46,7 +46,7 @@ func writeList(out *strings.Builder, list *ledger.CellList, heading, note string
 }
 
 func (s *Sheet) writeLists(out *strings.Builder, style Style) {
-	var attention, exempt, rest ledger.CellList
+	var attention, stale, exempt, rest ledger.CellList
 	unknown := map[Why]*ledger.CellList{}
 	counts := map[ledger.Claim]int{}
 	for _, row := range s.Rows {
@@ -57,6 +57,9 @@ func (s *Sheet) writeLists(out *strings.Builder, style Style) {
 			counts[cell.Claimed.Claim]++
 			if cell.needsAttention() {
 				attention.Add(row.Name, cell.Behaviour, cell.concern())
+			}
+			if cell.Stale {
+				stale.Add(row.Name, cell.Behaviour, cell.Changed)
 			}
 			if cell.Claimed.Claim == ledger.NotApplicable {
 				exempt.Add(row.Name, cell.Behaviour, cell.exemption())
@@ -72,6 +75,7 @@ func (s *Sheet) writeLists(out *strings.Builder, style Style) {
 		}
 	}
 	writeList(out, &attention, "Needs attention", ": `confrun audit` says what to do", style)
+	writeList(out, &stale, "Stale evidence", ": `confrun exec --resume`, then `confrun record`", style)
 	for _, next := range nextSteps {
 		writeList(out, unknown[next.why], "Unknown, "+string(next.why), ": "+next.step, style)
 	}

@@ -7,6 +7,8 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
+	"time"
 
 	"github.com/google/renameio/v2/maybe"
 )
@@ -34,6 +36,14 @@ func FindAbove(start, name string) (folder string, found bool) {
 
 // Copy copies a file's content, making the folders that it needs.
 func Copy(from, to string, mode fs.FileMode) error {
+	return CopyThrough(from, to, mode, func(dst io.Writer, src io.Reader) error {
+		_, err := io.Copy(dst, src)
+		return err
+	})
+}
+
+// CopyThrough is Copy with a function that does the writing.
+func CopyThrough(from, to string, mode fs.FileMode, write func(dst io.Writer, src io.Reader) error) error {
 	source, err := os.Open(from)
 	if err != nil {
 		return err
@@ -46,8 +56,7 @@ func Copy(from, to string, mode fs.FileMode) error {
 	if err != nil {
 		return err
 	}
-	_, err = io.Copy(target, source)
-	return errors.Join(err, target.Close())
+	return errors.Join(write(target, source), target.Close())
 }
 
 // Head gives the first bytes of a file, up to a limit.
@@ -87,4 +96,24 @@ func Resolve(dir, path string) string {
 		return path
 	}
 	return filepath.Join(dir, filepath.FromSlash(path))
+}
+
+// Real resolves the links in as much of a path as exists.
+func Real(path string) string {
+	if resolved, err := filepath.EvalSymlinks(path); err == nil || path == filepath.Dir(path) {
+		return resolved
+	}
+	return filepath.Join(Real(filepath.Dir(path)), filepath.Base(path))
+}
+
+// TouchedSince reports whether any of the files or folders has changed since a moment that is past.
+func TouchedSince(moment time.Time, paths []string) bool {
+	return slices.ContainsFunc(paths, func(path string) bool {
+		info, err := os.Stat(path)
+		if err != nil {
+			return false
+		}
+		touched, _ := Touched(info)
+		return touched.After(moment) && touched.Before(time.Now()) // a clock that is ahead tells nothing
+	})
 }

@@ -4,6 +4,7 @@ package git
 import (
 	"context"
 	"errors"
+	"os"
 	"os/exec"
 	"path/filepath"
 	"strings"
@@ -11,7 +12,14 @@ import (
 
 // Output runs git in dir and gives what it printed, without the final newline. An error is git's own message.
 func Output(ctx context.Context, dir string, args ...string) (string, error) {
-	out, err := exec.CommandContext(ctx, "git", append([]string{"-C", dir}, args...)...).Output()
+	return OutputWith(ctx, dir, nil, args...)
+}
+
+// OutputWith is Output with more variables.
+func OutputWith(ctx context.Context, dir string, env []string, args ...string) (string, error) {
+	command := exec.CommandContext(ctx, "git", append([]string{"-C", dir}, args...)...)
+	command.Env = append(os.Environ(), env...)
+	out, err := command.Output()
 	if exit := new(exec.ExitError); errors.As(err, &exit) {
 		return "", errors.New(strings.TrimSpace(string(exit.Stderr)))
 	}

@@ -23,12 +23,13 @@ import (
 var Toolchain = suite.Toolchain{
 	Runner: toolchain.Runner{
 		Name: "go", Keys: []string{"packages", "args"}, Packages: []string{"./..."},
-		GoNames: true, UsesGoWork: true, ConcurrentBuilds: true, LinksToCache: true,
+		GoNames: true, UsesGoWork: true, ConcurrentBuilds: true, LinksToCache: true, FindsInputs: true,
 	},
 	Check:      func(transport *plan.Transport) error { return new(options).addArgs(transport) },
 	Filter:     func(unit plan.Unit) []string { return filter(tool.Select(unit)) },
 	Build:      build,
 	CopyOutput: gostream.Copy,
+	Inputs:     suite.Inputs{Find: findInputs, Outline: outline, Setting: setting, Part: usedPart, Understood: moduleFiles},
 }
 
 // binaries are a transport's built tests, one for each package.
@@ -73,6 +74,11 @@ func (b *binaries) Run(ctx context.Context, request suite.Request) (suite.Report
 func (b *binaries) runPackage(ctx context.Context, a tool.Attempt, pkg testPackage, total *suite.Report) (proc.Result, error) {
 	// These tests wait far more than they compute, so Go's default for -parallel, the number of cores, is too low.
 	own := []string{pkg.binary, "-test.v=test2json", "-test.paniconexit0", "-test.fullpath", "-test.parallel=128"}
+	if a.Transport.Sources != nil {
+		accesses := filepath.Join(a.Results, "accesses")
+		own = append(own, "-test.testlogfile="+accesses)
+		defer func() { total.Opened = append(total.Opened, takeOpened(accesses, pkg.dir)...) }()
+	}
 	selection := tool.SelectIn(a.Unit, func(patterns []string) bool { return pkg.among(patterns, b.project.Dir) })
 	spec := a.Spec(slices.Concat(b.options.wrapper, own, b.options.run, filter(selection), b.options.custom))
 	// Like go test, put the toolchain that built the tests first on their PATH.

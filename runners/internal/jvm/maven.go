@@ -20,10 +20,11 @@ import (
 
 // Maven is the maven runner.
 var Maven = suite.Toolchain{
-	Runner: toolchain.Runner{Name: "maven", Keys: []string{"packages", "args"}},
+	Runner: toolchain.Runner{Name: "maven", Keys: []string{"packages", "args"}, FindsInputs: true},
 	Check:  mavenRefusals.Check,
 	Filter: mavenFilter,
 	Build:  mavenBuild,
+	Inputs: suite.Inputs{Find: mavenInputs},
 }
 
 var mavenRefusals = tool.Refusals{

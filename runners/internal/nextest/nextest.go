@@ -27,10 +27,11 @@ import (
 
 // Toolchain is the nextest runner.
 var Toolchain = suite.Toolchain{
-	Runner: toolchain.Runner{Name: "nextest", Keys: []string{"packages", "args"}},
+	Runner: toolchain.Runner{Name: "nextest", Keys: []string{"packages", "args"}, FindsInputs: true},
 	Check:  check,
 	Filter: func(unit plan.Unit) []string { return filter(tool.Select(unit)) },
 	Build:  build,
+	Inputs: suite.Inputs{Find: findInputs, Outline: outline, Understood: []string{"Cargo.toml"}},
 }
 
 //go:embed confrun-nextest-wrapper

@@ -38,6 +38,8 @@ type Toolchain struct {
 	Build func(ctx context.Context, s Suite, log *os.File) (Built, error)
 	// CopyOutput writes the part of a log that came from the patterns' tests. It is nil where a log does not tell.
 	CopyOutput func(dst io.Writer, log io.Reader, patterns []plan.Pattern) error
+	// Inputs serves `sources: auto`, where Runner.FindsInputs is set.
+	Inputs Inputs
 }
 
 // Suite is a transport's tests in one tree.
@@ -82,6 +84,10 @@ type Report struct {
 	Duration  time.Duration
 	OpenKnown bool // every test that was running at the end is in Tests, as Open
 	Tests     []Test
+
+	// Opened are the files and folders that the tests were seen to read, as absolute paths. It is filled only
+	// for a transport that lists its sources, and only where the toolchain tells.
+	Opened []string
 
 	Matches []Match // at most one for each test and pattern
 	// Output is the bounded part of the log that explains a bad ending.

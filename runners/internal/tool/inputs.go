@@ -1,0 +1,100 @@
+package tool
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/confrun/confrun/internal/sys/files"
+	"github.com/confrun/confrun/internal/toolchain"
+	"github.com/confrun/confrun/logs"
+	"github.com/confrun/confrun/runners/internal/suite"
+)
+
+// Ask runs a command that only answers a question, and gives what it printed.
+func Ask(ctx context.Context, dir string, env []string, argv ...string) ([]byte, error) {
+	var complaint bytes.Buffer
+	command := exec.CommandContext(ctx, argv[0], argv[1:]...)
+	command.Dir, command.Stderr = dir, &complaint
+	command.Env = append(command.Environ(), env...)
+	answer, err := command.Output()
+	if err != nil {
+		return nil, fmt.Errorf("%s failed: %s", filepath.Base(argv[0]), cmp.Or(logs.Clean(strings.TrimSpace(complaint.String()), suite.MaxMessage), err.Error()))
+	}
+	return answer, nil
+}
+
+// Found gathers a suite's inputs, whose paths it takes as absolute ones.
+type Found struct {
+	Root   string
+	Inputs []toolchain.Input
+}
+
+// Add adds an input under its real path, which is the one that git lists, and each link on the way to it.
+func (f *Found) Add(input toolchain.Input) {
+	for way := input.Path; way != f.Root && way != filepath.Dir(way); way = filepath.Dir(way) {
+		if name, inside := files.Within(f.Root, way); inside {
+			if _, err := os.Readlink(way); err == nil {
+				f.Inputs = append(f.Inputs, toolchain.Input{Path: name})
+			}
+		}
+	}
+	input.Path, _ = files.Within(files.Real(f.Root), files.Real(input.Path))
+	f.Inputs = append(f.Inputs, input)
+}
+
+// AddIn adds files or folders of one folder, whether or not they exist.
+func (f *Found) AddIn(dir string, names ...string) {
+	for _, name := range names {
+		f.Add(toolchain.Input{Path: filepath.Join(dir, name)})
+	}
+}
+
+// AddAbove adds the names in dir and in each folder above it, as far as the top of the repository.
+func (f *Found) AddAbove(dir string, names ...string) {
+	for _, above := range Above(dir) {
+		f.AddIn(above, names...)
+	}
+}
+
+// AddModules adds the folders of the needed modules, each without the other modules that lie within it.
+func (f *Found) AddModules(needed, all []string) {
+	for _, dir := range needed {
+		input := toolchain.Input{Path: dir, Workplace: true}
+		for _, other := range all {
+			if name, inside := files.Within(dir, other); inside && !slices.Contains(needed, other) {
+				input.Except = append(input.Except, name+"/**")
+			}
+		}
+		f.Add(input)
+	}
+}
+
+// Above gives dir and each folder above it, as far as the top of the repository.
+func Above(dir string) (folders []string) {
+	top, _ := files.FindAbove(dir, ".git")
+	for ; dir != top && dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
+		folders = append(folders, dir)
+	}
+	return append(folders, dir)
+}
+
+// Reach gives the modules that the first ones lead to, those included, in sorted order.
+func Reach(first []string, next func(module string) []string) []string {
+	reached := slices.Compact(slices.Sorted(slices.Values(first)))
+	for i := 0; i < len(reached); i++ {
+		for _, module := range next(reached[i]) {
+			if !slices.Contains(reached, module) {
+				reached = append(reached, module)
+			}
+		}
+	}
+	slices.Sort(reached)
+	return reached
+}
