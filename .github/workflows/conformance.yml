@@ -8,6 +8,16 @@ on:
         description: Transports, selection flags and --embedded, as confrun takes them. Quote a name that has spaces.
         type: string
         default: ""
+      affected:
+        description: On a pull request, run only the units whose sources it changes.
+        type: boolean
+        default: false
+      record:
+        description: >-
+          Have the gate run confrun record. "patch" uploads the change. "pull-request" does too, and on the default
+          branch opens a pull request with it, for which the caller grants contents and pull-requests write.
+        type: string
+        default: ""
       shards:
         description: How many balanced jobs to run. 0 gives each stack one job.
         type: number
@@ -18,6 +28,10 @@ on:
         default: ""
       setup-action:
         description: Run the repository's own action .github/actions/confrun-setup before that script.
+        type: boolean
+        default: false
+      setup-all-jobs:
+        description: 'Run that action and script in the plan and the gate too, for a toolchain that `sources: auto` needs.'
         type: boolean
         default: false
       directory:
@@ -55,9 +69,10 @@ on:
     secrets:
       env:
         description: NAME=value lines, given to the set-up, the stacks and the tests.
-
-permissions:
-  contents: read
+      confrun-token:
+        description: A token that can read the repository of this workflow, if that is another private one.
+      pull-request-token:
+        description: A token to open the pull request with. One that is opened with the job's own starts no checks.
 
 defaults:
   run:
@@ -65,35 +80,59 @@ defaults:
 
 env:
   CONFRUN_SELECT: ${{ inputs.select }}
+  CONFRUN_SINCE: ${{ inputs.affected && github.event.pull_request.base.sha || '' }}
 
 jobs:
   plan:
     runs-on: ${{ inputs.runs-on }}
-    timeout-minutes: 15
+    timeout-minutes: 30
+    permissions:
+      contents: read
     outputs:
       matrix: ${{ steps.plan.outputs.matrix }}
       count: ${{ steps.plan.outputs.count }}
       # An output, because a job that is re-run has a later run_attempt than this one.
       program: ${{ inputs.name }}.program.${{ github.run_attempt }}
     steps:
+      - name: Check the inputs
+        if: inputs.record != '' && inputs.record != 'patch' && inputs.record != 'pull-request'
+        run: |
+          echo "::error::The input record takes patch or pull-request."
+          exit 1
+      - name: Look for a confrun that was built before
+        id: built
+        uses: actions/cache/restore@v5
+        with:
+          path: ${{ runner.temp }}/confrun-bin
+          key: confrun-${{ runner.os }}-${{ runner.arch }}-${{ job.workflow_sha }}
       - name: Check out the confrun that this workflow belongs to
+        if: steps.built.outputs.cache-hit != 'true'
         uses: actions/checkout@v7
         with:
           repository: ${{ job.workflow_repository }}
           ref: ${{ job.workflow_sha }}
+          token: ${{ secrets.confrun-token || github.token }}
           path: confrun
           persist-credentials: false
-      - uses: actions/setup-go@v7
+      - if: steps.built.outputs.cache-hit != 'true'
+        uses: actions/setup-go@v7
         with:
           go-version-file: confrun/go.mod
           cache-dependency-path: confrun/go.sum
       # Built once, so that every job has the same confrun and keeps its own Go, or none.
       - name: Build confrun
+        if: steps.built.outputs.cache-hit != 'true'
         env:
           GOWORK: "off" # a self-hosted runner may have a workspace above the checkout, or in its environment
         run: |
           go -C confrun build -ldflags='-s -w' -o "$RUNNER_TEMP/confrun-bin/confrun" ./cmd/confrun
-          echo "$RUNNER_TEMP/confrun-bin" >>"$GITHUB_PATH"
+          rm -rf confrun
+      # Saved before any of the project's code runs.
+      - if: steps.built.outputs.cache-hit != 'true'
+        uses: actions/cache/save@v5
+        with:
+          path: ${{ runner.temp }}/confrun-bin
+          key: ${{ steps.built.outputs.cache-primary-key }}
       - uses: actions/upload-artifact@v7
         with:
           name: ${{ inputs.name }}.program.${{ github.run_attempt }}
@@ -102,19 +141,29 @@ jobs:
           retention-days: ${{ inputs.retention-days }}
       - uses: actions/checkout@v7
         with:
-          path: project
+          fetch-depth: ${{ env.CONFRUN_SINCE != '' && '0' || '1' }}
           submodules: ${{ inputs.submodules && 'recursive' || 'false' }}
           persist-credentials: false
+      - if: inputs.setup-all-jobs && inputs.setup-action
+        uses: ./.github/actions/confrun-setup
+      - name: Set up
+        if: inputs.setup-all-jobs && inputs.setup != ''
+        env:
+          SETUP: ${{ inputs.setup }}
+        run: bash -eo pipefail -c "$SETUP"
       - name: Plan
         id: plan
-        working-directory: project/${{ inputs.directory }}
+        working-directory: ${{ inputs.directory }}
         env:
+          GOTOOLCHAIN: auto # setup-go has turned this off, and `sources: auto` may need the project's own Go
           SHARDS: ${{ inputs.shards }}
         # xargs splits words and honours quotes as a shell would, and expands nothing.
         run: |
           lines=$(xargs printf '%s\n' <<<"$CONFRUN_SELECT")
           IFS=$'\n' read -rd '' -a words <<<"$lines" || true
           [[ $SHARDS == 0 ]] || words+=(--shards "$SHARDS")
+          [[ -z $CONFRUN_SINCE ]] || words+=(--changed-since "$CONFRUN_SINCE")
+          PATH=$RUNNER_TEMP/confrun-bin:$PATH
           confrun --version
           confrun plan --format github "${words[@]}" >>"$GITHUB_OUTPUT"
 
@@ -124,6 +173,8 @@ jobs:
     if: needs.plan.outputs.count > 0
     runs-on: ${{ inputs.runs-on }}
     timeout-minutes: ${{ matrix.timeout_minutes }}
+    permissions:
+      contents: read
     strategy:
       fail-fast: false
       matrix: ${{ fromJSON(needs.plan.outputs.matrix) }}
@@ -145,7 +196,7 @@ jobs:
         env:
           SECRETS: ${{ secrets.env }}
         run: |
-          number=0
+          number=0 names=
           while read -r line; do
             number=$((number + 1))
             [[ -n $line ]] || continue
@@ -156,7 +207,9 @@ jobs:
             value=${line#*=}
             [[ -z $value ]] || echo "::add-mask::${value//%/%25}"
             echo "$line" >>"$GITHUB_ENV"
+            names+=" ${line%%=*}"
           done <<<"${SECRETS//$'\r'/}"
+          echo "CONFRUN_SECRETS=$names" >>"$GITHUB_ENV"
       - if: inputs.setup-action
         uses: ./.github/actions/confrun-setup
       - name: Set up
@@ -186,18 +239,19 @@ jobs:
           lines=$(xargs printf '%s\n' <<<"$CONFRUN_SELECT $CONFRUN_FLAGS")
           IFS=$'\n' read -rd '' -a words <<<"$lines" || true
           exec confrun exec --matrix-job "$CONFRUN_JOB" "${words[@]}"
+      - name: Mask the secrets in the logs
+        if: always() && steps.install.outcome == 'success'
+        working-directory: ${{ inputs.directory }}
+        run: confrun pack "$RUNNER_TEMP/confrun-upload"
       - name: Upload records and logs
         if: always()
         uses: actions/upload-artifact@v7
         with:
           name: ${{ inputs.name }}.${{ matrix.artifact }}.${{ github.run_attempt }}
-          # Frameworks name the files in results, and one colon would fail the whole upload.
           path: |
-            ${{ inputs.directory }}/.confrun/confrun-store
-            ${{ inputs.directory }}/.confrun/attempts
-            ${{ inputs.directory }}/.confrun/logs
-            !${{ inputs.directory }}/.confrun/logs/*/*/results
-          include-hidden-files: true
+            ${{ runner.temp }}/confrun-upload/confrun-store
+            ${{ runner.temp }}/confrun-upload/attempts
+            ${{ runner.temp }}/confrun-upload/logs
           retention-days: ${{ inputs.retention-days }}
       - name: Tear down
         if: always() && steps.install.outcome == 'success'
@@ -210,6 +264,10 @@ jobs:
     if: always()
     runs-on: ${{ inputs.runs-on }}
     timeout-minutes: 30
+    permissions:
+      contents: read
+    outputs:
+      patch: ${{ steps.record.outputs.patch }}
     steps:
       - name: Require a plan
         if: needs.plan.result != 'success'
@@ -218,6 +276,7 @@ jobs:
           exit 1
       - uses: actions/checkout@v7
         with:
+          fetch-depth: ${{ env.CONFRUN_SINCE != '' && '0' || '1' }}
           submodules: ${{ inputs.submodules && 'recursive' || 'false' }}
           persist-credentials: false
       - uses: actions/download-artifact@v8
@@ -229,18 +288,27 @@ jobs:
         run: |
           chmod +x "$RUNNER_TEMP/confrun-bin/confrun"
           echo "$RUNNER_TEMP/confrun-bin" >>"$GITHUB_PATH"
+      - if: inputs.setup-all-jobs && inputs.setup-action
+        uses: ./.github/actions/confrun-setup
+      - name: Set up
+        if: inputs.setup-all-jobs && inputs.setup != ''
+        env:
+          SETUP: ${{ inputs.setup }}
+        run: bash -eo pipefail -c "$SETUP"
       - name: Download every job's attempts
         uses: actions/download-artifact@v8
         with:
           pattern: ${{ inputs.name }}.confrun-*
           path: ${{ runner.temp }}/confrun-jobs
       - name: Merge and judge
+        id: merge
         working-directory: ${{ inputs.directory }}
         env:
           CONFRUN_FLAGS: ${{ inputs.merge-flags }}
         run: |
           lines=$(xargs printf '%s\n' <<<"$CONFRUN_SELECT $CONFRUN_FLAGS")
           IFS=$'\n' read -rd '' -a words <<<"$lines" || true
+          [[ -z $CONFRUN_SINCE ]] || words+=(--changed-since "$CONFRUN_SINCE")
           confrun merge "$RUNNER_TEMP/confrun-jobs" --save-durations "$RUNNER_TEMP/durations.json" "${words[@]}"
       - name: Audit the ledger
         if: ${{ !cancelled() && steps.install.outcome == 'success' }}
@@ -253,10 +321,35 @@ jobs:
           confrun audit "${words[@]}"
       # A re-run that failed and lost its upload leaves only an older pass to merge.
       - name: Require every job
-        if: needs.exec.result != 'success'
+        if: needs.exec.result != 'success' && needs.plan.outputs.count != '0'
         run: |
           echo "::error::A test job did not succeed, although the records that arrived pass. Read its log, then re-run the failed jobs."
           exit 1
+      # After the audit, which judges the ledger as it was committed.
+      - name: Record
+        id: record
+        if: ${{ !cancelled() && inputs.record != '' && steps.merge.outcome == 'success' && needs.exec.result == 'success' }}
+        working-directory: ${{ inputs.directory }}
+        env:
+          PATCH: ${{ inputs.name }}.ledger.${{ github.run_attempt }}
+        run: |
+          git add -A :/
+          before=$(git write-tree)
+          confrun record || [[ $? == 4 ]]
+          git add -A :/
+          git diff --cached --binary "$before" >"$RUNNER_TEMP/ledger.patch"
+          if [[ -s $RUNNER_TEMP/ledger.patch ]]; then
+            echo "patch=$PATCH" >>"$GITHUB_OUTPUT"
+            echo "The ledger can be brought up to date: download the artifact $PATCH, and git apply ledger.patch." | tee -a "$GITHUB_STEP_SUMMARY"
+          fi
+      - name: Upload the ledger's change
+        if: ${{ !cancelled() && steps.record.outputs.patch != '' }}
+        uses: actions/upload-artifact@v7
+        with:
+          name: ${{ steps.record.outputs.patch }}
+          path: ${{ runner.temp }}/ledger.patch
+          if-no-files-found: error
+          retention-days: ${{ inputs.retention-days }}
       - name: Upload the durations
         if: ${{ !cancelled() && steps.install.outcome == 'success' }}
         uses: actions/upload-artifact@v7
@@ -265,3 +358,33 @@ jobs:
           path: ${{ runner.temp }}/durations.json
           if-no-files-found: ignore
           retention-days: ${{ inputs.retention-days }}
+
+  # This job alone has the caller's permissions. It runs none of the project's code.
+  propose:
+    needs: gate
+    if: >-
+      !cancelled() && inputs.record == 'pull-request' && needs.gate.outputs.patch != '' &&
+      !startsWith(github.event_name, 'pull_request') && github.ref == format('refs/heads/{0}', github.event.repository.default_branch)
+    runs-on: ${{ inputs.runs-on }}
+    timeout-minutes: 10
+    steps:
+      - uses: actions/checkout@v7
+        with:
+          token: ${{ secrets.pull-request-token || github.token }}
+      - uses: actions/download-artifact@v8
+        with:
+          name: ${{ needs.gate.outputs.patch }}
+          path: ${{ runner.temp }}/confrun-ledger
+      - name: Open or update the pull request
+        env:
+          GH_TOKEN: ${{ secrets.pull-request-token || github.token }}
+          BRANCH: confrun/${{ inputs.name }}
+          TITLE: Record what the conformance run showed
+        run: |
+          git apply --index "$RUNNER_TEMP/confrun-ledger/ledger.patch"
+          git -c user.name='github-actions[bot]' -c user.email='41898282+github-actions[bot]@users.noreply.github.com' commit -qm "$TITLE"
+          git push --force origin "HEAD:refs/heads/$BRANCH"
+          if [[ $(gh pr list --head "$BRANCH" --json number --jq length) == 0 ]]; then
+            gh pr create --head "$BRANCH" --base "$GITHUB_REF_NAME" --title "$TITLE" \
+              --body "confrun record wrote this from $GITHUB_SERVER_URL/$GITHUB_REPOSITORY/actions/runs/$GITHUB_RUN_ID."
+          fi

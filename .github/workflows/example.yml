@@ -15,3 +15,5 @@ jobs:
     uses: ./.github/workflows/conformance.yml
     with:
       setup-action: true
+      setup-all-jobs: true
+      affected: true

@@ -17,11 +17,11 @@ import (
 // Nor has it a terminal to give to steps: Actions gives none, and act can lose what a failing step wrote to one.
 var actionsOffline = []string{"unshare", "--map-root-user", "--net", "--mount", "sh", "-c", `mount --bind /dev/null /dev/ptmx && exec "$@"`, "sh"}
 
-// actionsHost runs a project's workflow with act, each job in a fresh clone. Artifacts outlive a run, as
+// actionsHost runs a project's workflow with act, each job in a fresh clone. Artifacts and the cache outlive a run, as
 // they do when failed jobs are re-run.
 type actionsHost struct {
 	actionsProject
-	artifacts string
+	artifacts, cache string
 }
 
 func newActionsHost(p actionsProject) actionsHost {
@@ -30,7 +30,7 @@ func newActionsHost(p actionsProject) actionsHost {
 	if exec.CommandContext(p.t.Context(), actionsOffline[0], append(actionsOffline[1:], "true")...).Run() != nil {
 		testenv.Missing(p.t, "leave to make network and mount namespaces")
 	}
-	return actionsHost{p, p.t.TempDir()}
+	return actionsHost{p, p.t.TempDir(), p.t.TempDir()}
 }
 
 // actionsCalled gives a repository that holds the reusable workflow. act lacks the two values by which
@@ -49,13 +49,19 @@ func actionsCalled(t *testing.T) string {
 // push runs the workflows. flags go to act.
 func (h actionsHost) push(flags ...string) actionsRun {
 	h.t.Helper()
+	return h.on("push", `{"ref": "refs/heads/trunk", "repository": {"default_branch": "trunk"}}`, flags...)
+}
+
+func (h actionsHost) on(event, payload string, flags ...string) actionsRun {
+	h.t.Helper()
 	scratch := h.t.TempDir()
+	testenv.WriteFiles(h.t, scratch, map[string]string{"event.json": payload})
 	args := slices.Concat(actionsOffline[1:], []string{
-		"act", "push", "--json", "--platform", "ubuntu-latest=-self-hosted", "--no-skip-checkout", "--no-cache-server",
+		"act", event, "--eventpath", filepath.Join(scratch, "event.json"), "--json", "--platform", "ubuntu-latest=-self-hosted", "--no-skip-checkout", "--no-cache-server",
 		"--container-daemon-socket", "-", "--action-cache-path", scratch, "--secret", "GITHUB_TOKEN=unused-token",
 		"--local-repository", "confrun/confrun@main=" + actionsCalled(h.t),
 	}, flags)
-	for _, action := range []string{"checkout@v7", "setup-go@v7", "upload-artifact@v7", "download-artifact@v8"} {
+	for _, action := range []string{"checkout@v7", "cache@v5", "setup-go@v7", "upload-artifact@v7", "download-artifact@v8"} {
 		name, _, _ := strings.Cut(action, "@")
 		args = append(args, "--local-repository", "actions/"+action+"="+filepath.Join(testenv.Root(), "internal/dev/e2e/testdata/actions", name))
 	}
@@ -65,7 +71,7 @@ func (h actionsHost) push(flags ...string) actionsRun {
 		return strings.HasPrefix(pair, "GITHUB_") || strings.HasPrefix(pair, "RUNNER_")
 	}), h.env, []string{
 		"ACT_DISABLE_VERSION_CHECK=1", "DOCKER_HOST=unix://" + filepath.Join(scratch, "no-engine"),
-		"STAND_IN_PROJECT=" + h.dir, "STAND_IN_CONFRUN=" + testenv.Root(), "STAND_IN_ARTIFACTS=" + h.artifacts,
+		"STAND_IN_PROJECT=" + h.dir, "STAND_IN_CONFRUN=" + testenv.Root(), "STAND_IN_ARTIFACTS=" + h.artifacts, "STAND_IN_CACHE=" + h.cache,
 	})
 	out, err := command.CombinedOutput()
 	if command.ProcessState == nil {

@@ -1,0 +1,13 @@
+name: Stand-in for actions/cache/save
+description: Copies a folder into $STAND_IN_CACHE.
+inputs:
+  path: {required: true}
+  key: {required: true}
+runs:
+  using: composite
+  steps:
+    - shell: bash
+      env:
+        KEY: ${{ inputs.key }}
+        FROM: ${{ inputs.path }}
+      run: cp -R "$FROM" "$STAND_IN_CACHE/${KEY:?}"
