@@ -82,7 +82,7 @@ type Transport struct {
 	Packages []string `key:"packages,list"`                                                  // What to test within dir: packages, projects, tasks, modules or paths.
 	Args     []string `key:"args,arguments"`                                                 // The runner's own flags.
 	Command  []string `key:"command,test-command" example:"[./run-tests.sh, '{{results}}']"` // The command runner's command line, with placeholders.
-	Build    []string `key:"build,command"`                                                  // The command runner's build, which runs once, before its units.
+	Build    []string `key:"build,command"`                                                  // A command that runs once, before the units, under the command and JavaScript runners.
 	Prepare  []string `key:"prepare,prepare-command"`                                        // Runs in a copy of the tree before the build. It may use {{ledger}}.
 
 	Framework string `key:"framework,text"`  // The one target framework, for dotnet.

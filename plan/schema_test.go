@@ -153,7 +153,7 @@ func TestEveryConfigInTheRepositoryLoadsAndFitsTheSchema(t *testing.T) {
 func TestTheSchemaRefusesWhatLoadDoes(t *testing.T) {
 	schema := jsonschema.NewCompiler().MustCompile(schemaFile)
 	for old, wrong := range map[string]string{
-		"version: 1": "version: 2", "timeout: 7m": "timeout: 7", "count: 2": "count: 0", "runner: go": "runner: jest",
+		"version: 1": "version: 2", "timeout: 7m": "timeout: 7", "count: 2": "count: 0", "runner: go": "runner: karma",
 		"emulator:": "emulated:", "Hubs:": "Hubs/2:", "build: [make]": "build: make all", "1.5MiB": "big", "test: RequeueWithDelay": "",
 	} {
 		text := strings.Replace(read(t, everyKey), old, wrong, 1)

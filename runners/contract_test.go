@@ -171,7 +171,7 @@ var contractCases = []struct {
 	{"build error", func(t *testing.T, c contractRun) {
 		broken := contractProject(t, c.Transport, c.Fixture, map[string]string{c.Source: "package suite; (((\n"})
 		err := broken.build(t)
-		if err == nil && c.Transport.Runner == "pytest" { // which imports nothing before it runs
+		if err == nil && (c.Transport.Runner == "pytest" || isJavaScript(c.Transport.Runner)) { // which load nothing before they run
 			_, err = broken.try(t, c.tests("passes"))
 		}
 		if err == nil || !strings.Contains(err.Error(), filepath.Base(c.Source)) {
@@ -183,7 +183,7 @@ var contractCases = []struct {
 func TestContract(t *testing.T) {
 	jvmQuickStart(t)
 	for _, tool := range contractTools(t) {
-		t.Run(tool.Transport.Runner, func(t *testing.T) {
+		t.Run(tool.Transport.Runner+strings.Join(tool.Transport.Args, ""), func(t *testing.T) {
 			t.Parallel()
 			needTools(t, tool.Needs...)
 			c := contractRun{contractTool: tool, contractSuite: contractProject(t, tool.Transport, tool.Fixture, nil).mustBuild(t)}
@@ -235,6 +235,12 @@ func TestArgsThatDefeatTheVerdictAreRefusedByName(t *testing.T) {
 		{"nextest", "--retries=2", "--retries"},
 		{"nextest", "-Etest(a)", "-E"},
 		{"nextest", "--release requeue", "requeue"},
+		{"jest", "--runInBand --forceExit --selectProjects kafka", ""},
+		{"jest", "--bail=2", "--bail"},
+		{"jest", "-u", "-u"},
+		{"vitest", "--project kafka --retry.count=2", "--retry"},
+		{"mocha", "--exit --grep nack", "--grep"},
+		{"node", "--import tsx --test-only", "--test-only"},
 		{"pytest", "-m integration -n 4 --timeout=60", ""},
 		{"pytest", "-knack", "-k"},
 		{"pytest", "--maxfail=1", "--maxfail"},

@@ -37,6 +37,9 @@ func contractProject(t *testing.T, transport plan.Transport, fixture string, fil
 		}
 	}
 	testenv.WriteFiles(t, root, files)
+	if isJavaScript(transport.Runner) {
+		testenv.LinkNodeModules(t, filepath.Dir(root))
+	}
 	transport.Name, transport.Dir = "broker", cmp.Or(transport.Dir, ".")
 	return &contractSuite{Suite: runners.Suite{
 		Transport: &transport, Root: root, Scratch: t.TempDir(), Cache: t.TempDir(), Processes: t.TempDir(),
@@ -76,6 +79,7 @@ type contractAttempt struct {
 	names  []string
 	taken  []string // by other units. If there are any, this is a rest unit, and names are its Within
 	budget time.Duration
+	limit  int64  // of the log
 	word   string // CONTRACT_WORD, which the test "passes" wants to be "given"
 }
 
@@ -109,7 +113,7 @@ func (s *contractSuite) try(t *testing.T, attempt contractAttempt) (contractResu
 	}
 	mark, log, results := filepath.Join(t.TempDir(), "mark"), openLog(t), t.TempDir()
 	report, err := s.built.Run(t.Context(), runners.Request{
-		Unit: unit, Log: log, LogLimit: contractLogLimit, Results: results, Sought: contractSought,
+		Unit: unit, Log: log, LogLimit: cmp.Or(attempt.limit, contractLogLimit), Results: results, Sought: contractSought,
 		Env: []string{"PYTHONDONTWRITEBYTECODE=", "CONTRACT_MARK=" + mark, "CONTRACT_WORD=" + cmp.Or(attempt.word, "given")},
 	})
 	if left := processesWith(t, "CONTRACT_MARK="+mark); len(left) > 0 {

@@ -13,6 +13,7 @@ import (
 	"github.com/confrun/confrun/runners/internal/command"
 	"github.com/confrun/confrun/runners/internal/dotnet"
 	"github.com/confrun/confrun/runners/internal/gotest"
+	"github.com/confrun/confrun/runners/internal/js"
 	"github.com/confrun/confrun/runners/internal/jvm"
 	"github.com/confrun/confrun/runners/internal/nextest"
 	"github.com/confrun/confrun/runners/internal/pytest"
@@ -30,6 +31,10 @@ var toolchains = []suite.Toolchain{
 	jvm.Maven,
 	nextest.Toolchain,
 	pytest.Toolchain,
+	js.Jest,
+	js.Vitest,
+	js.Mocha,
+	js.Node,
 	command.Toolchain,
 }
 

@@ -19,6 +19,21 @@ ruff format --quiet --no-cache --line-length 120 --diff "${files[@]}"
 list '*.py' ':!*/testdata/*' ':!*/tests/*'
 mypy --strict --no-error-summary --cache-dir "$scratch/mypy" "${files[@]}"
 
+# The linters and the types of packages are found from a copy that lies beside a node_modules.
+modules=$(realpath "$(dirname "$(realpath "$(command -v mocha)")")/../..")
+list '*.js' '*.cjs' '*.mjs' '*.ts'
+mkdir "$scratch/js"
+cp --parents "${files[@]}" "$scratch/js"
+cp scripts/js/{eslint.config.mjs,tsconfig.json} "$scratch/js"
+ln -s "$modules" "$scratch/js/node_modules"
+(
+	cd "$scratch/js"
+	PATH=$modules/.bin:$PATH
+	prettier --print-width 120 --log-level warn --check "${files[@]}"
+	eslint --max-warnings 0
+	tsc
+)
+
 list '*/Cargo.toml'
 for manifest in "${files[@]}"; do
 	cargo fmt --manifest-path "$manifest" --check

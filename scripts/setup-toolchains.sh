@@ -56,8 +56,26 @@ install_python_packages() {
 	done
 }
 
+install_node_packages() {
+	if ! node -e 'process.exit(parseInt(process.versions.node) < 20 ? 1 : 0)' 2>/dev/null; then
+		micromamba create -qy -p "$prefix-node" -c conda-forge nodejs=24
+		ln -sf "$prefix-node"/bin/{node,npm} /usr/local/bin/
+	fi
+	local list
+	list=$(dirname "$0")/js
+	if ! cmp -s "$list/package-lock.json" "$prefix-js/installed"; then
+		mkdir -p "$prefix-js"
+		cp "$list"/package{,-lock}.json "$prefix-js"
+		npm ci --prefix "$prefix-js" --ignore-scripts --no-audit --no-fund --loglevel=error
+		cp "$list/package-lock.json" "$prefix-js/installed"
+	fi
+	# The tests find the packages beside these.
+	ln -sf "$prefix-js"/node_modules/.bin/{jest,vitest,mocha} /usr/local/bin/
+}
+
 install_debian_packages
 install_gradle_and_nextest
 install_rust
 install_python_packages
+install_node_packages
 "$(dirname "$0")/setup-dotnet.sh"

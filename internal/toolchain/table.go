@@ -10,5 +10,9 @@ var Runners = []Runner{
 	{Name: "maven", Keys: []string{"packages", "args"}, FindsInputs: true},
 	{Name: "nextest", Keys: []string{"packages", "args"}, FindsInputs: true},
 	{Name: "pytest", Keys: []string{"packages", "args"}},
+	{Name: "jest", Keys: []string{"packages", "args", "build"}},
+	{Name: "vitest", Keys: []string{"packages", "args", "build"}},
+	{Name: "mocha", Keys: []string{"packages", "args", "build"}},
+	{Name: "node", Keys: []string{"packages", "args", "build"}},
 	{Name: "command", Keys: []string{"command", "build"}, Required: []string{"command"}, Unfiltered: true},
 }

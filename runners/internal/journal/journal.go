@@ -1,4 +1,4 @@
-// Package journal reads the file that confrun's plugins for Gradle and pytest keep. Unlike those tools'
+// Package journal reads the file that confrun's plugins for Gradle, pytest and JavaScript keep. Unlike those tools'
 // own reports it is written as things happen, so it shows which tests were open at a kill.
 package journal
 
@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -47,6 +48,7 @@ type journal struct {
 	unbuilt      string
 	found        map[int][]suite.Match // by index in Tests
 	open         map[string][]int      // by name, indexes in Tests
+	lingering    map[string]string     // by process that has run all its tests and not exited: the way to make it
 	setAside     map[string]int        // by name without a row: failed tries that TestNG may retry
 }
 
@@ -67,7 +69,7 @@ func SaidFlag(request suite.Request, flag string) []string {
 // program gave up before any test, and quotes complaint if the journal has no reason.
 func Read(a tool.Attempt, report suite.Report, program, complaint string) (suite.Report, error) {
 	defer os.RemoveAll(saidFolder(a.Request))
-	j := journal{Report: report, request: a.Request, found: map[int][]suite.Match{}, open: map[string][]int{}, setAside: map[string]int{}}
+	j := journal{Report: report, request: a.Request, found: map[int][]suite.Match{}, open: map[string][]int{}, setAside: map[string]int{}, lingering: map[string]string{}}
 	err := j.readFile(Path(a.Request))
 	switch j.OpenKnown = err == nil; {
 	case tool.Stopped(report):
@@ -83,6 +85,9 @@ func Read(a tool.Attempt, report suite.Report, program, complaint string) (suite
 	}
 	j.Tests = slices.DeleteFunc(j.Tests, func(test suite.Test) bool { return test == suite.Test{} }) // tries that were joined to the next
 	switch open := slices.IndexFunc(j.Tests, func(test suite.Test) bool { return test.Status == suite.Open }); {
+	case report.TimedOut != "" && open < 0 && len(j.lingering) > 0:
+		j.TimedOut += ": they had finished, but something such as an open broker connection kept the process alive; " +
+			slices.Min(slices.Collect(maps.Values(j.lingering)))
 	case tool.Stopped(j.Report):
 	case open >= 0:
 		j.Crashed = j.Tests[open].Name + " never finished"
@@ -120,6 +125,10 @@ func (j *journal) add(e entry) {
 		j.began++
 	case "ended":
 		j.ended++
+	case "lingers":
+		j.lingering[e.Name] = said
+	case "leaves":
+		delete(j.lingering, e.Name)
 	case "unbuilt":
 		j.unbuilt = cmp.Or(j.unbuilt, said)
 	case "crashed":

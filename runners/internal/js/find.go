@@ -1,0 +1,75 @@
+package js
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strconv"
+	"strings"
+
+	"github.com/confrun/confrun/internal/sys/files"
+	"github.com/confrun/confrun/runners/internal/tool"
+)
+
+const oldestNode = 20
+
+// ask has Node.js find a package as the project's own code would, whichever package manager laid it out.
+const ask = `
+const found = { node: process.versions.node }, name = process.argv[1];
+try {
+  found.manifest = require.resolve(name + "/package.json");
+  const { version, bin } = require(found.manifest);
+  Object.assign(found, { version, bin: bin[name] ?? bin });
+} catch {}
+console.log("\nconfrun found " + JSON.stringify(found));`
+
+// find gives the project's own copy of the framework.
+func (f framework) find(ctx context.Context, b tool.Builder) (installed, error) {
+	if _, err := exec.LookPath("node"); err != nil {
+		return installed{}, fmt.Errorf("install Node.js %d or later: %w", oldestNode, err)
+	}
+	b.Env = plugAndPlay(tool.Dir(b.Suite))
+	output, err := b.Run(ctx, "node", "--input-type=commonjs", "--eval", ask, f.name)
+	if err != nil {
+		return installed{}, err
+	}
+	var found struct{ Node, Manifest, Version, Bin string }
+	_, answer, _ := strings.Cut(output, "\nconfrun found ")
+	switch err := json.NewDecoder(strings.NewReader(answer)).Decode(&found); {
+	case err != nil:
+		return installed{}, fmt.Errorf("node did not say which version it is; install Node.js %d or later: %w", oldestNode, err)
+	case major(found.Node) < oldestNode:
+		return installed{}, fmt.Errorf("node is version %s; install Node.js %d or later", found.Node, oldestNode)
+	case f.oldest == 0:
+		return installed{framework: f, program: []string{"node"}, env: b.Env}, nil
+	case found.Bin == "":
+		return installed{}, fmt.Errorf("%s is not installed for %s: install the project's packages, as with `npm ci`, or add `build: [npm, ci]` to transport %s",
+			f.name, tool.Dir(b.Suite), b.Transport.Name)
+	case major(found.Version) < f.oldest:
+		return installed{}, fmt.Errorf("the project has %s %s; install %[1]s %[3]d or later, or use `runner: command`", f.name, found.Version, f.oldest)
+	}
+	program := []string{"node", filepath.Join(filepath.Dir(found.Manifest), found.Bin)}
+	return installed{framework: f, major: major(found.Version), program: program, env: append(b.Env, "CONFRUN_JS_TOOL="+found.Manifest)}, nil
+}
+
+// plugAndPlay gives the variable that `yarn run` sets where Yarn keeps no node_modules.
+func plugAndPlay(dir string) []string {
+	root, found := files.FindAbove(dir, ".pnp.cjs")
+	if !found {
+		return nil
+	}
+	options := "--require " + strconv.Quote(filepath.Join(root, ".pnp.cjs"))
+	if loader := filepath.Join(root, ".pnp.loader.mjs"); files.IsRegular(loader) {
+		options += " --experimental-loader " + strconv.Quote(loader)
+	}
+	return []string{"NODE_OPTIONS=" + options + " " + os.Getenv("NODE_OPTIONS")}
+}
+
+func major(version string) int {
+	first, _, _ := strings.Cut(version, ".")
+	number, _ := strconv.Atoi(first) // 0 is too old
+	return number
+}

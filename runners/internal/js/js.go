@@ -1,0 +1,120 @@
+// Package js runs Jest, Vitest, Mocha and node:test, each with a plugin that selects the tests and keeps a journal of them.
+package js
+
+import (
+	"context"
+	"embed"
+	"encoding/json"
+	"errors"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/confrun/confrun/internal/toolchain"
+	"github.com/confrun/confrun/plan"
+	"github.com/confrun/confrun/runners/internal/journal"
+	"github.com/confrun/confrun/runners/internal/suite"
+	"github.com/confrun/confrun/runners/internal/tool"
+)
+
+//go:embed plugin/*.cjs
+var plugins embed.FS
+
+// framework is what sets one runner apart from the others.
+type framework struct {
+	name     string
+	oldest   int // the major version of its package; 0 for node, which has none
+	command  []string
+	refusals tool.Refusals
+	flags    func(installed) []string
+}
+
+func (f framework) toolchain() suite.Toolchain {
+	return suite.Toolchain{
+		Runner: toolchain.Runner{Name: f.name, Keys: []string{"packages", "args", "build"}},
+		Check:  f.refusals.Check,
+		Filter: filter,
+		Build:  f.build,
+	}
+}
+
+// filter shows the names that the plugin takes, and after a "!" those that it leaves out.
+func filter(unit plan.Unit) []string {
+	s := tool.Select(unit)
+	return append(tool.Names(s.Take), tool.Texts(s.Skip, func(text string) string { return "!" + text })...)
+}
+
+var boilerplate = regexp.MustCompile(`^\s*(?:(?:at|❯) .*(?:node:|node_modules/|/plugin/[\w-]+\.cjs)|at (?:new Promise|async Promise|Array\.)|` +
+	`\d+: 0x[0-9a-f]+ |-+ (?:Native|JavaScript) stack trace|Node\.js v\d|ℹ |⎯+|[{}]$|RUN +v\d|Start at |Vitest caught |This might cause |Duration )`)
+
+// installed is a framework in one project.
+type installed struct {
+	framework
+	major   int
+	program []string // up to the framework's own arguments
+	env     []string
+	plugins string
+}
+
+// build loads none of the project's tests, since a file may need its stack's variables to load.
+func (f framework) build(ctx context.Context, s suite.Suite, log *os.File) (suite.Built, error) {
+	builder := tool.Builder{Suite: s, Log: log, Complaint: tool.FirstLine(`(?i)\berror\b`)}
+	if len(s.Transport.Build) > 0 {
+		if _, err := builder.Run(ctx, s.Transport.Build...); err != nil {
+			return nil, err
+		}
+	}
+	found, err := f.find(ctx, builder)
+	if err != nil {
+		return nil, err
+	}
+	scratch, err := os.MkdirTemp(s.Scratch, "js")
+	if err != nil {
+		return nil, err
+	}
+	found.plugins = filepath.Join(scratch, "plugin")
+	return tool.Built{Suite: s, Try: found.try, Boilerplate: boilerplate}, os.CopyFS(scratch, plugins)
+}
+
+func (i installed) try(ctx context.Context, a tool.Attempt) (suite.Report, error) {
+	settings, err := writeSettings(a)
+	if err != nil {
+		return suite.Report{}, err
+	}
+	// Node.js takes no flag after a file. The others take a file that follows a flag for one more of its values.
+	arguments := slices.Concat(a.Transport.Packages, a.Transport.Args, i.flags(i))
+	if i.oldest == 0 {
+		arguments = slices.Concat(i.flags(i), a.Transport.Args, a.Transport.Packages)
+	}
+	env := append([]string{"CONFRUN_JS=" + settings}, i.env...)
+	report, err := a.Run(ctx, slices.Concat(i.program, i.command, arguments), env...)
+	if err != nil {
+		return suite.Report{}, err
+	}
+	return journal.Read(a, report, i.name, tool.LastLines(a.Log.Name(), boilerplate))
+}
+
+// writeSettings tells the plugin of the attempt through a file, since a variable could not hold every name.
+func writeSettings(a tool.Attempt) (string, error) {
+	s, above := tool.Select(a.Unit), []plan.Pattern{}
+	for _, pattern := range s.Take {
+		for segments := pattern.Segments(); len(segments) > 1; {
+			segments = segments[:len(segments)-1]
+			above = append(above, plan.Pattern{Text: strings.Join(segments, ".")})
+		}
+	}
+	names := func(patterns []plan.Pattern) []string { return append([]string{}, tool.Names(patterns)...) } // never null
+	log, err := filepath.Abs(a.Log.Name())
+	said := strings.Join(journal.SaidFlag(a.Request, ""), "")
+	if said != "" {
+		err = errors.Join(err, os.Mkdir(said, 0o755))
+	}
+	data, _ := json.Marshal(map[string]any{ // these types always can be
+		"journal": journal.Path(a.Request), "log": log, "results": a.Results, "said": said,
+		"take": names(s.Take), "skip": names(s.Skip), "above": names(above), "rest": s.Rest,
+	})
+	path := filepath.Join(a.Results, "settings")
+	return path, errors.Join(err, os.WriteFile(path, data, 0o644))
+}

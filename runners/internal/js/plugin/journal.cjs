@@ -1,0 +1,243 @@
+// What confrun's four plugins share: the unit's selection, its log, and the journal of what its tests do.
+"use strict";
+
+// Tests may replace the methods of fs, and the clock.
+const { appendFileSync, copyFileSync, openSync, readFileSync, writeFileSync } = require("node:fs");
+const { randomUUID } = require("node:crypto");
+const { join } = require("node:path");
+const { fileURLToPath } = require("node:url");
+const { inspect, stripVTControlCharacters } = require("node:util");
+const { matches } = require("./pattern.cjs");
+const now = process.uptime.bind(process);
+
+/** @type {{journal: string, log: string, results: string, said: string, take: string[], skip: string[], above: string[], rest: boolean}} */
+const settings = JSON.parse(readFileSync(process.env.CONFRUN_JS ?? "", "utf8"));
+const journal = openSync(settings.journal, "a");
+const log = openSync(settings.log, "a");
+const self = randomUUID();
+
+/** All that was printed since no test was last running, if anything is sought in that. */
+const heardPath = settings.said && join(settings.said, self);
+const heard = heardPath ? openSync(heardPath, "a") : undefined;
+
+/** @type {Map<object, {name: string, since: number}>} by the framework's own object for the test */
+const running = new Map();
+/** @type {Map<object, string>} selected tests that have not started */
+const waiting = new Map();
+
+/**
+ * Adds one entry, in one write, so that a kill loses nothing and workers do not mix their lines.
+ * @param {string} event
+ * @param {object} [entry]
+ */
+function note(event, entry) {
+  appendFileSync(journal, JSON.stringify({ event, ...entry }) + "\n");
+}
+
+/** @param {string[]} titles of the describe blocks, and then of the test */
+const nameOf = (titles) => stripVTControlCharacters(titles.filter(Boolean).join(".")).replace(/\p{Cc}/gu, " ");
+
+/** @param {string} name */
+function takes(name) {
+  const taken = (settings.rest && settings.take.length === 0) || settings.take.some((text) => matches(text, name));
+  return taken && !settings.skip.some((text) => matches(text, name));
+}
+
+/** Reports whether a selected test could lie beneath the name. @param {string} name */
+const leadsTo = (name) => settings.above.some((text) => matches(text, name, true));
+
+/** @param {string | Uint8Array} text */
+function print(text) {
+  try {
+    appendFileSync(log, text);
+  } catch {
+    // confrun sees a full disk by itself. It must not fail the test that printed.
+  }
+}
+
+/** @type {Map<() => void, number>} counted, since a console passes the same one with each line of a flood */
+const callbacks = new Map();
+
+/** @param {() => void} callback */
+function callLater(callback) {
+  const count = callbacks.get(callback) ?? 0;
+  callbacks.set(callback, count + 1);
+  if (count > 0) return;
+  void Promise.resolve().then(() => {
+    const times = callbacks.get(callback) ?? 0;
+    callbacks.delete(callback);
+    for (let i = 0; i < times; i++) callback();
+  });
+}
+
+/**
+ * Sends this process's output straight to the log. Node.js and each of the tools would keep a flood in memory.
+ * @param {(chunk: string | Uint8Array) => boolean} [isTools] picks what the tool's own process has to get
+ */
+function capture(isTools) {
+  for (const stream of [process.stdout, process.stderr]) {
+    const write = stream.write;
+    /** @param {[string | Uint8Array, any?, any?]} args */
+    stream.write = (...args) => {
+      if (isTools?.(args[0])) return write.apply(stream, args);
+      const [chunk, encoding] = args;
+      const text =
+        typeof chunk === "string" && typeof encoding === "string"
+          ? Buffer.from(chunk, /** @type {any} */ (encoding))
+          : chunk;
+      print(text);
+      if (heard !== undefined && !module.exports.toolSpeaks) appendFileSync(heard, text);
+      const done = args.find((arg) => typeof arg === "function");
+      if (done) callLater(done);
+      return true;
+    };
+  }
+}
+
+/** @param {any} error anything that was thrown */
+function describe(error) {
+  const message = typeof error === "string" ? error : error?.message || inspect(error);
+  const frames = String(error?.stack).matchAll(/^\s+at (?:.*? \(|async )?(.*?):(\d+):\d+\)?$/gm);
+  const frame = [...frames].find(
+    ([, file]) => !/^node:|<anonymous>|(?:^|\/)(?:node_modules|\.yarn)\//.test(file) && !file.includes(__dirname),
+  );
+  const file = frame?.[1].startsWith("file:") ? fileURLToPath(frame[1]) : frame?.[1];
+  const text = stripVTControlCharacters(String(message).slice(0, 16384)).replace(/\s+/g, " ").trim();
+  return { text, file, line: frame && Number(frame[2]) };
+}
+
+/**
+ * Gives the entry for a failure, with a file of all that was said.
+ * @param {unknown[]} errors
+ */
+function failure(errors) {
+  if (!heardPath) return describe(errors[0]);
+  const said = join(settings.said, randomUUID());
+  copyFileSync(heardPath, said);
+  /** @type {Set<any>} */
+  const all = new Set(errors);
+  for (const error of all) {
+    appendFileSync(
+      said,
+      `\n${error?.message ?? ""}\n${error?.stack ?? (typeof error === "string" ? error : inspect(error))}\n`,
+    );
+    for (const inner of [error?.cause, error?.errors].flat()) if (inner && all.size < 1000) all.add(inner);
+  }
+  return { ...describe(errors[0]), said };
+}
+
+function forget() {
+  if (heardPath && running.size === 0) writeFileSync(heardPath, "");
+}
+
+/**
+ * Says that the test is to run, so that it is missed if it never does.
+ * @param {object} test
+ * @param {string} name
+ */
+function expect(test, name) {
+  waiting.set(test, name);
+}
+
+/**
+ * @param {object} test
+ * @param {string} name
+ */
+function start(test, name) {
+  forget();
+  waiting.delete(test);
+  running.set(test, { name, since: now() });
+  note("started", { name });
+}
+
+/**
+ * Ends a test that is running or expected. Any other has ended already, or is not selected.
+ * @param {object} test
+ * @param {"passed" | "failed" | "skipped"} event
+ * @param {object} [entry]
+ */
+function end(test, event, entry) {
+  const run = running.get(test);
+  const name = run?.name ?? waiting.get(test);
+  if (name === undefined) return;
+  note(event, { name, seconds: run && now() - run.since, ...entry });
+  running.delete(test);
+  waiting.delete(test);
+  if (run) forget();
+}
+
+/**
+ * Ends a test with a skip that it did not choose.
+ * @param {object} test
+ * @param {string} text
+ */
+const impose = (test, text) => end(test, "skipped", { imposed: true, text });
+
+/** Ends each expected test that never started. */
+function sweep() {
+  for (const test of [...waiting.keys()]) impose(test, "it never ran, since something before it had failed");
+}
+
+/**
+ * Notes that the framework's own time limit stopped a test, or else a hook of the block with that name.
+ * @param {object | undefined} test
+ * @param {string} name
+ * @param {unknown} error
+ */
+function overran(test, name, error) {
+  const { text } = describe(error);
+  const run = test && running.get(test);
+  note(
+    "timed-out",
+    run ? { name: run.name, text } : { text: `${name || "a file"} was stopped by its framework's time limit: ${text}` },
+  );
+}
+
+/**
+ * Notes the failure of a block's own hook. It counts against a behaviour only if the whole block is that behaviour's.
+ * @param {string} name
+ * @param {unknown[]} errors
+ */
+function blockFailed(name, errors) {
+  if (name) note("failed", { name, parent: true, ...failure(errors) });
+  else strayed("a hook of the whole file", errors);
+}
+
+/**
+ * Notes errors that are no test's own. The brackets keep a behaviour's pattern from taking them.
+ * @param {string} what
+ * @param {unknown[]} errors
+ */
+function strayed(what, errors) {
+  const name = `(${what})`;
+  // A rest unit would put down to another unit a name that it does not take.
+  if (settings.rest && !takes(name)) note("crashed", { text: `${what} failed: ${describe(errors[0]).text}` });
+  else note("failed", { name, parent: true, ...failure(errors) });
+}
+
+/**
+ * @param {string} file
+ * @param {unknown} error
+ */
+function unloadable(file, error) {
+  note("unbuilt", { text: `${file.replace(process.cwd() + "/", "")} could not be loaded: ${describe(error).text}` });
+}
+
+/** Says that this process has run all its tests, and so has no reason to stay. @param {string} flag ends it by force */
+function finished(flag) {
+  note("lingers", { name: self, text: `close it in a hook, or add ${flag} to \`args\`` });
+  process.once("exit", () => note("leaves", { name: self }));
+}
+
+const reasons = {
+  focus: "left out by `.only` or by the project's own filter",
+  expected: "it failed, as was expected of it",
+  stray: "an error outside any test",
+};
+
+module.exports = {
+  ...{ settings, reasons, note, nameOf, takes, leadsTo, print, capture, now, running, waiting },
+  ...{ expect, start, end, impose, sweep, failure, overran, blockFailed, strayed, unloadable, finished },
+  /** Set while the tool prints its own report, which no test said. */
+  toolSpeaks: false,
+};

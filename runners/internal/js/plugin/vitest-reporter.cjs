@@ -1,0 +1,52 @@
+// Vitest's reporter, in its main process. It gives each project confrun's runner, and notes what no worker sees.
+"use strict";
+
+const { writeFileSync } = require("node:fs");
+const { join } = require("node:path");
+const journal = require("./journal.cjs");
+
+/**
+ * Writes a module that extends the runner that the project would have used.
+ * @param {string} path
+ * @param {string | undefined} own the project's own runner
+ * @param {string} version Vitest's
+ */
+function writeRunner(path, own, version) {
+  const usual = /^(?:3|4\.0)\./.test(version)
+    ? '{ VitestTestRunner as Base } from "vitest/runners"'
+    : '{ TestRunner as Base } from "vitest"';
+  const source = `import ${own ? `Base from ${JSON.stringify(own)}` : usual};
+import { createRequire } from "node:module";
+export default createRequire(${JSON.stringify(__filename)})("./vitest-runner.cjs")(Base);
+`;
+  writeFileSync(path, source);
+  return path;
+}
+
+module.exports = class {
+  /** @param {any} vitest */
+  onInit(vitest) {
+    Object.assign(vitest.config, { dangerouslyIgnoreUnhandledErrors: false, bail: 0 });
+    vitest.config.snapshotOptions.updateSnapshot = "none";
+    for (const [index, { config }] of vitest.projects.entries()) {
+      if (config.browser?.enabled)
+        journal.note("unbuilt", {
+          text: "confrun cannot run Vitest's browser mode; choose another project with --project in `args`",
+        });
+      config.runner = writeRunner(join(journal.settings.results, `runner-${index}.mjs`), config.runner, vitest.version);
+      Object.assign(config, { allowOnly: true, bail: 0, disableConsoleIntercept: true });
+      config.typecheck.enabled = false;
+    }
+  }
+
+  /** @param {unknown[]} files */
+  onTestRunStart(files) {
+    if (files.length > 0) journal.note("began");
+  }
+
+  /** @type {(files: unknown[], errors: unknown[]) => void} */
+  onTestRunEnd(_, errors) {
+    if (errors.length > 0) journal.strayed(journal.reasons.stray, errors);
+    journal.note("ended");
+  }
+};

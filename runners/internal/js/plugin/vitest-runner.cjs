@@ -1,0 +1,130 @@
+// Extends Vitest's runner, in each worker.
+"use strict";
+
+const journal = require("./journal.cjs");
+
+journal.capture();
+
+/** @type {(task: any) => string[]} */
+const titles = (task) => (!task || task === task.file ? [] : [...titles(task.suite), task.name]);
+/** @type {(task: any) => boolean} */
+const skipsItself = (task) => task && (task.mode === "skip" || task.mode === "todo" || skipsItself(task.suite));
+/** @param {any} error */
+const isTimeLimit = (error) =>
+  /^(?:(?:Test|Hook) timed out in [\d.]+ms\.\nIf this|The \w+ phase of "around\w+" hook timed out)/.test(
+    error?.message,
+  );
+
+/** Tests that were declared as skipped. Later, Vitest marks those that `.only` leaves out in the same way. */
+const skipped = new WeakSet();
+/** @type {Map<any, {result: any, errors: any[], passed?: boolean}>} what Vitest drops when a test skips, or is to fail */
+const tries = new Map();
+
+/**
+ * Leaves out the tests that are not selected, and reports whether anything in the task is still to run.
+ * @param {any} task
+ * @returns {boolean}
+ */
+function select(task) {
+  const name = journal.nameOf(titles(task));
+  if (task.tasks) {
+    if (task.tasks.length > 0 && task.tasks.filter(select).length === 0) task.mode = "skip";
+  } else if (journal.takes(name)) {
+    task.retry = 0;
+    journal.expect(task, name);
+    if (task.mode === "todo") journal.end(task, "skipped", { text: "todo" });
+    else if (skipped.has(task)) journal.end(task, "skipped");
+    else if (task.mode === "skip") journal.impose(task, journal.reasons.focus);
+  } else {
+    task.mode = "skip";
+  }
+  return task.mode !== "skip" && task.mode !== "todo";
+}
+
+/** @param {any} test */
+function finish(test) {
+  const tried = tries.get(test);
+  if (!tried) return;
+  tries.delete(test);
+  const errors = [...new Set([...tried.errors, ...(tried.result?.errors ?? [])])];
+  const [limit, exit] = [
+    errors.find(isTimeLimit),
+    errors.find((error) => /^process\.exit unexpectedly called/.test(error?.message)),
+  ];
+  if (limit) journal.overran(test, "", limit);
+  if (exit) journal.note("crashed", { text: exit.message });
+  if (test.fails && test.result.state === "pass") {
+    journal.impose(test, journal.reasons.expected);
+  } else if (errors.length > 0 && tried.passed && !test.fails) {
+    journal.strayed(`clean-up after ${journal.nameOf(titles(test))}`, errors);
+    journal.end(test, "passed");
+  } else if (errors.length > 0 || test.result.state === "fail") {
+    journal.end(test, "failed", journal.failure(errors));
+  } else if (test.result.state === "skip") {
+    journal.end(test, "skipped", { text: test.result.note, imposed: !test.result.pending });
+  } else if (test.result.state === "pass") {
+    journal.end(test, "passed");
+  }
+}
+
+/** Vitest does not say when a test has ended by skipping itself. */
+function finishSkipped() {
+  for (const [test, { result }] of tries) if (result && test.result !== result) finish(test);
+}
+
+/** @param {new (...args: any[]) => any} Base */
+module.exports = (Base) =>
+  class extends Base {
+    /** @param {any[]} args */
+    constructor(...args) {
+      super(...args);
+      /** @type {(method: string, observe: (...args: any[]) => void) => void} */
+      const after = (method, observe) => {
+        const own = this[method]?.bind(this);
+        this[method] = async (/** @type {any[]} */ ...given) => {
+          await own?.(...given);
+          observe(...given);
+        };
+      };
+      after("onCollected", (/** @type {any[]} */ files) => {
+        for (const file of files) {
+          if (file.result?.errors?.length) journal.unloadable(file.filepath, file.result.errors[0]);
+          else select(file);
+        }
+      });
+      after("onBeforeRunTask", (test) => {
+        finishSkipped();
+        if (test.mode !== "run" && test.mode !== "queued") return;
+        journal.start(test, journal.nameOf(titles(test)));
+        tries.set(test, { result: undefined, errors: [] });
+      });
+      after("onBeforeTryTask", (test) => Object.assign(tries.get(test) ?? {}, { result: test.result }));
+      after("onAfterTryTask", (test) => Object.assign(tries.get(test) ?? {}, { passed: test.result.state !== "fail" }));
+      after("onTaskFinished", (test) => {
+        const tried = tries.get(test);
+        if (tried && test.result.errors?.length)
+          Object.assign(tried, { passed: false, errors: [...test.result.errors] });
+      });
+      after("onAfterRunTask", (test) => {
+        Object.assign(tries.get(test) ?? {}, { result: test.result });
+        finish(test);
+      });
+      after("onAfterRunSuite", (suite) => {
+        finishSkipped();
+        const [name, errors] = [journal.nameOf(titles(suite)), suite.result?.errors ?? []];
+        if (errors.some(isTimeLimit))
+          journal.overran(undefined, `a hook of ${name || "a file"}`, errors.find(isTimeLimit));
+        else if (errors.length > 0) journal.blockFailed(name, errors);
+      });
+      after("onAfterRunFiles", () => {
+        for (const test of tries.keys()) finish(test);
+        journal.sweep();
+      });
+    }
+
+    /** @param {any} context of a test that is being declared */
+    extendTaskContext(context) {
+      if (skipsItself(context.task)) skipped.add(context.task);
+      return super.extendTaskContext?.(context) ?? context;
+    }
+  };

@@ -1,0 +1,91 @@
+package js
+
+import (
+	"path/filepath"
+
+	"github.com/confrun/confrun/runners/internal/tool"
+)
+
+// The JavaScript runners.
+var (
+	Jest   = jest.toolchain()
+	Vitest = vitest.toolchain()
+	Mocha  = mocha.toolchain()
+	Node   = node.toolchain()
+)
+
+const rewrites = "a snapshot that is written cannot fail"
+
+var jest = framework{
+	name: "jest", oldest: 29,
+	refusals: tool.Refusals{
+		"-t* --testNamePattern --test-name-pattern -o --onlyChanged -f --onlyFailures --changedSince --lastCommit --shard": tool.Selects,
+		"-b --bail": tool.StopsEarly,
+		"--listTests --collectTests --showConfig --clearCache": tool.RunsNothing,
+		"--watch --watchAll":                    tool.Waits,
+		"-u --updateSnapshot --update-snapshot": rewrites,
+		"--reporters --testRunner --ci --verbose --silent --coverage --collectCoverage --watchman": tool.Reserved,
+	},
+	// --verbose makes Jest pass on what tests print, and not keep it. --ci makes it write no snapshot.
+	flags: func(i installed) []string {
+		return []string{
+			"--testRunner=" + filepath.Join(i.plugins, "jest-runner.cjs"), "--reporters=" + filepath.Join(i.plugins, "jest-reporter.cjs"),
+			"--verbose", "--silent=false", "--ci", "--bail=0", "--coverage=false", "--watchman=false", "--onlyFailures=false",
+		}
+	},
+}
+
+var vitest = framework{
+	name: "vitest", oldest: 3, command: []string{"run"},
+	refusals: tool.Refusals{
+		"-t* --testNamePattern --changed --shard": tool.Selects,
+		"--bail":   tool.StopsEarly,
+		"--retry*": tool.Retries,
+		"--mergeReports --merge-reports --listTags --clearCache":  tool.RunsNothing,
+		"-w --watch --ui --standalone --inspectBrk --inspect-brk": tool.Waits,
+		"-u --update": rewrites,
+		"--reporter --coverage* --dangerouslyIgnoreUnhandledErrors": tool.Reserved,
+	},
+	flags: func(i installed) []string {
+		flags := []string{"--reporter=default", "--reporter=" + filepath.Join(i.plugins, "vitest-reporter.cjs"), "--coverage.enabled=false", "--no-cache"}
+		if i.major >= 5 { // it would gain a file with each attempt
+			flags = append(flags, "--fsModuleCache=false")
+		}
+		return flags
+	},
+}
+
+var mocha = framework{
+	name: "mocha", oldest: 10,
+	refusals: tool.Refusals{
+		"-g* --grep -f --fgrep -i --invert": tool.Selects,
+		"-b --bail":                         tool.StopsEarly,
+		"--retries":                         tool.Retries,
+		"--dry-run":                         tool.RunsNothing,
+		"-w --watch --inspect-brk":          tool.Waits,
+		"-R --reporter -p --parallel --forbid-only --forbid-pending --fail-zero --pass-on-failing-test-suite --fail-hook-affected-tests": tool.Reserved,
+	},
+	flags: func(i installed) []string {
+		return []string{
+			"--reporter=" + filepath.Join(i.plugins, "mocha.cjs"), "--no-parallel", "--no-watch", "--no-dry-run", "--no-forbid-only",
+			"--no-forbid-pending", "--no-fail-zero", "--no-pass-on-failing-test-suite", "--no-fail-hook-affected-tests",
+		}
+	},
+}
+
+var node = framework{
+	name: "node", command: []string{"--test"},
+	refusals: tool.Refusals{
+		"--test-name-pattern --test-skip-pattern --test-only --test-shard": tool.Selects,
+		"--test-rerun-failures":   tool.Retries,
+		"--watch* --inspect-brk":  tool.Waits,
+		"--test-update-snapshots": rewrites,
+		"--test-reporter* --test-isolation --experimental-test-isolation --experimental-test-coverage --test-coverage-*": tool.Reserved,
+	},
+	flags: func(i installed) []string {
+		return []string{
+			"--require=" + filepath.Join(i.plugins, "node.cjs"), "--test-reporter=spec", "--test-reporter-destination=stdout",
+			"--test-reporter=" + filepath.Join(i.plugins, "node-reporter.cjs"), "--test-reporter-destination=stdout",
+		}
+	},
+}
