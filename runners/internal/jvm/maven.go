@@ -28,13 +28,13 @@ var Maven = suite.Toolchain{
 }
 
 var mavenRefusals = tool.Refusals{
-	"-Dtest":                           tool.Selects,
+	"-Dtest -Dit.test":                 tool.Selects,
 	"-pl --projects -rf --resume-from": tool.UsePackages,
-	"-Dsurefire.skipAfterFailureCount -ff --fail-fast":     tool.StopsEarly,
-	"-Dsurefire.rerunFailingTestsCount":                    tool.Retries,
-	"-DskipTests -Dmaven.test.skip -Dmaven.test.skip.exec": tool.RunsNothing,
-	"-Dmaven.surefire.debug":                               tool.Waits,
-	"-Dsurefire.timeout":                                   "set the unit's budget with `timeout`",
+	"-Dsurefire.skipAfterFailureCount -Dfailsafe.skipAfterFailureCount -ff --fail-fast":                               tool.StopsEarly,
+	"-Dsurefire.rerunFailingTestsCount -Dfailsafe.rerunFailingTestsCount":                                             tool.Retries,
+	"-DskipTests -Dmaven.test.skip -Dmaven.test.skip.exec":                                                            tool.RunsNothing,
+	"-Dmaven.surefire.debug -Dmaven.failsafe.debug":                                                                   tool.Waits,
+	"-Dsurefire.timeout -Dfailsafe.timeout":                                                                           "set the unit's budget with `timeout`",
 	"-fae --fail-at-end -l --log-file -Dmaven.test.failure.ignore -Dmaven.ext.class.path -Dsurefire.reportNameSuffix": tool.Reserved,
 }
 
@@ -90,7 +90,7 @@ func mavenBuild(ctx context.Context, s suite.Suite, log *os.File) (suite.Built, 
 		argv = append(argv, "--also-make", "--projects", strings.Join(modules, ","))
 	}
 	argv = slices.Concat(argv, s.Transport.Args, []string{"test"})
-	// Surefire runs too, on no class, so that the units need not download it.
+	// Surefire and Failsafe run too, on no class, so that the units need not download them.
 	if _, err := builder.Run(ctx, append(slices.Clone(argv), "-Dtest=%regex[no-class]")...); err != nil {
 		return nil, err
 	}

@@ -8,8 +8,13 @@ import java.nio.file.Path;
 import java.nio.file.Paths;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.EnumMap;
 import java.util.List;
+import java.util.Locale;
+import java.util.Map;
 import java.util.Properties;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import org.apache.maven.AbstractMavenLifecycleParticipant;
 import org.apache.maven.MavenExecutionException;
@@ -22,28 +27,53 @@ import org.codehaus.plexus.util.xml.Xpp3Dom;
 
 /**
  * confrun's Maven extension. A POM's settings win over the command line, and Surefire's report folder
- * has no property at all, so they are set here. With -Dconfrun.results it runs Surefire alone, on a
- * build that is already made.
+ * has no property at all, so they are set here. With -Dconfrun.results it runs Surefire and Failsafe
+ * alone, on a build that is already made.
  */
 public final class ConfrunExtension extends AbstractMavenLifecycleParticipant {
+  /** A plugin that runs tests. Failsafe goes first, since a failure under Surefire ends the module's build. */
+  private enum Tester {
+    Failsafe("integration-test", "process-test-classes", "**/IT*", "**/*IT", "**/*ITCase"),
+    Surefire("test", "test", "**/Test*", "**/*Test", "**/*Tests", "**/*TestCase");
+
+    final String artifact = "maven-" + name().toLowerCase(Locale.ROOT) + "-plugin";
+    final String goal;
+    final String phase;
+    final List<String> includes;
+
+    Tester(String goal, String phase, String... includes) {
+      this.goal = goal;
+      this.phase = phase;
+      this.includes = Arrays.asList(includes);
+    }
+  }
+
   @Override
   public void afterProjectsRead(MavenSession session) throws MavenExecutionException {
     Path results = path(session, "confrun.results");
     try {
       for (MavenProject project : session.getProjects()) {
-        PluginExecution tests = isSelected(session, project) ? testExecution(session, project) : null;
-        for (Plugin plugin : project.getBuildPlugins()) {
-          plugin.getExecutions().removeIf(other -> other != tests && (results != null || runsTests(plugin, other)));
+        Map<Tester, PluginExecution> chosen = new EnumMap<>(Tester.class);
+        for (Tester tester : isSelected(session, project) ? Tester.values() : new Tester[0]) {
+          PluginExecution tests = testExecution(session, project, tester);
+          if (tests != null) {
+            chosen.put(tester, tests);
+          }
         }
-        if (tests != null) {
-          configure(tests, filter(session, project, tests));
+        for (Plugin plugin : project.getBuildPlugins()) {
+          plugin.getExecutions().removeIf(other -> chosen.values().stream().noneMatch(tests -> tests == other)
+              && (results != null || runsTests(plugin, other)));
         }
         if (results != null) {
           resume(session, project);
         }
-        if (results != null && tests != null) {
-          separate(tests, project, results);
-          attachAgent(session, project, tests);
+        for (Tester tester : chosen.keySet()) {
+          PluginExecution tests = chosen.get(tester);
+          configure(tester, tests, filter(session, project, tester, tests) + leftToTheOther(project, tester, chosen));
+          if (results != null) {
+            separate(tester, tests, project, results);
+            attachAgent(session, project, tests);
+          }
         }
       }
       if (results != null) {
@@ -59,7 +89,7 @@ public final class ConfrunExtension extends AbstractMavenLifecycleParticipant {
     Path results = path(session, "confrun.results");
     try {
       if (results != null) {
-        Files.write(results.resolve("ending"), ending(session).getBytes(StandardCharsets.UTF_8));
+        Files.write(results.resolve("ending"), ending(session, results).getBytes(StandardCharsets.UTF_8));
       } else if (!session.getResult().hasExceptions()) {
         for (MavenProject project : session.getProjects()) {
           try (OutputStream file = Files.newOutputStream(saved(session, project))) {
@@ -73,7 +103,7 @@ public final class ConfrunExtension extends AbstractMavenLifecycleParticipant {
   }
 
   /** Gives "passed", "failed", or else what went wrong: --fail-never hides that from the exit code. */
-  private static String ending(MavenSession session) {
+  private static String ending(MavenSession session, Path results) throws IOException {
     for (Throwable problem : session.getResult().getExceptions()) {
       Throwable cause = problem.getCause();
       if (!(cause instanceof MojoFailureException) || cause.getCause() != null) {
@@ -83,7 +113,23 @@ public final class ConfrunExtension extends AbstractMavenLifecycleParticipant {
         return "Maven broke off: " + problem.getMessage();
       }
     }
-    return session.getResult().hasExceptions() ? "failed" : "passed";
+    boolean failed = session.getResult().hasExceptions();
+    // Failsafe only notes how it ended, for a later goal that a failure under Surefire would keep from running.
+    for (MavenProject project : session.getProjects()) {
+      Path file = summary(project, results);
+      String summary = Files.exists(file) ? new String(Files.readAllBytes(file), StandardCharsets.UTF_8) : "";
+      Matcher crash = Pattern.compile("<failureMessage>(?:[\\w.]+: )*([^<]+)").matcher(summary);
+      if (crash.find()) {
+        System.out.println(crash.group(1).replaceAll("(?m)^", "[ERROR] "));
+        return "Maven broke off: " + crash.group(1);
+      }
+      failed |= Pattern.compile("<(?:errors|failures)>[1-9]").matcher(summary).find();
+    }
+    return failed ? "failed" : "passed";
+  }
+
+  private static Path summary(MavenProject project, Path results) {
+    return results.resolve(fileName(project) + ".summary");
   }
 
   /** Tells a module that was asked for from one that is only built for it. */
@@ -97,37 +143,42 @@ public final class ConfrunExtension extends AbstractMavenLifecycleParticipant {
   }
 
   private static boolean runsTests(Plugin plugin, PluginExecution execution) {
-    return plugin.getArtifactId().equals("maven-surefire-plugin") || "test".equals(execution.getPhase());
+    return Arrays.stream(Tester.values()).anyMatch(tester -> tester.artifact.equals(plugin.getArtifactId()))
+        || "test".equals(execution.getPhase());
   }
 
-  /** Finds the one execution to run. Each would take the same filter, and count a test again. */
-  private static PluginExecution testExecution(MavenSession session, MavenProject project)
+  /** Finds the plugin's one execution to run. Each would take the same filter, and count a test again. */
+  private static PluginExecution testExecution(MavenSession session, MavenProject project, Tester tester)
       throws MavenExecutionException {
-    Plugin surefire = project.getPlugin("org.apache.maven.plugins:maven-surefire-plugin");
-    if (surefire == null) {
+    Plugin plugin = project.getPlugin("org.apache.maven.plugins:" + tester.artifact);
+    if (plugin == null) {
       return null;
     }
     // Maven 3.8 defaults to Surefire 2.12.4, whose filters cannot name a method of one class.
-    if (String.valueOf(surefire.getVersion()).matches("2\\.(1?\\d|2[01])(\\D.*)?")) {
-      surefire.setVersion("2.22.2");
+    if (String.valueOf(plugin.getVersion()).matches("2\\.(1?\\d|2[01])(\\D.*)?")) {
+      plugin.setVersion("2.22.2");
     }
     String wanted = session.getUserProperties().getProperty("confrun.execution");
     List<String> ids = new ArrayList<>();
     PluginExecution found = null;
-    for (PluginExecution execution : surefire.getExecutions()) {
-      if (execution.getGoals().contains("test") && (wanted == null ? isOn(execution) : wanted.equals(execution.getId()))) {
+    for (PluginExecution execution : plugin.getExecutions()) {
+      if (execution.getGoals().contains(tester.goal)
+          && (wanted == null ? isOn(session, project, tester, execution) : wanted.equals(execution.getId()))) {
         ids.add(execution.getId());
         found = execution;
       }
     }
     if (ids.size() > 1) {
-      throw new MavenExecutionException(project.getArtifactId() + " has the Surefire executions " + ids
+      throw new MavenExecutionException(project.getArtifactId() + " has the " + tester + " executions " + ids
           + "; choose one with -Dconfrun.execution=ID under `args` in confrun.yaml", project.getFile());
     }
     return found;
   }
 
-  private static boolean isOn(PluginExecution execution) {
+  private static boolean isOn(MavenSession session, MavenProject project, Tester tester, PluginExecution execution) {
+    if (tester == Tester.Failsafe && Boolean.parseBoolean(setting(session, project, execution, "skipITs"))) {
+      return false;
+    }
     for (String name : new String[] {"skip", "skipTests"}) {
       Xpp3Dom setting = settings(execution).getChild(name);
       if (setting != null && Boolean.parseBoolean(setting.getValue())) {
@@ -138,7 +189,8 @@ public final class ConfrunExtension extends AbstractMavenLifecycleParticipant {
   }
 
   /** Surefire drops the POM's includes and excludes once it has a filter, so a rest unit's repeats them. */
-  private static String filter(MavenSession session, MavenProject project, PluginExecution tests) throws IOException {
+  private static String filter(MavenSession session, MavenProject project, Tester tester, PluginExecution tests)
+      throws IOException {
     String take = session.getUserProperties().getProperty("test");
     String skip = session.getUserProperties().getProperty("confrun.skip");
     if (skip == null) {
@@ -146,8 +198,7 @@ public final class ConfrunExtension extends AbstractMavenLifecycleParticipant {
     }
     List<String> selectors = new ArrayList<>(Arrays.asList(take, skip));
     if (take.isEmpty()) {
-      List<String> includes = listed(project, tests, "includes");
-      for (String include : includes.isEmpty() ? Arrays.asList("**/Test*", "**/*Test", "**/*Tests", "**/*TestCase") : includes) {
+      for (String include : includes(project, tester, tests)) {
         selectors.add(include);
         // A filter is held against each nested class too, and includes are not.
         if (!include.contains("%regex") && !include.contains("#")) {
@@ -161,6 +212,54 @@ public final class ConfrunExtension extends AbstractMavenLifecycleParticipant {
       }
     }
     return String.join(",", selectors);
+  }
+
+  /**
+   * Gives a selector that keeps each class to the plugin that Maven would give it to. Surefire also takes a class
+   * that neither includes.
+   */
+  private static String leftToTheOther(MavenProject project, Tester tester, Map<Tester, PluginExecution> chosen)
+      throws IOException {
+    if (chosen.size() < 2) {
+      return "";
+    }
+    String failsafe = tester == Tester.Failsafe ? "" : classesOf(project, Tester.Failsafe, chosen.get(Tester.Failsafe));
+    return ",!%regex[" + failsafe + "(?!" + classesOf(project, tester, chosen.get(tester)) + ").*]";
+  }
+
+  /** Gives a look-ahead for the paths of the classes that an execution includes and does not exclude. */
+  private static String classesOf(MavenProject project, Tester tester, PluginExecution tests) throws IOException {
+    List<String> in = new ArrayList<>();
+    StringBuilder out = new StringBuilder();
+    List<String> patterns = new ArrayList<>(includes(project, tester, tests));
+    listed(project, tests, "excludes").forEach(exclude -> patterns.add("!" + exclude));
+    for (String pattern : patterns) {
+      if (!pattern.startsWith("!")) {
+        in.add(expression(pattern));
+      } else if (!pattern.contains("#") && !pattern.startsWith("!**/*$*")) {
+        out.append("(?!").append(expression(pattern.substring(1))).append(")");
+      }
+    }
+    return out + "(?=" + String.join("|", in) + ")";
+  }
+
+  /** Turns one of Surefire's patterns into an expression for a class's path, or that of a class nested in it. */
+  private static String expression(String pattern) {
+    if (pattern.startsWith("%regex[")) {
+      return "(?:" + pattern.substring("%regex[".length(), pattern.length() - 1).replaceFirst("#.*", "") + ")$";
+    }
+    String glob = pattern.replaceFirst("#.*", "").replaceFirst("\\.(java|class|\\*)$", "").replace('.', '/');
+    StringBuilder expression = new StringBuilder("(?:.*/)?");
+    for (Matcher piece = Pattern.compile("\\*\\*/?|.").matcher(glob.isEmpty() ? "*" : glob); piece.find(); ) {
+      int at = Arrays.asList("**/", "**", "*", "?", "$").indexOf(piece.group());
+      expression.append(at < 0 ? piece.group() : Arrays.asList("(?:.*/)?", ".*", "[^/]*", "[^/]", "\\$").get(at));
+    }
+    return expression + "(?:\\$.*)?\\.class$";
+  }
+
+  private static List<String> includes(MavenProject project, Tester tester, PluginExecution tests) throws IOException {
+    List<String> includes = listed(project, tests, "includes");
+    return includes.isEmpty() ? tester.includes : includes;
   }
 
   /** Gives the patterns of one of Surefire's lists, and of the file that adds to it. */
@@ -179,8 +278,9 @@ public final class ConfrunExtension extends AbstractMavenLifecycleParticipant {
         .collect(Collectors.toList());
   }
 
-  private static void configure(PluginExecution tests, String filter) {
-    tests.setPhase("test");
+  private static void configure(Tester tester, PluginExecution tests, String filter) {
+    tests.setPhase(tester.phase);
+    tests.setGoals(new ArrayList<>(Arrays.asList(tester.goal)));
     set(tests, "test", filter);
     for (String name : new String[] {"rerunFailingTestsCount", "skipAfterFailureCount", "forkedProcessTimeoutInSeconds",
         "parallelTestsTimeoutInSeconds", "parallelTestsTimeoutForcedInSeconds"}) {
@@ -196,10 +296,12 @@ public final class ConfrunExtension extends AbstractMavenLifecycleParticipant {
   }
 
   /** Moves all that Surefire writes out of the build folder, which other units use too. */
-  private static void separate(PluginExecution tests, MavenProject project, Path results) throws IOException {
+  private static void separate(Tester tester, PluginExecution tests, MavenProject project, Path results)
+      throws IOException {
     Path own = Files.createDirectories(results.resolve(fileName(project))).toRealPath();
     Path build = new File(project.getBuild().getDirectory()).getCanonicalFile().toPath();
-    set(tests, "reportsDirectory", results.resolve("reports").resolve(fileName(project)).toString());
+    set(tests, "reportsDirectory", results.resolve("reports").resolve(fileName(project) + "-" + tester).toString());
+    set(tests, "summaryFile", summary(project, results).toString());
     set(tests, "tempDir", build.relativize(own).toString());
   }
 

@@ -51,4 +51,39 @@
       </plugin>
     </plugins>
   </build>
+
+  <profiles>
+    <!-- Gives the same tests to Failsafe, with the same settings. -->
+    <profile>
+      <id>failsafe</id>
+      <build>
+        <plugins>
+          <plugin>
+            <artifactId>maven-surefire-plugin</artifactId>
+            <configuration>
+              <includes><include>**/*Test.java</include></includes>
+            </configuration>
+          </plugin>
+          <plugin>
+            <artifactId>maven-failsafe-plugin</artifactId>
+            <version>3.5.4</version>
+            <executions>
+              <execution>
+                <goals><goal>integration-test</goal><goal>verify</goal></goals>
+              </execution>
+            </executions>
+            <configuration>
+              <includes><include>**/Cases*.java</include></includes>
+              <excludes><exclude>**/other/**</exclude></excludes>
+              <systemPropertyVariables><broker>set</broker></systemPropertyVariables>
+              <rerunFailingTestsCount>2</rerunFailingTestsCount>
+              <skipAfterFailureCount>1</skipAfterFailureCount>
+              <testFailureIgnore>true</testFailureIgnore>
+              <redirectTestOutputToFile>true</redirectTestOutputToFile>
+            </configuration>
+          </plugin>
+        </plugins>
+      </build>
+    </profile>
+  </profiles>
 </project>
