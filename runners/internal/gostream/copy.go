@@ -1,9 +1,12 @@
 package gostream
 
 import (
+	"bytes"
 	"cmp"
 	"io"
 	"math"
+	"slices"
+	"strings"
 
 	"gotest.tools/gotestsum/testjson"
 
@@ -26,6 +29,7 @@ type testFilter struct {
 	dst      io.Writer
 	err      error
 	chosen   bool
+	above    bool // the current test is the first segment of a pattern
 	midLine  bool
 }
 
@@ -34,10 +38,15 @@ func (f *testFilter) frame(event testjson.TestEvent, line []byte) {
 		f.text([]byte("\n"))
 	}
 	f.chosen = event.Test != "" && tool.Matches(f.patterns, event.Test)
+	f.above = slices.ContainsFunc(f.patterns, func(p plan.Pattern) bool {
+		return plan.Pattern{Text: p.Segments()[0], Separator: p.Separator}.Match(event.Test)
+	}) && !strings.Contains(event.Test, "/")
 	f.text(line)
 }
 
 func (f *testFilter) text(lines []byte) {
+	// Ginkgo's specs have no frames, so they share all that their test prints.
+	f.chosen = f.chosen || f.above && bytes.Contains(lines, []byte("Running Suite: "))
 	if f.chosen && f.err == nil {
 		_, f.err = io.WriteString(f.dst, logs.Clean(string(lines), math.MaxInt))
 		f.midLine = lines[len(lines)-1] != '\n'

@@ -22,7 +22,11 @@ import (
 )
 
 // testPackage is a package that has tests.
-type testPackage struct{ importPath, dir, binary string }
+type testPackage struct {
+	importPath, dir, binary string
+	usesGinkgo              bool
+	ginkgoTest              string // the test that runs its specs, if that is known
+}
 
 // builder runs the go command for one suite.
 type builder struct {
@@ -55,12 +59,15 @@ func build(ctx context.Context, s suite.Suite, log *os.File) (suite.Built, error
 
 func (b builder) findPackages(ctx context.Context) error {
 	// The first field tells a package's line from the go command's own remarks.
-	const format = "{{if or .TestGoFiles .XTestGoFiles}}\tpackage\t{{.ImportPath}}\t{{.Dir}}\t{{with .Module}}{{.Path}}\t{{.Dir}}{{else}}\t{{end}}{{end}}"
+	const format = "{{if or .TestGoFiles .XTestGoFiles}}\tpackage\t{{.ImportPath}}\t{{.Dir}}\t{{with .Module}}{{.Path}}\t{{.Dir}}{{else}}\t{{end}}" +
+		"\t{{range .TestGoFiles}}{{.}}/{{end}}{{range .XTestGoFiles}}{{.}}/{{end}}{{end}}"
 	patterns := tool.Packages(b.Transport, "./...")
 	output, err := b.Builder.Run(ctx, slices.Concat([]string{"go", "list", "-find", "-f", format}, b.options.listFlags(), []string{"--"}, patterns)...)
 	for line := range strings.SplitSeq(output, "\n") {
-		if row := strings.Split(line, "\t"); len(row) == 6 && row[1] == "package" {
-			b.packages = append(b.packages, testPackage{importPath: row[2], dir: row[3]})
+		if row := strings.Split(line, "\t"); len(row) == 7 && row[1] == "package" {
+			pkg := testPackage{importPath: row[2], dir: row[3]}
+			pkg.ginkgoTest, pkg.usesGinkgo = ginkgoTest(pkg.dir, strings.Split(row[6], "/"))
+			b.packages = append(b.packages, pkg)
 			b.project.Modules[row[4]] = row[5]
 		}
 	}

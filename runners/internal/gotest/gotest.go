@@ -52,12 +52,13 @@ func (b *binaries) Run(ctx context.Context, request suite.Request) (suite.Report
 	defer log.Close()
 	var total suite.Report
 	var processes []gostream.Process
+	var specs []ginkgoRun
 	for _, pkg := range b.packages {
 		if len(b.packages) > 1 {
 			fmt.Fprintf(request.Log, "\n# %s\n", pkg.importPath)
 		}
 		from, _ := log.Seek(0, io.SeekEnd) // a file that was just opened can be sought in
-		result, err := b.runPackage(ctx, tool.Attempt{Suite: b.suite, Request: request}, pkg, &total)
+		result, err := b.runPackage(ctx, tool.Attempt{Suite: b.suite, Request: request}, pkg, &total, &specs)
 		if err != nil {
 			return suite.Report{}, err
 		}
@@ -67,20 +68,27 @@ func (b *binaries) Run(ctx context.Context, request suite.Request) (suite.Report
 			break
 		}
 	}
-	return gostream.ReadLog(ctx, log, processes, b.project, request, total)
+	report, err := gostream.ReadLog(ctx, log, processes, b.project, request, total)
+	for _, run := range specs {
+		run.addSpecs(request, b.suite.Root, &report)
+	}
+	return report, err
 }
 
-// runPackage runs one binary for what is left of the budget, and adds its ending to total.
-func (b *binaries) runPackage(ctx context.Context, a tool.Attempt, pkg testPackage, total *suite.Report) (proc.Result, error) {
-	// These tests wait far more than they compute, so Go's default for -parallel, the number of cores, is too low.
-	own := []string{pkg.binary, "-test.v=test2json", "-test.paniconexit0", "-test.fullpath", "-test.parallel=128"}
+// runPackage runs one binary for what is left of the budget, and adds its ending to total, and any run of Ginkgo to specs.
+func (b *binaries) runPackage(ctx context.Context, a tool.Attempt, pkg testPackage, total *suite.Report, specs *[]ginkgoRun) (proc.Result, error) {
+	own := []string{pkg.binary, "-test.v=test2json", "-test.paniconexit0", "-test.fullpath"}
+	if !pkg.usesGinkgo { // which refuses the flag
+		// These tests wait far more than they compute, so Go's default for -parallel, the number of cores, is too low.
+		own = append(own, "-test.parallel=128")
+	}
 	if a.Transport.Sources != nil {
 		accesses := filepath.Join(a.Results, "accesses")
 		own = append(own, "-test.testlogfile="+accesses)
 		defer func() { total.Opened = append(total.Opened, takeOpened(accesses, pkg.dir)...) }()
 	}
 	selection := tool.SelectIn(a.Unit, func(patterns []string) bool { return pkg.among(patterns, b.project.Dir) })
-	spec := a.Spec(slices.Concat(b.options.wrapper, own, b.options.run, filter(selection), b.options.custom))
+	spec := a.Spec(nil)
 	// Like go test, put the toolchain that built the tests first on their PATH.
 	path := "PATH=" + filepath.Join(b.project.GoRoot, "bin") + string(os.PathListSeparator) + os.Getenv("PATH")
 	spec.Dir, spec.Env = pkg.dir, append([]string{path}, spec.Env...)
@@ -91,6 +99,19 @@ func (b *binaries) runPackage(ctx context.Context, a tool.Attempt, pkg testPacka
 	if ownTimeout {
 		spec.Budget = b.options.timeout
 	}
+	if entersGinkgo(selection, pkg) {
+		run := ginkgoRun{pkg, selection, filepath.Join(a.Results, fmt.Sprint("ginkgo-", len(*specs)))}
+		spec.Env = append(spec.Env, "GINKGO_EDITOR_INTEGRATION=true") // or else a focused spec ends the process
+		flags, listing, err := b.selectSpecs(ctx, run, spec)
+		if err != nil {
+			return listing, err
+		}
+		own, *specs, total.Duration = append(own, flags...), append(*specs, run), total.Duration+listing.Duration
+		if spec.Budget > 0 {
+			spec.Budget = max(spec.Budget-listing.Duration, time.Nanosecond)
+		}
+	}
+	spec.Argv = slices.Concat(b.options.wrapper, own, b.options.run, filter(selection), b.options.custom)
 	result, err := proc.Run(ctx, spec)
 	if result.TimedOut && ownTimeout {
 		total.TimedOut = fmt.Sprintf("the tests were stopped at their -timeout of %v", b.options.timeout)

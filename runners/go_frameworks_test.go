@@ -1,0 +1,94 @@
+package runners_test
+
+import (
+	"bytes"
+	"errors"
+	"os"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/confrun/confrun/plan"
+	"github.com/confrun/confrun/runners"
+)
+
+func goFrameworks(t *testing.T, packages ...string) *contractSuite {
+	t.Helper()
+	t.Parallel()
+	needTools(t, "go")
+	return contractProject(t, plan.Transport{Runner: "go", Packages: packages}, "gotest/testdata/frameworks", nil).mustBuild(t)
+}
+
+func TestGinkgo(t *testing.T) {
+	project := goFrameworks(t, "./specs", "./focused", "./setup")
+	const queue = "TestKafka/a_queue/"
+	t.Run("a name takes no longer one", func(t *testing.T) {
+		project.run(t, named("TestKafka/a queue/requeues", queue+"rows/t*")).want(t, "exit 0", queue, "requeues passed", "rows/two passed")
+	})
+	t.Run("each ending", func(t *testing.T) {
+		result := project.run(t, named("TestKafka/a queue"))
+		result.want(t, "exit non-zero", queue, "flakes retried", "is_pending skipped", "panics failed", "repeats passed",
+			"requeues passed", "requeues_with_a_delay failed", "rows/one passed", "rows/two passed", "skips skipped")
+		result.wantMarked(t)
+		if test := result.test(t, queue+"requeues_with_a_delay"); test.File != "specs/specs_test.go" || test.Line != 17 || test.Message != "harness: lost" {
+			t.Errorf("got %+v", test)
+		}
+		if !slices.ContainsFunc(result.Matches, func(match runners.Match) bool { return match.Said == "harness: lost" }) {
+			t.Errorf("got the matches %+v", result.Matches)
+		}
+		var shown strings.Builder
+		log, err := os.ReadFile(result.log)
+		err = errors.Join(err, runners.CopyGoOutput(&shown, bytes.NewReader(log), []plan.Pattern{{Text: queue + "panics", Separator: "/"}}))
+		if err != nil || !strings.Contains(shown.String(), "nil map") {
+			t.Errorf("a spec's output is %q: %v", &shown, err)
+		}
+		project.run(t, named(queue+"flakes")).wantMatches(t, queue+"flakes: the first try fails")
+	})
+	t.Run("time limits", func(t *testing.T) {
+		for _, name := range []string{"spec", "retried", "clean-up/fails_first"} {
+			project.run(t, named("TestKafka/limits/"+name)).want(t, "timed-out", "TestKafka/limits/", name+" open")
+		}
+		if result := project.run(t, contractAttempt{names: []string{"TestKafka/limits/hangs"}, budget: 2 * time.Second}); result.ending() != "timed-out" || result.OpenKnown && len(result.Tests) > 0 {
+			t.Errorf("got %+v", result.Report)
+		}
+	})
+	t.Run("early exit 0", func(t *testing.T) {
+		if result := project.run(t, named("TestKafka/limits/quits")); result.ending() == "exit 0" || slices.Contains(result.leaves("TestKafka/limits/"), "quits passed") {
+			t.Errorf("got %+v", result.Report)
+		}
+	})
+	t.Run("failures that are not the spec's own", func(t *testing.T) {
+		const ordered = "TestKafka/ordered/"
+		result := project.run(t, named("TestKafka/ordered"))
+		result.want(t, "exit non-zero", ordered, "chain/a failed", "chain/b skipped", "clean-up/a passed", "set-up/a skipped", "set-up/b skipped")
+		result.wantMarked(t, ordered+"chain/b", ordered+"clean-up", ordered+"set-up", ordered+"set-up/a", ordered+"set-up/b")
+		project.run(t, named("TestTeardown/a")).wantMarked(t, "TestTeardown")
+	})
+	t.Run("focus", func(t *testing.T) {
+		result := project.run(t, named("TestFocused"))
+		result.want(t, "exit 0", "TestFocused/", "a passed", "b skipped")
+		result.wantMarked(t, "TestFocused/b")
+		project.run(t, named("TestFocused/a")).want(t, "exit 0", "TestFocused/", "a passed")
+	})
+	t.Run("rest", func(t *testing.T) {
+		taken := []string{"TestFocused", "TestTeardown", "TestKafka/limits", "TestKafka/ordered", queue + "requeues", queue + "*s", queue + "is pending"}
+		project.run(t, contractAttempt{taken: taken}).want(t, "exit non-zero", "", queue+"requeues_with_a_delay failed", "TestPlain passed")
+	})
+	t.Run("a dry run is no result", func(t *testing.T) {
+		project.Transport.Args = []string{"-ginkgo.dry-run"}
+		if result := project.mustBuild(t).run(t, named(queue+"panics")); !strings.Contains(result.Crashed, "dry run") {
+			t.Errorf("got %+v", result.Report)
+		}
+	})
+}
+
+func TestTestifySuite(t *testing.T) {
+	project := goFrameworks(t, "./testify")
+	project.run(t, named("TestQueue/TestRequeue")).want(t, "exit 0", "TestQueue/", "TestRequeue/one passed")
+	result := project.run(t, named("TestQueue"))
+	result.want(t, "exit non-zero", "TestQueue/", "TestPanics failed", "TestRequeue/one passed", "TestRequeueWithDelay failed", "TestSkips skipped")
+	result.wantMarked(t)
+	project.run(t, named("TestUntidy/TestRequeueWithDelay")).wantMarked(t, "TestUntidy")
+	project.run(t, named("TestUnready/TestRequeue")).want(t, "exit non-zero", "", "TestUnready failed")
+}

@@ -1,0 +1,193 @@
+// Package ginkgo reads Ginkgo's JSON report, and names each spec as if it were a subtest.
+package ginkgo
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+	"unicode"
+
+	"github.com/confrun/confrun/internal/sys/files"
+	"github.com/confrun/confrun/logs"
+	"github.com/confrun/confrun/runners/internal/seek"
+	"github.com/confrun/confrun/runners/internal/suite"
+	"github.com/confrun/confrun/runners/internal/tool"
+)
+
+// maxReport bounds memory. A report holds all that the specs wrote to GinkgoWriter.
+const maxReport = 256 << 20
+
+type report struct {
+	SuiteDescription           string
+	SuiteConfig                struct{ DryRun bool }
+	SpecialSuiteFailureReasons []string
+	SpecReports                []spec
+}
+
+// spec is a spec, or a node of the whole suite such as BeforeSuite.
+type spec struct {
+	ContainerHierarchyTexts            []string
+	LeafNodeType, LeafNodeText, State  string
+	CapturedGinkgoWriterOutput         string
+	RunTime                            time.Duration
+	NumAttempts, MaxMustPassRepeatedly int
+	Failure                            failure
+	AdditionalFailures                 []additional // those of earlier attempts, and of clean-up
+}
+
+type additional struct {
+	State   string
+	Failure failure
+}
+
+type failure struct {
+	Message, ForwardedPanic, FailureNodeType string
+	FailureNodeContainerIndex                int
+	Location                                 struct {
+		FileName   string
+		LineNumber int
+	}
+}
+
+func load(path string) (report, error) {
+	if info, err := os.Stat(path); err == nil && info.Size() > maxReport {
+		return report{}, errors.New("it passes the limit of 256 MiB")
+	}
+	data, err := os.ReadFile(path)
+	var suites [1]report
+	if err == nil {
+		err = json.Unmarshal(data, &suites)
+	}
+	return suites[0], err
+}
+
+func (s spec) titles() []string {
+	return append(slices.Clone(s.ContainerHierarchyTexts), s.LeafNodeText)
+}
+
+func join(first, separator string, titles []string) string {
+	return strings.Join(append([]string{first}, slices.DeleteFunc(slices.Clone(titles), func(title string) bool { return title == "" })...), separator)
+}
+
+func nameOf(test string, titles []string) string {
+	underscore := func(r rune) rune {
+		if unicode.IsSpace(r) {
+			return '_'
+		}
+		return r
+	}
+	return logs.Clean(strings.Map(underscore, join(test, "/", titles)), suite.MaxMessage)
+}
+
+// SkipFlags leaves out the specs that a dry run's report lists and takes does not. Ginkgo joins them to the user's own filters.
+func SkipFlags(path, test string, takes func(name string) bool) []string {
+	listed, _ := load(path)
+	wanted := map[string]bool{}
+	var texts, flags []string
+	for _, s := range listed.SpecReports {
+		if text := join(listed.SuiteDescription, " ", s.titles()); s.LeafNodeType == "It" {
+			texts, wanted[text] = append(texts, text), wanted[text] || takes(nameOf(test, s.titles()))
+		}
+	}
+	texts = slices.DeleteFunc(texts, func(text string) bool { return wanted[text] })
+	for i := range texts {
+		texts[i] = regexp.QuoteMeta(texts[i])
+	}
+	const most = 8 // arguments, so that they fit on a command line
+	for part := tool.Fitting(texts); len(part) > 0 && len(flags) < most; part = tool.Fitting(texts) {
+		flags, texts = append(flags, "-ginkgo.skip=^(?:"+strings.Join(part, "|")+")$"), texts[len(part):]
+	}
+	return flags
+}
+
+// Read gives the specs that ran beneath a test, and the first failure of a node of the whole suite.
+func Read(path string, test suite.Test, root string, takes func(name string) bool, sought []*regexp.Regexp) (specs suite.Report, own suite.Test, err error) {
+	ran, err := load(path)
+	switch {
+	case err != nil:
+		return specs, own, err
+	case ran.SuiteConfig.DryRun:
+		return specs, own, errors.New("it is that of a dry run")
+	case len(ran.SpecReports) > suite.MaxTests:
+		return specs, own, suite.ErrTooManyTests
+	}
+	for _, s := range ran.SpecReports {
+		result := s.result(root)
+		result.Name, result.Package = nameOf(test.Name, s.titles()), test.Package
+		if result.Overran {
+			specs.TimedOut = cmp.Or(specs.TimedOut, result.Name+suite.Overran+": "+result.Message)
+		}
+		if result.Status == suite.Failed || result.Retried {
+			specs.Matches = append(specs.Matches, seek.Of(result.Name, s.search(sought))...)
+		}
+		switch {
+		case s.LeafNodeType != "It":
+			if result.Status == suite.Failed {
+				own = cmp.Or(own, result)
+			}
+			continue
+		case result.Status == suite.Skipped && !takes(result.Name):
+			continue
+		case result.Status == suite.Failed && strings.Contains(s.Failure.FailureNodeType, "All"):
+			// Ginkgo puts a BeforeAll or an AfterAll down to whichever spec was first or last.
+			container := result
+			container.Parent = true
+			container.Name = nameOf(test.Name, s.ContainerHierarchyTexts[:min(s.Failure.FailureNodeContainerIndex+1, len(s.ContainerHierarchyTexts))])
+			specs.Tests = append(specs.Tests, container)
+			if result.Status, result.Imposed = suite.Skipped, true; s.Failure.FailureNodeType != "BeforeAll" {
+				result = suite.Test{Name: result.Name, Package: result.Package, Status: suite.Passed, Duration: result.Duration}
+			}
+		}
+		specs.Tests = append(specs.Tests, result)
+	}
+	if slices.Contains(ran.SpecialSuiteFailureReasons, "Suite Timeout Elapsed") {
+		specs.TimedOut = cmp.Or(specs.TimedOut, "Ginkgo stopped the suite at its time limit")
+	}
+	return specs, own, nil
+}
+
+// search looks in the spec's own words, which the log has only with Ginkgo's marks before them.
+func (s spec) search(sought []*regexp.Regexp) []suite.Match {
+	seeker := seek.New(sought)
+	for _, one := range s.failures() {
+		fmt.Fprintf(seeker, "%s\n%s\n", one.Failure.Message, one.Failure.ForwardedPanic)
+	}
+	fmt.Fprint(seeker, s.CapturedGinkgoWriterOutput)
+	return seeker.Take()
+}
+
+func (s spec) failures() []additional {
+	return append([]additional{{s.State, s.Failure}}, s.AdditionalFailures...)
+}
+
+var passedOver = regexp.MustCompile(`^$|^Spec skipped because an? `)
+
+func (s spec) result(root string) suite.Test {
+	test, cause := suite.Test{Duration: s.RunTime}, s.Failure
+	all := s.failures()
+	switch limit := slices.IndexFunc(all, func(a additional) bool { return a.State == "timedout" }); {
+	case limit >= 0:
+		test.Overran, cause = true, all[limit].Failure
+	case s.State == "passed":
+		test.Status, test.Retried, cause = suite.Passed, s.NumAttempts > 1 && s.MaxMustPassRepeatedly == 0, all[min(1, len(all)-1)].Failure
+	case s.State == "pending":
+		test.Status, cause.Message = suite.Skipped, "pending"
+	case s.State == "skipped":
+		test.Status, test.Imposed = suite.Skipped, len(all) > 1 || passedOver.MatchString(cause.Message)
+		cause.Message = cmp.Or(cause.Message, "Ginkgo passed over it, for a focus, a filter or an earlier failure")
+	case s.State != "interrupted":
+		test.Status = suite.Failed
+	}
+	test.File, test.Line = cause.Location.FileName, cause.Location.LineNumber
+	if relative, inside := files.Within(root, test.File); inside && test.File != "" {
+		test.File = relative
+	}
+	test.Message = strings.Join(strings.Fields(logs.Clean(cause.Message+" "+cause.ForwardedPanic, suite.MaxMessage)), " ")
+	return test
+}
