@@ -144,7 +144,7 @@ func (s *scaffolding) chooseSuite() error {
 	if s.repo.ChooseSuite(s.Args); len(s.repo.Projects) > 0 {
 		return nil
 	}
-	const none = "no tests for go, dotnet, gradle, maven, nextest or pytest"
+	const none = "no tests for go, dotnet, gradle, maven, nextest, pytest, jest, vitest, mocha or node"
 	if s.Discover {
 		return errors.New("found " + none + "; run the suite yourself, and pass its JUnit or TRX report with --report")
 	}

@@ -19,7 +19,7 @@ type test struct {
 	source *survey.Source // nil if its file is unknown
 }
 
-// leaves gives the tests that have none beneath them, a Go test with its package in its name.
+// leaves gives the tests that have none beneath them, a Go test with its package in its name and a JavaScript test with its file.
 func leaves(reported []runners.Test) []runners.Test {
 	return lists.Mapped(lists.Kept(reported, func(t runners.Test) bool { return !t.Parent }), func(t runners.Test) runners.Test {
 		if t.Package != "" {
@@ -77,7 +77,10 @@ func readReport(path string, known survey.Locator) ([]runners.Test, error) {
 	if err != nil {
 		return nil, err
 	}
-	tests = leaves(tests)
+	tests = lists.Mapped(leaves(tests), func(t runners.Test) runners.Test {
+		t.Name = survey.JoinTitles(t.Name)
+		return t
+	})
 	// The rows of a table may share a name. Without sources to show that they are, most names must be a test's own.
 	names, uses := lists.Tally(tests, func(t runners.Test) []string { return []string{t.Name} })
 	switch repeated := lists.Kept(names, func(name string) bool { source, _ := known.Find(name); return uses[name] > 1 && source == nil }); {

@@ -31,12 +31,12 @@ type Broker struct {
 
 // All lists the brokers. Databases come late, since one beside a broker is more likely its store.
 var All = []*Broker{
-	{Name: "kafka", Words: words.Of("kafka redpanda aiokafka rdkafka sarama kgo"), Probe: "kafka", Port: 9092, Variable: "KAFKA_BROKERS", Scheme: "kafka", Bare: true,
+	{Name: "kafka", Words: words.Of("kafka redpanda aiokafka kafkajs rdkafka sarama kgo"), Probe: "kafka", Port: 9092, Variable: "KAFKA_BROKERS", Scheme: "kafka", Bare: true,
 		images: `(cp-)?kafka(-native)?|cp-server|confluent-local|redpanda`},
-	{Name: "rabbitmq", Words: words.Of("rabbitmq rabbit rmq amqp pyamqp pika lapin"), Probe: "amqp", Port: 5672, Variable: "AMQP_URL", Scheme: "amqp",
+	{Name: "rabbitmq", Words: words.Of("rabbitmq rabbit rmq amqp amqplib pyamqp pika lapin"), Probe: "amqp", Port: 5672, Variable: "AMQP_URL", Scheme: "amqp",
 		Login: url.UserPassword("guest", "guest"), images: `rabbitmq(-delayed-message-exchange|-delay)?|lavinmq`},
 	{Name: "nats", Words: words.Of("nats jetstream"), Probe: "nats", Port: 4222, Variable: "NATS_URL", Scheme: "nats", images: `nats(-streaming)?`},
-	{Name: "redis", Words: words.Of("redis redisstream valkey aioredis jedis lettuce redigo"), Probe: "redis", Port: 6379, Variable: "REDIS_ADDRESS", Scheme: "redis", Bare: true,
+	{Name: "redis", Words: words.Of("redis redisstream valkey aioredis ioredis jedis lettuce redigo"), Probe: "redis", Port: 6379, Variable: "REDIS_ADDRESS", Scheme: "redis", Bare: true,
 		images: `redis(-stack|-stack-server)?|valkey`},
 	{Name: "mosquitto", Words: words.Of("mosquitto mqtt aiomqtt paho"), Probe: "mqtt", Port: 1883, Variable: "MQTT_URL", Scheme: "tcp",
 		images: `(eclipse-)?mosquitto|emqx|hivemq-ce|vernemq`},

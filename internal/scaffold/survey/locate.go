@@ -78,6 +78,8 @@ func (r *Repository) Assume(reported []string) {
 			if module != "" && inside(module, pkg) {
 				place = goPlace(within(module, pkg))
 			}
+		} else if file := jsReportedName.FindString(name); project.Runner == "vitest" {
+			source.strip = file
 		} else if assembly := captured(dotnetAssembly, name); assembly != "" && named {
 			place = Place{Package: assembly, path: assembly}
 		}

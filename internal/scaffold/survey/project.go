@@ -26,6 +26,7 @@ var toolchains = []toolchain{
 	{findPytest, "pytest", regexp.MustCompile(`^[\w.]*\b(test_\w+|\w+_test|tests?)\.([\w.]+\.)?test_\w*(\[|$)`)},
 	{findDotnet, "dotnet", regexp.MustCompile(`^\p{Lu}\w*\.[\w.+]+\.\p{Lu}\w*(\(|$)`)},
 	{findJVM, "maven", regexp.MustCompile(`^([a-z]\w*\.)+\p{Lu}[\w$]*\.`)},
+	{findJavaScript, "vitest", jsReportedName},
 }
 
 // Project is tests that one toolchain runs from one folder.

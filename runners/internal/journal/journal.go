@@ -28,6 +28,7 @@ import (
 type entry struct {
 	Event   string
 	Name    string
+	Package string
 	Parent  bool
 	Retried bool
 	Imposed bool
@@ -135,7 +136,7 @@ func (j *journal) add(e entry) {
 		j.Crashed = cmp.Or(j.Crashed, said)
 	case "started":
 		j.open[e.Name] = append(j.open[e.Name], len(j.Tests))
-		j.Tests = append(j.Tests, suite.Test{Name: e.Name})
+		j.Tests = append(j.Tests, suite.Test{Name: e.Name, Package: e.Package})
 	case "timed-out":
 		if indexes := j.open[e.Name]; len(indexes) > 0 {
 			j.Tests[indexes[0]].Message, j.Tests[indexes[0]].Overran = said, true
@@ -167,7 +168,7 @@ var statuses = map[string]suite.Status{"passed": suite.Passed, "failed": suite.F
 // finish takes the end of a test.
 func (j *journal) finish(e entry) {
 	test := suite.Test{
-		Name: e.Name, Status: statuses[e.Event], Parent: e.Parent, Retried: e.Retried, Imposed: e.Imposed || e.Event == "set-aside",
+		Name: e.Name, Package: e.Package, Status: statuses[e.Event], Parent: e.Parent, Retried: e.Retried, Imposed: e.Imposed || e.Event == "set-aside",
 		Duration: time.Duration(e.Seconds * float64(time.Second)),
 		File:     e.File, Line: e.Line, Message: logs.Clean(e.Text, suite.MaxMessage),
 	}

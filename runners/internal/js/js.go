@@ -107,14 +107,15 @@ func writeSettings(a tool.Attempt) (string, error) {
 	}
 	names := func(patterns []plan.Pattern) []string { return append([]string{}, tool.Names(patterns)...) } // never null
 	log, err := filepath.Abs(a.Log.Name())
+	dir, unresolved := filepath.EvalSymlinks(tool.Dir(a.Suite))
 	said := strings.Join(journal.SaidFlag(a.Request, ""), "")
 	if said != "" {
 		err = errors.Join(err, os.Mkdir(said, 0o755))
 	}
 	data, _ := json.Marshal(map[string]any{ // these types always can be
-		"journal": journal.Path(a.Request), "log": log, "results": a.Results, "said": said,
+		"dir": dir, "journal": journal.Path(a.Request), "log": log, "results": a.Results, "said": said,
 		"take": names(s.Take), "skip": names(s.Skip), "above": names(above), "rest": s.Rest,
 	})
 	path := filepath.Join(a.Results, "settings")
-	return path, errors.Join(err, os.WriteFile(path, data, 0o644))
+	return path, errors.Join(err, unresolved, os.WriteFile(path, data, 0o644))
 }

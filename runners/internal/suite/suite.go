@@ -115,7 +115,7 @@ const (
 // Test is one reported test.
 type Test struct {
 	Name string
-	// Package is a Go test's import path, which its name does not tell.
+	// Package is a Go test's import path or a JavaScript test's file, which its name does not tell.
 	Package string
 	Status  Status
 	// Parent marks a test that has tests beneath it. A parent is Failed only if it failed by itself,

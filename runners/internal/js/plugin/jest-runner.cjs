@@ -130,6 +130,7 @@ class Observer {
 
 /** @type {(globalConfig: any, config: any, environment: any, runtime: any, file: string, ...more: any[]) => Promise<any>} */
 module.exports = async (globalConfig, config, environment, runtime, file, ...more) => {
+  journal.file = file;
   const observer = new Observer(environment.global);
   // Jest would keep all that a test prints, and add to it lines of source that the test never said.
   environment.global.console._addToBuffer &&= () => {};

@@ -4,13 +4,13 @@
 // Tests may replace the methods of fs, and the clock.
 const { appendFileSync, copyFileSync, openSync, readFileSync, writeFileSync } = require("node:fs");
 const { randomUUID } = require("node:crypto");
-const { join } = require("node:path");
+const { join, relative } = require("node:path");
 const { fileURLToPath } = require("node:url");
 const { inspect, stripVTControlCharacters } = require("node:util");
 const { matches } = require("./pattern.cjs");
 const now = process.uptime.bind(process);
 
-/** @type {{journal: string, log: string, results: string, said: string, take: string[], skip: string[], above: string[], rest: boolean}} */
+/** @type {{dir: string, journal: string, log: string, results: string, said: string, take: string[], skip: string[], above: string[], rest: boolean}} */
 const settings = JSON.parse(readFileSync(process.env.CONFRUN_JS ?? "", "utf8"));
 const journal = openSync(settings.journal, "a");
 const log = openSync(settings.log, "a");
@@ -126,6 +126,9 @@ function failure(errors) {
   return { ...describe(errors[0]), said };
 }
 
+/** Gives a test's file, which its name leaves out. @param {any} test */
+const packageOf = (test) => relative(settings.dir, test.file?.filepath ?? test.file ?? module.exports.file);
+
 function forget() {
   if (heardPath && running.size === 0) writeFileSync(heardPath, "");
 }
@@ -147,7 +150,7 @@ function start(test, name) {
   forget();
   waiting.delete(test);
   running.set(test, { name, since: now() });
-  note("started", { name });
+  note("started", { name, package: packageOf(test) });
 }
 
 /**
@@ -160,7 +163,7 @@ function end(test, event, entry) {
   const run = running.get(test);
   const name = run?.name ?? waiting.get(test);
   if (name === undefined) return;
-  note(event, { name, seconds: run && now() - run.since, ...entry });
+  note(event, { name, package: packageOf(test), seconds: run && now() - run.since, ...entry });
   running.delete(test);
   waiting.delete(test);
   if (run) forget();
@@ -220,7 +223,7 @@ function strayed(what, errors) {
  * @param {unknown} error
  */
 function unloadable(file, error) {
-  note("unbuilt", { text: `${file.replace(process.cwd() + "/", "")} could not be loaded: ${describe(error).text}` });
+  note("unbuilt", { text: `${relative(settings.dir, file)} could not be loaded: ${describe(error).text}` });
 }
 
 /** Says that this process has run all its tests, and so has no reason to stay. @param {string} flag ends it by force */
@@ -240,4 +243,6 @@ module.exports = {
   ...{ expect, start, end, impose, sweep, failure, overran, blockFailed, strayed, unloadable, finished },
   /** Set while the tool prints its own report, which no test said. */
   toolSpeaks: false,
+  /** The file that is running, for tests that do not know theirs. */
+  file: "",
 };

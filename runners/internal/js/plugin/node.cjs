@@ -10,7 +10,7 @@ if (isMainThread && process.env.NODE_TEST_CONTEXT && process.env.CONFRUN_JS) fol
 /** @param {typeof import("./journal.cjs")} journal */
 function follow(journal) {
   delete process.env.CONFRUN_JS; // a process that a test forks loads this file too
-  const file = process.argv[1];
+  const file = (journal.file = process.argv[1]);
   // The main process reads its report from the same stream, in V8's format.
   journal.capture((chunk) => typeof chunk !== "string" && chunk[0] === 0xff);
   journal.note("began");

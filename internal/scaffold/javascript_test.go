@@ -1,0 +1,79 @@
+package scaffold
+
+import (
+	"path/filepath"
+	"testing"
+	"time"
+
+	"github.com/confrun/confrun/internal/dev/testenv"
+	"github.com/confrun/confrun/plan"
+)
+
+func TestInitFindsTheJavaScriptRunnerAndItsArgs(t *testing.T) {
+	const suite = `describe("a", () => {})`
+	for name, c := range map[string]struct {
+		files repositoryFiles
+		want  string
+	}{
+		"a script's files and loaders, without its filters and reports": {repositoryFiles{
+			"package.json":   `{"scripts": {"test": "npm run lint && c8 mocha --bail -R spec -r ts-node/register --exit 'test/**/*.ts' && echo done"}}`,
+			"test/a/b.ts":    suite,
+			"spec/README.md": "",
+		}, "main mocha . [] [-r ts-node/register --exit test/**/*.ts]"},
+		"a workspace whose root runs the tests": {repositoryFiles{
+			"package.json":                 `{"scripts": {"test": "vitest run --coverage --config=all.mts"}}`,
+			"packages/bus/package.json":    `{}`,
+			"packages/bus/src/bus.test.ts": suite,
+		}, "main vitest . [] [--config=all.mts]"},
+		"a dependency, and a variable": {repositoryFiles{
+			"lib/package.json":   `{"devDependencies": {"jest": "30"}}`,
+			"lib/bus.spec.js":    `const Redis = require("ioredis"); new Redis(process.env.REDIS_URL || "redis://localhost:6379");` + suite,
+			"lib/dist/a.spec.js": `require("amqplib").connect("amqp://localhost");` + suite,
+		}, "redis jest lib [] [] on redis"},
+		"node through tsx": {repositoryFiles{
+			"package.json": `{"scripts": {"test:all": "tsx --test --test-only test/*.ts"}}`, "test/a.ts": suite,
+		}, "main node . [] [--import=tsx test/*.ts]"},
+		"node with no script": {repositoryFiles{"package.json": "damaged", "a.test.mjs": `import test from "node:test"; test("a")`}, "main node . [] []"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			p, _ := initIn(t, c.files, Options{})
+			same(t, []string{c.want}, transports(p))
+		})
+	}
+}
+
+func TestInitReadsVitestsReport(t *testing.T) {
+	report := "<testsuite>"
+	for _, name := range []string{"kafka > requeues", "kafka > rejects a message", "nats > requeues", "nats > rejects a message"} {
+		report += `<testcase classname="test/bus.test.ts" name="bus > ` + name + `"/>`
+	}
+	for _, files := range []repositoryFiles{{}, {"package.json": `{"devDependencies": {"vitest": "4"}}`, "test/bus.test.ts": `describe("bus")`}} {
+		files[reportFile] = report + "</testsuite>"
+		p, _ := initIn(t, files, Options{})
+		same(t, []string{"kafka vitest . [] [] bus.kafka.requeues", "nats vitest . [] [] bus.nats.requeues"}, transports(p))
+	}
+}
+
+func TestInitDiscoversJavaScriptTests(t *testing.T) {
+	for runner, script := range map[string]string{"jest": "jest", "vitest": "vitest", "mocha": "mocha", "node": "node --test"} {
+		t.Run(runner, func(t *testing.T) {
+			dir := t.TempDir()
+			testenv.LinkNodeModules(t, dir)
+			testenv.WriteFiles(t, dir, repositoryFiles{
+				"package.json":      `{"scripts": {"test": "` + script + `"}}`,
+				"vitest.config.mjs": "export default {test: {globals: true}}",
+				"test/bus.test.js": map[string]string{"node": `const {describe, it} = require("node:test");`}[runner] +
+					`for (const broker of ["kafka", "nats"]) describe("On " + broker, () => { it("requeues", () => {}); it("rejects a message", () => {}); });`,
+			})
+			config := filepath.Join(dir, plan.FileName)
+			if _, err := Init(t.Context(), Options{Config: config, Discover: true, Budget: 5 * time.Minute, Progress: t.Logf}); err != nil {
+				t.Fatal(err)
+			}
+			p, err := plan.Load(config)
+			if err != nil {
+				t.Fatal(err)
+			}
+			same(t, []string{"kafka " + runner + " . [] [] On kafka.requeues", "nats " + runner + " . [] [] On nats.requeues"}, transports(p))
+		})
+	}
+}
