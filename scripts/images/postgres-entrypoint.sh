@@ -14,9 +14,11 @@ if [ ! -e "$PGDATA/PG_VERSION" ]; then
 	user=${POSTGRES_USER:-postgres}
 	database=${POSTGRES_DB:-$user}
 	read -ra options <<<"${POSTGRES_INITDB_ARGS:-}"
+	method=${POSTGRES_HOST_AUTH_METHOD:-scram-sha-256}
+	[ "$method" != trust ] || : "${POSTGRES_PASSWORD:=unused}"
 	initdb --username "$user" --pwfile <(echo "${POSTGRES_PASSWORD:?must be set}") "${options[@]}"
 	echo "listen_addresses = '*'" >>"$PGDATA/postgresql.conf"
-	echo "host all all all scram-sha-256" >>"$PGDATA/pg_hba.conf"
+	echo "host all all all $method" >>"$PGDATA/pg_hba.conf"
 	[ "$database" = postgres ] || postgres --single postgres <<<"CREATE DATABASE \"$database\""
 fi
 exec "$@"
