@@ -122,7 +122,7 @@ func (d discovery) run(ctx context.Context, unit plan.Unit, logPath string) (_ r
 	if unit.Stack != nil {
 		stack, err := d.start(ctx, *unit.Stack)
 		if err != nil {
-			return runners.Report{}, fmt.Errorf("stack %s: %w", unit.Stack.Name, err)
+			return runners.Report{}, err
 		}
 		defer func() {
 			if err := stack.Discard(ctx); err != nil {

@@ -198,7 +198,7 @@ func transportIDs(all []*transport) []string {
 			return byBroker(other) == byBroker(t) && (len(other.Tests) > 0 || len(t.Tests) == 0)
 		})
 		switch ids[i] = byBroker(t); {
-		case rivals > 1 && folders[i] != "" && len(t.transports) == 1:
+		case rivals > 1 && folders[i] != "" && len(t.transports) == 1 && t.places[0].Group == t.places[len(t.places)-1].Group:
 			ids[i] = strings.ToLower(folders[i])
 		case len(t.Tests) == 0 && i > 0 && (ids[i] == "" || slices.Contains(ids[:i], ids[i])):
 			ids[i] = strings.TrimPrefix(ids[i]+"-other", "-")

@@ -92,6 +92,14 @@ func TestMockedTestsAreNoBehaviours(t *testing.T) {
 	same(t, []string{"main pytest . [] [] integration.test_bus.test_send"}, transports(p))
 }
 
+func TestADisplayNameIsNoNameOfATest(t *testing.T) {
+	p, _ := initIn(t, repositoryFiles{
+		"build.gradle": "", "src/main/java/acme/Tck.java": `@DisplayName("Requeues a message")`, "src/test/java/acme/BusTest.java": "package acme;",
+		reportFile: junit(results("", "acme.BusTest.Requeues a message", "acme.BusTest.send()")),
+	}, Options{})
+	same(t, []string{"main gradle . [] [] acme.BusTest"}, transports(p)) // the class, which takes both
+}
+
 func TestAReportWithoutItsSources(t *testing.T) {
 	p, result := initIn(t, repositoryFiles{reportFile: "\ufeff" + junit(results("",
 		"Acme.Kafka.Tests.Gateway.Requeue", "Acme.Kafka.Tests.Gateway.Nack", "Acme.Redis.Tests.Gateway.Requeue", "Acme.Redis.Tests.Gateway.Nack", "Acme.Stray.Run",

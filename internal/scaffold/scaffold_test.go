@@ -104,8 +104,11 @@ func TestPlainInitNamesOnlyWhatTheSourcesShow(t *testing.T) {
 			"soak_test.go": "//go:build soak\n\n" + goTests("TestRedis"+subtests),
 		}, []string{"-tags=soak"}, []string{"redis go . [./...] [-tags=soak] TestRedis/Requeue"}},
 		"Go, with nothing like a behaviour": {repositoryFiles{
-			"go.mod": "module x", "a_test.go": goTests("TestParse(t *testing.T) {}", "TestFormat(t *testing.T) {}"),
+			"go.mod": "module x", "a_test.go": goTests("TestA(t *testing.T) {}", "TestB(t *testing.T) {}", "TestC(t *testing.T) {}", "TestD(t *testing.T) {}", "TestDelay(t *testing.T) {}"),
 		}, nil, []string{"main go . [./...] []"}},
+		"Go, with a number that is a rare broker's port": {repositoryFiles{
+			"go.mod": "module x", "a_test.go": `dial("localhost:6379")`, "b/b_test.go": "pid(1, 9876)", "b/c/c_test.go": "",
+		}, nil, []string{"redis go . [.] [] on redis", "other go . [./b/...] []"}},
 		"dotnet": {repositoryFiles{
 			"global.json":                        `{"test": {"runner": "Microsoft.Testing.Platform"}}`,
 			"src/Acme.Kafka/Acme.Kafka.csproj":   "<Project/>",

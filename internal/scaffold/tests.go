@@ -121,8 +121,8 @@ func (s *scaffolding) infer(tests []test) (infer.Matrix, []test) {
 			}
 		}),
 	})
-	// The sources show only a part of a suite, in which names that do not recur may be the least important.
-	if !s.ran() && !matrix.Recurs && !slices.ContainsFunc(matrix.Classes, infer.Class.Standard) {
+	// The sources show only a part of a suite, which may be the least important one.
+	if !s.ran() && !matrix.Convincing() {
 		matrix = infer.Matrix{}
 	}
 	return matrix, append(chosen, slices.DeleteFunc(tests, eligible)...)
@@ -141,6 +141,9 @@ func (s *scaffolding) explain(d draft, matrix infer.Matrix, tests []test) {
 	for _, t := range d.Transports {
 		taken += len(t.Tests)
 		s.repo.Notef("Transport %s %s.", t.ID, t.describe())
+	}
+	if slices.ContainsFunc(d.Transports, func(t *transport) bool { return len(t.places) < len(t.Places) }) {
+		s.repo.Notef("The suite is split by `packages`, so add each new package or file of tests that those do not hold.")
 	}
 	switch {
 	case behaviours == 0 && s.ran():

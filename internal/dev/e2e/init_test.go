@@ -54,7 +54,7 @@ func initWantTests(r result, passed, skipped int) {
 func TestInitAdoptsAGoSuiteWithNoEdit(t *testing.T) {
 	t.Parallel()
 	c := newCheckout(t, initSuite)
-	c.run("init", "--discover").want(0, "Wrote confrun.yaml", "requeue (1), delay (1), general (1)", "6 of the 9 tests", "skipped or absent: 1")
+	c.run("init", "--discover").want(0, "Wrote confrun.yaml", "requeue (1), delay (1), general (1)", "6 of the 9 tests", "skipped or absent: 1", "split by `packages`")
 	initWantTests(c.run("exec", "--format", "json").want(3), 8, 1)
 	c.run("exempt", "nats/default", "SendWithDelay", "--sign-off", "@messaging-team", "--reason", "the broker has no way to delay a message").want(0)
 	c.run("record").want(0)
@@ -83,6 +83,40 @@ def test_codec(): pass
 	initWantTests(c.run("exec", "--format", "json").want(0), 5, 0)
 	c.run("record").want(0)
 	c.run("audit", "--complete").want(0)
+}
+
+func TestDiscoveryRunsOnTheStackThatItFound(t *testing.T) {
+	t.Parallel()
+	testenv.NeedDocker(t, "confrun-local/redis")
+	c := newCheckout(t, map[string]string{"go.mod": initSuite["go.mod"], "bus_test.go": `package bus
+
+import (
+	"net"
+	"os"
+	"testing"
+)
+
+func TestBus(t *testing.T) {
+	connection, err := net.Dial("tcp", os.Getenv("BUS_REDIS_ADDR"))
+	if err != nil {
+		t.Skip(err)
+	}
+	defer connection.Close()
+	t.Run("Re"+"queue", func(*testing.T) {})
+}
+`, "codec/codec_test.go": initSuite["codec/codec_test.go"]})
+	before := c.git("status", "--porcelain")
+	c.env = []string{"REDIS_IMAGE=Not An Image"}
+	c.run("init", "--discover").want(2, "stack redis", "Nothing was written")
+	if after := c.git("status", "--porcelain"); after != before {
+		t.Errorf("a refused init left %s", after)
+	}
+	c.env = []string{"REDIS_IMAGE=confrun-local/redis"}
+	c.run("init", "--discover").want(0, "Wrote compose/redis.yaml", "from BUS_REDIS_ADDR", "requeue (1)")
+	if left := stacksLeft(c); len(left) > 0 {
+		t.Errorf("left %v", left)
+	}
+	initWantTests(c.run("exec", "--format", "json").want(0), 2, 0)
 }
 
 func TestPlainInitRunsEveryTestAndInventsNone(t *testing.T) {

@@ -130,5 +130,9 @@ func Budget(took time.Duration, tests int) time.Duration {
 	return (budget + time.Minute - 1).Truncate(time.Minute)
 }
 
-// Standard reports whether its behaviours' names put them in the class.
-func (c Class) Standard() bool { return standardClass(c.Behaviours[0].Test) != "" }
+// Convincing reports whether several names recur, or a fair part of them are those of the standard classes.
+func (m Matrix) Convincing() bool {
+	const several, fair = 3, 0.25
+	all := slices.Concat(lists.Mapped(m.Classes, func(c Class) []Behaviour { return c.Behaviours })...)
+	return m.Recurs && len(all) >= several || lists.Share(all, func(b Behaviour) bool { return standardClass(b.Test) != "" }) >= fair
+}

@@ -97,6 +97,8 @@ func TestInfer(t *testing.T) {
 			"requeue: Nack", "general: Send", "kafka TestKafka/{{test}}", "nats TestNATS/{{test}}"}, "N/A: Order"},
 		"an expected failure": {"t.test_{kafka,nats}.test_{nack,send,order?}", []string{
 			"requeue: nack", "general: send", "kafka t.test_kafka.{{test}}", "nats t.test_nats.{{test}}"}, "N/A: test_order"},
+		"two suites that share a few names": {"queue.{Redis,Postgres}Queue.test_{a,b,c,d,e,f,g} job.Job{Redis,Postgres}Queue.test_{a,b,c,w,x,y}", []string{
+			"general: a b c d e f g", "redis queue.RedisQueue.{{test}}", "postgres queue.PostgresQueue.{{test}}"}, "Other names recur too"},
 		"a row that only skips": {"Test{Kafka,NATS}/{Nack,Send} TestRedis/{Nack,Send}!", []string{
 			"requeue: Nack", "general: Send", "kafka TestKafka/{{test}}", "nats TestNATS/{{test}}"}, "skipped: TestRedis/*"},
 		"nothing recurs": {"TestBus/{Nack,Send}", []string{"requeue: Nack", "general: Send", "TestBus/{{test}}"}, ""},

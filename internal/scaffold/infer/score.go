@@ -14,6 +14,9 @@ func (f *family) fit() float64 {
 	const doubtful, unlikely = 0.7, 0.2
 	keys := float64(len(f.keys))
 	fit := float64(len(f.tests())) * keys / (keys + 1)
+	// Suites that merely have some names in common make a matrix full of holes.
+	filled := float64(f.filled()) / (keys * float64(len(f.parents)))
+	fit *= filled * filled
 	fit *= 1 + 0.3*lists.Share(f.keys, speaksOfMessaging)
 	fit *= 1 + 0.2*float64(min(3, max(0, f.brokers()-1)))
 	fit *= 1 - (1-unlikely)*lists.Share(f.keys, markers.In)
@@ -54,13 +57,17 @@ func (f *family) coarse() bool {
 	return len(children) > 0 && 2*len(children) >= 3*len(names) && !table || !f.GoNames && len(children) > 2*len(f.keys)
 }
 
-// merit compares families of different tests, by how much each looks like a conformance suite.
-func (f *family) merit() float64 {
-	cells := 0
+// filled counts the cells that have tests.
+func (f *family) filled() (cells int) {
 	for _, p := range f.parents {
 		cells += lists.Count(f.keys, func(key string) bool { return f.state(p, key) != absent })
 	}
-	return float64(cells) * float64(max(1, f.brokers())) *
+	return cells
+}
+
+// merit compares families of different tests, by how much each looks like a conformance suite.
+func (f *family) merit() float64 {
+	return float64(f.filled()) * float64(max(1, f.brokers())) *
 		(1 + 3*lists.Share(f.tests(), func(test int) bool { return f.Tests[test].Needs != "" })) *
 		(1 + lists.Share(f.keys, speaksOfMessaging) + lists.Share(f.parents, func(p parent) bool { return speaksOfMessaging(p.prefix) }))
 }

@@ -39,7 +39,8 @@ func (in *inference) families() []*family {
 	var readings []*family
 	c := newCutter(in)
 	for _, deep := range []bool{false, true} {
-		readings = append(readings, in.readings(in.index(c, deep))...)
+		x := in.index(c, deep)
+		readings = slices.Concat(readings, in.readings(x, 1), in.readings(x, 2))
 	}
 	// The same tests can be read in several ways, of which the best fit is kept.
 	fits := map[*family]float64{}
@@ -65,7 +66,7 @@ func (in *inference) families() []*family {
 }
 
 // readings grows a family from each parent that has recurring keys.
-func (in *inference) readings(x index) []*family {
+func (in *inference) readings(x index, thirds int) []*family {
 	const mostSeeds = 2000
 	recurring := map[parent][]string{}
 	for _, p := range x.parents {
@@ -81,7 +82,7 @@ func (in *inference) readings(x index) []*family {
 			continue
 		}
 		tried++
-		parents, keys, strays := x.grow(recurring[seeds[0]])
+		parents, keys, strays := x.grow(recurring[seeds[0]], thirds)
 		for _, p := range parents {
 			placed[p] = true
 		}
@@ -112,16 +113,16 @@ func apart(parents []parent) [][]parent {
 	})
 }
 
-// grow finds the parents that have a third of the keys and the keys that half of the parents have, in turn.
+// grow finds the parents that have so many thirds of the keys and the keys that half of the parents have, in turn.
 // Strays are the parents that have some of the keys, but too few.
-func (x index) grow(keys []string) (parents []parent, _ []string, strays []parent) {
+func (x index) grow(keys []string, thirds int) (parents []parent, _ []string, strays []parent) {
 	const rounds = 3
 	for range rounds {
 		all, has := lists.Tally(keys, func(key string) []parent { return x.under[key] })
 		parents, strays = nil, nil
 		for _, p := range all {
 			// Under a parent that no broker's name vouches for, the keys must also be much of what it has.
-			if has[p] >= min(2, len(keys)) && 3*has[p] >= len(keys) && (3*has[p] >= len(x.keys[p]) || len(p.brokerWords()) > 0) {
+			if has[p] >= min(2, len(keys)) && 3*has[p] >= thirds*len(keys) && (3*has[p] >= len(x.keys[p]) || len(p.brokerWords()) > 0) {
 				parents = append(parents, p)
 			} else {
 				strays = append(strays, p)

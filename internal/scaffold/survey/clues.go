@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 
 	"github.com/confrun/confrun/internal/scaffold/broker"
 	"github.com/confrun/confrun/internal/scaffold/lists"
@@ -159,7 +160,15 @@ type placed struct {
 
 func addressesIn(file, text string, ports map[int]*broker.Broker) []placed {
 	var found []placed
+	spokenOf := sync.OnceValue(func() []*broker.Broker { return broker.NamedIn(file + " " + text) })
 	group := func(at []int, n int) string { return text[max(0, at[2*n]):max(0, at[2*n+1])] }
+	onPort := func(port int) *broker.Broker {
+		// The port of a rarer broker may be any number, unless the file also speaks of it.
+		if b := broker.OnPort(port); ports[port] == nil && b != nil && (b.Probe != "tcp" || slices.Contains(spokenOf(), b)) {
+			return b
+		}
+		return ports[port]
+	}
 	for _, at := range localAddress.FindAllStringSubmatchIndex(text, -1) {
 		a := placed{address{scheme: group(at, 1), login: group(at, 2), after: group(at, 4), file: file}, at[0], hostOnly}
 		a.port, _ = strconv.Atoi(group(at, 3))
@@ -172,12 +181,12 @@ func addressesIn(file, text string, ports map[int]*broker.Broker) []placed {
 		if named := broker.NamedIn(a.scheme); len(named) > 0 {
 			a.broker, a.port = named[0], cmp.Or(a.port, named[0].Port)
 		}
-		a.broker = cmp.Or(a.broker, ports[a.port], broker.OnPort(a.port))
+		a.broker = cmp.Or(a.broker, onPort(a.port))
 		found = append(found, a)
 	}
 	for _, at := range barePort.FindAllStringSubmatchIndex(text, -1) {
 		port, _ := strconv.Atoi(group(at, 1))
-		if b := cmp.Or(ports[port], broker.OnPort(port)); b != nil {
+		if b := onPort(port); b != nil {
 			found = append(found, placed{address{broker: b, port: port, file: file}, at[2], portOnly})
 		}
 	}

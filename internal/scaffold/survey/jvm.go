@@ -5,6 +5,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 )
 
 var (
@@ -29,7 +30,7 @@ func findJVM(r *Repository) []*Project {
 		}
 		text := r.read(file)
 		classes := append(allCaptured(jvmClass, text), strings.TrimSuffix(path.Base(file), path.Ext(file)))
-		source := Source{file: file, scopes: qualified(captured(jvmPackage, text), classes), displayNames: strings.Contains(text, "@DisplayName")}
+		source := Source{file: file, scopes: qualified(captured(jvmPackage, text), classes)}
 		gradle := slices.Concat(r.holders(file, "settings.gradle", "settings.gradle.kts"), r.holders(file, "build.gradle", "build.gradle.kts"))
 		switch maven := r.holders(file, "pom.xml"); {
 		case len(gradle) > 0:
@@ -42,6 +43,13 @@ func findJVM(r *Repository) []*Project {
 			top := maven[len(maven)-1]
 			ps.add(Project{Runner: "maven", Dir: top}, Place{Package: within(top, module), path: within(top, module)}, source)
 		}
+	}
+	for _, p := range ps.all {
+		p.titled = sync.OnceValue(func() bool { // a class may inherit its titles from any module
+			return slices.ContainsFunc(r.under(p.Dir), func(file string) bool {
+				return (path.Ext(file) == ".java" || path.Ext(file) == ".kt") && strings.Contains(r.read(file), "@DisplayName")
+			})
+		})
 	}
 	for _, place := range ps.places {
 		place.support = resources[path.Join(place.Project.Dir, place.path)]

@@ -33,7 +33,8 @@ func (l Locator) Find(reported string) (source *Source, name string) {
 		if source = l[reported[:end]]; source == nil {
 			continue
 		}
-		if method, _, _ := strings.Cut(reported[end:], "("); source.displayNames && strings.Contains(method, " ") {
+		method, _, _ := strings.Cut(reported[end:], "(")
+		if titled := source.Place.Project.titled; titled != nil && strings.Contains(method, " ") && titled() {
 			return source, reported[:end] + ".*"
 		}
 		return source, strings.TrimPrefix(reported, source.strip)

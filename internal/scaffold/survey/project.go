@@ -43,6 +43,8 @@ type Project struct {
 	explicit bool
 	// tree gives what `packages` calls a folder and all beneath it. It is nil if there is no such thing.
 	tree func(dir string) string
+	// titled reports whether a report may hold titles in place of its methods' names. It may be nil.
+	titled func() bool
 	// left are the places whose tests the config will not run.
 	left []*Place
 }
@@ -76,9 +78,7 @@ type Source struct {
 	// optional is set if the toolchain runs it only when asked to, as with tags.
 	optional bool
 	tags     []string
-	// displayNames is set if a report may hold titles in place of its methods' names.
-	displayNames bool
-	listed       []string // the tests whose whole names the file shows
+	listed   []string // the tests whose whole names the file shows
 }
 
 // projects gathers sources into places and projects.
@@ -140,7 +140,7 @@ func (p *Project) Packages(places []*Place) []string {
 		}
 		packages = lists.Added(packages, name)
 	}
-	return packages
+	return lists.Kept(packages, func(name string) bool { return !slices.Contains(packages, name+"/...") })
 }
 
 // keep narrows the project to some of its sources, and asks for the optional ones among them.
