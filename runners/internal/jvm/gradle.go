@@ -97,6 +97,7 @@ var gradleBoilerplate = boilerplate(
 type gradleCommand []string
 
 func (argv gradleCommand) try(ctx context.Context, a tool.Attempt) (suite.Report, error) {
+	defer removeContainers(ctx, a)
 	report, err := a.Run(ctx, slices.Concat(
 		[]string(argv), []string{"--continue", "-Pconfrun.results=" + a.Results, "-Pconfrun.agent=" + agentOption(a)},
 		journal.SaidFlag(a.Request, "-Pconfrun.said="), gradleFilter(a.Unit),

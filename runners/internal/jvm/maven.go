@@ -101,6 +101,7 @@ func mavenBuild(ctx context.Context, s suite.Suite, log *os.File) (suite.Built, 
 type mavenCommand []string
 
 func (argv mavenCommand) try(ctx context.Context, a tool.Attempt) (suite.Report, error) {
+	defer removeContainers(ctx, a)
 	folder := filepath.Join(a.Results, "reports")
 	if err := os.Mkdir(folder, 0o755); err != nil {
 		return suite.Report{}, err

@@ -47,6 +47,9 @@ public final class ConfrunAgent implements ClassFileTransformer {
     if (name == null || !name.startsWith("org/")) {
       return null;
     }
+    if (name.equals("org/testcontainers/utility/ResourceReaper")) {
+      ConfrunContainers.noteSession(loader, ConfrunLimits.file + ".containers");
+    }
     byte[] changed = null;
     for (Call call : CALLS) {
       if (call.callers.matcher(name).matches()) {
