@@ -63,7 +63,7 @@ func TestInitDiscoversJavaScriptTests(t *testing.T) {
 				"package.json":      `{"scripts": {"test": "` + script + `"}}`,
 				"vitest.config.mjs": "export default {test: {globals: true}}",
 				"test/bus.test.js": map[string]string{"node": `const {describe, it} = require("node:test");`}[runner] +
-					`for (const broker of ["kafka", "nats"]) describe("On " + broker, () => { it("requeues", () => {}); it("rejects a message", () => {}); });`,
+					`for (const broker of ["kafka", "nats"]) describe("On " + broker, () => { it("requeues pub/sub messages", () => {}); it("rejects a message", () => {}); });`,
 			})
 			config := filepath.Join(dir, plan.FileName)
 			if _, err := Init(t.Context(), Options{Config: config, Discover: true, Budget: 5 * time.Minute, Progress: t.Logf}); err != nil {
@@ -73,7 +73,7 @@ func TestInitDiscoversJavaScriptTests(t *testing.T) {
 			if err != nil {
 				t.Fatal(err)
 			}
-			same(t, []string{"kafka " + runner + " . [] [] On kafka.requeues", "nats " + runner + " . [] [] On nats.requeues"}, transports(p))
+			same(t, []string{"kafka " + runner + " . [] [] On kafka.requeues pub/sub messages", "nats " + runner + " . [] [] On nats.requeues pub/sub messages"}, transports(p))
 		})
 	}
 }

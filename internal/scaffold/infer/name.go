@@ -103,10 +103,12 @@ func split(text string, goNames bool) (parts, separators []string) {
 	return append(parts, text[start:]), separators
 }
 
-// spellable reports whether a config can hold the segment as it is. It has no escape for a *.
+// spellable reports whether a config can hold the segment as it is. It has no escape for a *, and a / starts
+// a row unless it is part of a title.
 func spellable(segment string) bool {
 	return segment != "" && segment == strings.TrimSpace(segment) && utf8.ValidString(segment) &&
-		!strings.ContainsAny(segment, "*{}^$/") && !strings.ContainsFunc(segment, func(r rune) bool { return !unicode.IsPrint(r) }) &&
+		!strings.ContainsAny(segment, "*{}^$") && (!strings.Contains(segment, "/") || strings.Contains(segment, " ")) &&
+		!strings.ContainsFunc(segment, func(r rune) bool { return !unicode.IsPrint(r) }) &&
 		strings.ContainsFunc(segment, func(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) })
 }
 
