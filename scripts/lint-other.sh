@@ -21,7 +21,7 @@ mypy --strict --no-error-summary --cache-dir "$scratch/mypy" "${files[@]}"
 
 # The linters and the types of packages are found from a copy that lies beside a node_modules.
 modules=$(realpath "$(dirname "$(realpath "$(command -v mocha)")")/../..")
-list '*.js' '*.cjs' '*.mjs' '*.ts'
+list '*.js' '*.cjs' '*.mjs' '*.mts'
 mkdir "$scratch/js"
 cp --parents "${files[@]}" "$scratch/js"
 cp scripts/js/{eslint.config.mjs,tsconfig.json} "$scratch/js"

@@ -25,6 +25,9 @@ func TestToolExamples(t *testing.T) {
 		{name: "maven", transport: "spool", needs: []string{"mvn"}},
 		{name: "nextest", transport: "memory", needs: []string{"cargo", "cargo-nextest"}, source: "src/lib.rs", delay: " + delay"},
 		{name: "pytest", transport: "redis", needs: []string{"pytest"}, usesRedis: true},
+		{name: "failsafe", transport: "redis", needs: []string{"mvn"}, usesRedis: true},
+		{name: "ginkgo", transport: "redis", usesRedis: true},
+		{name: "javascript", transport: "jest vitest mocha node", usesRedis: true, source: "queue.js", delay: " + delay"},
 	} {
 		t.Run(example.name, func(t *testing.T) {
 			t.Parallel()
@@ -36,6 +39,9 @@ func TestToolExamples(t *testing.T) {
 			c := newCheckout(t, nil)
 			c.copyIn(dir, "compose/stacks/redis.yaml")
 			c.git("add", ".")
+			if example.name == "javascript" {
+				testenv.LinkNodeModules(t, filepath.Join(c.dir, dir))
+			}
 			c.env = []string{
 				"REDIS_IMAGE=" + redisImage, "PYTHONDONTWRITEBYTECODE=",
 				"JAVA_TOOL_OPTIONS=" + os.Getenv("JAVA_TOOL_OPTIONS") + " -XX:TieredStopAtLevel=1 -XX:+UseSerialGC",
@@ -43,10 +49,12 @@ func TestToolExamples(t *testing.T) {
 			config := "--config=" + filepath.Join(dir, "confrun.yaml")
 
 			ran := c.run("exec", config, "--format=json").want(0)
-			requeue, delay := ran.unit(example.transport+"/default/requeue"), ran.unit(example.transport+"/default/delay")
-			if !maps.Equal(requeue.Behaviours, map[string]string{"FR-22": "passed", "FR-16": "passed"}) || requeue.Tests.Passed != 3 ||
-				!maps.Equal(delay.Behaviours, map[string]string{"FR-2": "passed"}) || delay.Tests.Passed != 1 {
-				t.Errorf("want each behaviour passed by just its own tests from %v", ran)
+			for transport := range strings.FieldsSeq(example.transport) {
+				requeue, delay := ran.unit(transport+"/default/requeue"), ran.unit(transport+"/default/delay")
+				if !maps.Equal(requeue.Behaviours, map[string]string{"FR-22": "passed", "FR-16": "passed"}) || requeue.Tests.Passed != 3 ||
+					!maps.Equal(delay.Behaviours, map[string]string{"FR-2": "passed"}) || delay.Tests.Passed != 1 {
+					t.Errorf("want each behaviour passed by just its own tests from %v", ran)
+				}
 			}
 			if left := c.git("ls-files", "--others", "--modified", "--exclude-standard"); left != "" {
 				t.Errorf("the run changed the sources:\n%s", left)

@@ -1,0 +1,3 @@
+jest.setTimeout(60_000);
+
+require("../behaviours.js").declare(describe, it);
