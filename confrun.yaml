@@ -1,4 +1,4 @@
-# Runs the example suite in examples/ on six brokers.
+# Runs the example suite in examples/ on ten brokers.
 version: 1
 ledger: conformance-status.md
 timeout: 4m
@@ -117,6 +117,14 @@ stacks:
     parallel: 4
     env:
       REDIS_ADDRESS: '{{address "redis" 6379}}'
+  valkey:
+    compose: [compose/stacks/redis.yaml]
+    compose-env:
+      REDIS_IMAGE: '{{or (env "VALKEY_IMAGE") "valkey/valkey:9.0.3-alpine"}}'
+    ready: [{probe: redis, service: redis, port: 6379}]
+    parallel: 4
+    env:
+      REDIS_ADDRESS: '{{address "redis" 6379}}'
   mosquitto:
     compose: [compose/stacks/mosquitto.yaml]
     ready: [{probe: mqtt, service: mosquitto, port: 1883}]
@@ -129,6 +137,43 @@ stacks:
     parallel: 4
     env:
       POSTGRES_URL: 'postgres://confrun:confrun@{{address "postgres" 5432}}/confrun?sslmode=disable'
+  pulsar:
+    compose: [compose/stacks/pulsar.yaml]
+    ready: [{probe: pulsar, service: pulsar, port: 6650}]
+    ready-timeout: 5m
+    parallel: 4
+    env:
+      PULSAR_URL: 'pulsar://{{address "pulsar" 6650}}'
+  rocketmq:
+    compose: [compose/stacks/rocketmq.yaml]
+    ready: [{probe: rocketmq, service: rocketmq, port: 8081, topic: confrun}]
+    ready-timeout: 5m
+    parallel: 4
+    env:
+      ROCKETMQ_ENDPOINT: '{{address "rocketmq" 8081}}'
+  sqs:
+    emulator: true
+    compose: [compose/stacks/sqs.yaml]
+    ready: [{probe: sqs, service: sqs, port: 5000}]
+    parallel: 4
+    env:
+      AWS_ENDPOINT_URL: 'http://{{address "sqs" 5000}}'
+  pubsub:
+    emulator: true
+    compose: [compose/stacks/pubsub.yaml]
+    ready: [{probe: pubsub, service: pubsub, port: 8085}]
+    parallel: 4
+    env:
+      PUBSUB_EMULATOR_HOST: '{{address "pubsub" 8085}}'
+  pubsub-embedded:
+    emulator: true
+    dir: examples/cmd/pstest
+    build: [go, run, -exec, "true", .]  # only builds, into Go's cache
+    process: [go, run, ., -address, '{{address "pubsub" 8085}}']
+    ready: [{probe: pubsub, service: pubsub, port: 8085}]
+    parallel: 4
+    env:
+      PUBSUB_EMULATOR_HOST: '{{address "pubsub" 8085}}'
 
 transports:
   kafka:
@@ -170,8 +215,11 @@ transports:
     dir: examples
     sources: [auto]
     packages: [./redis]
-    name: "TestRedis/{{configuration}}/{{variant}}/{{test}}"
+    name: "TestRedis/default/{{variant}}/{{test}}"
     variants: [Blocking, Callback]
+    configurations:
+      default: {}
+      Valkey: {stack: valkey}
   mqtt:
     stack: mosquitto
     runner: go
@@ -187,4 +235,37 @@ transports:
     sources: [auto]
     packages: [./postgres]
     name: "TestPostgres/{{configuration}}/{{variant}}/{{test}}"
+    variants: [Blocking, Callback]
+  pulsar:
+    stack: pulsar
+    runner: go
+    dir: examples
+    sources: [auto]
+    packages: [./pulsar]
+    name: "TestPulsar/{{configuration}}/{{variant}}/{{test}}"
+    variants: [Blocking, Callback]
+  rocketmq:
+    stack: rocketmq
+    runner: go
+    dir: examples
+    sources: [auto]
+    packages: [./rocketmq]
+    name: "TestRocketMQ/{{configuration}}/{{variant}}/{{test}}"
+    variants: [Blocking, Callback]
+  sqs:
+    stack: sqs
+    runner: go
+    dir: examples
+    sources: [auto]
+    packages: [./sqs]
+    name: "TestSQS/{{configuration}}/{{variant}}/{{test}}"
+    variants: [Blocking, Callback]
+  pubsub:
+    stack: pubsub
+    embedded: pubsub-embedded
+    runner: go
+    dir: examples
+    sources: [auto]
+    packages: [./pubsub]
+    name: "TestPubSub/{{configuration}}/{{variant}}/{{test}}"
     variants: [Blocking, Callback]

@@ -62,3 +62,25 @@ func TestAnIsolatedKafkaAdvertisesItsNewPortAndNeedsACoordinator(t *testing.T) {
 	})
 	contains(t, fmt.Sprint(err), "it has no group coordinator (error 15)")
 }
+
+func TestRocketMQServesOnlyTheTopicsThatItsJobMadeAndKeepsThem(t *testing.T) {
+	t.Parallel()
+	p := recipe(t, "rocketmq", "command: [sh, mqnamesrv]", "command: [sh, mqnamesrv]\n    ports: ['127.0.0.1::9876']")
+	s := p.start(p.host(Options{}), p.spec(`compose: [compose.yaml], ready-timeout: 8m, compose-env: {ROCKETMQ_TOPICS: first second},
+		ready: [{probe: rocketmq, service: rocketmq, topic: second}, {probe: rocketmq-namesrv, service: rocketmq-namesrv}]`))
+	ask := func(check int, topic string) error {
+		target := s.checks[check].Target
+		target.Topic = topic
+		return probe.Check(t.Context(), target)
+	}
+	for check := range 2 {
+		var err error
+		eventually(t, "it answers", func() bool { err = ask(check, "absent"); return probe.Answered(err) })
+		contains(t, fmt.Sprint(err), "topic absent")
+	}
+	broker := value(t, s, `{{container "rocketmq-broker"}}`)
+	docker(t, "kill", broker)
+	eventually(t, "the name server misses the broker", func() bool { return probe.Refusal(ask(1, "first")) != probe.NotServing{} })
+	docker(t, "start", broker)
+	eventually(t, "the topic is back", func() bool { return ask(1, "first") == nil })
+}

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"net/url"
+	"os"
 	"regexp"
 	"slices"
 	"strings"
@@ -13,6 +14,7 @@ import (
 	"github.com/confrun/confrun/compose/internal/kind"
 	"github.com/confrun/confrun/compose/internal/port"
 	"github.com/confrun/confrun/internal/probe"
+	"github.com/confrun/confrun/internal/sys/files"
 	"github.com/confrun/confrun/logs"
 	"github.com/confrun/confrun/plan"
 )
@@ -58,6 +60,18 @@ func (s *Stack) checksOf(one plan.Probe) (checks []kind.Check, err error) {
 	target := s.broker.Target(one.Service)
 	target.Address, err = s.copy.Expand(cmp.Or(one.Address, fmt.Sprintf("{{address %q %d}}", one.Service, one.Port)))
 	target.Kind, target.Path, target.Login = one.Kind, one.Path, s.testsLogin(target.Address)
+	if target.Topic = one.Topic; one.TLS {
+		path := func(name string) string {
+			if name == "" {
+				return ""
+			}
+			return files.Resolve(s.copy.Store.Root, name)
+		}
+		target.TLS = &probe.TLS{CA: path(one.CA), Cert: path(one.Cert), Key: path(one.Key), ServerName: one.ServerName}
+	}
+	if one.User+one.Password != "" {
+		target.Login = &probe.Login{User: fromShell(one.User), Password: fromShell(one.Password), Database: one.Database, SASL: one.SASL, Given: true}
+	}
 	target.MayBeReplica = slices.ContainsFunc(s.copy.Spec.Ready, func(other plan.Probe) bool {
 		return other.Kind == one.Kind && (other.Service != one.Service || other.Port != one.Port || other.Address != one.Address)
 	})
@@ -103,4 +117,16 @@ func (s *Stack) testsLogin(address string) *probe.Login {
 		}
 	}
 	return nil
+}
+
+func fromShell(template string) string {
+	value, _ := plan.Expand(template, map[string]any{"env": os.Getenv}) // the template was checked as it was read
+	return value
+}
+
+func probePasswords(stack *plan.Stack) (passwords []string) {
+	for _, one := range stack.Ready {
+		passwords = append(passwords, fromShell(one.Password))
+	}
+	return passwords
 }

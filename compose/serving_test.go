@@ -218,9 +218,10 @@ func TestCredentialsGoOnlyToTheAddressThatTheyAreFor(t *testing.T) {
 func TestEachRecipeKeepsWhatIsDurableWhenKilled(t *testing.T) {
 	t.Parallel()
 	const (
-		psql = `psql -qtU confrun -c `
-		nats = `exec 3<>/dev/tcp/127.0.0.1/4222; printf 'SUB r 1\r\nPUB $JS.API.STREAM.%s.kept r 2\r\n{}\r\n' >&3; timeout 30 grep -am1 '^{' <&3`
-		mqtt = `exec 3<>/dev/tcp/127.0.0.1/1883; printf '\x10\x0c\x00\x04MQTT\x04\x02\x00\x3c\x00\x00%s' >&3; `
+		psql  = `psql -qtU confrun -c `
+		nats  = `exec 3<>/dev/tcp/127.0.0.1/4222; printf 'SUB r 1\r\nPUB $JS.API.STREAM.%s.kept r 2\r\n{}\r\n' >&3; timeout 30 grep -am1 '^{' <&3`
+		admin = `exec 3<>/dev/tcp/127.0.0.1/8080; printf '%s /admin/v2/persistent/public/default%s HTTP/1.0\r\nContent-Length: 0\r\n\r\n' >&3; cat <&3`
+		mqtt  = `exec 3<>/dev/tcp/127.0.0.1/1883; printf '\x10\x0c\x00\x04MQTT\x04\x02\x00\x3c\x00\x00%s' >&3; `
 	)
 	for name, test := range map[string]struct{ kind, write, read string }{
 		"redis":    {"redis", "redis-cli set a kept", "redis-cli get a"},
@@ -228,6 +229,7 @@ func TestEachRecipeKeepsWhatIsDurableWhenKilled(t *testing.T) {
 		"nats":     {"nats", strings.Replace(fmt.Sprintf(nats, "CREATE"), `2\r\n{}`, `15\r\n{"name":"kept"}`, 1), fmt.Sprintf(nats, "INFO")},
 		"mosquitto": {"mqtt", fmt.Sprintf(mqtt, `\x31\x07\x00\x01tkept`) + `until grep -qs kept /tmp/mosquitto.db; do sleep 0.1; ((++n < 300)) || exit; done`,
 			fmt.Sprintf(mqtt, `\x82\x06\x00\x01\x00\x01t\x00`) + `timeout 30 head -c 18 <&3`},
+		"pulsar":   {"pulsar", fmt.Sprintf(admin, "PUT", "/kept") + "| grep 204", fmt.Sprintf(admin, "GET", "")},
 		"rabbitmq": {"amqp", "rabbitmqctl add_vhost kept", "rabbitmqctl list_vhosts"},
 		// The probe's own question makes Kafka create a topic, and here it is a file that shows the folder to last.
 		"kafka": {"kafka", `echo kept >"$KAFKA_LOG_DIRS/__consumer_offsets-0/mark"`, `cat "$KAFKA_LOG_DIRS/__consumer_offsets-0/mark"`},

@@ -68,10 +68,10 @@ func isScript(path string) bool {
 	return string(start) == "#!"
 }
 
-// FileSecrets gives the values that a stack's `secrets` have in its compose files and their .env. It needs no Docker.
+// FileSecrets gives the values that a stack's `secrets` have in its compose files and their .env, and its probes' passwords. It needs no Docker.
 func FileSecrets(ctx context.Context, root string, stack *plan.Stack) (secrets []string) {
-	if !stack.NeedsDocker() || len(stack.Secrets) == 0 {
-		return nil
+	if secrets = probePasswords(stack); !stack.NeedsDocker() || len(stack.Secrets) == 0 {
+		return secrets
 	}
 	// Files that cannot be read started nothing that could have printed a secret.
 	if m, err := model.Load(ctx, model.SourceOf(root, stack)); err == nil {

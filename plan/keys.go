@@ -44,6 +44,7 @@ var choices = map[string][]string{
 	"runner":   mapped(toolchain.Runners, func(r toolchain.Runner) string { return r.Name }),
 	"platform": slices.Concat(mapped(toolchain.Runners, func(r toolchain.Runner) []string { return r.Platforms })...),
 	"probe":    probe.Names(),
+	"sasl":     probe.SASLMechanisms,
 }
 
 // kinds holds the reader of each kind of value. It is filled by init, because some readers use it.
@@ -71,6 +72,8 @@ func init() {
 		"prepare-command": func(v value) any { return v.command(inPrepare.template) },
 		"stack-command":   func(v value) any { return v.command(v.r.inStack.template) },
 		"stack-env":       func(v value) any { return environment(v.entries(), v.r.inStack.template) },
+		"compose-env":     func(v value) any { return environment(v.entries(), inExternal.template) },
+		"credential":      func(v value) any { return inExternal.template(v) },
 		"stacks":          func(v value) any { return mapped(v.named("stack"), readStack) },
 		"behaviours":      func(v value) any { return mapped(v.entries(), readBehaviour) },
 		"configurations":  func(v value) any { return v.named("configuration") },

@@ -69,10 +69,13 @@ func TestEveryKeyReachesThePlan(t *testing.T) {
 	noRequirements := Requirements{Timeout: 30 * time.Second}
 	kafka := &Stack{
 		Name: "kafka", Compose: []string{"compose/kafka.yaml"}, Services: []string{"kafka"}, Jobs: []string{"topics"},
-		Profiles: []string{"test"}, Isolate: true, Dir: ".", ReadyTimeout: time.Minute, Requires: noRequirements, Parallel: 4,
+		ComposeEnv: map[string]string{"KAFKA_IMAGE": "kafka:4"}, Profiles: []string{"test"}, Isolate: true, Dir: ".", ReadyTimeout: time.Minute, Requires: noRequirements, Parallel: 4,
 		AfterStart: []Step{{Restart: "proxy"}, {Run: []string{"create", `{{container "kafka"}}`}, Service: "kafka"}},
 		Ready: []Probe{
-			{Kind: "kafka", Service: "kafka", Port: 29092},
+			{Kind: "kafka", Service: "kafka", Port: 29092, User: "tester", Password: `{{env "PASS"}}`, SASL: "scram-sha-512",
+				TLS: true, CA: "ca.pem", Cert: "own.pem", Key: "own.key", ServerName: "broker"},
+			{Kind: "pulsar", Service: "kafka", Port: 6650, Topic: "orders"},
+			{Kind: "amqp", Service: "kafka", Port: 5672, User: "guest", Database: "vhost"},
 			{Kind: "http", Address: `{{address "proxy" 80}}`, Path: "/up"},
 			{Kind: "log", Service: "kafka", Line: "started$"},
 			{Kind: "healthcheck", Service: "proxy"},

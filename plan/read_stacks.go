@@ -60,6 +60,8 @@ func readStep(v value) (step Step) {
 	return step
 }
 
+var tlsKeys = []string{"tls", "ca", "cert", "key", "server-name"}
+
 func readProbe(v value) (probe Probe) {
 	s := v.section("a probe").decode(&probe)
 	var required, optional []string
@@ -86,13 +88,17 @@ func readProbe(v value) (probe Probe) {
 		required, optional = []string{"service"}, []string{"port"}
 		probe.Port = cmp.Or(probe.Port, probes.Named(probe.Kind).Port)
 	}
-	if probe.Kind == "http" {
-		optional = append(optional, "path")
+	if slices.Contains(required, "address") || slices.Contains(slices.Concat(required, optional), "port") {
+		optional = slices.Concat(optional, probes.Named(probe.Kind).Keys, tlsKeys)
 	}
 	takes := slices.Concat(required, optional)
 	others := without(s.present(), append(takes, "probe")...)
 	s.refuse(fmt.Sprintf("here the %s probe takes only %s", probe.Kind, strings.Join(takes, ", ")), others...)
 	s.need(required...)
+	if s.has("tls") && !probe.TLS {
+		s.refuse("tls is false", tlsKeys[1:]...)
+	}
+	probe.TLS = probe.TLS || probe.CA+probe.Cert+probe.ServerName != ""
 	return probe
 }
 

@@ -42,13 +42,13 @@ func byName(section string) object {
 
 func kindSchema(t *testing.T, k key) object {
 	switch k.kind {
-	case "text", "path", "test", "test-name", "stack-name", "embedded-name", "address", "url-path", "pattern":
+	case "text", "credential", "path", "test", "test-name", "stack-name", "embedded-name", "address", "url-path", "pattern":
 		return ref("text")
 	case "list", "paths", "sources", "arguments", "handles", "error-patterns", "controls", "variants", "variable-names":
 		return ref("list")
 	case "command", "test-command", "prepare-command", "stack-command":
 		return ref("command")
-	case "stack-env", "test-env", "tests":
+	case "stack-env", "compose-env", "test-env", "tests":
 		return ref("env")
 	case "count", "duration", "size", "policy", "requires":
 		return ref(k.kind)

@@ -1,6 +1,10 @@
 package plan
 
-import "time"
+import (
+	"maps"
+	"slices"
+	"time"
+)
 
 // Stack is what a unit runs against: compose files, a local process, or, with neither, something
 // that is already running.
@@ -11,12 +15,13 @@ import "time"
 type Stack struct {
 	Name string
 
-	Compose    []string `key:"compose,paths"`                                // The compose files.
-	Services   []string `key:"services,list" needs:"compose"`                // The services to start; empty for all.
-	Jobs       []string `key:"jobs,list" needs:"compose"`                    // One-shot services that must exit 0.
-	Profiles   []string `key:"profiles,list" needs:"compose"`                // The Compose profiles to enable.
-	AfterStart []Step   `key:"after-start,steps" needs:"compose or process"` // Steps to take once services and jobs have started.
-	Isolate    bool     `key:"isolate,flag" needs:"compose"`                 // Rewrite host ports and names, so that several copies can run at once.
+	Compose    []string          `key:"compose,paths"`                                // The compose files.
+	ComposeEnv map[string]string `key:"compose-env,compose-env" needs:"compose"`      // Variables for the compose files. They win over the shell's.
+	Services   []string          `key:"services,list" needs:"compose"`                // The services to start; empty for all.
+	Jobs       []string          `key:"jobs,list" needs:"compose"`                    // One-shot services that must exit 0.
+	Profiles   []string          `key:"profiles,list" needs:"compose"`                // The Compose profiles to enable.
+	AfterStart []Step            `key:"after-start,steps" needs:"compose or process"` // Steps to take once services and jobs have started.
+	Isolate    bool              `key:"isolate,flag" needs:"compose"`                 // Rewrite host ports and names, so that several copies can run at once.
 
 	Process []string `key:"process,stack-command"`               // The command that runs a local broker, with placeholders.
 	Build   []string `key:"build,stack-command" needs:"process"` // A command to run before process, with placeholders.
@@ -45,6 +50,27 @@ type Probe struct {
 	Path    string   `key:"path,url-path"`                                // The path that the http probe gets.
 	Line    string   `key:"line,pattern" example:"Server started"`        // The regular expression that the log probe waits for.
 	Command []string `key:"command,stack-command" example:"[./ready.sh]"` // What the command probe runs, with placeholders. It must exit 0.
+	Topic   string   `key:"topic,text"`                                   // The topic that the pulsar and rocketmq probes ask for.
+
+	User     string `key:"user,credential"`            // The user that the probe logs in as. It may use {{env}}.
+	Password string `key:"password,credential"`        // That user's password, or a token. It may use {{env}}.
+	Database string `key:"database,text" needs:"user"` // The database, or the virtual host, that the probe opens.
+	SASL     string `key:"sasl,choice" needs:"user"`   // How the kafka probe logs in; plain by default.
+
+	TLS        bool   `key:"tls,flag"`              // The probe speaks TLS, as it also does with any of the next four keys.
+	CA         string `key:"ca,path"`               // A PEM file of the authorities to trust, in place of the system's.
+	Cert       string `key:"cert,path"`             // A PEM file with the probe's client certificate.
+	Key        string `key:"key,path" needs:"cert"` // A PEM file with that certificate's key, unless cert holds it.
+	ServerName string `key:"server-name,text"`      // The name in the broker's certificate, if not the host that is asked.
+}
+
+// ComposeVariables gives compose-env as NAME=value, with getenv for the shell's variables.
+func (s *Stack) ComposeVariables(getenv func(string) string) (variables []string) {
+	for _, name := range slices.Sorted(maps.Keys(s.ComposeEnv)) {
+		value, _ := Expand(s.ComposeEnv[name], map[string]any{"env": getenv}) // the template was checked as it was read
+		variables = append(variables, name+"="+value)
+	}
+	return variables
 }
 
 // Step is something to do once a stack's services and jobs have started.

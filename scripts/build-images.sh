@@ -4,7 +4,7 @@
 set -euo pipefail
 cd "$(dirname "$0")"
 
-brokers=(redis nats mosquitto postgres rabbitmq kafka)
+brokers=(redis nats mosquitto postgres rabbitmq kafka valkey pulsar rocketmq moto pubsub)
 stamp=$(cat build-images.sh images/* | sha256sum | cut -c1-16)
 
 built() {
@@ -24,21 +24,37 @@ trap 'wait; rm -rf "$work"' EXIT
 # does the little that these brokers need.
 import_base() {
 	local packages=base-files,bash,dash,coreutils,findutils,grep,sed,mawk,hostname,libc-bin,procps,util-linux,netbase,tzdata
-	packages+=,redis-server,nats-server,mosquitto,postgresql-15,openjdk-17-jre-headless
+	packages+=,redis-server,nats-server,mosquitto,postgresql-15,openjdk-17-jre-headless,python3.11
 	mmdebstrap --quiet --variant=extract --include=$packages bookworm "$work/root" /etc/apt/sources.list.d/debian.sources
 	tar -C "$work/root" -c --exclude=./usr/share/{doc,man,locale,i18n} --exclude='lib'{LLVM,z3}'*' --exclude=bitcode . |
 		docker import - confrun-local/debian >/dev/null
 }
 
-fetch_kafka() {
-	mvn -B -q -f images/kafka.pom.xml dependency:copy-dependencies -DincludeScope=runtime -DoutputDirectory="$work/kafka/libs"
+# One after another, since Maven's local repository is not safe for several at once.
+fetch_jars() {
+	for broker in kafka pulsar rocketmq; do
+		mvn -B -q -f "images/$broker.pom.xml" dependency:copy-dependencies -DincludeScope=runtime -DoutputDirectory="$work/$broker/libs"
+	done
 }
 
-fetch_rabbitmq() {
-	micromamba create -q -y -r "$work/mamba" -p "$work/conda" --relocate-prefix /opt/rabbitmq -c conda-forge rabbitmq-server=4.2.5
-	mkdir "$work/rabbitmq"
-	mv "$work/conda" "$work/rabbitmq/"
-	rm -rf "$work"/rabbitmq/conda/{include,man,share/{doc,man,locale},lib/perl5}
+fetch_moto() {
+	python3 -m pip install -q --disable-pip-version-check --root-user-action=ignore --no-warn-conflicts --no-compile \
+		--target "$work/moto/packages" --python-version 3.11 --only-binary=:all: 'moto[sqs,sns]==5.2.6' flask flask-cors
+}
+
+build_pstest() {
+	GOWORK=off go -C ../examples build -ldflags='-s -w' -o "$work/pubsub/pstest" ./cmd/pstest
+}
+
+fetch_conda() {
+	local broker
+	for package in rabbitmq-server=4.2.5 valkey-server=9.0.3; do
+		broker=${package%%-*}
+		micromamba create -q -y -r "$work/mamba" -p "$work/conda" --relocate-prefix "/opt/$broker" -c conda-forge "$package"
+		mkdir "$work/$broker"
+		mv "$work/conda" "$work/$broker/"
+		rm -rf "${work:?}/$broker"/conda/{include,man,share/{doc,man,locale},lib/perl5}
+	done
 }
 
 build() {
@@ -62,6 +78,6 @@ side_by_side() {
 	done
 }
 
-side_by_side import_base fetch_kafka fetch_rabbitmq
+side_by_side import_base fetch_jars fetch_conda fetch_moto build_pstest
 build base
 side_by_side "${missing[@]/#/build }"

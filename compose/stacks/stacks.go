@@ -6,8 +6,8 @@ import "embed"
 //go:embed *.yaml
 var recipes embed.FS
 
-// Recipe gives the compose file for kafka, rabbitmq, nats, redis, mosquitto or postgres, whose one
-// service has that same name. It reports false for any other name.
+// Recipe gives the compose file for a broker, such as kafka, in which the service that clients talk to
+// has that same name. It reports false if there is none.
 func Recipe(name string) ([]byte, bool) {
 	recipe, err := recipes.ReadFile(name + ".yaml")
 	return recipe, err == nil

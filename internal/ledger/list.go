@@ -34,7 +34,7 @@ func (l *CellList) Add(row, behaviour, says string) {
 // Lines gives each as "row behaviours: what there is to say".
 func (l *CellList) Lines() (lines []string) {
 	for _, line := range l.lines {
-		lines = append(lines, strings.TrimSuffix(line.row+" "+strings.Join(line.behaviours, " ")+": "+line.says, ": "))
+		lines = append(lines, strings.TrimSuffix(strings.TrimSpace(line.row+" "+strings.Join(line.behaviours, " "))+": "+line.says, ": "))
 	}
 	return lines
 }

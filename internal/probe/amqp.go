@@ -40,8 +40,10 @@ var amqpPublish = amqpFrame(methodFrame, 1, basicPublish+"\x00\x00"+shortString(
 // publishInterval is the shortest alarm that AwaitAlarm is sure to see.
 const publishInterval = 100 * time.Millisecond
 
-// errRefused is a broker that answers, and lets the probe go no further.
-var errRefused = errors.New("the broker refused the probe")
+var (
+	errRefused   = errors.New("the broker refused the login")
+	errNoFurther = errors.New("the broker answers, and lets the probe go no further")
+)
 
 // Alarm makes the NotServing error of a broker that blocks publishers, with the broker's own reason.
 func Alarm(reason string) error {
@@ -53,6 +55,9 @@ func amqp(_ context.Context, conn net.Conn, target Target) error {
 	if err == nil {
 		// A broker that blocks publishers says so, and reads no more.
 		_, err = amqpCall(conn, amqpPublish+amqpFrame(methodFrame, 0, connectionClose+"\x00\xc8\x00\x00\x00\x00\x00"), connectionCloseOK)
+	}
+	if errors.Is(err, errRefused) {
+		return target.refused()
 	}
 	return unlessRefused(err)
 }
@@ -75,7 +80,7 @@ func AwaitAlarm(ctx context.Context, target Target) error {
 }
 
 func unlessRefused(err error) error {
-	if errors.Is(err, errRefused) {
+	if errors.Is(err, errRefused) || errors.Is(err, errNoFurther) {
 		return nil
 	}
 	return err
@@ -85,14 +90,14 @@ func unlessRefused(err error) error {
 func amqpOpen(conn io.ReadWriter, target Target) error {
 	login := target.Login
 	if env := target.Env; login == nil && env != nil { // the account that the official image makes
-		login = &Login{cmp.Or(env["RABBITMQ_DEFAULT_USER"], "guest"), cmp.Or(env["RABBITMQ_DEFAULT_PASS"], "guest"), env["RABBITMQ_DEFAULT_VHOST"]}
+		login = &Login{User: cmp.Or(env["RABBITMQ_DEFAULT_USER"], "guest"), Password: cmp.Or(env["RABBITMQ_DEFAULT_PASS"], "guest"), Database: env["RABBITMQ_DEFAULT_VHOST"]}
 	}
 	head, err := exchange(conn, "AMQP\x00\x00\x09\x01", 7)
 	switch {
 	case err != nil:
 		return err
 	case bytes.HasPrefix(head, []byte("AMQP")): // it speaks only 1.0
-		return errRefused
+		return errNoFurther
 	case !bytes.HasPrefix(head, []byte{methodFrame, 0, 0}):
 		return wrongProtocol("AMQP", head)
 	case login == nil:
@@ -144,8 +149,10 @@ func amqpCall(conn io.ReadWriter, frames, wanted string) (string, error) {
 			return arguments, nil
 		case method == connectionClose && strings.HasPrefix(arguments, internalError):
 			return "", notServing("it says %.200s", leadingString(arguments[len(internalError):]))
-		case method == connectionClose, method == channelClose:
+		case method == connectionClose:
 			return "", errRefused
+		case method == channelClose: // it logged in, and may not publish
+			return "", errNoFurther
 		}
 	}
 }

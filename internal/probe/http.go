@@ -1,8 +1,10 @@
 package probe
 
 import (
+	"cmp"
 	"context"
 	"fmt"
+	"io"
 	"net"
 	"net/http"
 	"strings"
@@ -13,15 +15,46 @@ func httpGet(ctx context.Context, conn net.Conn, target Target) error {
 	if err != nil {
 		return Permanent{err}
 	}
-	// A bare transport uses no proxy and follows no redirect.
-	transport := &http.Transport{DisableKeepAlives: true, DialContext: func(context.Context, string, string) (net.Conn, error) { return conn, nil }}
-	response, err := transport.RoundTrip(request)
+	if login := target.Login; login != nil && login.Given {
+		request.SetBasicAuth(login.User, login.Password)
+	}
+	response, err := over(conn, nil).RoundTrip(request)
 	if err != nil {
 		return err
 	}
 	response.Body.Close()
-	if response.StatusCode >= http.StatusBadRequest {
-		return fmt.Errorf("GET %s gave %s", request.URL.Path, response.Status)
+	if response.StatusCode < http.StatusBadRequest {
+		return nil
 	}
-	return nil
+	if err = fmt.Errorf("GET %s gave %s", request.URL.Path, response.Status); response.StatusCode == http.StatusUnauthorized {
+		return cmp.Or(target.refused(), err)
+	}
+	return err
+}
+
+// over gives a transport for one request on a connection that is open already, and secured if it is to be. It
+// uses no proxy and follows no redirect.
+func over(conn net.Conn, protocols *http.Protocols) *http.Transport {
+	return &http.Transport{
+		DisableKeepAlives: true, Protocols: protocols,
+		DialContext: func(context.Context, string, string) (net.Conn, error) { return struct{ net.Conn }{conn}, nil },
+	}
+}
+
+// post gives the answer with all its body.
+func post(ctx context.Context, transport *http.Transport, url, body string, header map[string]string) (*http.Response, []byte, error) {
+	request, err := http.NewRequestWithContext(ctx, http.MethodPost, url, strings.NewReader(body))
+	if err != nil {
+		return nil, nil, Permanent{err}
+	}
+	for name, value := range header {
+		request.Header.Set(name, value)
+	}
+	response, err := transport.RoundTrip(request)
+	if err != nil {
+		return nil, nil, err
+	}
+	defer response.Body.Close()
+	content, err := io.ReadAll(io.LimitReader(response.Body, maxAnswer))
+	return response, content, err
 }

@@ -28,6 +28,7 @@ func nats(_ context.Context, conn net.Conn, target Target) error {
 	}
 	var info struct {
 		TLS       bool   `json:"tls_required"`
+		MayTLS    bool   `json:"tls_available"`
 		Auth      bool   `json:"auth_required"`
 		JetStream bool   `json:"jetstream"`
 		Cluster   string `json:"cluster"`
@@ -35,12 +36,20 @@ func nats(_ context.Context, conn net.Conn, target Target) error {
 	if text, isInfo := strings.CutPrefix(line, "INFO "); !isInfo || json.Unmarshal([]byte(text), &info) != nil {
 		return wrongProtocol("NATS", []byte(line))
 	}
-	if info.TLS || info.Auth && target.Login == nil {
+	switch offered := info.TLS || info.MayTLS; {
+	case target.TLS != nil && !offered:
+		return GiveUp("the server does not offer TLS; remove the probe's keys for it")
+	case info.TLS && target.TLS == nil, info.Auth && target.Login == nil && target.TLS == nil:
 		return nil
+	case target.TLS != nil:
+		if conn, err = target.secure(conn); err != nil {
+			return err
+		}
+		lines = bufio.NewReader(io.LimitReader(conn, maxAnswer))
 	}
 	hello := map[string]any{"verbose": false, "name": "confrun"}
-	if login := target.Login; login != nil && login.Password == "" {
-		hello["auth_token"] = login.User
+	if login := target.Login; login != nil && (login.User == "" || login.Password == "") {
+		hello["auth_token"] = login.User + login.Password
 	} else if login != nil {
 		hello["user"], hello["pass"] = login.User, login.Password
 	}
@@ -52,7 +61,7 @@ func nats(_ context.Context, conn net.Conn, target Target) error {
 	case err != nil:
 		return err
 	case strings.Contains(line, "Authorization Violation"):
-		return nil
+		return target.refused()
 	case line != "PONG":
 		return fmt.Errorf("it says %.100s", line)
 	case info.JetStream && info.Cluster != "":

@@ -27,8 +27,21 @@ var tooManyRounds = regexp.MustCompile(`,i=\d{7}`)
 
 // postgres logs in where it can, since only then does a server tell that it is in recovery and takes no writes.
 func postgres(_ context.Context, conn net.Conn, target Target) error {
+	if target.TLS != nil {
+		const sslRequest = "\x00\x00\x00\x08\x04\xd2\x16\x2f"
+		answer, err := exchange(conn, sslRequest, 1)
+		if err == nil && answer[0] != 'S' {
+			err = GiveUp("the server does not offer TLS; remove the probe's keys for it")
+		}
+		if err == nil {
+			conn, err = target.secure(conn)
+		}
+		if err != nil {
+			return err
+		}
+	}
 	env := target.Env // from which the official image makes an account
-	login := cmp.Or(target.Login, &Login{env["POSTGRES_USER"], env["POSTGRES_PASSWORD"], env["POSTGRES_DB"]})
+	login := cmp.Or(target.Login, &Login{User: env["POSTGRES_USER"], Password: env["POSTGRES_PASSWORD"], Database: env["POSTGRES_DB"]})
 	user := cmp.Or(login.User, "postgres")
 	client, _ := scram.SHA256.NewClientUnprepped("", login.Password, "") // it cannot fail
 	conversation := client.WithMinIterations(1).NewConversation()
@@ -42,6 +55,8 @@ func postgres(_ context.Context, conn net.Conn, target Target) error {
 			return errors.New("it says that the database system is starting up, recovering or shutting down")
 		case kind == 'E' && strings.Contains(body, "C53300\x00"):
 			return notServing("it says that it has too many clients")
+		case kind == 'E' && strings.Contains(body, "\x00C28"): // the class of errors in authorisation
+			return target.refused()
 		case kind == 'E':
 			return nil
 		case kind == 'S' && body == "in_hot_standby\x00on\x00" && !target.MayBeReplica:

@@ -1,7 +1,7 @@
 // Package probe asks a broker, in its own protocol, whether it would do a test's work. A published port
 // accepts connections long before that, and a broker may answer long before it serves.
 //
-// A broker that refuses the probe's credentials, or the lack of them, can be asked no more, and counts as ready.
+// A broker that refuses a login which confrun only inferred, or the lack of one, can be asked no more, and counts as ready.
 package probe
 
 import (
@@ -20,20 +20,29 @@ import (
 type Kind struct {
 	Name string
 	Port int // the broker's usual port; 0 if a config must give one
+	// Keys are the config keys that it takes besides those of an address and of TLS.
+	Keys []string
 	// ask gives nil if the broker is ready. It is nil for the kinds that a stack answers without a connection.
 	ask func(context.Context, net.Conn, Target) error
+	// startsPlain says that its protocol has words before TLS, so that ask calls secure by itself.
+	startsPlain bool
 }
 
 // Kinds lists every probe, in the order in which messages name them.
 var Kinds = []Kind{
-	{"kafka", 9092, kafka},
-	{"amqp", 5672, amqp},
-	{"redis", 6379, redis},
-	{"nats", 4222, nats},
-	{"mqtt", 1883, mqtt},
-	{"postgres", 5432, postgres},
-	{"http", 0, httpGet},
-	{"tcp", 0, tcp},
+	{Name: "kafka", Port: 9092, Keys: []string{"user", "password", "sasl"}, ask: kafka},
+	{Name: "amqp", Port: 5672, Keys: []string{"user", "password", "database"}, ask: amqp},
+	{Name: "redis", Port: 6379, Keys: []string{"user", "password"}, ask: redis},
+	{Name: "nats", Port: 4222, Keys: []string{"user", "password"}, ask: nats, startsPlain: true},
+	{Name: "mqtt", Port: 1883, Keys: []string{"user", "password"}, ask: mqtt},
+	{Name: "postgres", Port: 5432, Keys: []string{"user", "password", "database"}, ask: postgres, startsPlain: true},
+	{Name: "pulsar", Port: 6650, Keys: []string{"topic"}, ask: pulsar},
+	{Name: "rocketmq", Port: 8081, Keys: []string{"topic"}, ask: rocketMQ},
+	{Name: "rocketmq-namesrv", Port: 9876, Keys: []string{"topic"}, ask: rocketMQNameServer},
+	{Name: "sqs", Port: 5000, ask: sqs},
+	{Name: "pubsub", Port: 8085, ask: pubSub},
+	{Name: "http", Keys: []string{"path", "user", "password"}, ask: httpGet},
+	{Name: "tcp", ask: tcp},
 	{Name: "log"},
 	{Name: "command"},
 	{Name: "healthcheck"},
@@ -65,21 +74,42 @@ type Target struct {
 	Kind    string
 	Address string
 	Path    string // http
+	Topic   string // pulsar and rocketmq; "" for the probe's own choice
+	TLS     *TLS   // nil for none
 	Direct  bool   // no proxy accepts on the broker's behalf
-	// Published are the addresses that a Kafka may advertise; none for any that answers.
+	// Published are the addresses that the broker may advertise; none for any that answers.
 	Published []string
-	Login     *Login // the tests' own, or nil
+	Login     *Login // nil for none
 	// Env and Command are how the broker was started, and may hold a login. Env is nil if that is not known.
 	Env     map[string]string
 	Command []string
 	// MayBeReplica says that another probe of the stack can stand for the server that takes writes.
 	MayBeReplica bool
+
+	startsPlain bool
 }
 
 // Login is an account on a broker.
 type Login struct {
 	User, Password string
 	Database       string // or virtual host; "" for the default
+	SASL           string // Kafka's mechanism
+	// Given says that the config gave it to the probe, so that a refusal is a fault.
+	Given bool
+}
+
+// refused is what a probe makes of a broker that turns its login down.
+func (t Target) refused() error {
+	if t.Login == nil || !t.Login.Given {
+		return nil
+	}
+	return refusal("the probe's user and password")
+}
+
+// refusal never quotes the broker, which may repeat what it was sent. It is also a NotServing, since an
+// after-start step may be what makes the account.
+func refusal(what string) error {
+	return Permanent{notServing("the broker refused the credentials: check %s", what)}
 }
 
 // ErrSilent may only mean that the broker is busy.
@@ -87,6 +117,8 @@ var ErrSilent = errors.New("no answer came")
 
 // Permanent is an error that waiting will not change.
 type Permanent struct{ error }
+
+func (p Permanent) Unwrap() error { return p.error }
 
 // GiveUp makes a Permanent.
 func GiveUp(format string, args ...any) error { return Permanent{fmt.Errorf(format, args...)} }
@@ -104,8 +136,8 @@ func notServing(format string, args ...any) error {
 
 // Refusal gives the NotServing in a check's error, or the zero one.
 func Refusal(err error) NotServing {
-	refusal, _ := errors.AsType[NotServing](err)
-	return refusal
+	found, _ := errors.AsType[NotServing](err)
+	return found
 }
 
 // Answered reports whether a check found a living broker, serving or not.
@@ -113,13 +145,13 @@ func Answered(err error) bool { return err == nil || Refusal(err).error != nil }
 
 // Check asks once, and gives nil if the broker is ready.
 func Check(ctx context.Context, target Target) error {
-	ask := Named(target.Kind).ask
-	if ask == nil {
+	kind := Named(target.Kind)
+	if target.startsPlain = kind.startsPlain; kind.ask == nil {
 		return GiveUp("there is no probe %q", target.Kind)
 	}
 	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
-	return inPlainWords(connect(ctx, target, ask))
+	return inPlainWords(connect(ctx, target, kind.ask))
 }
 
 // connect runs ask on a new connection, which stops working when ctx ends.
@@ -130,7 +162,13 @@ func connect(ctx context.Context, target Target, ask func(context.Context, net.C
 	}
 	defer conn.Close()
 	defer context.AfterFunc(ctx, func() { _ = conn.SetDeadline(time.Now()) })()
-	return ask(ctx, conn, target)
+	secured := conn
+	if !target.startsPlain {
+		if secured, err = target.secure(conn); err != nil {
+			return err
+		}
+	}
+	return explainAlert(ask(ctx, secured, target))
 }
 
 func inPlainWords(err error) error {

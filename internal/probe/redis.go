@@ -21,8 +21,11 @@ func redis(_ context.Context, conn net.Conn, target Target) error {
 		login = &Login{Password: command[at+1]}
 	}
 	answer, err := r.call("PING")
-	if login != nil && strings.HasPrefix(answer, "-NOAUTH") {
-		if _, err = r.call(slices.DeleteFunc([]string{"AUTH", login.User, login.Password}, func(word string) bool { return word == "" })...); err == nil {
+	if err == nil && login != nil && (login.Given || strings.HasPrefix(answer, "-NOAUTH")) {
+		answer, err = r.call(append(slices.DeleteFunc([]string{"AUTH", login.User}, func(word string) bool { return word == "" }), login.Password)...)
+		if strings.HasPrefix(answer, "-WRONGPASS") || strings.HasPrefix(answer, "-ERR invalid password") {
+			return target.refused()
+		} else if err == nil {
 			answer, err = r.call("PING")
 		}
 	}

@@ -2,6 +2,7 @@ package report
 
 import (
 	"cmp"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -51,5 +52,9 @@ func exemptReason(b gate.Behaviour) string {
 		return "this row's suite has no such test"
 	}
 	said := strings.TrimSpace(skip.Message)
-	return "its test skips itself: " + cmp.Or(safe.Line(said[strings.LastIndexByte(said, '\n')+1:], longest), "it gives no reason")
+	said = location.ReplaceAllString(said[strings.LastIndexByte(said, '\n')+1:], "")
+	return "its test skips itself: " + cmp.Or(safe.Line(said, longest), "it gives no reason")
 }
+
+// location is what Go puts before each line that a test logs.
+var location = regexp.MustCompile(`^\s*\S+\.go:\d+: `)

@@ -188,7 +188,7 @@ func recipeBrokers(names []string) ([]*broker.Broker, error) {
 		if !slices.Contains(Recipes(), strings.ToLower(name)) {
 			return nil, fmt.Errorf("there is no recipe for %q; %s", name, suggest.Choices(name, Recipes()))
 		}
-		chosen = lists.Added(chosen, broker.Called(strings.ToLower(name)))
+		chosen = lists.Added(chosen, broker.Named(strings.ToLower(name)))
 	}
 	return chosen, nil
 }

@@ -207,7 +207,7 @@ func TestAPortThatTwoBrokersPublishNamesNeither(t *testing.T) {
 }
 
 func TestEachRecipeBecomesTheTransportsStack(t *testing.T) {
-	same(t, []string{"kafka", "rabbitmq", "nats", "redis", "mosquitto", "postgres"}, Recipes())
+	same(t, []string{"kafka", "rabbitmq", "nats", "redis", "mosquitto", "postgres", "pulsar", "rocketmq", "sqs", "pubsub"}, Recipes())
 	for _, name := range Recipes() {
 		p, result := initIn(t, repositoryFiles{"compose.yaml": "services: {k: {image: apache/kafka, ports: [9092]}}"}, Options{Recipes: []string{strings.ToUpper(name), name}})
 		s := p.Units[0].Stack
@@ -216,6 +216,30 @@ func TestEachRecipeBecomesTheTransportsStack(t *testing.T) {
 		if slices.ContainsFunc(result.Notes, func(note string) bool { return strings.Contains(note, "does not publish") }) {
 			t.Errorf("the probe of %s is not on its recipe's port: %q", name, result.Notes)
 		}
+	}
+}
+
+func TestAnImageGetsTheProbeOfItsProtocol(t *testing.T) {
+	for services, want := range map[string]string{
+		"b: {image: apachepulsar/pulsar:3.0.7, ports: [6650, 8080]}":                              "pulsar b 6650",
+		"a: {image: apache/rocketmq, ports: [9876]}, b: {image: apache/rocketmq, ports: [8081]}":  "rocketmq b 8081",
+		"a: {image: apache/rocketmq, ports: [10911]}, b: {image: apache/rocketmq, ports: [9876]}": "rocketmq-namesrv b 9876",
+		"b: {image: motoserver/moto, ports: [5000]}":                                              "sqs b 5000 emulator dummy",
+		"b: {image: softwaremill/elasticmq-native, ports: [9324]}":                                "sqs b 9324 emulator dummy",
+		"b: {image: localstack/localstack, ports: [4566]}":                                        "http b 4566 emulator dummy",
+		"b: {image: 'google/cloud-sdk:emulators', ports: [8085]}":                                 "pubsub b 8085 emulator",
+		"b: {image: redpandadata/redpanda, ports: [9092]}":                                        "kafka b 9092",
+		"b: {image: valkey/valkey, ports: [6379]}, web: {image: mine, ports: [5000, 8081, 8085]}": "redis b 6379",
+		"b: {image: emqx/emqx, ports: [1883]}":                                                    "mqtt b 1883",
+		"b: {image: apache/activemq-artemis, ports: [61616]}":                                     "amqp b 61616",
+		"b: {image: apache/activemq-classic, ports: [61616]}":                                     "tcp b 61616",
+	} {
+		p, _ := initIn(t, repositoryFiles{"compose.yaml": "services: {" + services + "}", "test_bus.py": "def test_a(): pass"}, Options{})
+		var got []string
+		for _, s := range p.Stacks {
+			got = append(got, fmt.Sprint(s.Ready[0].Kind, " ", s.Ready[0].Service, " ", s.Ready[0].Port, map[bool]string{true: " emulator "}[s.Emulator], s.Env["AWS_ACCESS_KEY_ID"]))
+		}
+		same(t, want, strings.TrimSpace(strings.Join(got, ", ")))
 	}
 }
 

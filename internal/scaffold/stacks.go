@@ -14,7 +14,7 @@ import (
 type stack struct {
 	Name                              string
 	Compose, Services, Jobs, Profiles []string
-	Isolate                           bool
+	Isolate, Emulator                 bool
 	Ready                             []*survey.Service
 	Env                               map[string]string
 }
@@ -26,7 +26,7 @@ func stackOf(services ...*survey.Service) stack {
 	for _, service := range services {
 		s.Compose, s.Profiles = lists.Added(s.Compose, service.Compose...), lists.Added(s.Profiles, service.Profiles...)
 		s.Services, s.Jobs = lists.Added(s.Services, service.Start...), lists.Added(s.Jobs, service.Jobs...)
-		s.Isolate = s.Isolate && service.Isolate
+		s.Isolate, s.Emulator = s.Isolate && service.Isolate, s.Emulator || service.Broker.Emulated
 		maps.Copy(s.Env, service.Env)
 	}
 	if !slices.ContainsFunc(services, func(service *survey.Service) bool { return service.Among }) {

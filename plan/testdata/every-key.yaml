@@ -31,10 +31,14 @@ stacks:
     services: [kafka]
     jobs: [topics]
     profiles: [test]
+    compose-env: {KAFKA_IMAGE: "kafka:4"}
     after-start: [{restart: proxy}, {run: [create, '{{container "kafka"}}'], service: kafka}]
     isolate: true
     ready:
-      - {probe: kafka, service: kafka, port: 29092}
+      - {probe: kafka, service: kafka, port: 29092, user: tester, password: '{{env "PASS"}}', sasl: scram-sha-512,
+         tls: true, ca: ca.pem, cert: own.pem, key: own.key, server-name: broker}
+      - {probe: pulsar, service: kafka, topic: orders}
+      - {probe: amqp, service: kafka, user: guest, database: vhost}
       - {probe: http, address: '{{address "proxy" 80}}', path: /up}
       - {probe: log, service: kafka, line: "started$"}
       - {probe: healthcheck, service: proxy}

@@ -141,7 +141,7 @@ func (c *Project) upCommand() (argv []string, file []byte, err error) {
 func (c *Project) runUp(ctx context.Context, argv []string, limit time.Duration) error {
 	upCtx, cancel := context.WithTimeout(ctx, limit)
 	defer cancel()
-	err := c.Run(upCtx, argv, slices.Concat(c.client.Endpoint.Env(), model.ShellEnv()), upGrace)
+	err := c.Run(upCtx, argv, slices.Concat(c.client.Endpoint.Env(), c.source.ShellEnv()), upGrace)
 	if failure, ran := errors.AsType[*kind.CommandError](err); ran {
 		c.removeFailedStep(ctx, failure.Output)
 		failure.Name, failure.Output = "compose up", progress.ReplaceAllString(failure.Output, "")

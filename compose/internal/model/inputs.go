@@ -21,7 +21,7 @@ func Files(ctx context.Context, source Source) []string {
 	if dotEnv := filepath.Join(dir, ".env"); files.IsRegular(dotEnv) {
 		paths = append(paths, dotEnv)
 	}
-	m, err := load(ctx, source, []string{"PWD=" + dir}, func(o *loader.Options) {
+	m, err := load(ctx, source, append(source.variables(func(string) string { return "" }), "PWD="+dir), func(o *loader.Options) {
 		o.SkipResolveLabels = true
 		o.Interpolate.Substitute = func(text string, lookup template.Mapping) (string, error) {
 			text, _ = template.Substitute(text, lookup) // a required variable may be unset here

@@ -11,6 +11,7 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -29,16 +30,27 @@ type Source struct {
 	Files          []string // absolute
 	Services, Jobs []string
 	Profiles       []string
+	// Variables gives those of compose-env, as NAME=value. It may be nil.
+	Variables func(getenv func(string) string) []string
 }
 
 // SourceOf gives the Source of a stack whose paths start from root.
 func SourceOf(root string, stack *plan.Stack) Source {
-	source := Source{Services: stack.Services, Jobs: stack.Jobs, Profiles: stack.Profiles}
+	source := Source{Services: stack.Services, Jobs: stack.Jobs, Profiles: stack.Profiles, Variables: stack.ComposeVariables}
 	for _, file := range stack.Compose {
 		source.Files = append(source.Files, files.Resolve(root, file))
 	}
 	return source
 }
+
+func (s Source) variables(getenv func(string) string) []string {
+	if s.Variables == nil {
+		return nil
+	}
+	return s.Variables(getenv)
+}
+
+func (s Source) environment() []string { return append(os.Environ(), s.variables(os.Getenv)...) }
 
 // Model is the merged and interpolated files, cut down to the services that will run.
 type Model struct {
@@ -54,7 +66,7 @@ type Model struct {
 // Load reads the files as Compose would, with those in COMPOSE_ENV_FILES or else the `.env` beside the first.
 func Load(ctx context.Context, source Source) (*Model, error) {
 	namesProject := false
-	m, err := load(ctx, source, os.Environ(), func(o *loader.Options) {
+	m, err := load(ctx, source, source.environment(), func(o *loader.Options) {
 		o.Interpolate.Substitute = func(text string, lookup template.Mapping) (string, error) {
 			namesProject = namesProject || strings.Contains(text, consts.ComposeProjectName)
 			return template.Substitute(text, lookup)
@@ -63,15 +75,38 @@ func Load(ctx context.Context, source Source) (*Model, error) {
 	if err != nil {
 		return nil, cmp.Or(Validate(ctx, source), err)
 	}
+	if err := checkVariables(ctx, source); err != nil {
+		return nil, err
+	}
 	m.NamesProject = namesProject
 	m.Project, err = m.WithServicesEnvironmentResolved(false)
 	return m, err
 }
 
+// checkVariables refuses one that no file names. With a typo in it, two rows would run the same image.
+func checkVariables(ctx context.Context, source Source) error {
+	variables := source.variables(os.Getenv)
+	if variables == nil {
+		return nil
+	}
+	var text []byte
+	for _, path := range append(Files(ctx, source), envFiles(source.environment())...) {
+		content, _ := files.Head(path, 1<<20) // a folder has none
+		text = append(append(text, content...), '\n')
+	}
+	for _, variable := range variables {
+		name, _, _ := strings.Cut(variable, "=")
+		if !strings.HasPrefix(name, "COMPOSE_") && !strings.HasPrefix(name, "DOCKER_") && !regexp.MustCompile(`\b`+regexp.QuoteMeta(name)+`\b`).Match(text) {
+			return fmt.Errorf("compose-env sets %s, which they do not use; check its spelling, or write ${%[1]s} in them", name)
+		}
+	}
+	return nil
+}
+
 // Validate explains a failure by the files' schema, if it can. It is not called beforehand: it takes
 // longer than all else in a run on a kept stack, and the user's Compose may know newer keys.
 func Validate(ctx context.Context, source Source) error {
-	if _, err := load(ctx, source, os.Environ(), func(o *loader.Options) { o.SkipValidation = false }); err != nil {
+	if _, err := load(ctx, source, source.environment(), func(o *loader.Options) { o.SkipValidation = false }); err != nil {
 		return errors.New(strings.ReplaceAll(err.Error(), " false schema", " is not a key that Compose knows"))
 	}
 	return nil
@@ -89,8 +124,8 @@ func envFiles(environment []string) []string {
 }
 
 // ShellEnv makes a Compose that runs in another folder read the files as Load did.
-func ShellEnv() []string {
-	return []string{composeEnvFiles + "=" + strings.Join(envFiles(os.Environ()), ","), "PWD=" + os.Getenv("PWD")}
+func (s Source) ShellEnv() []string {
+	return append(s.variables(os.Getenv), composeEnvFiles+"="+strings.Join(envFiles(s.environment()), ","), "PWD="+os.Getenv("PWD"))
 }
 
 func load(ctx context.Context, source Source, environment []string, adjust func(*loader.Options)) (m *Model, err error) {

@@ -145,7 +145,7 @@ func TestLoopbackPortsMoveOnlyAsFarAsTheirFilesAllow(t *testing.T) {
 }
 
 func TestEachRecipeCanBeReachedOnARemoteEngine(t *testing.T) {
-	for _, name := range []string{"kafka", "rabbitmq", "nats", "redis", "mosquitto", "postgres"} {
+	for _, name := range []string{"kafka", "rabbitmq", "nats", "redis", "mosquitto", "postgres", "pulsar", "rocketmq", "sqs", "pubsub"} {
 		recipe, _ := stacks.Recipe(name)
 		m := mustLoad(t, string(recipe), Source{})
 		wantRendered(t, m, Changes{}, `"ports":["127.0.0.1:`)

@@ -16,8 +16,11 @@ import (
 
 var (
 	exampleClasses      = []string{"requeue", "reject", "delay", "no-channel"}
-	exampleEmbeddedRows = []string{"kafka/Classic", "kafka/PartitionKey", "kafka/Consumer", "nats/default"}
-	exampleRows         = append([]string{"rabbitmq/Classic", "rabbitmq/Quorum", "redis/default", "mqtt/default", "postgres/default"}, exampleEmbeddedRows...)
+	exampleEmbeddedRows = []string{"kafka/Classic", "kafka/PartitionKey", "kafka/Consumer", "nats/default", "pubsub/default"}
+	exampleRows         = append([]string{
+		"rabbitmq/Classic", "rabbitmq/Quorum", "redis/default", "redis/Valkey", "mqtt/default", "postgres/default",
+		"pulsar/default", "rocketmq/default", "sqs/default",
+	}, exampleEmbeddedRows...)
 )
 
 // newExampleCheckout copies the example suite, so that no test touches this repository's records.
@@ -85,6 +88,7 @@ func TestExamplePassesOnRealBrokersAndLeavesNothing(t *testing.T) {
 	r := c.run("exec", "--format", "json")
 	seen := stopWatching()
 	wantExampleFindings(r, exampleRows)
+	c.run("status").want(0, "redis / Valkey: confrun-local/valkey@", "redis / default: confrun-local/redis@")
 
 	if len(seen) == 0 {
 		t.Fatal("saw no container of this run, so cannot tell whether any was left")
@@ -212,6 +216,6 @@ func TestAnEditToTheExampleAffectsOnlyWhatItCanReach(t *testing.T) {
 		"echo more >>examples/README.md":                            "",
 		"echo // >>examples/redis/gateway.go":                       "redis",
 		"echo '#' >>compose/stacks/nats.yaml":                       "nats",
-		"for f in examples/conformance/*.go; do echo // >>$f; done": "kafka rabbitmq nats redis mqtt postgres",
+		"for f in examples/conformance/*.go; do echo // >>$f; done": "kafka rabbitmq nats redis mqtt postgres pulsar rocketmq sqs pubsub",
 	})
 }

@@ -97,12 +97,16 @@ func stackSettings(stack *plan.Stack) map[string]any {
 	var probes, steps []string
 	for _, probe := range stack.Ready {
 		probes = append(probes, fmt.Sprintf("%q %q %d %q %q %q %q", probe.Kind, probe.Service, probe.Port, probe.Address, probe.Path, probe.Line, probe.Command))
+		// The newer keys join only where they are set, so that no older evidence goes stale.
+		if more := []string{probe.Topic, probe.User, probe.Password, probe.Database, probe.SASL, probe.CA, probe.Cert, probe.Key, probe.ServerName}; probe.TLS || strings.Join(more, "") != "" {
+			probes = append(probes, fmt.Sprintf("%t %q", probe.TLS, more))
+		}
 	}
 	for _, step := range stack.AfterStart {
 		steps = append(steps, fmt.Sprintf("%q %q %q", step.Restart, step.Run, step.Service))
 	}
 	settings := map[string]any{
-		"services": stack.Services, "jobs": stack.Jobs, "profiles": stack.Profiles,
+		"services": stack.Services, "jobs": stack.Jobs, "profiles": stack.Profiles, "compose-env": stack.ComposeEnv,
 		"after-start": steps, "process": stack.Process, "build": stack.Build, "ready": probes,
 		"requires.env": stack.Requires.Env, "requires.command": stack.Requires.Command,
 		"env": stack.Env, "parallel": stack.Parallel, "fresh": stack.Fresh, "emulator": stack.Emulator,

@@ -46,10 +46,13 @@ func writeList(out *strings.Builder, list *ledger.CellList, heading, note string
 }
 
 func (s *Sheet) writeLists(out *strings.Builder, style Style) {
-	var attention, stale, exempt, rest ledger.CellList
+	var attention, stale, exempt, rest, images ledger.CellList
 	unknown := map[Why]*ledger.CellList{}
 	counts := map[ledger.Claim]int{}
 	for _, row := range s.Rows {
+		if row.Images != nil {
+			images.Add(row.Name, "", row.ImageNames())
+		}
 		for _, cell := range row.Cells {
 			if cell == nil {
 				continue
@@ -92,6 +95,8 @@ func (s *Sheet) writeLists(out *strings.Builder, style Style) {
 	for _, unit := range s.Rest {
 		rest.Add(unit.ID, cmp.Or(string(unit.Cause), unit.Outcome), "")
 	}
+	style.All = true // a row's image is not to be found elsewhere
+	writeList(out, &images, "Images", "", style)
 	writeList(out, &rest, "Rest units", "", style)
 	fmt.Fprintf(out, "\n%d Pass, %d Fixed, %d Deferred, ", counts[ledger.Pass], counts[ledger.Fixed], counts[ledger.Deferred])
 	if exempt.Cells > 0 {

@@ -3,7 +3,9 @@ package status
 
 import (
 	"cmp"
+	"maps"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/confrun/confrun/internal/ledger"
@@ -39,6 +41,25 @@ type Row struct {
 	Name          string  `json:"name"`
 	Configuration string  `json:"configuration,omitempty"` // transport/configuration; "" if not yet declared
 	Cells         []*Cell `json:"cells"`                   // one for each column; nil where not selected
+	// Images are those that its newest attempts ran on, or else those in its evidence, as image@digest.
+	Images []string `json:"images,omitempty"`
+}
+
+func (r *Row) addImages(byService map[string]string) {
+	r.Images = slices.AppendSeq(r.Images, maps.Values(byService))
+	slices.Sort(r.Images)
+	r.Images = slices.Compact(r.Images)
+}
+
+// ImageNames gives the row's images with their digests cut short.
+func (r Row) ImageNames() string {
+	const digits = len("sha256:") + 12
+	names := make([]string, len(r.Images))
+	for i, image := range r.Images {
+		name, digest, _ := strings.Cut(image, "@")
+		names[i] = strings.TrimSuffix(name+"@"+digest[:min(len(digest), digits)], "@")
+	}
+	return strings.Join(names, ", ")
 }
 
 // Deferral is one Deferred cell.
@@ -79,10 +100,15 @@ func Matrix(p *project.Project, units []plan.Unit) (*Sheet, error) {
 		name := unit.Configuration.Row
 		if _, known := rowAt[name]; !known {
 			rowAt[name] = len(sheet.Rows)
-			sheet.Rows = append(sheet.Rows, Row{name, ledger.ConfigurationID(unit), make([]*Cell, len(sheet.Columns))})
+			sheet.Rows = append(sheet.Rows, Row{Name: name, Configuration: ledger.ConfigurationID(unit), Cells: make([]*Cell, len(sheet.Columns))})
 		}
 		for _, f := range findings[i] {
-			sheet.Rows[rowAt[name]].Cells[columnAt[f.Behaviour]] = judgedCell(p, book, unit, f)
+			row, cell := &sheet.Rows[rowAt[name]], judgedCell(p, book, unit, f)
+			if row.Cells[columnAt[f.Behaviour]] = cell; f.Newest != nil && f.Newest.ReachedTests {
+				row.addImages(f.Newest.Stack.Images)
+			} else if cell.Evidence != nil {
+				row.addImages(cell.Evidence.Images)
+			}
 			sheet.Units[i].Behaviours[f.Behaviour] = f.Kind.String()
 		}
 	}

@@ -23,10 +23,23 @@ type Broker struct {
 	Bare bool
 	// Login is the user and password that clients try when they are given none.
 	Login *url.Userinfo
-	// Path is what the http probe asks for.
-	Path string
+	// CommonPort is set if other servers use Port as often, so that it tells nothing.
+	CommonPort bool
+	// Emulated is set if what runs locally only imitates it. Dummies are variables that keep its clients from the real
+	// one; ADDRESS in them stands for the emulator's.
+	Emulated bool
+	Dummies  map[string]string
+	// Listeners are its other ports, or those of a look-alike. The first that a service publishes is the one to probe.
+	Listeners []Listener
 
 	images string // an expression for the last part of an image's name
+}
+
+// Listener is a port on which a broker can be probed.
+type Listener struct {
+	Image       string // a part of the image's name; "" for any
+	Port        int
+	Probe, Path string
 }
 
 // All lists the brokers. Databases come late, since one beside a broker is more likely its store.
@@ -37,21 +50,27 @@ var All = []*Broker{
 		Login: url.UserPassword("guest", "guest"), images: `rabbitmq(-delayed-message-exchange|-delay)?|lavinmq`},
 	{Name: "nats", Words: words.Of("nats jetstream"), Probe: "nats", Port: 4222, Variable: "NATS_URL", Scheme: "nats", images: `nats(-streaming)?`},
 	{Name: "redis", Words: words.Of("redis redisstream valkey aioredis ioredis jedis lettuce redigo"), Probe: "redis", Port: 6379, Variable: "REDIS_ADDRESS", Scheme: "redis", Bare: true,
-		images: `redis(-stack|-stack-server)?|valkey`},
+		images: `redis(-stack|-stack-server)?|valkey(-bundle)?`},
 	{Name: "mosquitto", Words: words.Of("mosquitto mqtt aiomqtt paho"), Probe: "mqtt", Port: 1883, Variable: "MQTT_URL", Scheme: "tcp",
-		images: `(eclipse-)?mosquitto|emqx|hivemq-ce|vernemq`},
+		images: `(eclipse-)?mosquitto|emqx(-enterprise)?|hivemq-ce|vernemq`},
 	{Name: "postgres", Words: words.Of("postgres postgresql postgressql pg pgx psycopg asyncpg npgsql"), Probe: "postgres", Port: 5432, Variable: "POSTGRES_URL", Scheme: "postgres",
 		Login: url.UserPassword("postgres", "postgres"), images: `postgres(ql)?`},
-	{Name: "localstack", Words: words.Of("localstack aws sqs sns"), Probe: "http", Port: 4566, Variable: "AWS_ENDPOINT_URL", Scheme: "http",
-		Path: "/_localstack/health", images: `localstack`},
-	{Name: "pulsar", Words: words.Of("pulsar"), Probe: "tcp", Port: 6650, Variable: "PULSAR_URL", Scheme: "pulsar", images: `pulsar(-all)?`},
-	{Name: "activemq", Words: words.Of("activemq artemis"), Probe: "tcp", Port: 61616, Variable: "ACTIVEMQ_URL", Scheme: "tcp", images: `activemq(-classic|-artemis)?`},
+	{Name: "pulsar", Words: words.Of("pulsar"), Probe: "pulsar", Port: 6650, Variable: "PULSAR_URL", Scheme: "pulsar", images: `pulsar(-all)?`},
+	{Name: "rocketmq", Words: words.Of("rocketmq"), Probe: "rocketmq", Port: 8081, CommonPort: true, Variable: "ROCKETMQ_ENDPOINT", Scheme: "tcp", Bare: true,
+		Listeners: []Listener{{Port: 8081, Probe: "rocketmq"}, {Port: 9876, Probe: "rocketmq-namesrv"}}, images: `rocketmq`},
+	{Name: "sqs", Words: words.Of("sqs sns aws localstack moto elasticmq"), Probe: "sqs", Port: 5000, CommonPort: true, Variable: "AWS_ENDPOINT_URL", Scheme: "http", Emulated: true,
+		Dummies: map[string]string{"AWS_ACCESS_KEY_ID": "dummy", "AWS_SECRET_ACCESS_KEY": "dummy", "AWS_REGION": "us-east-1", "AWS_DEFAULT_REGION": "us-east-1",
+			"AWS_EC2_METADATA_DISABLED": "true", "AWS_ENDPOINT_URL": "http://ADDRESS", "AWS_ENDPOINT_URL_SQS": "http://ADDRESS", "AWS_ENDPOINT_URL_SNS": "http://ADDRESS"},
+		Listeners: []Listener{{Port: 4566, Probe: "http", Path: "/_localstack/health"}, {Port: 9324, Probe: "sqs"}}, images: `moto|localstack|elasticmq(-native)?`},
+	{Name: "pubsub", Words: words.Of("gcp googlecloud gcppubsub"), Probe: "pubsub", Port: 8085, Variable: "PUBSUB_EMULATOR_HOST", Scheme: "http", Bare: true, Emulated: true,
+		Dummies:   map[string]string{"PUBSUB_EMULATOR_HOST": "ADDRESS", "PUBSUB_PROJECT_ID": "confrun", "GOOGLE_CLOUD_PROJECT": "confrun"},
+		Listeners: []Listener{{Image: "pubsub", Port: 8681, Probe: "pubsub"}}, images: `(google-)?cloud-(sdk|cli)|(gcloud-)?pubsub-emulator`},
+	{Name: "activemq", Words: words.Of("activemq artemis"), Probe: "tcp", Port: 61616, Variable: "ACTIVEMQ_URL", Scheme: "tcp",
+		Listeners: []Listener{{Port: 5672, Probe: "amqp"}, {Port: 1883, Probe: "mqtt"}, {Image: "artemis", Port: 61616, Probe: "amqp"}},
+		images:    `activemq(-classic)?|(activemq-)?artemis(-broker)?`},
 	{Name: "nsq", Words: words.Of("nsq nsqd"), Probe: "tcp", Port: 4150, Variable: "NSQD_ADDRESS", Scheme: "tcp", Bare: true, images: `nsq`},
 	{Name: "beanstalkd", Words: words.Of("beanstalkd beanstalk"), Probe: "tcp", Port: 11300, Variable: "BEANSTALKD_ADDRESS", Scheme: "tcp", Bare: true, images: `beanstalkd`},
-	{Name: "rocketmq", Words: words.Of("rocketmq"), Probe: "tcp", Port: 9876, Variable: "ROCKETMQ_ADDRESS", Scheme: "tcp", Bare: true, images: `rocketmq`},
-	{Name: "gcp", Words: words.Of("gcp googlecloud gcppubsub"), Probe: "tcp", Port: 8085, Variable: "PUBSUB_EMULATOR_HOST", Scheme: "http", Bare: true,
-		images: `(google-)?cloud-(sdk|cli)|(gcloud-)?pubsub-emulator`},
-	{Name: "azure", Words: words.Of("azure servicebus azureservicebus"), Probe: "tcp", Port: 5672, Variable: "SERVICEBUS_ADDRESS", Scheme: "sb", Bare: true, images: `servicebus-emulator`},
+	{Name: "azure", Words: words.Of("azure servicebus azureservicebus"), Probe: "tcp", Port: 5672, Variable: "SERVICEBUS_ADDRESS", Scheme: "sb", Bare: true, Emulated: true, images: `servicebus-emulator`},
 	{Name: "mongodb", Words: words.Of("mongodb mongo pymongo"), Probe: "tcp", Port: 27017, Variable: "MONGODB_URL", Scheme: "mongodb", images: `mongo(db)?`},
 	{Name: "mysql", Words: words.Of("mysql mariadb"), Probe: "tcp", Port: 3306, Variable: "MYSQL_ADDRESS", Scheme: "mysql", Bare: true, images: `mysql|mariadb`},
 	{Name: "mssql", Words: words.Of("mssql sqlserver"), Probe: "tcp", Port: 1433, Variable: "MSSQL_ADDRESS", Scheme: "sqlserver", Bare: true, images: `mssql(-server.*)?`},
@@ -72,6 +91,9 @@ func first(is func(*Broker) bool) *Broker {
 	return nil
 }
 
+// Named gives the broker of this name, or nil.
+func Named(name string) *Broker { return first(func(b *Broker) bool { return b.Name == name }) }
+
 // Called gives the broker that has this word, or nil.
 func Called(word string) *Broker {
 	return first(func(b *Broker) bool { return slices.Contains(b.Words, word) })
@@ -89,7 +111,11 @@ func NamedIn(text string) []*Broker {
 }
 
 // OnPort gives the broker whose usual port this is, or nil.
-func OnPort(port int) *Broker { return first(func(b *Broker) bool { return b.Port == port }) }
+func OnPort(port int) *Broker {
+	return first(func(b *Broker) bool {
+		return b.Port == port && !b.CommonPort || b.Port != port && slices.ContainsFunc(b.Listeners, func(l Listener) bool { return l.Port == port })
+	})
+}
 
 // InImage gives the broker that an image runs, or nil.
 func InImage(image string) *Broker {

@@ -80,9 +80,10 @@ func (r *Repository) servicesIn(ctx context.Context, files []string, read func(s
 			}
 		}
 		s.Port, s.reachable = clientPort(b, service, s.environment)
+		s.chooseListener(service)
 		if at := slices.IndexFunc(found, func(first *Service) bool { return first.Broker == b }); at < 0 {
 			found = append(found, s)
-		} else if first := found[at]; s.reachable && !first.reachable {
+		} else if first := found[at]; s.reachable && (!first.reachable || s.Port == b.Port && first.Port != b.Port && b.Listeners != nil) {
 			s.Start, s.published, found[at] = first.Start, first.published, s
 		} else {
 			s = first
@@ -104,6 +105,19 @@ func (r *Repository) servicesIn(ctx context.Context, files []string, read func(s
 	return found
 }
 
+// chooseListener picks what to probe. Where the usual port is not published, clients use that one too.
+func (s *Service) chooseListener(service types.ServiceConfig) {
+	s.Listener = broker.Listener{Port: s.Port, Probe: s.Broker.Probe}
+	for _, l := range s.Broker.Listeners {
+		if strings.Contains(service.Image, l.Image) && slices.ContainsFunc(service.Ports, func(p types.ServicePortConfig) bool { return int(p.Target) == l.Port }) {
+			if s.Listener = l; !s.reachable {
+				s.Port, s.reachable = l.Port, true
+			}
+			return
+		}
+	}
+}
+
 // brokerIn gives the broker that a service runs. A service that init does not know stands for itself if it publishes
 // a port, and so is started only if the tests name that port.
 func brokerIn(service types.ServiceConfig) *broker.Broker {
@@ -112,7 +126,7 @@ func brokerIn(service types.ServiceConfig) *broker.Broker {
 	}
 	named := broker.NamedIn(service.Name + " " + service.Image)
 	for _, port := range service.Ports {
-		if b := broker.OnPort(int(port.Target)); b != nil && (slices.Contains(named, b) || b.Probe != "tcp") {
+		if b := broker.OnPort(int(port.Target)); b != nil && (slices.Contains(named, b) || b.Probe != "tcp" && !b.Emulated) {
 			return b
 		}
 	}

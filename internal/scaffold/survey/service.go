@@ -21,8 +21,9 @@ type Service struct {
 	Broker   *broker.Broker
 	Compose  []string
 	Name     string
-	Port     int      // its own, on which the host reaches it
-	Start    []string // itself and its peers
+	Port     int             // its own, on which the host reaches it
+	Listener broker.Listener // the one to probe
+	Start    []string        // itself and its peers
 	Jobs     []string
 	Among    bool // the files hold other services too
 	Profiles []string
@@ -99,7 +100,8 @@ func (w wiring) fromRecipe(ctx context.Context, b *broker.Broker, u use) *Servic
 		port = cmp.Or(port, b.Port) // the client's own default
 	}
 	if old := captured(recipePort, text); port != 0 {
-		text = recipePort.ReplaceAllString(text, `"127.0.0.1:`+strconv.Itoa(port)+`:$2"`)
+		first := recipePort.FindString(text)
+		text = strings.Replace(text, first, recipePort.ReplaceAllString(first, `"127.0.0.1:`+strconv.Itoa(port)+`:$2"`), 1)
 		text = strings.ReplaceAll(text, "://127.0.0.1:"+old+",", "://127.0.0.1:"+strconv.Itoa(port)+",")
 	}
 	spelled := slices.Clone(u.fixed)
@@ -139,7 +141,11 @@ func (w wiring) needed(b *broker.Broker) bool {
 
 // wire gives each variable the service's address, in the form that the tests expect.
 func (s *Service) wire(u use) {
-	s.Env = maps.Clone(u.switches)
+	s.Env = map[string]string{}
+	maps.Copy(s.Env, u.switches)
+	for name, dummy := range s.Broker.Dummies {
+		s.Env[name] = strings.ReplaceAll(dummy, "ADDRESS", fmt.Sprintf("{{address %q %d}}", s.Name, s.Port))
+	}
 	variables := u.variables
 	if len(variables) == 0 && len(u.fixed) == 0 && s.Broker.Variable != "" {
 		variables = []variable{{name: s.Broker.Variable, holds: eitherForm}}
