@@ -3,6 +3,7 @@ package runners_test
 import (
 	"archive/zip"
 	"errors"
+	"fmt"
 	"io/fs"
 	"os"
 	"os/exec"
@@ -95,5 +96,23 @@ func TestGradleWrapper(t *testing.T) {
 	suite.mustBuild(t).run(t, named("suite.Cases.passes", "suite.Cases.fails")).want(t, "exit non-zero", "suite.Cases.", "fails failed", "passes passed")
 	if _, err := os.Stat(filepath.Join(suite.Root, "wrapper", "dists")); err != nil {
 		t.Errorf("the wrapper did not run: %v", err)
+	}
+}
+
+func TestSeveralFailsafeExecutionsStopOnlyARestUnit(t *testing.T) {
+	jvmQuickStart(t)
+	needTools(t, "mvn")
+	pom, err := os.ReadFile("internal/jvm/testdata/maven/suite/pom.xml")
+	if err != nil {
+		t.Fatal(err)
+	}
+	const execution = "<execution><id>%d</id><goals><goal>integration-test</goal></goals></execution>"
+	plugin := fmt.Sprintf("<build><plugins><plugin><artifactId>maven-failsafe-plugin</artifactId><version>3.5.4</version><executions>"+
+		execution+execution+"</executions></plugin></plugins></build></project>", 1, 2)
+	suite := contractProject(t, plan.Transport{Runner: "maven", Packages: []string{"suite"}}, "jvm/testdata/maven",
+		map[string]string{"suite/pom.xml": strings.Replace(string(pom), "</project>", plugin, 1)}).mustBuild(t)
+	suite.run(t, contractAttempt{names: []string{"suite.Cases.passes"}}).want(t, "exit 0", "suite.Cases.", "passes passed")
+	if _, err := suite.try(t, contractAttempt{taken: []string{"suite"}}); err == nil || !strings.Contains(err.Error(), "-Dconfrun.execution=ID") {
+		t.Errorf("got %v", err)
 	}
 }

@@ -78,7 +78,9 @@ func tallyRest(record *attempt.Record, rest *plan.Rest, tests []runners.Test, ra
 	for _, test := range tests {
 		parent := isParent(test.Name)
 		test.Parent = test.Parent || parent && test.Status == runners.Passed
-		if parent || rest.Takes(test.Name) {
+		// A fixture's failure may have a name that lies beneath nobody's patterns.
+		unowned := test.Parent && test.Status == runners.Failed && (&plan.Rest{Taken: rest.Taken}).Takes(test.Name)
+		if parent || unowned || rest.Takes(test.Name) {
 			count(&record.Checks[0].Tally, test, raced[test.Name])
 		} else {
 			count(&record.Siblings, test, raced[test.Name])

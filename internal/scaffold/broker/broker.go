@@ -25,6 +25,7 @@ type Broker struct {
 	Login *url.Userinfo
 	// CommonPort is set if other servers use Port as often, so that it tells nothing.
 	CommonPort bool
+	rare       bool // its ports are more likely other numbers, unless something names it
 	// Emulated is set if what runs locally only imitates it. Dummies are variables that keep its clients from the real
 	// one; ADDRESS in them stands for the emulator's.
 	Emulated bool
@@ -56,13 +57,13 @@ var All = []*Broker{
 	{Name: "postgres", Words: words.Of("postgres postgresql postgressql pg pgx psycopg asyncpg npgsql"), Probe: "postgres", Port: 5432, Variable: "POSTGRES_URL", Scheme: "postgres",
 		Login: url.UserPassword("postgres", "postgres"), images: `postgres(ql)?`},
 	{Name: "pulsar", Words: words.Of("pulsar"), Probe: "pulsar", Port: 6650, Variable: "PULSAR_URL", Scheme: "pulsar", images: `pulsar(-all)?`},
-	{Name: "rocketmq", Words: words.Of("rocketmq"), Probe: "rocketmq", Port: 8081, CommonPort: true, Variable: "ROCKETMQ_ENDPOINT", Scheme: "tcp", Bare: true,
+	{Name: "rocketmq", Words: words.Of("rocketmq"), Probe: "rocketmq", Port: 8081, CommonPort: true, rare: true, Variable: "ROCKETMQ_ENDPOINT", Scheme: "tcp", Bare: true,
 		Listeners: []Listener{{Port: 8081, Probe: "rocketmq"}, {Port: 9876, Probe: "rocketmq-namesrv"}}, images: `rocketmq`},
 	{Name: "sqs", Words: words.Of("sqs sns aws localstack moto elasticmq"), Probe: "sqs", Port: 5000, CommonPort: true, Variable: "AWS_ENDPOINT_URL", Scheme: "http", Emulated: true,
 		Dummies: map[string]string{"AWS_ACCESS_KEY_ID": "dummy", "AWS_SECRET_ACCESS_KEY": "dummy", "AWS_REGION": "us-east-1", "AWS_DEFAULT_REGION": "us-east-1",
 			"AWS_EC2_METADATA_DISABLED": "true", "AWS_ENDPOINT_URL": "http://ADDRESS", "AWS_ENDPOINT_URL_SQS": "http://ADDRESS", "AWS_ENDPOINT_URL_SNS": "http://ADDRESS"},
 		Listeners: []Listener{{Port: 4566, Probe: "http", Path: "/_localstack/health"}, {Port: 9324, Probe: "sqs"}}, images: `moto|localstack|elasticmq(-native)?`},
-	{Name: "pubsub", Words: words.Of("gcp googlecloud gcppubsub"), Probe: "pubsub", Port: 8085, Variable: "PUBSUB_EMULATOR_HOST", Scheme: "http", Bare: true, Emulated: true,
+	{Name: "pubsub", Words: words.Of("gcp googlecloud gcppubsub"), Probe: "pubsub", Port: 8085, rare: true, Variable: "PUBSUB_EMULATOR_HOST", Scheme: "http", Bare: true, Emulated: true,
 		Dummies:   map[string]string{"PUBSUB_EMULATOR_HOST": "ADDRESS", "PUBSUB_PROJECT_ID": "confrun", "GOOGLE_CLOUD_PROJECT": "confrun"},
 		Listeners: []Listener{{Image: "pubsub", Port: 8681, Probe: "pubsub"}}, images: `(google-)?cloud-(sdk|cli)|(gcloud-)?pubsub-emulator`},
 	{Name: "activemq", Words: words.Of("activemq artemis"), Probe: "tcp", Port: 61616, Variable: "ACTIVEMQ_URL", Scheme: "tcp",
@@ -116,6 +117,9 @@ func OnPort(port int) *Broker {
 		return b.Port == port && !b.CommonPort || b.Port != port && slices.ContainsFunc(b.Listeners, func(l Listener) bool { return l.Port == port })
 	})
 }
+
+// KnownByPort reports whether a port of the broker's is enough to tell that it is used.
+func (b *Broker) KnownByPort() bool { return b.Probe != "tcp" && !b.rare }
 
 // InImage gives the broker that an image runs, or nil.
 func InImage(image string) *Broker {

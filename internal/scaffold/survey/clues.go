@@ -164,7 +164,7 @@ func addressesIn(file, text string, ports map[int]*broker.Broker) []placed {
 	group := func(at []int, n int) string { return text[max(0, at[2*n]):max(0, at[2*n+1])] }
 	onPort := func(port int) *broker.Broker {
 		// The port of a rarer broker may be any number, unless the file also speaks of it.
-		if b := broker.OnPort(port); ports[port] == nil && b != nil && (b.Probe != "tcp" || slices.Contains(spokenOf(), b)) {
+		if b := broker.OnPort(port); ports[port] == nil && b != nil && (b.KnownByPort() || slices.Contains(spokenOf(), b)) {
 			return b
 		}
 		return ports[port]

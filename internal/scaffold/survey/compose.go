@@ -126,7 +126,7 @@ func brokerIn(service types.ServiceConfig) *broker.Broker {
 	}
 	named := broker.NamedIn(service.Name + " " + service.Image)
 	for _, port := range service.Ports {
-		if b := broker.OnPort(int(port.Target)); b != nil && (slices.Contains(named, b) || b.Probe != "tcp" && !b.Emulated) {
+		if b := broker.OnPort(int(port.Target)); b != nil && (slices.Contains(named, b) || b.KnownByPort()) {
 			return b
 		}
 	}

@@ -168,6 +168,10 @@ public final class ConfrunExtension extends AbstractMavenLifecycleParticipant {
         found = execution;
       }
     }
+    // Surefire then runs whatever a behaviour names. Only a rest unit would lose tests unnoticed.
+    if (ids.size() > 1 && tester == Tester.Failsafe && session.getUserProperties().getProperty("confrun.skip") == null) {
+      return null;
+    }
     if (ids.size() > 1) {
       throw new MavenExecutionException(project.getArtifactId() + " has the " + tester + " executions " + ids
           + "; choose one with -Dconfrun.execution=ID under `args` in confrun.yaml", project.getFile());
