@@ -78,7 +78,7 @@ stacks:
     isolate: true
     ready: [{probe: kafka, service: kafka, port: 9092}]
     ready-timeout: 5m
-    parallel: 4
+    parallel: 8
     env:
       KAFKA_BROKERS: '{{address "kafka" 9092}}'
   kafka-embedded:

@@ -7,7 +7,7 @@ import (
 )
 
 // shardSlack is how far past the ideal a shard may run, in percent, so that a stack stays whole.
-const shardSlack = 5
+const shardSlack = 4
 
 // Shard splits the units into exactly n shards of about equal duration, each in the order given. The
 // split depends on nothing but its arguments. No shard is empty unless there are fewer units than

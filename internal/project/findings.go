@@ -47,15 +47,27 @@ func (p *Project) attempts(unit plan.Unit) (current string, records []*attempt.R
 		}
 		return byIdentity, nil
 	})
-	records, err = p.Store.Attempts(unit, heir.Sources)
+	records, err = p.telling(unit, heir.Sources)
 	for _, history := range slices.Concat(histories[heir.Sources], histories[heir.Lineage]) {
-		if heir.Succeeds(history.Newest) {
+		if heir.Succeeds(history.Newest) && !p.isOfOtherTests(history.Newest, heir.Unit) {
 			for _, r := range history.All() {
 				records = append(records, heir.Inherit(r))
 			}
 		}
 	}
 	return heir.Sources, records, err
+}
+
+// isOfOtherTests reports whether an attempt ran a unit that is still as it was, and that shares no test with the heir.
+func (p *Project) isOfOtherTests(r *attempt.Record, heir plan.Unit) bool {
+	owner, exists := p.units[r.Unit]
+	patterns := heir.Patterns()
+	return exists && slices.Contains(p.CurrentSources(owner), r.Sources) && owner.Rest == nil && heir.Rest == nil &&
+		!slices.ContainsFunc(owner.Patterns(), func(pattern plan.Pattern) bool { return slices.Contains(patterns, pattern) })
+}
+
+func (p *Project) telling(unit plan.Unit, sources string) ([]*attempt.Record, error) {
+	return p.Store.Telling(unit, sources, verdict.RulesOf(p.Plan).LongestLookBack())
 }
 
 // stackWasReached reports whether any of the transport's units got past this stack's `requires` on its
@@ -102,7 +114,7 @@ func (p *Project) Proved(unit plan.Unit, behaviour string) bool {
 		if err != nil {
 			return false
 		}
-		records, _ := p.Store.Attempts(on, current)
+		records, _ := p.telling(on, current)
 		killed, survived := verdict.Mutants(records, behaviour)
 		if survived > 0 {
 			return false
@@ -124,6 +136,15 @@ func (p *Project) LastDuration(unit plan.Unit) (time.Duration, bool) {
 	return last.Duration, true
 }
 
+// LastChain says how long the unit's stack took to start and the unit to run, when it last did; or gives 0.
+func (p *Project) LastChain(unit plan.Unit) time.Duration {
+	last, _ := p.Store.Newest(unit, func(r *attempt.Record) bool { return r.ReachedTests && r.Mutant == "" })
+	if last == nil {
+		return 0
+	}
+	return last.Stack.Ready.Sub(last.Stack.Starting) + last.Duration
+}
+
 // AllFindings gives each unit's Findings, reading their attempts side by side.
 func (p *Project) AllFindings(units []plan.Unit) ([][]verdict.Finding, error) {
 	findings, errs := make([][]verdict.Finding, len(units)), make([]error, len(units))
@@ -134,6 +155,6 @@ func (p *Project) AllFindings(units []plan.Unit) ([][]verdict.Finding, error) {
 // HasRun reports whether the unit has an attempt on its stack and its current sources.
 func (p *Project) HasRun(unit plan.Unit) bool {
 	current, _ := p.Sources(unit)
-	records, _ := p.Store.Attempts(unit, current)
+	records, _ := p.telling(unit, current)
 	return len(records) > 0
 }

@@ -113,9 +113,9 @@ func lostRounds(b gate.Behaviour) string {
 		if r.Run != b.Newest.Run || r.Rerun != "" {
 			continue
 		}
-		rounds++
+		rounds += 1 + r.AlikeInRun
 		if cause := verdict.Observe(r, b.Behaviour).Cause; cause != "" {
-			causes = append(causes, string(cause))
+			causes = append(causes, slices.Repeat([]string{string(cause)}, 1+r.AlikeInRun)...)
 		}
 	}
 	if rounds < 2 || len(causes) == 0 {

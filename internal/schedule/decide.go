@@ -2,6 +2,7 @@ package schedule
 
 import (
 	"cmp"
+	"math"
 	"slices"
 	"time"
 
@@ -61,6 +62,24 @@ func dealLanes(jobs []Job, atOnce int, lastTook func(plan.Unit) (time.Duration, 
 		dealt[stack]++
 	}
 	return lanes
+}
+
+// longestChainFirst orders the lanes by how long each took when it last ran: its stack's start, and then its longest unit.
+func longestChainFirst(lanes [][]Job, lastTook func(plan.Unit) time.Duration) {
+	chain := func(jobs []Job) time.Duration {
+		if jobs[0].First {
+			return math.MaxInt64
+		}
+		return lastTook(jobs[0].Unit)
+	}
+	slices.SortStableFunc(lanes, func(a, b []Job) int { return cmp.Compare(chain(b), chain(a)) })
+}
+
+// mayBoot reports whether one more stack may start beside those that are starting. On full cores it would only slow
+// them all, and the tests that run meanwhile. idle is the share of the cores' time that was lately unused.
+func mayBoot(starting int, idle float64, sinceLast time.Duration) bool {
+	const enoughIdle, longestWait = 0.15, 20 * time.Second
+	return starting == 0 || idle >= enoughIdle || sinceLast >= longestWait
 }
 
 // mayStart reports whether a step may start beside those that are running in its lane. A unit's repeats

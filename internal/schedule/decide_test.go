@@ -187,3 +187,34 @@ func TestSpoilsStack(t *testing.T) {
 		t.Error("an attempt with no record leaves its stack fit for use")
 	}
 }
+
+func TestTheLongestChainStartsFirstUnlessAJobAsksTo(t *testing.T) {
+	took := map[string]time.Duration{"short": time.Second, "long": time.Minute}
+	lanes := [][]Job{{{Unit: unitOn("new", nil)}}, {{Unit: unitOn("short", nil)}}, {{Unit: unitOn("long", nil)}}, {{Unit: unitOn("failed", nil), First: true}}}
+	longestChainFirst(lanes, func(u plan.Unit) time.Duration { return took[u.ID] })
+	var order []string
+	for _, lane := range lanes {
+		order = append(order, lane[0].Unit.ID)
+	}
+	if got := strings.Join(order, " "); got != "failed long short new" {
+		t.Error(got)
+	}
+}
+
+func TestMayBoot(t *testing.T) {
+	for name, c := range map[string]struct {
+		starting int
+		idle     float64
+		waited   time.Duration
+		want     bool
+	}{
+		"no other start":                  {0, 0, 0, true},
+		"full cores":                      {1, 0.1, time.Second, false},
+		"starts that only wait":           {9, 0.9, 0, true},
+		"cores that something else fills": {2, 0, time.Minute, true},
+	} {
+		if got := mayBoot(c.starting, c.idle, c.waited); got != c.want {
+			t.Errorf("%s: got %t", name, got)
+		}
+	}
+}

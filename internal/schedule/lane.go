@@ -19,6 +19,7 @@ type lane struct {
 	*run
 	stack *plan.Stack // nil for none
 	queue []Job
+	rank  int // among the lanes that have a stack, from 0 for the one to start first
 
 	live    *compose.Stack
 	facts   attempt.Stack
@@ -32,9 +33,9 @@ type lane struct {
 	settled map[*Job]bool
 }
 
-func newLane(r *run, jobs []Job) *lane {
+func newLane(r *run, jobs []Job, rank int) *lane {
 	return &lane{
-		run: r, stack: jobs[0].Unit.Stack, queue: jobs,
+		run: r, stack: jobs[0].Unit.Stack, queue: jobs, rank: rank,
 		ended: make(chan *task, r.Jobs), history: map[*Job][]*attempt.Record{}, settled: map[*Job]bool{},
 	}
 }

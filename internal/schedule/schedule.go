@@ -73,6 +73,7 @@ type run struct {
 	slots   chan struct{} // one for each attempt under way
 	port    chan struct{} // held by the one attempt of an exclusive transport
 	company company
+	boots   boots
 	events  *mailbox
 
 	stop    context.CancelCauseFunc
@@ -108,8 +109,14 @@ func Run(ctx context.Context, p *project.Project, jobs []Job, options Options) e
 	}
 
 	var lanes []*lane
-	for _, share := range dealLanes(jobs, options.Jobs, p.LastDuration) {
-		lanes = append(lanes, newLane(r, share))
+	shares, stacks := dealLanes(jobs, options.Jobs, p.LastDuration), 0
+	if options.Jobs > 1 {
+		longestChainFirst(shares, p.LastChain)
+	}
+	for _, share := range shares {
+		if lanes = append(lanes, newLane(r, share, stacks)); share[0].Unit.Stack != nil {
+			stacks++
+		}
 	}
 	r.builds = r.startBuilds(ctx, lanes)
 	workers := pool.New().WithMaxGoroutines(options.Jobs)

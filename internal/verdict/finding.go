@@ -1,6 +1,7 @@
 package verdict
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -54,6 +55,11 @@ const (
 	defaultFlakyClearsAfter = 5
 	cleanAfterTimeout       = 2
 )
+
+// LongestLookBack is the most attempts in a row that any rule counts. More that go the same way change only the totals.
+func (r Rules) LongestLookBack() int {
+	return max(cmp.Or(r.FlakyClearsAfter, defaultFlakyClearsAfter), r.PassAfter, cleanAfterTimeout)
+}
 
 // Finding is what the attempts show of one behaviour. Its fields are for reading: Proof and Grounds
 // judge the attempts again, so changing a field earns nothing.
@@ -137,11 +143,11 @@ func (f *Finding) weigh() {
 		f.Newest = r
 		seen := f.observe(r)
 		f.Cause, f.Detail = seen.Cause, seen.Detail
+		times := 1 + r.AlikeBefore
 		switch {
 		case seen.Kind == Passed:
 			everPassed = true
-			f.Results++
-			f.Clean++
+			f.Results, f.Clean = f.Results+times, f.Clean+times
 			if r.Alone {
 				cleanAlone++
 			}
@@ -150,12 +156,11 @@ func (f *Finding) weigh() {
 			}
 		case seen.Kind != Unproven:
 			doubted, everPassed = true, everPassed || seen.Kind == Flaky
-			f.Results++
-			f.Failures++
+			f.Results, f.Failures = f.Results+times, f.Failures+times
 			f.Failure, f.Clean, cleanAlone = seen.Failure, 0, 0
 			f.SharedRace = SharedRace(r, f.Behaviour)
 			if FailedAlone(r, f.Behaviour) {
-				f.FailuresAlone++
+				f.FailuresAlone += times
 			}
 		case seen.Cause == TimedOut && Suspected(r, f.Behaviour):
 			f.Timeout, f.Clean, cleanAlone = r, 0, 0

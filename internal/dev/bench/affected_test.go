@@ -26,7 +26,7 @@ func BenchmarkWatch(benchmark *testing.B) {
 		testenv.WriteFiles(b, root, map[string]string{"examples/redis/edit.go": fmt.Sprintf("package redis\n\nvar Edit = %d\n", edits)})
 	}
 	save(b.plan.Root)
-	watch := b.in(b.plan.Root).command(b.confrun, "exec", "redis", "--watch")
+	watch := b.in(b.plan.Root).command(b.confrun, "exec", "redis", "--configuration", "default", "--watch")
 	output, err := watch.StdoutPipe()
 	b.must(err)
 	b.must(watch.Start())

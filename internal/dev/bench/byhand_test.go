@@ -32,6 +32,8 @@ var greetings = map[string]string{
 func (b *bench) byHand(transport string) *byHand {
 	units, err := b.plan.Select(plan.Selection{Transports: []string{transport}})
 	b.must(err)
+	stack := units[0].Stack
+	units = slices.DeleteFunc(units, func(unit plan.Unit) bool { return unit.Stack != stack })
 	h := &byHand{
 		bench: b, units: units, transport: units[0].Transport, stack: units[0].Stack, probe: units[0].Stack.Ready[0],
 		binary: filepath.Join(b.work, transport+".test"),
@@ -40,7 +42,7 @@ func (b *bench) byHand(transport string) *byHand {
 	healthcheck := fmt.Sprintf(`services: {%s: {healthcheck: {interval: 1s, retries: 120, test: [CMD-SHELL, "nc -z 127.0.0.1 %d || bash -c '</dev/tcp/127.0.0.1/%[2]d'"]}}}`,
 		h.probe.Service, h.probe.Port)
 	b.must(os.WriteFile(h.binary+".yaml", []byte(healthcheck), 0o644))
-	b.in(b.plan.Path(h.transport.Dir)).do("go", "test", "-c", "-o", h.binary, h.transport.Packages[0])
+	b.in(b.plan.Path(h.transport.Dir)).do("go", "test", "-c", "-vet=off", "-ldflags=-s -w", "-o", h.binary, h.transport.Packages[0])
 	return h
 }
 
@@ -91,15 +93,22 @@ func runPattern(units []plan.Unit) string {
 	return runners.Filter(all)[1]
 }
 
-func (h *byHand) prebuilt(env []string, units ...plan.Unit) {
-	dir := filepath.Join(h.plan.Path(h.transport.Dir), h.transport.Packages[0])
-	h.in(dir, env...).do(h.binary, "-test.parallel=64", "-test.run="+runPattern(units))
+// tunedScript is the best that we could write. It builds while the broker starts, asks the broker every 5 ms, and runs
+// every test at once in one process.
+func (h *byHand) tunedScript() {
+	dir := h.plan.Path(h.transport.Dir)
+	build := h.in(dir).command("go", "test", "-c", "-vet=off", "-ldflags=-s -w", "-o", h.binary, h.transport.Packages[0])
+	h.must(build.Start())
+	h.onBroker(false, func(env []string) {
+		h.must(build.Wait())
+		h.in(filepath.Join(dir, h.transport.Packages[0]), env...).do(h.binary, "-test.parallel=128", "-test.run="+runPattern(h.units))
+	})
 }
 
-// script is what a careful maintainer would write.
-func (h *byHand) script(units ...plan.Unit) {
+// usualScript is what a careful maintainer would write.
+func (h *byHand) usualScript() {
 	h.onBroker(true, func(env []string) {
 		h.in(h.plan.Path(h.transport.Dir), env...).
-			do(h.gotestsum, "--", "-count=1", "-parallel=64", "-run="+runPattern(units), h.transport.Packages[0])
+			do(h.gotestsum, "--", "-count=1", "-parallel=64", "-run="+runPattern(h.units), h.transport.Packages[0])
 	})
 }

@@ -22,6 +22,9 @@ type Record struct {
 	Lineage string `json:"lineage,omitempty"`
 	// RanAs is the unit that made the attempt, in a copy that a renamed unit has inherited.
 	RanAs string `json:"ran_as,omitempty"`
+	// AlikeBefore counts the attempts just before this one that went the same way, and that were not read.
+	// AlikeInRun counts those of them that were made in its run.
+	AlikeBefore, AlikeInRun int `json:"-"`
 
 	Rerun    string `json:"rerun,omitempty"`     // why confrun ran it again by itself
 	Mutant   string `json:"mutant,omitempty"`    // the patch under trial; such an attempt is never a finding

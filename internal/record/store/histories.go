@@ -1,11 +1,14 @@
 package store
 
 import (
+	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
+
+	"github.com/sourcegraph/conc/iter"
 
 	"github.com/confrun/confrun/internal/record/attempt"
 )
@@ -19,17 +22,13 @@ type History struct {
 // Histories lists those whose sources start with prefix. Records that cannot be read are left out: they
 // cannot show what they ran, and their own unit still counts them as abandoned.
 func (s *Store) Histories(prefix string) []History {
-	var histories []History
 	folders, _ := os.ReadDir(filepath.Join(s.Dir, attemptsFolder))
-	for _, folder := range folders {
-		_ = s.withFolder(folder.Name(), func(u *unitRecords) error {
-			bySources := map[string][]*entry{}
-			for _, e := range u.entries {
-				if strings.HasPrefix(e.sources, prefix) {
-					bySources[e.sources] = append(bySources[e.sources], e)
+	return slices.Concat(iter.Map(folders, func(folder *fs.DirEntry) (histories []History) {
+		_ = s.withFolder((*folder).Name(), func(u *unitRecords) error {
+			for sources, entries := range u.grouped() {
+				if !strings.HasPrefix(sources, prefix) {
+					continue
 				}
-			}
-			for _, entries := range bySources {
 				for _, e := range slices.Backward(entries) {
 					if newest, err := readRecord(u.dir, e); err == nil {
 						histories = append(histories, History{newest, sync.OnceValue(func() []*attempt.Record { return readable(u.dir, entries) })})
@@ -39,8 +38,8 @@ func (s *Store) Histories(prefix string) []History {
 			}
 			return nil
 		})
-	}
-	return histories
+		return histories
+	})...)
 }
 
 func readable(dir string, entries []*entry) (records []*attempt.Record) {

@@ -1,11 +1,14 @@
 package store
 
 import (
+	"cmp"
 	"errors"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
+
+	"github.com/sourcegraph/conc/iter"
 
 	"github.com/confrun/confrun/internal/sys/files"
 	"github.com/confrun/confrun/logs"
@@ -44,9 +47,6 @@ func (s *Store) Merge(dir string) (Merged, error) {
 		}
 		return filepath.SkipDir
 	})
-	s.mu.Lock()
-	clear(s.units)
-	s.mu.Unlock()
 	return merged, err
 }
 
@@ -67,22 +67,49 @@ func (s *Store) mergeStore(other *Store, secrets *logs.Redactor) (added int, err
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return 0, err
 	}
-	for _, unit := range slices.DeleteFunc(units, func(unit fs.DirEntry) bool { return !unit.IsDir() }) {
-		entries, err := listRecords(filepath.Join(other.Dir, attemptsFolder, unit.Name()))
-		if err != nil {
-			return added, err
+	units = slices.DeleteFunc(units, func(unit fs.DirEntry) bool { return !unit.IsDir() })
+	counts, err := iter.MapErr(units, func(unit *fs.DirEntry) (int, error) { return s.mergeUnit(other, (*unit).Name(), secrets) })
+	for _, count := range counts {
+		added += count
+	}
+	return added, err
+}
+
+func (s *Store) mergeUnit(other *Store, unit string, secrets *logs.Redactor) (added int, err error) {
+	entries, err := listRecords(filepath.Join(other.Dir, attemptsFolder, unit))
+	if err != nil {
+		return 0, err
+	}
+	err = s.withFolder(unit, func(u *unitRecords) error {
+		var finished map[entry]bool
+		if len(entries) > len(u.entries)/10 { // or it is quicker to look at each
+			finished = u.knownFinished()
 		}
 		for _, e := range entries {
-			isNew, err := s.mergeRecord(other, unit.Name(), e, secrets)
-			if err != nil {
-				return added, err
+			if finished[*e] {
+				continue
 			}
-			if isNew {
+			isNew, err := s.mergeRecord(other, unit, e, secrets)
+			if err != nil {
+				return err
+			} else if isNew {
 				added++
+				u.add(e)
 			}
 		}
+		return nil
+	})
+	return added, err
+}
+
+// add lists a record that was merged, in place of any earlier copy of it.
+func (u *unitRecords) add(e *entry) {
+	at, found := slices.BinarySearchFunc(u.entries, e, func(a, b *entry) int { return cmp.Or(cmp.Compare(a.id, b.id), cmp.Compare(a.sources, b.sources)) })
+	if u.bySources = nil; found {
+		u.entries[at] = e
+	} else {
+		u.entries = slices.Insert(u.entries, at, e)
 	}
-	return added, nil
 }
 
 // A copy of a record is replaced only by one that got further.
@@ -110,12 +137,11 @@ func progress(dir string, e *entry) (int, error) {
 
 func (s *Store) mergeRecord(other *Store, unit string, e *entry, secrets *logs.Redactor) (bool, error) {
 	from, to := filepath.Join(other.Dir, attemptsFolder, unit), filepath.Join(s.Dir, attemptsFolder, unit)
-	theirs, err := progress(from, e)
-	if err != nil {
+	ours, err := progress(to, e)
+	if err != nil || ours == finished {
 		return false, err
 	}
-	ours, err := progress(to, e)
-	if err != nil || ours >= theirs {
+	if theirs, err := progress(from, e); err != nil || ours >= theirs {
 		return false, err
 	}
 	if err := copyLogs(filepath.Join(other.Dir, logsFolder, unit, e.id), filepath.Join(s.Dir, logsFolder, unit, e.id), secrets); err != nil {
@@ -125,7 +151,7 @@ func (s *Store) mergeRecord(other *Store, unit string, e *entry, secrets *logs.R
 	if err != nil {
 		return false, err
 	}
-	return true, files.Replace(filepath.Join(to, e.fileName()), data)
+	return true, files.ReplaceLightly(filepath.Join(to, e.fileName()), data)
 }
 
 // copyLogs takes plain files only: a link in a downloaded folder could point anywhere.

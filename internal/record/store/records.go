@@ -8,7 +8,6 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -25,9 +24,6 @@ const (
 	maxRecordBytes = 16 << 20
 )
 
-// A record's file is named by its id and its sources, so that a reader opens only those it needs.
-var recordName = regexp.MustCompile(`^(\d{8}T\d{6}\.\d{6}Z-[0-9a-z]+)_([0-9a-f-]+)\.json$`)
-
 var errDamaged = errors.New("it is damaged")
 
 type entry struct {
@@ -40,10 +36,12 @@ func (e *entry) fileName() string { return e.id + "_" + e.sources + ".json" }
 // unitRecords is one unit's folder as it was first seen, and what this process has added since. An
 // attempt that another confrun starts meanwhile is that one's business.
 type unitRecords struct {
-	mu      sync.Mutex
-	dir     string
-	listed  bool
-	entries []*entry // oldest first
+	mu        sync.Mutex
+	dir       string
+	listed    bool
+	entries   []*entry            // oldest first
+	bySources map[string][]*entry // the same; nil until asked for
+	streaks   map[string]streak   // by the id of the first; nil until read
 }
 
 // NewID makes an id that sorts by time.
@@ -105,7 +103,7 @@ func (s *Store) Begin(r *attempt.Record) error {
 		if err := u.write(e, r); err != nil {
 			return err
 		}
-		u.entries = append(u.entries, e)
+		u.entries, u.bySources = append(u.entries, e), nil
 		return nil
 	})
 }
@@ -148,17 +146,40 @@ func (s *Store) withFolder(name string, use func(*unitRecords) error) error {
 }
 
 func listRecords(dir string) ([]*entry, error) {
-	files, err := os.ReadDir(dir)
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+	folder, err := os.Open(dir)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, nil
+	} else if err != nil {
 		return nil, err
 	}
-	var entries []*entry
-	for _, file := range files {
-		if parts := recordName.FindStringSubmatch(file.Name()); parts != nil {
-			entries = append(entries, &entry{id: parts[1], sources: parts[2]})
+	defer folder.Close()
+	names, err := folder.Readdirnames(0)
+	slices.Sort(names)
+	all, entries := make([]entry, len(names)), make([]*entry, 0, len(names))
+	for i, name := range names {
+		if all[i].parse(name) {
+			entries = append(entries, &all[i])
 		}
 	}
-	return entries, nil
+	return entries, err
+}
+
+// parse reads a file's name, which holds its id and its sources so that a reader opens only those it needs.
+// A regular expression would take longer than the listing.
+func (e *entry) parse(name string) bool {
+	stem, isJSON := strings.CutSuffix(name, ".json")
+	e.id, e.sources, _ = strings.Cut(stem, "_")
+	const stamp = len(idTimeLayout)
+	return isJSON && len(e.id) > stamp+1 && e.id[stamp-1:stamp+1] == "Z-" && e.sources != "" && inNames(stem)
+}
+
+func inNames(text string) bool {
+	for _, c := range []byte(text) {
+		if (c < '0' || c > '9') && (c < 'a' || c > 'z') && c != 'T' && c != 'Z' && c != '.' && c != '-' && c != '_' {
+			return false
+		}
+	}
+	return true
 }
 
 func (u *unitRecords) write(e *entry, r *attempt.Record) error {

@@ -2,6 +2,7 @@
 package files
 
 import (
+	"crypto/rand"
 	"errors"
 	"io"
 	"io/fs"
@@ -20,6 +21,22 @@ func Replace(path string, data []byte) error {
 		return err
 	}
 	return maybe.WriteFile(path, data, 0o644)
+}
+
+// ReplaceLightly is Replace without the wait for the disk, for a file that can be made again after a power cut.
+func ReplaceLightly(path string, data []byte) error {
+	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
+		return err
+	}
+	draft := filepath.Join(filepath.Dir(path), "."+rand.Text())
+	err := os.WriteFile(draft, data, 0o644)
+	if err == nil {
+		err = os.Rename(draft, path)
+	}
+	if err != nil {
+		_ = os.Remove(draft)
+	}
+	return err
 }
 
 // FindAbove gives the nearest folder, from start upwards, that holds name.

@@ -1,0 +1,44 @@
+package schedule
+
+import (
+	"context"
+	"runtime"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/confrun/confrun/internal/sys/proc"
+)
+
+// boots lets stacks start in the order of their lanes, and only while there is a core to spare.
+type boots struct {
+	mu       sync.Mutex
+	starting int
+	last     time.Time // when the newest start began
+	waiting  []int     // the ranks of lanes
+}
+
+// admit waits for the lane's turn. Call done once its stack has started, or has failed to.
+func (b *boots) admit(ctx context.Context, rank int) (done func()) {
+	const glance = 50 * time.Millisecond
+	b.change(func() { b.waiting = append(b.waiting, rank) })
+	// The first lanes do not wait to see whether a later one got here before them.
+	admitted := rank < runtime.NumCPU()
+	for !admitted && ctx.Err() == nil {
+		idle := proc.IdleOver(glance)
+		b.change(func() {
+			admitted = rank == slices.Min(b.waiting) && mayBoot(b.starting, idle, time.Since(b.last))
+		})
+	}
+	b.change(func() {
+		b.starting, b.last = b.starting+1, time.Now()
+		b.waiting = slices.DeleteFunc(b.waiting, func(other int) bool { return other == rank })
+	})
+	return func() { b.change(func() { b.starting-- }) }
+}
+
+func (b *boots) change(do func()) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	do()
+}
