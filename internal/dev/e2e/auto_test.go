@@ -29,6 +29,7 @@ func TestAutoTakesWhatGoTestsAreBuiltFrom(t *testing.T) {
 		"cd app && go get example.test/client@v1.1.0":                "c",
 		"cd app && go mod edit -go=1.23":                             "a b c",
 		"go work init app lib":                                       "a b c",
+		"echo broken >>app/go.mod; echo x >>README.md":               "a b c",
 		"rm -r app/core":                                             "a b",
 		"sed -i.old 's/\\[.\\/b\\]/&, args: [-short]/' confrun.yaml": "b",
 		"echo 'timeout: 1m' >>confrun.yaml":                          "",

@@ -1,33 +1,29 @@
 package tool
 
 import (
-	"bytes"
-	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"github.com/confrun/confrun/internal/sys/files"
 	"github.com/confrun/confrun/internal/toolchain"
-	"github.com/confrun/confrun/logs"
 	"github.com/confrun/confrun/runners/internal/suite"
 )
 
 // Ask runs a command that only answers a question, and gives what it printed.
 func Ask(ctx context.Context, dir string, env []string, argv ...string) ([]byte, error) {
-	var complaint bytes.Buffer
 	command := exec.CommandContext(ctx, argv[0], argv[1:]...)
-	command.Dir, command.Stderr = dir, &complaint
+	command.Dir = dir
 	command.Env = append(command.Environ(), env...)
 	answer, err := command.Output()
-	if err != nil {
-		return nil, fmt.Errorf("%s failed: %s", filepath.Base(argv[0]), cmp.Or(logs.Clean(strings.TrimSpace(complaint.String()), suite.MaxMessage), err.Error()))
+	if _, ran := errors.AsType[*exec.ExitError](err); ran { // as its build would, which then says why
+		return nil, fmt.Errorf("%w: %w", suite.ErrInputsUnknown, err)
 	}
-	return answer, nil
+	return answer, err
 }
 
 // Found gathers a suite's inputs, whose paths it takes as absolute ones.
