@@ -49,7 +49,7 @@ func BenchmarkWatch(benchmark *testing.B) {
 	h.onBroker(false, func(env []string) {
 		byHand := func() {
 			save(other)
-			b.in(filepath.Join(other, h.transport.Dir), env...).do("go", "test", "-parallel=64", "-run="+runPattern(h.units), "./redis")
+			b.in(filepath.Join(other, h.transport.Dir), env...).do("go", "test", "-count=1", "-parallel=64", "-run="+runPattern(h.units), "./redis")
 		}
 		byHand()
 		compare(b.B, "from a save to its verdict, on a kept Redis",
