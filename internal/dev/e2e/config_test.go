@@ -24,7 +24,7 @@ func TestConfigFaultsAreExitTwoWithTheirLine(t *testing.T) {
 	c := newCheckout(t, nil)
 	for _, fault := range []struct{ old, wrong, want string }{
 		{"runner: go", "runer: go", `confrun.yaml:11: unknown key "runer" in transport "kafka"; did you mean "runner"?`},
-		{"runner: go", "runner: jest", `confrun.yaml:11: unknown runner "jest"; the choices are go, dotnet,`},
+		{"runner: go", "runner: rspec", `confrun.yaml:11: unknown runner "rspec"; the choices are go, dotnet,`},
 		{"FR-2:", "FR-22:", `confrun.yaml:8: behaviour "FR-22" is in two classes, requeue (line 5) and delay`},
 		{"{test: Requeue}", "{test: Requeue*}", "confrun.yaml:8: behaviour FR-22 (line 5) and behaviour FR-2 could match the same test"},
 		{"version: 1", "version: 2", "confrun.yaml:1: this config is version 2"},
