@@ -19,15 +19,17 @@ type boots struct {
 }
 
 // admit waits for the lane's turn. Call done once its stack has started, or has failed to.
-func (b *boots) admit(ctx context.Context, rank int) (done func()) {
-	const glance = 50 * time.Millisecond
+func (b *boots) admit(ctx context.Context, rank int, attempts *company) (done func()) {
+	const glance, enoughIdle = 50 * time.Millisecond, 0.15
 	b.change(func() { b.waiting = append(b.waiting, rank) })
 	// The first lanes do not wait to see whether a later one got here before them.
 	admitted := rank < runtime.NumCPU()
-	for !admitted && ctx.Err() == nil {
-		idle := proc.IdleOver(glance)
+	for lastFull := time.Now(); !admitted && ctx.Err() == nil; {
+		if proc.IdleOver(glance) < enoughIdle {
+			lastFull = time.Now()
+		}
 		b.change(func() {
-			admitted = rank == slices.Min(b.waiting) && mayBoot(b.starting, idle, time.Since(b.last))
+			admitted = rank == slices.Min(b.waiting) && mayBoot(b.starting, attempts.anyRunning(), time.Since(lastFull), time.Since(b.last))
 		})
 	}
 	b.change(func() {

@@ -8,6 +8,12 @@ type company struct {
 	running, started int
 }
 
+func (c *company) anyRunning() bool {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.running > 0
+}
+
 // join notes that an attempt starts. Call leave once, when it ends.
 func (c *company) join() (leave func() (hadCompany bool)) {
 	c.mu.Lock()

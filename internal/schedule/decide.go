@@ -75,11 +75,16 @@ func longestChainFirst(lanes [][]Job, lastTook func(plan.Unit) time.Duration) {
 	slices.SortStableFunc(lanes, func(a, b []Job) int { return cmp.Compare(chain(b), chain(a)) })
 }
 
-// mayBoot reports whether one more stack may start beside those that are starting. On full cores it would only slow
-// them all, and the tests that run meanwhile. idle is the share of the cores' time that was lately unused.
-func mayBoot(starting int, idle float64, sinceLast time.Duration) bool {
-	const enoughIdle, longestWait = 0.15, 20 * time.Second
-	return starting == 0 || idle >= enoughIdle || sinceLast >= longestWait
+// mayBoot reports whether one more stack may start beside those that are starting, and beside tests. On full cores it would
+// only slow them all. spare is how long the cores have had time to spare: it must outlast a lull in their work, and counts
+// only from the last start, whose load it would not show otherwise.
+func mayBoot(starting int, testing bool, spare, sinceLast time.Duration) bool {
+	const lull, longestWait = 150 * time.Millisecond, 20 * time.Second
+	needed := time.Duration(starting) * lull
+	if testing {
+		needed += lull
+	}
+	return min(spare, sinceLast) >= needed || sinceLast >= longestWait
 }
 
 // mayStart reports whether a step may start beside those that are running in its lane. A unit's repeats

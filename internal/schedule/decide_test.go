@@ -202,18 +202,23 @@ func TestTheLongestChainStartsFirstUnlessAJobAsksTo(t *testing.T) {
 }
 
 func TestMayBoot(t *testing.T) {
+	const lull = 100 * time.Millisecond
 	for name, c := range map[string]struct {
-		starting int
-		idle     float64
-		waited   time.Duration
-		want     bool
+		starting         int
+		testing          bool
+		spare, sinceLast time.Duration
+		want             bool
 	}{
-		"no other start":                  {0, 0, 0, true},
-		"full cores":                      {1, 0.1, time.Second, false},
-		"starts that only wait":           {9, 0.9, 0, true},
-		"cores that something else fills": {2, 0, time.Minute, true},
+		"nothing else under way":             {0, false, 0, 0, true},
+		"a start that fills the cores":       {1, false, 0, time.Second, false},
+		"tests that fill the cores":          {0, true, 0, time.Second, false},
+		"tests that only wait":               {0, true, time.Second, time.Second, true},
+		"a lull in a start":                  {1, false, lull, time.Second, false},
+		"a lull that another has just taken": {1, false, time.Second, 0, false},
+		"starts that only wait":              {9, false, 2 * time.Second, 2 * time.Second, true},
+		"cores that something else fills":    {2, true, 0, time.Minute, true},
 	} {
-		if got := mayBoot(c.starting, c.idle, c.waited); got != c.want {
+		if got := mayBoot(c.starting, c.testing, c.spare, c.sinceLast); got != c.want {
 			t.Errorf("%s: got %t", name, got)
 		}
 	}
