@@ -19,15 +19,23 @@ func Missing(t testing.TB, what string) {
 	t.Skipf("needs %s; scripts/setup.sh installs it", what)
 }
 
-// NeedTool skips unless each program is on the PATH.
+// NeedTool skips unless each program is on the PATH, and pytest has the plugins that the tests use.
 func NeedTool(t testing.TB, programs ...string) {
 	t.Helper()
 	for _, program := range programs {
 		if _, err := exec.LookPath(program); err != nil {
 			Missing(t, program+" on the PATH")
 		}
+		if program == "pytest" && pytestPluginsError() != nil {
+			Missing(t, "pytest-cov, pytest-rerunfailures, pytest-timeout and pytest-xdist")
+		}
 	}
 }
+
+// pytest refuses the flag of a plugin that it lacks. Many machines come with a bare pytest.
+var pytestPluginsError = sync.OnceValue(func() error {
+	return exec.Command("pytest", "--no-cov", "--reruns=0", "--timeout=0", "--numprocesses=0", "--markers").Run()
+})
 
 var engineError = sync.OnceValue(func() error { return exec.Command("docker", "version").Run() })
 
