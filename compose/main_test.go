@@ -287,10 +287,11 @@ func contains(t testing.TB, text, part string) {
 	}
 }
 
+// eventually waits as long as a broker may take to start. It asks ever more seldom, so as not to slow a busy one.
 func eventually(t testing.TB, what string, happened func() bool) {
 	t.Helper()
-	for deadline := time.Now().Add(2 * time.Minute); !happened(); time.Sleep(5 * time.Millisecond) {
-		if time.Now().After(deadline) {
+	for start := time.Now(); !happened(); time.Sleep(5*time.Millisecond + time.Since(start)/50) {
+		if time.Since(start) > 8*time.Minute {
 			t.Fatalf("gave up waiting until %s", what)
 		}
 	}

@@ -242,7 +242,9 @@ func TestEachRecipeKeepsWhatIsDurableWhenKilled(t *testing.T) {
 			inside(t, s, name, test.write)
 			docker(t, "kill", id)
 			docker(t, "start", id)
-			eventually(t, "it serves again", func() bool { return s.checks[0].Run(t.Context()) == nil })
+			var refusal error
+			defer func() { must(t, refusal) }() // says why, where the wait gives up
+			eventually(t, "it serves again", func() bool { refusal = s.checks[0].Run(t.Context()); return refusal == nil })
 			contains(t, inside(t, s, name, test.read), "kept")
 
 			volumes := strings.Fields(docker(t, "inspect", "--format", `{{range .Mounts}}{{.Name}} {{end}}`, id))
