@@ -63,11 +63,14 @@ func TestAnIsolatedKafkaAdvertisesItsNewPortAndNeedsACoordinator(t *testing.T) {
 	contains(t, fmt.Sprint(err), "it has no group coordinator (error 15)")
 }
 
-func TestRocketMQServesOnlyTheTopicsThatItsJobMadeAndKeepsThem(t *testing.T) {
-	t.Parallel()
-	p := recipe(t, "rocketmq", "command: [sh, mqnamesrv]", "command: [sh, mqnamesrv]\n    ports: ['127.0.0.1::9876']")
+// Not parallel: its four JVMs have short time limits of their own.
+func TestRocketMQOutlastsAFailedStartAndKeepsTheTopicsThatItsJobMade(t *testing.T) {
+	const firstCallFails = "mkdir /tmp/tried && export NAMESRV_ADDR=127.0.0.1:1; "
+	p := recipe(t, "rocketmq", "command: [sh, mqnamesrv]", "command: [sh, mqnamesrv]\n    ports: ['127.0.0.1::9876']",
+		"exec sh mqproxy", firstCallFails+"exec sh mqproxy")
 	s := p.start(p.host(Options{}), p.spec(`compose: [compose.yaml], ready-timeout: 8m, compose-env: {ROCKETMQ_TOPICS: first second},
 		ready: [{probe: rocketmq, service: rocketmq, topic: second}, {probe: rocketmq-namesrv, service: rocketmq-namesrv}]`))
+	contains(t, docker(t, "logs", value(t, s, `{{container "rocketmq"}}`)), "create system broadcast topic")
 	ask := func(check int, topic string) error {
 		target := s.checks[check].Target
 		target.Topic = topic

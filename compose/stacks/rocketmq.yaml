@@ -42,6 +42,8 @@ services:
     <<: *rocketmq
     # It exits if no broker is registered yet.
     depends_on: {rocketmq-topics: {condition: service_completed_successfully}}
+    # It also exits if its first call takes over 3 s, as a cold JVM's may on a busy machine.
+    restart: on-failure:3
     command:
       - bash
       - -c
