@@ -36,7 +36,12 @@ func TestMain(m *testing.M) {
 	}
 	os.Setenv("XDG_CACHE_HOME", cache)
 	_ = flag.Set("test.parallel", "6") // these tests mostly wait for the engine
+	endTurn := func() {}
+	if flag.Parse(); !testing.Short() {
+		endTurn = testenv.TakeTurnAtBrokers()
+	}
 	code := m.Run()
+	endTurn()
 	os.RemoveAll(cache)
 	os.Exit(code)
 }

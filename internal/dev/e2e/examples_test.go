@@ -31,7 +31,7 @@ func newExampleCheckout(t *testing.T) *checkout {
 	return c
 }
 
-// useExampleImages points the recipes at the stand-in images.
+// useExampleImages points the recipes at the stand-in images, and waits for the test's turn to start them.
 func useExampleImages(c *checkout) {
 	c.t.Helper()
 	for pair := range strings.FieldsSeq(c.read("scripts/local-images.env")) {
@@ -39,6 +39,7 @@ func useExampleImages(c *checkout) {
 		testenv.NeedDocker(c.t, image)
 		c.env = append(c.env, pair)
 	}
+	c.t.Cleanup(testenv.TakeTurnAtBrokers())
 }
 
 // wantExampleFindings checks that each row ran all eleven behaviours, and that just these failed.
@@ -84,6 +85,8 @@ func TestExamplePassesOnEmbeddedBrokersWithNoEngine(t *testing.T) {
 func TestExamplePassesOnRealBrokersAndLeavesNothing(t *testing.T) {
 	c := newExampleCheckout(t)
 	useExampleImages(c)
+	// Other packages' tests keep the cores busy, and a broker's speed is not what this test is about.
+	c.replace("examples/conformance/limits.go", "zeroDelayLimit = 5 *", "zeroDelayLimit = 20 *")
 	stopWatching := watchExampleStacks(c)
 	r := c.run("exec", "--format", "json")
 	seen := stopWatching()

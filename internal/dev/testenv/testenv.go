@@ -8,6 +8,8 @@ import (
 	"runtime"
 	"sync"
 	"testing"
+
+	"github.com/gofrs/flock"
 )
 
 // Missing skips the test, or fails it where CONFRUN_TEST_ALL says that nothing may be skipped.
@@ -53,6 +55,16 @@ func NeedDocker(t testing.TB, images ...string) {
 			Missing(t, "the image "+image)
 		}
 	}
+}
+
+// TakeTurnAtBrokers waits until no other package's tests start many brokers. On two cores, brokers that start
+// together miss time limits of their own.
+func TakeTurnAtBrokers() (endTurn func()) {
+	lock := flock.New(filepath.Join(Root(), "scripts", "local-images.env"), flock.SetFlag(os.O_RDONLY))
+	if err := lock.Lock(); err != nil {
+		panic(err)
+	}
+	return func() { _ = lock.Unlock() }
 }
 
 // Root is the repository's folder.
