@@ -20,6 +20,7 @@ import (
 
 	"github.com/confrun/confrun/compose/internal/engine"
 	"github.com/confrun/confrun/compose/internal/port"
+	"github.com/confrun/confrun/compose/internal/wait"
 	"github.com/confrun/confrun/internal/dev/testenv"
 	"github.com/confrun/confrun/plan"
 )
@@ -295,7 +296,7 @@ func contains(t testing.TB, text, part string) {
 // eventually waits as long as a broker may take to start. It asks ever more seldom, so as not to slow a busy one.
 func eventually(t testing.TB, what string, happened func() bool) {
 	t.Helper()
-	for start := time.Now(); !happened(); time.Sleep(5*time.Millisecond + time.Since(start)/50) {
+	for start := time.Now(); !happened(); time.Sleep(wait.Backoff(start)) {
 		if time.Since(start) > 8*time.Minute {
 			t.Fatalf("gave up waiting until %s", what)
 		}
