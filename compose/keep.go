@@ -31,7 +31,7 @@ func (s *Stack) reuse(ctx context.Context, broker kind.Owned) (reused bool, err 
 	if len(records) == 0 && !s.host.options.Keep {
 		return false, nil
 	}
-	own.Definition = s.definition(broker)
+	own.Definition = s.definition(ctx, broker)
 	for _, kept := range records {
 		if claimed, _ := store.Claim(ctx, kept, nil); !claimed {
 			continue
@@ -81,9 +81,9 @@ func (s *Stack) adopt(ctx context.Context, broker kind.Owned) error {
 }
 
 // definition hashes what made a copy what it is: some settings, and the content of files and folders.
-func (s *Stack) definition(broker kind.Owned) string {
+func (s *Stack) definition(ctx context.Context, broker kind.Owned) string {
 	spec, sum := s.copy.Spec, sha256.New()
-	settings, paths := broker.Definition()
+	settings, paths := broker.Definition(ctx)
 	fmt.Fprintf(sum, "%q %q %q %q\n", settings, spec.Jobs, spec.AfterStart, spec.Env)
 	fmt.Fprintf(sum, "%q\n", kind.ForAnyCopy(slices.Sorted(maps.Values(spec.Env))))
 	for _, step := range spec.AfterStart {

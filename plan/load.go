@@ -64,6 +64,7 @@ func Load(file string) (*Plan, error) {
 	if err != nil {
 		return nil, err
 	}
+	absolute = filepath.Join(files.Real(filepath.Dir(absolute)), filepath.Base(absolute)) // so that ".." leads where it does for the tests
 	text, err := readText(file)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, fmt.Errorf("%w; check the path, or write a config with `confrun init`", err)

@@ -72,7 +72,7 @@ var streams = sync.OnceValue(func() []fs.FileInfo {
 
 func (p *Project) noteOutput(path string) error {
 	absolute, _ := filepath.Abs(path)
-	within, _ := files.Within(p.Plan.Root, absolute)
+	within, _ := files.Within(p.Plan.Root, files.Real(absolute))
 	return p.Store.NoteOutput(within)
 }
 

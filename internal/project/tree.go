@@ -93,10 +93,12 @@ func (p *Project) Undeclared(unit plan.Unit, root string, opened []string) strin
 	ofStack, realRoot := stack.Manifest(), files.Real(root)
 	var globs []string
 	for _, path := range opened {
-		name, _ := files.Within(root, path)
-		target, _ := files.Within(realRoot, files.Real(path))
-		if !p.reader.Lists(name) { // it may lie behind a link to a folder
-			name = target
+		// The first link on the way stands for the file, since a link among the sources brings in what it leads to.
+		var name string
+		for _, step := range append(files.Links(path), files.Real(path)) {
+			if name, _ = files.Within(realRoot, step); p.reader.Lists(name) {
+				break
+			}
 		}
 		if glob := tree.Lacks(name); glob != "" && ofStack[name] == "" && !slices.Contains(globs, fmt.Sprintf("%q", glob)) {
 			globs = append(globs, fmt.Sprintf("%q", glob))

@@ -28,7 +28,7 @@ var progress = regexp.MustCompile(`(?m)^ ?((Container|Network|Volume|Image) \S+ 
 func (*Project) Prepare(context.Context) error { return nil }
 
 // Definition leaves out what differs from copy to copy. Adopt compares the images.
-func (c *Project) Definition() (settings any, paths []string) {
+func (c *Project) Definition(context.Context) (settings any, paths []string) {
 	neutral := c.changes
 	neutral.FreePort = func() (int, error) { return 1, nil }
 	file, _ := c.model.Render(neutral)

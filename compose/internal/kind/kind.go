@@ -33,7 +33,7 @@ type Owned interface {
 	// Prepare does what must come before Definition.
 	Prepare(ctx context.Context) error
 	// Definition gives the settings, files and folders in which a kept copy must agree with this one.
-	Definition() (settings any, paths []string)
+	Definition(ctx context.Context) (settings any, paths []string)
 	// Adopt takes over the kept copy that the Record describes, or says why it cannot.
 	Adopt(ctx context.Context) error
 	// Up starts a new copy. It does not wait for readiness.

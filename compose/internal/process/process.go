@@ -4,6 +4,7 @@ package process
 import (
 	"cmp"
 	"context"
+	"crypto/rand"
 	"errors"
 	"fmt"
 	"io"
@@ -11,6 +12,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -83,7 +85,7 @@ func (p *process) Prepare(ctx context.Context) error {
 }
 
 // Definition covers the program, what the build made, and whatever else the command names.
-func (p *process) Definition() (settings any, paths []string) {
+func (p *process) Definition(ctx context.Context) (settings any, paths []string) {
 	if program, err := exec.LookPath(p.Spec.Process[0]); err == nil && filepath.IsAbs(program) {
 		paths = append(paths, program)
 	}
@@ -93,7 +95,27 @@ func (p *process) Definition() (settings any, paths []string) {
 			paths = append(paths, files.Resolve(p.Dir(), word))
 		}
 	}
-	return [][]string{{p.Dir()}, p.Spec.Process, words, paths}, append(paths, p.scratch())
+	return [][]string{{p.Dir(), p.checksumOfGoRun(ctx, words)}, p.Spec.Process, words, paths}, append(paths, p.scratch())
+}
+
+// checksumOfGoRun identifies the program that `go run` would start, since it holds packages that the command does not name.
+func (p *process) checksumOfGoRun(ctx context.Context, words []string) string {
+	at := slices.Index(words, "run") + 1
+	if filepath.Base(words[0]) != "go" || at == 0 {
+		return ""
+	}
+	if slices.ContainsFunc(words, func(word string) bool { return strings.HasPrefix(word, "-exec") }) {
+		return rand.Text() // the user's own flag would win, so the stack never counts as the same
+	}
+	if at+1 < len(words) && words[at] == "-C" { // which has to come first
+		at += 2
+	}
+	ctx, cancel := context.WithTimeout(ctx, p.BuildTimeout)
+	defer cancel()
+	command := exec.CommandContext(ctx, words[0], slices.Concat(words[1:at], []string{"-exec", `sh -c 'cksum <"$0"'`}, words[at:])...)
+	command.Dir = p.Dir()
+	checksum, _ := command.Output() // one that does not build has none, and fails to start
+	return string(checksum)
 }
 
 func (p *process) Adopt(context.Context) error {

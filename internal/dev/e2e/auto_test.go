@@ -124,7 +124,7 @@ func TestReads(t *testing.T) {
 }`,
 	})
 	c.shell("mkdir suite/testdata && ln -s ../../linked suite/testdata/link")
-	const line = `sources: ["auto", "cases/**", "data/[[]1].txt", "linked/in"]`
+	const line = `sources: ["auto", "cases/**", "data/[[]1].txt"]`
 	c.run("exec").want(3, "undeclared-source", line)
 	c.run("record").want(4)
 	c.tryDefer("t/default", "B-1").want(4)

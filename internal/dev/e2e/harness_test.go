@@ -36,6 +36,10 @@ func buildAndRun(m *testing.M) int {
 		return 1
 	}
 	defer os.RemoveAll(dir)
+	if err := os.Setenv("TMPDIR", dir); err != nil { // a confrun that a test kills leaves its scratch folder there
+		fmt.Println(err)
+		return 1
+	}
 	confrunBinary = filepath.Join(dir, "confrun")
 	if out, err := exec.CommandContext(context.Background(), "go", "build", "-ldflags=-s -w", "-o", confrunBinary, "../../../cmd/confrun").CombinedOutput(); err != nil {
 		fmt.Printf("cannot build confrun: %v\n%s", err, out)

@@ -9,6 +9,7 @@ import (
 	"io/fs"
 	"os"
 	"regexp"
+	"strings"
 	"sync"
 	"syscall"
 	"time"
@@ -21,7 +22,14 @@ type file struct {
 	path, hash string
 	stamp      stamp // zero if it may not show a change
 	part       func(name string, content []byte) []byte
+	// withMode makes it count whether a script can be run. It is set only under `sources`, so that older evidence stays fresh.
+	withMode bool
 }
+
+const linkMark = "link "
+
+// isLink reports whether the file is a link to anything but a plain file.
+func (f file) isLink() bool { return strings.HasPrefix(f.hash, linkMark) }
 
 // stamp changes whenever a file does.
 type stamp struct {
@@ -47,14 +55,14 @@ var reportMark = regexp.MustCompile(`<!-- written by confrun -->|<meta name="gen
 
 // reread gives the file as it is now. It opens it only if its stamp has changed.
 func (f file) reread(leaveOut func(string, fs.FileInfo) bool) (file, error) {
-	now := file{path: f.path, part: f.part}
+	now := file{path: f.path, part: f.part, withMode: f.withMode}
 	info, err := os.Stat(f.path)
 	switch {
 	case leaveOut != nil && leaveOut(f.path, info):
 		return now, nil
 	case err != nil || !info.Mode().IsRegular():
 		if target, err := os.Readlink(f.path); err == nil {
-			now.hash = "link " + target
+			now.hash = linkMark + target
 		}
 		if now.hash != "" || errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR) {
 			err = nil
@@ -64,11 +72,11 @@ func (f file) reread(leaveOut func(string, fs.FileInfo) bool) (file, error) {
 	if now.stamp = stampOf(info); now.stamp == f.stamp && f.stamp != (stamp{}) {
 		return f, nil
 	}
-	now.hash, err = f.hashContent()
+	now.hash, err = f.hashContent(info.Mode())
 	return now, err
 }
 
-func (f file) hashContent() (string, error) {
+func (f file) hashContent(mode fs.FileMode) (string, error) {
 	const markedWithin = 200
 	content, err := os.Open(f.path)
 	if err != nil {
@@ -87,6 +95,9 @@ func (f file) hashContent() (string, error) {
 		head = f.part(f.path, head)
 	}
 	sum := sha256.New()
+	if f.withMode && mode&0o100 != 0 && bytes.HasPrefix(head, []byte("#!")) {
+		sum.Write([]byte("executable\x00"))
+	}
 	sum.Write(head)
 	buffer := buffers.Get().(*[32 << 10]byte)
 	defer buffers.Put(buffer)

@@ -22,9 +22,10 @@ type Reader struct {
 	// Hashes gives the folder in which the hashes of unchanged files are kept, or "". It may be nil.
 	Hashes func() string
 
-	findTop  sync.Once
-	top      string
-	listings sync.Map // by folder
+	findTop   sync.Once
+	top       string
+	listings  sync.Map // by folder
+	mentioned sync.Map // by file
 }
 
 // ReaderOfExport reads a folder that Export wrote, in which git cannot say where the top is.

@@ -49,10 +49,27 @@ func (r *Reader) Matches(rule Rule) (found bool) {
 	return found
 }
 
-// Select hashes the files that the rules take. id names the selection from one run to the next.
+// Select hashes the files that the rules take, and the folders of the repository to which links among them lead.
+// id names the selection from one run to the next.
 func (r *Reader) Select(id string, rules []Rule) (*Tree, error) {
-	tree := &Tree{reader: r, dir: r.Root, rules: rules}
-	return tree, tree.read(id)
+	for followed := map[string]bool{}; ; {
+		tree := &Tree{reader: r, dir: r.Root, rules: rules}
+		err := tree.read(id)
+		for _, f := range tree.files {
+			if !f.isLink() {
+				continue
+			}
+			for _, path := range append(files.Links(f.path), files.Real(f.path)) {
+				if name, _ := files.Within(r.Root, path); !followed[name] && r.Lists(name) {
+					// It comes first, so that the config can still leave a part of it out.
+					followed[name], rules = true, append([]Rule{{Input: toolchain.Input{Path: name}}}, rules...)
+				}
+			}
+		}
+		if err != nil || len(rules) == len(tree.rules) {
+			return tree, err
+		}
+	}
 }
 
 // choose gives the names that the rules take, sorted, and the part that counts of those that do not count whole.
@@ -100,7 +117,7 @@ func (t *Tree) Takes(path string) bool {
 // or it is no source in any case.
 func (t *Tree) Lacks(name string) string {
 	path := files.Resolve(t.dir, name)
-	info, err := os.Stat(path)
+	info, err := os.Lstat(path)
 	switch {
 	case err != nil:
 		return ""

@@ -38,7 +38,7 @@ func (t *Tree) list(r *Reader) ([]string, []file, error) {
 	}
 	listed := make([]file, len(names))
 	for i, name := range names {
-		listed[i] = file{path: filepath.Join(t.dir, name), part: parts[name]}
+		listed[i] = file{path: filepath.Join(t.dir, name), part: parts[name], withMode: t.rules != nil}
 	}
 	return names, listed, err
 }
@@ -100,7 +100,7 @@ func (t *Tree) Paths() []string {
 	return paths
 }
 
-// Outline hashes what outline makes of each file.
+// Outline hashes what outline makes of each file, and where each link leads.
 func (t *Tree) Outline(outline func(name string, read func() []byte) []byte) string {
 	sum := sha256.New()
 	for i, f := range t.files {
@@ -110,6 +110,9 @@ func (t *Tree) Outline(outline func(name string, read func() []byte) []byte) str
 			wasRead = true
 			return content
 		})
+		if f.isLink() {
+			part, wasRead = []byte(f.hash), true
+		}
 		if wasRead {
 			fmt.Fprintf(sum, "%q %d %s", t.names[i], len(part), part)
 		}

@@ -95,7 +95,7 @@ func Within(dir, path string) (relative string, inside bool) {
 // Nearby gives a path as the user would type it in the working directory.
 func Nearby(path string) string {
 	dir, _ := os.Getwd()
-	if relative, err := filepath.Rel(dir, path); err == nil && len(relative) < len(path) {
+	if relative, err := filepath.Rel(Real(dir), path); err == nil && len(relative) < len(path) {
 		return relative
 	}
 	return path
@@ -121,6 +121,20 @@ func Real(path string) string {
 		return resolved
 	}
 	return filepath.Join(Real(filepath.Dir(path)), filepath.Base(path))
+}
+
+// Links gives each link that the system follows on the way to path.
+func Links(path string) (links []string) {
+	for way := path; way != filepath.Dir(way); way = filepath.Dir(way) {
+		if target, err := os.Readlink(way); err == nil {
+			folder := Real(filepath.Dir(way))
+			links = append(links, filepath.Join(folder, filepath.Base(way)))
+			if _, err := os.Stat(way); err == nil { // so it is no loop
+				links = append(links, Links(Resolve(folder, target))...)
+			}
+		}
+	}
+	return links
 }
 
 // TouchedSince reports whether any of the files or folders has changed since a moment that is past.

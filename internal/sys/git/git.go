@@ -7,8 +7,13 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
+	"slices"
 	"strings"
 )
+
+// setByHooks matches the variables with which git would take any folder for the top of the hook's repository.
+var setByHooks = regexp.MustCompile(`^GIT_(DIR|WORK_TREE|COMMON_DIR|INDEX_FILE|PREFIX)=`)
 
 // Output runs git in dir and gives what it printed, without the final newline. An error is git's own message.
 func Output(ctx context.Context, dir string, args ...string) (string, error) {
@@ -18,7 +23,7 @@ func Output(ctx context.Context, dir string, args ...string) (string, error) {
 // OutputWith is Output with more variables.
 func OutputWith(ctx context.Context, dir string, env []string, args ...string) (string, error) {
 	command := exec.CommandContext(ctx, "git", append([]string{"-C", dir}, args...)...)
-	command.Env = append(os.Environ(), env...)
+	command.Env = append(slices.DeleteFunc(os.Environ(), setByHooks.MatchString), env...)
 	out, err := command.Output()
 	if exit := new(exec.ExitError); errors.As(err, &exit) {
 		return "", errors.New(strings.TrimSpace(string(exit.Stderr)))

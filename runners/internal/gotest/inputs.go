@@ -9,6 +9,7 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
+	"regexp"
 	"runtime"
 	"slices"
 	"strings"
@@ -32,6 +33,7 @@ type listed struct {
 	Module                                               *module
 	CgoFiles, SFiles, TestGoFiles, XTestGoFiles          []string
 	EmbedPatterns, TestEmbedPatterns, XTestEmbedPatterns []string
+	CgoCFLAGS, CgoCPPFLAGS, CgoCXXFLAGS, CgoLDFLAGS      []string
 	Error                                                *struct{ Err string }
 }
 
@@ -74,7 +76,7 @@ func findInputs(ctx context.Context, s suite.Suite) ([]toolchain.Input, error) {
 			}
 		}
 	}
-	for _, program := range stackPrograms(s) {
+	for _, program := range programsOf(s) {
 		if err := c.add(ctx, program.dir, program.flags, program.packages); err != nil {
 			return nil, err
 		}
@@ -90,20 +92,25 @@ func findInputs(ctx context.Context, s suite.Suite) ([]toolchain.Input, error) {
 	return c.Inputs, nil
 }
 
-// add asks for both systems that confrun runs on, so that a result from one is fresh on the other.
+// add asks for both systems that confrun runs on, with cgo and without, so that a result from one machine is fresh on another.
 func (c *closure) add(ctx context.Context, dir string, flags, patterns []string) error {
-	platforms := [][2]string{{"linux", "amd64"}, {"darwin", "arm64"}}
+	type platform struct{ os, arch, cgo string }
+	platforms := []platform{{"linux", "amd64", "1"}, {"darwin", "arm64", "1"}, {"linux", "amd64", "0"}}
 	if slices.Contains(flags, "-msan") || slices.Contains(flags, "-asan") {
 		platforms = nil // only Linux has them
 	}
-	if own := [2]string{runtime.GOOS, runtime.GOARCH}; !slices.Contains(platforms, own) {
+	if own := (platform{runtime.GOOS, runtime.GOARCH, "1"}); !slices.Contains(platforms, own) {
 		platforms = append(platforms, own)
 	}
-	const fields = "-json=Dir,Standard,DepOnly,Module,Error,CgoFiles,SFiles,TestGoFiles,XTestGoFiles,EmbedPatterns,TestEmbedPatterns,XTestEmbedPatterns"
+	const fields = "-json=Dir,Standard,DepOnly,Module,Error,CgoFiles,SFiles,TestGoFiles,XTestGoFiles,EmbedPatterns,TestEmbedPatterns,XTestEmbedPatterns," +
+		"CgoCFLAGS,CgoCPPFLAGS,CgoCXXFLAGS,CgoLDFLAGS"
 	answers, errs := make([][]byte, len(platforms)), make([]error, len(platforms))
-	iter.ForEachIdx(platforms, func(i int, platform *[2]string) {
-		answers[i], errs[i] = tool.Ask(ctx, dir, []string{"GOOS=" + platform[0], "GOARCH=" + platform[1], "CGO_ENABLED=1"},
-			slices.Concat([]string{"go", "list", "-e", "-deps", "-buildvcs=false", fields}, flags, []string{"--"}, patterns)...)
+	iter.ForEachIdx(platforms, func(i int, on *platform) {
+		argv := append([]string{"go", "list", "-e", "-deps", "-buildvcs=false", fields}, flags...)
+		if on.cgo == "0" {
+			argv = append(argv, "-race=false") // which needs cgo
+		}
+		answers[i], errs[i] = tool.Ask(ctx, dir, []string{"GOOS=" + on.os, "GOARCH=" + on.arch, "CGO_ENABLED=" + on.cgo}, slices.Concat(argv, []string{"--"}, patterns)...)
 	})
 	if err := cmp.Or(errs...); err != nil {
 		return err
@@ -117,7 +124,7 @@ func (c *closure) add(ctx context.Context, dir string, flags, patterns []string)
 		if _, absent := os.Stat(pkg.Dir); absent != nil && pkg.Error != nil {
 			return fmt.Errorf("%w: %s", suite.ErrInputsUnknown, pkg.Error.Err)
 		}
-		if key := fmt.Sprint(pkg.Dir, pkg.DepOnly, pkg.CgoFiles, pkg.SFiles, pkg.TestGoFiles, pkg.XTestGoFiles, pkg.embedded()); !pkg.Standard && !seen[key] {
+		if key := fmt.Sprint(pkg.Dir, pkg.DepOnly, pkg.CgoFiles, pkg.SFiles, pkg.TestGoFiles, pkg.XTestGoFiles, pkg.embedded(), pkg.cgoFlags()); !pkg.Standard && !seen[key] {
 			seen[key] = true
 			c.addPackage(pkg)
 		}
@@ -132,6 +139,13 @@ func (pkg listed) embedded() []string {
 	}
 	return slices.Concat(pkg.EmbedPatterns, pkg.TestEmbedPatterns, pkg.XTestEmbedPatterns)
 }
+
+func (pkg listed) cgoFlags() []string {
+	return slices.Concat(pkg.CgoCFLAGS, pkg.CgoCPPFLAGS, pkg.CgoCXXFLAGS, pkg.CgoLDFLAGS)
+}
+
+// pathFlag is what comes before a path in a flag of the C compiler or the linker.
+var pathFlag = regexp.MustCompile(`^-(?:[ILF]|isystem|iquote|include)`)
 
 func (c *closure) addPackage(pkg listed) {
 	for m := pkg.Module; m != nil; m = m.Replace {
@@ -150,6 +164,13 @@ func (c *closure) addPackage(pkg listed) {
 		code.Glob = ""
 	}
 	c.Add(code)
+	for _, flag := range pkg.cgoFlags() {
+		top, _ := files.FindAbove(c.Root, ".git")
+		path := files.Resolve(pkg.Dir, pathFlag.ReplaceAllString(flag, ""))
+		if _, inside := files.Within(cmp.Or(top, c.Root), path); inside {
+			c.Add(toolchain.Input{Path: path})
+		}
+	}
 	for _, pattern := range pkg.embedded() {
 		c.Add(toolchain.Input{Path: pkg.Dir, Glob: strings.TrimPrefix(pattern, "all:")})
 		c.Add(toolchain.Input{Path: pkg.Dir, Glob: strings.TrimPrefix(pattern, "all:") + "/**"})
@@ -198,43 +219,5 @@ func setting(s suite.Suite) string {
 	config, _ := os.UserConfigDir()
 	workspace, _ := os.ReadFile(workspaceOf(tool.Dir(s)))
 	defaults, _ := os.ReadFile(cmp.Or(os.Getenv("GOENV"), filepath.Join(config, "go", "env")))
-	return fmt.Sprint(os.Getenv("GOFLAGS"), os.Getenv("GOWORK"), string(workspace), string(defaults), stackPrograms(s))
-}
-
-// program is Go code that one of the transport's stacks builds or runs, such as an embedded broker.
-type program struct {
-	dir             string
-	flags, packages []string
-}
-
-func stackPrograms(s suite.Suite) (programs []program) {
-	for _, stack := range s.Transport.Stacks() {
-		for _, command := range [][]string{stack.Build, stack.Process} {
-			p := programIn(files.Resolve(s.Root, stack.Dir), strings.Fields(strings.Join(command, " ")))
-			if p.packages != nil && !slices.ContainsFunc(programs, func(other program) bool { return fmt.Sprint(other) == fmt.Sprint(p) }) {
-				programs = append(programs, p)
-			}
-		}
-	}
-	return programs
-}
-
-func programIn(dir string, words []string) program {
-	p := program{dir: dir}
-	for i := slices.Index(words, "go") + 1; i > 0 && i < len(words); i++ {
-		folder := strings.Trim(words[i], `"';`)
-		if strings.HasSuffix(folder, ".go") {
-			folder = "./" + filepath.Dir(folder)
-		}
-		code, _ := filepath.Glob(filepath.Join(p.dir, folder, "*.go"))
-		switch name, value, _ := cutFlag(words[i]); {
-		case words[i-1] == "-C":
-			p.dir = files.Resolve(p.dir, words[i])
-		case words[i-1] == "-tags" || name == "tags" && value != "":
-			p.flags = []string{"-tags=" + cmp.Or(value, words[i])}
-		case strings.HasPrefix(folder, ".") && len(code) > 0:
-			p.packages = append(p.packages, folder)
-		}
-	}
-	return p
+	return fmt.Sprint(os.Getenv("GOFLAGS"), os.Getenv("GOWORK"), string(workspace), string(defaults), programsOf(s))
 }

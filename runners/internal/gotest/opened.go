@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/confrun/confrun/internal/sys/files"
+	"github.com/confrun/confrun/runners/internal/tool"
 )
 
 // takeOpened reads and removes the log of accesses that Go keeps for its own test cache. It gives the files that the
@@ -23,16 +24,26 @@ func takeOpened(path, dir string) []string {
 	here := "" // t.Chdir opens "." only to come back to it
 	lines := bufio.NewScanner(log)
 	lines.Buffer(nil, 1<<30)
+	// The log misses a move before m.Run, which is mostly one to a folder above. So until it shows one, a name is sought there too.
+	starts := tool.Above(dir)
+	locate := func(name string) string {
+		for _, start := range starts {
+			if _, err := os.Lstat(files.Resolve(start, name)); err == nil {
+				return files.Resolve(start, name)
+			}
+		}
+		return files.Resolve(dir, name)
+	}
 	for lines.Scan() {
 		switch verb, name, _ := strings.Cut(lines.Text(), " "); {
 		case verb == "chdir":
-			dir, here = files.Resolve(dir, name), ""
+			dir, here, starts = files.Resolve(dir, name), "", nil
 		case verb == "stat":
-			asked[files.Resolve(dir, name)] = true
+			asked[locate(name)] = true
 		case verb == "open" && name == ".":
 			opened[here], here = true, dir
 		case verb == "open":
-			opened[here], opened[files.Resolve(dir, name)], here = true, true, ""
+			opened[here], opened[locate(name)], here = true, true, ""
 		}
 	}
 	opened[here] = true

@@ -33,7 +33,7 @@ func outline(name string, read func() []byte) []byte {
 		parts = append(parts, imported.Path.Value...)
 	}
 	for line := range bytes.Lines(content) {
-		if bytes.Contains(line, []byte("//go:")) || bytes.Contains(line, []byte("+build")) {
+		if bytes.Contains(line, []byte("//go:")) || bytes.Contains(line, []byte("+build")) || bytes.Contains(line, []byte("#cgo")) {
 			parts = append(parts, line...)
 		}
 	}
@@ -61,6 +61,9 @@ func usedPart(name string, content []byte, uses []string) (part []byte) {
 	}
 	for _, debug := range file.Godebug {
 		lines = append(lines, debug.Key+"="+debug.Value)
+	}
+	for _, ignored := range file.Ignore {
+		lines = append(lines, "ignore "+ignored.Path)
 	}
 	keep := func(module string, line ...any) {
 		if slices.Contains(uses, module) {

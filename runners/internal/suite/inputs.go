@@ -9,7 +9,7 @@ import (
 
 // Inputs tells what a suite is built from. Only Find is required.
 type Inputs struct {
-	// Find uses only the Suite's Transport and Root. It builds nothing.
+	// Find uses only the Suite's Transport, Root and Mentions. It builds nothing.
 	Find func(context.Context, Suite) ([]toolchain.Input, error)
 	// Outline is for a Find that is slow. It gives the part of a file on which Find's answer depends, and
 	// reads the file only if there is one. The answer is kept for as long as its own files' outlines stay the same.

@@ -1,0 +1,145 @@
+package e2e
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+)
+
+const routesConfig = `version: 1
+classes: {all: {behaviours: {B-1: {test: Reads}}}}
+transports:
+  t: {runner: go, packages: [./suite/...], sources: [auto], name: "Test{{test}}"}
+`
+
+// newRoutes is a committed Go module whose one test passes, with more files.
+func newRoutes(t *testing.T, files map[string]string, setUp string) *checkout {
+	t.Helper()
+	c := newCheckout(t, map[string]string{
+		"confrun.yaml": routesConfig, "go.mod": "module example.test/m\ngo 1.25\n", "README.md": "", "far/far.go": goValue("far", "far"),
+		"suite/a_test.go": "package suite\nimport \"testing\"\nfunc TestReads(t *testing.T) {}\n",
+	})
+	c.write(files)
+	c.shell(setUp)
+	actionsCommit(c)
+	return c
+}
+
+func TestAutoFollowsEachRouteToAFile(t *testing.T) {
+	t.Parallel()
+	const editFar, importsFar = "echo // >>far/far.go", "package main\nimport _ \"example.test/m/far\"\nfunc main() {}\n"
+	says := func(text string) string { return "package suite\nconst _ = " + text + "\n" }
+	builds := func(packages string) map[string]string {
+		return map[string]string{"cmd/broker/main.go": importsFar, "confrun.yaml": strings.Replace(routesConfig, "t: {", "t: {stack: s, ", 1) +
+			"stacks: {s: {build: [go, build, -o, '{{scratch}}/', " + packages + "], process: ['{{scratch}}/broker'], ready: [{probe: log, line: up}]}}\n"}
+	}
+	for name, route := range map[string]struct {
+		files              map[string]string
+		setUp, edit, spare string
+	}{
+		"an import without cgo": {files: map[string]string{"suite/pure.go": "//go:build !cgo\n\npackage suite\nimport _ \"example.test/m/far\"\n"}, edit: editFar},
+		"a header": {
+			files: map[string]string{"suite/c.go": "package suite\n// #cgo CFLAGS: -I${SRCDIR}/../include -I/usr/include\nimport \"C\"\n", "include/v.h": ""},
+			edit:  "echo // >>include/v.h",
+		},
+		"an ignore line":   {files: map[string]string{"suite/old/a_test.go": "package old\n"}, setUp: "echo ignore ./suite/old >>go.mod", edit: "sed -i.old /ignore/d go.mod"},
+		"a script's mode":  {files: map[string]string{"suite/testdata/run": "#!/bin/sh\n", "suite/testdata/in": ""}, edit: "chmod -x suite/testdata/run", spare: "chmod -x suite/testdata/in"},
+		"a link to a link": {setUp: "mkdir suite/testdata && ln -s far near && ln -s ../../near suite/testdata/link && ln -s loop suite/testdata/loop", edit: editFar},
+		"a bare word": {
+			files: map[string]string{"suite/a.go": says(`"migrations" + "_other"`), "suite/migrations/1.sql": "", "suite/_other/other.go": ""},
+			edit:  "echo x >>suite/migrations/1.sql", spare: "echo // >>suite/_other/other.go",
+		},
+		"a file URL":         {files: map[string]string{"suite/a.go": says(`"file://../sql"`), "sql/1.sql": ""}, edit: "echo x >>sql/1.sql"},
+		"a path with blanks": {files: map[string]string{"suite/a.go": says(`"../test data/in"`), "test data/in": ""}, edit: "echo x >>'test data/in'"},
+		"a script's script": {
+			files: map[string]string{"suite/a.go": says(`"../scripts/a.sh"`), "scripts/a.sh": `. "./b.sh"`, "scripts/b.sh": "", "scripts/c.sh": ""},
+			edit:  "echo x >>scripts/b.sh", spare: "echo x >>scripts/c.sh",
+		},
+		"a mentioned program":   {files: map[string]string{"suite/a.go": says(`"../cmd/peer"`), "cmd/peer/main.go": importsFar}, edit: editFar},
+		"a stack's wildcard":    {files: builds("./cmd/..."), edit: editFar},
+		"a stack's import path": {files: builds("example.test/m/cmd/broker"), edit: editFar},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			newRoutes(t, route.files, route.setUp).wantAffected(map[string]string{route.edit: "t", route.spare + "\necho x >>README.md": ""})
+		})
+	}
+}
+
+func TestWhatAutoStoodForIsNotKeptOnceARouteMoves(t *testing.T) {
+	t.Parallel()
+	c := newRoutes(t, map[string]string{
+		"go.mod":     "module example.test/m\ngo 1.25\nrequire example.test/lib v0.0.0\nreplace example.test/lib => ./lib\n",
+		"suite/a.go": "package suite\nimport _ \"example.test/lib\"\nconst _ = \"../a.sh\"\n", "a.sh": `. "./b.sh"`, "b.sh": `. "./a.sh"`, "c.sh": "",
+		"one/go.mod": "module example.test/lib\n", "one/lib.go": goValue("lib", "1"),
+		"two/go.mod": "module example.test/lib\n", "two/lib.go": "package lib\nimport _ \"example.test/m/far\"\n",
+	}, "ln -s one lib")
+	for _, step := range []struct{ move, edit, want string }{
+		{"ln -sfn two lib", "echo // >>far/far.go", "t"},
+		{`echo '; . "./c.sh"' >>b.sh`, "echo x >>c.sh", "t"},
+		{"sed -i.old /const/d suite/a.go", "echo >>b.sh", ""},
+	} {
+		c.run("exec", "--resume").want(0)
+		c.shell(step.move)
+		c.run("exec", "--resume").want(0)
+		if c.shell(step.edit); c.affected("--resume") != step.want {
+			t.Errorf("after %s, %s does not affect just %q", step.move, step.edit, step.want)
+		}
+	}
+}
+
+func TestAFileIsUndeclaredHoweverTheTestReachesIt(t *testing.T) {
+	t.Parallel()
+	c := newRoutes(t, map[string]string{"fixtures/in": "", "schemas/v1/in": "", "suite/a_test.go": `package suite
+import ("os"; "strings"; "testing")
+func TestMain(m *testing.M) { os.Chdir(".."); m.Run() }
+func TestReads(t *testing.T) { os.ReadFile(strings.ToLower("FIXTURES/IN")); os.ReadFile(strings.ToLower("SCHEMAS/CURRENT/IN")) }`,
+	}, "ln -s v1 schemas/current")
+	const line = `sources: ["auto", "fixtures/in", "schemas/current"]`
+	c.run("exec").want(3, line)
+	c.write(map[string]string{"confrun.yaml": strings.Replace(routesConfig, "sources: [auto]", line, 1)})
+	c.run("exec").want(0)
+	c.write(map[string]string{"schemas/v1/in": "new"})
+	c.run("plan").want(0, "schemas/v1/in changed")
+}
+
+func TestSourcesAboveTheConfigCountHoweverItsFolderIsEntered(t *testing.T) {
+	t.Parallel()
+	for name, enter := range map[string]func(c *checkout){
+		"by a git hook": func(c *checkout) {
+			c.env, c.dir = []string{"GIT_DIR=" + filepath.Join(c.dir, ".git")}, filepath.Join(c.dir, "app")
+		},
+		"through a link": func(c *checkout) {
+			link := filepath.Join(c.t.TempDir(), "link")
+			if err := os.Symlink(filepath.Join(c.dir, "app"), link); err != nil {
+				c.t.Fatal(err)
+			}
+			c.env, c.dir = []string{"PWD=" + link}, link
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			c := newRoutes(t, map[string]string{"shared/in": "", "suite/a.go": "package suite\nconst _ = \"../../shared/in\"\n"}, "mkdir app && mv confrun.yaml go.mod suite app")
+			enter(c)
+			c.run("exec").want(0)
+			c.shell("echo x >>../shared/in")
+			c.run("plan").want(0, "../shared/in changed")
+			c.run("plan", "--changed-since", "HEAD").want(0, "t/default/all")
+		})
+	}
+}
+
+func TestAKeptGoRunStackIsReplacedOnlyWhenItsProgramChanges(t *testing.T) {
+	t.Parallel()
+	c := newRoutes(t, map[string]string{
+		"confrun.yaml":       strings.Replace(routesConfig, "t: {", "t: {stack: s, ", 1) + "stacks: {s: {process: [go, run, ./cmd/broker], ready: [{probe: log, line: far}]}}\n",
+		"cmd/broker/main.go": "package main\nimport (\"time\"; \"example.test/m/far\")\nfunc main() { println(far.Value); time.Sleep(10 * time.Minute) }\n",
+	}, "")
+	defer func() { c.run("down").want(0) }()
+	c.run("exec", "--keep").want(0)
+	c.shell("echo // >>suite/a_test.go")
+	c.run("exec", "--keep").want(0, "reusing the kept stack")
+	c.write(map[string]string{"far/far.go": goValue("far", "farther")})
+	c.run("exec", "--keep").want(0, "replacing the kept stack")
+}
