@@ -20,6 +20,11 @@ func (p *Project) Exemption(unit plan.Unit, f verdict.Finding) (verdict.Exemptio
 	}
 	around.Probed = stack != nil && (stack.NeedsDocker() || len(stack.Process) > 0 || len(stack.Ready) > 0)
 
+	for _, on := range p.onEachStack(unit.Only(f.Behaviour)) {
+		findings, _ := p.FindingsOnStack(on)
+		around.OnEachStack = append(around.OnEachStack, findings...)
+	}
+
 	seenElsewhere := false
 	for _, other := range p.Plan.Units {
 		var findings []verdict.Finding

@@ -29,6 +29,8 @@ func (e Exemption) Beside() []*attempt.Record { return e.beside }
 type Surroundings struct {
 	// Attempts are the newest of the row's behaviours that pass, and of the behaviour in rows where it has a result.
 	Attempts []*attempt.Record
+	// OnEachStack are the behaviour's findings on the row's own stack and on its embedded one.
+	OnEachStack []Finding
 	// Probed says that confrun saw for itself that the broker was up. Otherwise only a pass in the same run shows that.
 	Probed bool
 }
@@ -54,6 +56,11 @@ func (f Finding) Exemption(around Surroundings) (Exemption, error) {
 	f = Judge(f.subject, f.history, f.rules)
 	if err := f.neverRan(); err != nil {
 		return Exemption{}, err
+	}
+	for _, other := range around.OnEachStack {
+		if err := other.ruleOutElsewhere(); err != nil {
+			return Exemption{}, fmt.Errorf("on the stack %s, %w", other.Newest.Stack.Name, err)
+		}
 	}
 	own := f.Newest
 	inRow := func(r *attempt.Record) bool { return path.Dir(r.Unit) == path.Dir(own.Unit) }
@@ -83,30 +90,57 @@ func (f Finding) Exemption(around Surroundings) (Exemption, error) {
 	return Exemption{}, fmt.Errorf("no test of its own skipped itself (%s), and no other row has a result for it; check its name, or run a row that has it", f.Detail)
 }
 
+var (
+	errHasFailed = errors.New("it has failed on these sources, and a failure is never N/A; fix it, or defer it")
+	errHasRun    = errors.New("some of its tests have run on these sources, so it applies")
+	errMayHang   = fmt.Errorf("it may have been running when its unit timed out, and needs %d complete attempts since", cleanAfterTimeout)
+)
+
 // neverRan says what, in the behaviour's own attempts, rules an exemption out.
 func (f Finding) neverRan() error {
-	passedOnce := func(r *attempt.Record) bool {
-		return anyCheck(r, f.Behaviour, func(check *attempt.Check) bool { return check.Passed > 0 })
-	}
 	switch {
 	case f.Kind == Passed:
 		return errors.New("it passed, so it applies; `confrun record` writes that")
 	case f.Failures > 0:
-		return errors.New("it has failed on these sources, and a failure is never N/A; fix it, or defer it")
+		return errHasFailed
 	case f.Cause != Unsettled:
 		return f.noResult()
 	case f.Newest.Edited != "":
 		return f.edited()
 	case anyCheck(f.Newest, f.Behaviour, func(check *attempt.Check) bool { return check.Imposed > 0 }):
 		return errors.New("it did not skip itself: it failed as was expected of it, or was passed over after another test had failed")
-	case !f.Untested() || slices.ContainsFunc(f.attempts, passedOnce):
-		return errors.New("some of its tests have run on these sources, so it applies")
-	case f.Timeout != nil && f.completeSince(f.Timeout) < cleanAfterTimeout:
-		return fmt.Errorf("it may have been running when its unit timed out, and needs %d complete attempts since", cleanAfterTimeout)
+	case !f.Untested() || f.passedOnce():
+		return errHasRun
+	case f.mayHang():
+		return errMayHang
 	case f.rules.RealBroker && f.Newest.Stack.Emulator:
 		return fmt.Errorf("it ran on the emulator %s, and real-broker asks for the real one", f.Newest.Stack.Name)
 	}
 	return nil
+}
+
+// ruleOutElsewhere says what, in the attempts on one of a row's stacks, rules out an exemption for a skip on the other.
+// An emulator may well do what its broker cannot, so a pass there does not.
+func (f Finding) ruleOutElsewhere() error {
+	switch {
+	case f.Failures > 0:
+		return errHasFailed
+	case f.mayHang():
+		return errMayHang
+	case f.passedOnce() && !f.Newest.Stack.Emulator:
+		return errHasRun
+	}
+	return nil
+}
+
+func (f Finding) passedOnce() bool {
+	return slices.ContainsFunc(f.attempts, func(r *attempt.Record) bool {
+		return anyCheck(r, f.Behaviour, func(check *attempt.Check) bool { return check.Passed > 0 })
+	})
+}
+
+func (f Finding) mayHang() bool {
+	return f.Timeout != nil && f.completeSince(f.Timeout) < cleanAfterTimeout
 }
 
 func (f Finding) completeSince(timeout *attempt.Record) (complete int) {

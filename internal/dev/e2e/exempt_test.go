@@ -136,3 +136,20 @@ func TestAdoptTakesOverATypedNA(t *testing.T) {
 	c.run("audit", "--complete", "--strict").want(0)
 	c.run("exec").want(0)
 }
+
+func TestASkipOnOneStackHidesNothingThatTheOtherShowed(t *testing.T) {
+	c := newScripted(t, scriptedConfig+"    stack: real\n    embedded: fake\nstacks:\n  real: {env: {A: a}}\n  fake: {emulator: true, env: {A: b}}\n")
+	for onReal, refusal := range map[string]string{"fail": "it has failed", "exit 124": "it may have been running", "pass": "some of its tests have run"} {
+		c.write(map[string]string{"adapter": onReal})
+		c.act("Delay", onReal, "skip")
+		c.run("exec", "--retries", "0")
+		c.run("exec", "--embedded").want(3).without("confrun exempt")
+		c.tryExempt("bus", "FR-2").want(4, "on the stack real, "+refusal)
+	}
+
+	c.write(map[string]string{"adapter": "only the emulator can"})
+	c.act("Delay", "pass", "skip")
+	c.run("exec", "--embedded").want(0)
+	c.run("exec").want(3)
+	c.tryExempt("bus", "FR-2").want(0)
+}
