@@ -99,20 +99,36 @@ func TestGradleWrapper(t *testing.T) {
 	}
 }
 
-func TestSeveralFailsafeExecutionsStopOnlyARestUnit(t *testing.T) {
+func TestEachClassRunsWithTheSettingsOfItsFailsafeExecution(t *testing.T) {
 	jvmQuickStart(t)
 	needTools(t, "mvn")
 	pom, err := os.ReadFile("internal/jvm/testdata/maven/suite/pom.xml")
 	if err != nil {
 		t.Fatal(err)
 	}
-	const execution = "<execution><id>%d</id><goals><goal>integration-test</goal></goals></execution>"
-	plugin := fmt.Sprintf("<build><plugins><plugin><artifactId>maven-failsafe-plugin</artifactId><version>3.5.4</version><executions>"+
-		execution+execution+"</executions></plugin></plugins></build></project>", 1, 2)
-	suite := contractProject(t, plan.Transport{Runner: "maven", Packages: []string{"suite"}}, "jvm/testdata/maven",
-		map[string]string{"suite/pom.xml": strings.Replace(string(pom), "</project>", plugin, 1)}).mustBuild(t)
-	suite.run(t, contractAttempt{names: []string{"suite.Cases.passes"}}).want(t, "exit 0", "suite.Cases.", "passes passed")
-	if _, err := suite.try(t, contractAttempt{taken: []string{"suite"}}); err == nil || !strings.Contains(err.Error(), "-Dconfrun.execution=ID") {
+	files, executions := map[string]string{}, ""
+	for name, more := range map[string]string{"Kafka": "", "Redis": "", "Slow": "<skipITs>true</skipITs>", "Unit": ""} {
+		class, broker := name+"IT", name
+		if name == "Unit" {
+			class, broker = "UnitTest", "none"
+		} else {
+			executions += fmt.Sprintf("<execution><id>%[1]s</id><goals><goal>integration-test</goal></goals><configuration><includes><include>%[1]sIT</include></includes>"+
+				"<systemPropertyVariables><broker>%[1]s</broker></systemPropertyVariables>%s</configuration></execution>", name, more)
+		}
+		files["suite/src/test/java/own/"+class+".java"] = fmt.Sprintf(`package own; import org.junit.jupiter.api.*;
+			class %s { @Test void sees() { Assertions.assertEquals(%q, System.getProperty("broker", "none")); } }`, class, broker)
+	}
+	files["suite/pom.xml"] = strings.Replace(string(pom), "</project>", "<build><plugins><plugin><artifactId>maven-failsafe-plugin</artifactId><version>3.5.4</version><executions>"+
+		executions+"</executions></plugin></plugins></build></project>", 1)
+	suite := contractProject(t, plan.Transport{Runner: "maven", Packages: []string{"suite"}}, "jvm/testdata/maven", files).mustBuild(t)
+	suite.run(t, named("own")).want(t, "exit 0", "own.", "KafkaIT.sees passed", "RedisIT.sees passed", "SlowIT.sees passed", "UnitTest.sees passed")
+	rest := contractAttempt{names: []string{"own"}, taken: []string{"own.KafkaIT"}}
+	suite.run(t, rest).want(t, "exit 0", "own.", "RedisIT.sees passed", "UnitTest.sees passed")
+
+	suite.Transport.Args = []string{"-Dconfrun.execution=Slow"}
+	suite.mustBuild(t).run(t, rest).want(t, "exit 0", "own.", "SlowIT.sees passed", "UnitTest.sees passed")
+	suite.Transport.Args = []string{"-Dconfrun.execution=typo"}
+	if err := suite.build(t); err == nil || !strings.Contains(err.Error(), "execution typo") {
 		t.Errorf("got %v", err)
 	}
 }

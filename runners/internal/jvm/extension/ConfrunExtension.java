@@ -8,7 +8,7 @@ import java.nio.file.Path;
 import java.nio.file.Paths;
 import java.util.ArrayList;
 import java.util.Arrays;
-import java.util.EnumMap;
+import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
@@ -31,6 +31,8 @@ import org.codehaus.plexus.util.xml.Xpp3Dom;
  * alone, on a build that is already made.
  */
 public final class ConfrunExtension extends AbstractMavenLifecycleParticipant {
+  private static final String NO_CLASS = "(?!)";
+
   /** A plugin that runs tests. Failsafe goes first, since a failure under Surefire ends the module's build. */
   private enum Tester {
     Failsafe("integration-test", "process-test-classes", "**/IT*", "**/*IT", "**/*ITCase"),
@@ -52,29 +54,28 @@ public final class ConfrunExtension extends AbstractMavenLifecycleParticipant {
   public void afterProjectsRead(MavenSession session) throws MavenExecutionException {
     Path results = path(session, "confrun.results");
     try {
+      String wanted = session.getUserProperties().getProperty("confrun.execution");
+      boolean wantedIsThere = wanted == null;
       for (MavenProject project : session.getProjects()) {
-        Map<Tester, PluginExecution> chosen = new EnumMap<>(Tester.class);
-        for (Tester tester : isSelected(session, project) ? Tester.values() : new Tester[0]) {
-          PluginExecution tests = testExecution(session, project, tester);
-          if (tests != null) {
-            chosen.put(tester, tests);
-          }
+        Map<PluginExecution, Tester> chosen = new IdentityHashMap<>();
+        if (isSelected(session, project)) {
+          choose(session, project, wanted, chosen);
         }
+        wantedIsThere |= chosen.keySet().stream().anyMatch(tests -> tests.getId().equals(wanted));
         for (Plugin plugin : project.getBuildPlugins()) {
-          plugin.getExecutions().removeIf(other -> chosen.values().stream().noneMatch(tests -> tests == other)
-              && (results != null || runsTests(plugin, other)));
+          plugin.getExecutions().removeIf(other -> !chosen.containsKey(other) && (results != null || runsTests(plugin, other)));
         }
         if (results != null) {
           resume(session, project);
-        }
-        for (Tester tester : chosen.keySet()) {
-          PluginExecution tests = chosen.get(tester);
-          configure(tester, tests, filter(session, project, tester, tests) + leftToTheOther(project, tester, chosen));
-          if (results != null) {
-            separate(tester, tests, project, results);
+          for (PluginExecution tests : chosen.keySet()) {
+            separate(chosen.get(tests), tests, project, results);
             attachAgent(session, project, tests);
           }
         }
+      }
+      if (!wantedIsThere) {
+        throw new MavenExecutionException("no chosen module has a Surefire or Failsafe execution " + wanted
+            + "; correct -Dconfrun.execution under `args` in confrun.yaml", session.getRequest().getPom());
       }
       if (results != null) {
         Files.createFile(results.resolve("began"));
@@ -147,36 +148,54 @@ public final class ConfrunExtension extends AbstractMavenLifecycleParticipant {
         || "test".equals(execution.getPhase());
   }
 
-  /** Finds the plugin's one execution to run. Each would take the same filter, and count a test again. */
-  private static PluginExecution testExecution(MavenSession session, MavenProject project, Tester tester)
-      throws MavenExecutionException {
+  /** Configures the executions that are to run, so that each class runs with the settings that Maven would give it. */
+  private static void choose(MavenSession session, MavenProject project, String wanted,
+      Map<PluginExecution, Tester> chosen) throws MavenExecutionException, IOException {
+    List<PluginExecution> surefire = executions(project, Tester.Surefire, wanted);
+    surefire.removeIf(tests -> !tests.getId().equals(wanted) && !isOn(session, project, Tester.Surefire, tests));
+    // Each would take the same filter, whatever its includes, and run a test again.
+    if (surefire.size() > 1) {
+      throw new MavenExecutionException(project.getArtifactId() + " has the Surefire executions "
+          + surefire.stream().map(PluginExecution::getId).collect(Collectors.toList())
+          + "; choose one with -Dconfrun.execution=ID under `args` in confrun.yaml", project.getFile());
+    }
+    List<PluginExecution> failsafe = executions(project, Tester.Failsafe, wanted);
+    List<PluginExecution> on = new ArrayList<>(failsafe);
+    on.removeIf(tests -> !tests.getId().equals(wanted) && !isOn(session, project, Tester.Failsafe, tests));
+    boolean isRest = session.getUserProperties().getProperty("confrun.skip") != null;
+    String ofThoseOn = classesOf(project, Tester.Failsafe, on);
+
+    for (PluginExecution tests : surefire) { // which also takes a class that no execution includes
+      String others = classesOf(project, Tester.Failsafe, executions(project, Tester.Failsafe, null));
+      configure(Tester.Surefire, tests, filter(session, project, Tester.Surefire, tests)
+          + without(others + "(?!" + classesOf(project, Tester.Surefire, tests) + ")"));
+      chosen.put(tests, Tester.Surefire);
+    }
+    // One that the POM skips still runs a class that a behaviour names, unless another does.
+    for (PluginExecution tests : isRest ? on : failsafe) {
+      boolean isAlone = surefire.isEmpty() && failsafe.size() == 1;
+      configure(Tester.Failsafe, tests, filter(session, project, Tester.Failsafe, tests)
+          + (isAlone ? "" : without("(?!" + classesOf(project, Tester.Failsafe, tests) + ")"))
+          + (on.contains(tests) ? "" : without(ofThoseOn)));
+      chosen.put(tests, Tester.Failsafe);
+    }
+  }
+
+  /** Gives the plugin's executions that run tests, or just the wanted one if it is among them. */
+  private static List<PluginExecution> executions(MavenProject project, Tester tester, String wanted) {
     Plugin plugin = project.getPlugin("org.apache.maven.plugins:" + tester.artifact);
     if (plugin == null) {
-      return null;
+      return new ArrayList<>();
     }
     // Maven 3.8 defaults to Surefire 2.12.4, whose filters cannot name a method of one class.
     if (String.valueOf(plugin.getVersion()).matches("2\\.(1?\\d|2[01])(\\D.*)?")) {
       plugin.setVersion("2.22.2");
     }
-    String wanted = session.getUserProperties().getProperty("confrun.execution");
-    List<String> ids = new ArrayList<>();
-    PluginExecution found = null;
-    for (PluginExecution execution : plugin.getExecutions()) {
-      if (execution.getGoals().contains(tester.goal)
-          && (wanted == null ? isOn(session, project, tester, execution) : wanted.equals(execution.getId()))) {
-        ids.add(execution.getId());
-        found = execution;
-      }
-    }
-    // Surefire then runs whatever a behaviour names. Only a rest unit would lose tests unnoticed.
-    if (ids.size() > 1 && tester == Tester.Failsafe && session.getUserProperties().getProperty("confrun.skip") == null) {
-      return null;
-    }
-    if (ids.size() > 1) {
-      throw new MavenExecutionException(project.getArtifactId() + " has the " + tester + " executions " + ids
-          + "; choose one with -Dconfrun.execution=ID under `args` in confrun.yaml", project.getFile());
-    }
-    return found;
+    List<PluginExecution> all = new ArrayList<>(plugin.getExecutions());
+    all.removeIf(tests -> !tests.getGoals().contains(tester.goal));
+    boolean isNamed = all.stream().anyMatch(tests -> tests.getId().equals(wanted));
+    all.removeIf(tests -> isNamed ? !tests.getId().equals(wanted) : "none".equals(tests.getPhase()));
+    return all;
   }
 
   private static boolean isOn(MavenSession session, MavenProject project, Tester tester, PluginExecution execution) {
@@ -189,7 +208,7 @@ public final class ConfrunExtension extends AbstractMavenLifecycleParticipant {
         return false;
       }
     }
-    return !"none".equals(execution.getPhase());
+    return true;
   }
 
   /** Surefire drops the POM's includes and excludes once it has a filter, so a rest unit's repeats them. */
@@ -218,17 +237,18 @@ public final class ConfrunExtension extends AbstractMavenLifecycleParticipant {
     return String.join(",", selectors);
   }
 
-  /**
-   * Gives a selector that keeps each class to the plugin that Maven would give it to. Surefire also takes a class
-   * that neither includes.
-   */
-  private static String leftToTheOther(MavenProject project, Tester tester, Map<Tester, PluginExecution> chosen)
+  /** Gives a selector that leaves out the classes whose paths a look-ahead matches. */
+  private static String without(String classes) {
+    return classes.startsWith(NO_CLASS) ? "" : ",!%regex[" + classes + ".*]";
+  }
+
+  private static String classesOf(MavenProject project, Tester tester, List<PluginExecution> executions)
       throws IOException {
-    if (chosen.size() < 2) {
-      return "";
+    List<String> each = new ArrayList<>();
+    for (PluginExecution tests : executions) {
+      each.add(classesOf(project, tester, tests));
     }
-    String failsafe = tester == Tester.Failsafe ? "" : classesOf(project, Tester.Failsafe, chosen.get(Tester.Failsafe));
-    return ",!%regex[" + failsafe + "(?!" + classesOf(project, tester, chosen.get(tester)) + ").*]";
+    return each.isEmpty() ? NO_CLASS : "(?:" + String.join("|", each) + ")";
   }
 
   /** Gives a look-ahead for the paths of the classes that an execution includes and does not exclude. */
@@ -294,6 +314,11 @@ public final class ConfrunExtension extends AbstractMavenLifecycleParticipant {
         "redirectTestOutputToFile", "trimStackTrace"}) {
       set(tests, name, "false");
     }
+    if (tester == Tester.Failsafe) {
+      for (String name : new String[] {"skip", "skipTests", "skipITs"}) {
+        set(tests, name, "false");
+      }
+    }
     // These two would change the names in the report.
     set(tests, "statelessTestsetReporter", null);
     set(tests, "reportNameSuffix", null);
@@ -304,7 +329,8 @@ public final class ConfrunExtension extends AbstractMavenLifecycleParticipant {
       throws IOException {
     Path own = Files.createDirectories(results.resolve(fileName(project))).toRealPath();
     Path build = new File(project.getBuild().getDirectory()).getCanonicalFile().toPath();
-    set(tests, "reportsDirectory", results.resolve("reports").resolve(fileName(project) + "-" + tester).toString());
+    String folder = fileName(project) + "-" + tester + "-" + tests.getId().replace('/', '-');
+    set(tests, "reportsDirectory", results.resolve("reports").resolve(folder).toString());
     set(tests, "summaryFile", summary(project, results).toString());
     set(tests, "tempDir", build.relativize(own).toString());
   }
