@@ -70,6 +70,9 @@ func TestGinkgo(t *testing.T) {
 		result.want(t, "exit 0", "TestFocused/", "a passed", "b skipped")
 		result.wantMarked(t, "TestFocused/b")
 		project.run(t, named("TestFocused/a")).want(t, "exit 0", "TestFocused/", "a passed")
+		if result := project.run(t, contractAttempt{names: []string{"TestFocused"}, taken: []string{"TestFocused/a"}}); !strings.Contains(result.Crashed, "remove the focus") {
+			t.Errorf("a rest unit lost a spec unnoticed: %+v", result.Report)
+		}
 	})
 	t.Run("rest", func(t *testing.T) {
 		taken := []string{"TestFocused", "TestTeardown", "TestKafka/limits", "TestKafka/ordered", queue + "requeues", queue + "*s", queue + "is pending"}
@@ -81,6 +84,33 @@ func TestGinkgo(t *testing.T) {
 			t.Errorf("got %+v", result.Report)
 		}
 	})
+}
+
+func TestGinkgoBehindHelpers(t *testing.T) {
+	t.Parallel()
+	needTools(t, "go")
+	project := contractProject(t, plan.Transport{Runner: "go", Packages: []string{"./driver"}}, "gotest/testdata/frameworks", map[string]string{
+		"kit/kit.go": `package kit
+			import ("testing"; "time"; g "github.com/onsi/ginkgo/v2")
+			type Suite struct{}
+			func New() *Suite { return new(Suite) }
+			func Address() string { return "" }
+			func (*Suite) Run(t *testing.T) {
+				g.It("skips", func() { g.Skip("no broker") })
+				g.It("hangs", func(ctx g.SpecContext) { <-ctx.Done() }, g.SpecTimeout(time.Millisecond))
+				g.Describe("untidy", g.Ordered, func() { g.AfterAll(func() { g.Fail("left") }); g.It("fails", func() { g.Fail("lost") }) })
+				g.RunSpecs(t, "kit")
+			}`,
+		"driver/a_test.go": `package driver_test
+			import ("testing"; "example.test/suite/kit")
+			func Run(t *testing.T) { kit.New().Run(t) }
+			func TestKafka(t *testing.T) { Run(t) }
+			func TestNATS(t *testing.T) { Run(t) }
+			func TestAddress(t *testing.T) { t.Run("plain", func(*testing.T) { kit.Address() }) }`,
+	}).mustBuild(t)
+	project.run(t, named("TestKafka/skips", "TestAddress")).want(t, "exit 0", "", "TestAddress/plain passed", "TestKafka/skips skipped")
+	project.run(t, named("TestNATS/hangs")).want(t, "timed-out", "TestNATS/", "hangs open")
+	project.run(t, named("TestKafka/untidy/fails")).wantMarked(t, "TestKafka/untidy")
 }
 
 func TestTestifySuite(t *testing.T) {

@@ -26,6 +26,7 @@ const maxReport = 256 << 20
 type report struct {
 	SuiteDescription           string
 	SuiteConfig                struct{ DryRun bool }
+	SuiteHasProgrammaticFocus  bool
 	SpecialSuiteFailureReasons []string
 	SpecReports                []spec
 }
@@ -107,7 +108,7 @@ func SkipFlags(path, test string, takes func(name string) bool) []string {
 }
 
 // Read gives the specs that ran beneath a test, and the first failure of a node of the whole suite.
-func Read(path string, test suite.Test, root string, takes func(name string) bool, sought []*regexp.Regexp) (specs suite.Report, own suite.Test, err error) {
+func Read(path string, test suite.Test, root string, selection tool.Selection, sought []*regexp.Regexp) (specs suite.Report, own suite.Test, err error) {
 	ran, err := load(path)
 	switch {
 	case err != nil:
@@ -132,15 +133,23 @@ func Read(path string, test suite.Test, root string, takes func(name string) boo
 				own = cmp.Or(own, result)
 			}
 			continue
-		case result.Status == suite.Skipped && !takes(result.Name):
+		case result.Status == suite.Skipped && !selection.Takes(result.Name):
 			continue
-		case result.Status == suite.Failed && strings.Contains(s.Failure.FailureNodeType, "All"):
-			// Ginkgo puts a BeforeAll or an AfterAll down to whichever spec was first or last.
-			container := result
-			container.Parent = true
-			container.Name = nameOf(test.Name, s.ContainerHierarchyTexts[:min(s.Failure.FailureNodeContainerIndex+1, len(s.ContainerHierarchyTexts))])
+		case result.Imposed && selection.Rest && ran.SuiteHasProgrammaticFocus:
+			specs.Crashed = "a focus, such as FIt, kept " + result.Name + " from running; remove the focus"
+		}
+		// Ginkgo puts a BeforeAll or an AfterAll down to whichever spec was first or last.
+		for i, one := range s.failures() {
+			if result.Status != suite.Failed || !strings.Contains(one.Failure.FailureNodeType, "All") {
+				continue
+			}
+			container := spec{State: one.State, Failure: one.Failure}.result(root)
+			container.Package, container.Parent = test.Package, true
+			container.Name = nameOf(test.Name, s.ContainerHierarchyTexts[:min(one.Failure.FailureNodeContainerIndex+1, len(s.ContainerHierarchyTexts))])
 			specs.Tests = append(specs.Tests, container)
-			if result.Status, result.Imposed = suite.Skipped, true; s.Failure.FailureNodeType != "BeforeAll" {
+			if i == 0 && one.Failure.FailureNodeType == "BeforeAll" {
+				result.Status, result.Imposed = suite.Skipped, true
+			} else if i == 0 {
 				result = suite.Test{Name: result.Name, Package: result.Package, Status: suite.Passed, Duration: result.Duration}
 			}
 		}

@@ -24,8 +24,7 @@ import (
 // testPackage is a package that has tests.
 type testPackage struct {
 	importPath, dir, binary string
-	usesGinkgo              bool
-	ginkgoTest              string // the test that runs its specs, if that is known
+	ginkgoTests             []string // those that lead to Ginkgo's RunSpecs
 }
 
 // builder runs the go command for one suite.
@@ -59,15 +58,12 @@ func build(ctx context.Context, s suite.Suite, log *os.File) (suite.Built, error
 
 func (b builder) findPackages(ctx context.Context) error {
 	// The first field tells a package's line from the go command's own remarks.
-	const format = "{{if or .TestGoFiles .XTestGoFiles}}\tpackage\t{{.ImportPath}}\t{{.Dir}}\t{{with .Module}}{{.Path}}\t{{.Dir}}{{else}}\t{{end}}" +
-		"\t{{range .TestGoFiles}}{{.}}/{{end}}{{range .XTestGoFiles}}{{.}}/{{end}}{{end}}"
+	const format = "{{if or .TestGoFiles .XTestGoFiles}}\tpackage\t{{.ImportPath}}\t{{.Dir}}\t{{with .Module}}{{.Path}}\t{{.Dir}}{{else}}\t{{end}}{{end}}"
 	patterns := tool.Packages(b.Transport, "./...")
 	output, err := b.Builder.Run(ctx, slices.Concat([]string{"go", "list", "-find", "-f", format}, b.options.listFlags(), []string{"--"}, patterns)...)
 	for line := range strings.SplitSeq(output, "\n") {
-		if row := strings.Split(line, "\t"); len(row) == 7 && row[1] == "package" {
-			pkg := testPackage{importPath: row[2], dir: row[3]}
-			pkg.ginkgoTest, pkg.usesGinkgo = ginkgoTest(pkg.dir, strings.Split(row[6], "/"))
-			b.packages = append(b.packages, pkg)
+		if row := strings.Split(line, "\t"); len(row) == 6 && row[1] == "package" {
+			b.packages = append(b.packages, testPackage{importPath: row[2], dir: row[3]})
 			b.project.Modules[row[4]] = row[5]
 		}
 	}
@@ -80,7 +76,7 @@ func (b builder) findPackages(ctx context.Context) error {
 	case b.packages[0].importPath == "command-line-arguments":
 		return errors.New("`packages` names files: name their package, such as ./kafka")
 	}
-	return nil
+	return b.findGinkgoTests(ctx, patterns)
 }
 
 // compile writes each binary in Scratch, where it starts as a link to the one that an earlier run left in Cache.

@@ -78,7 +78,7 @@ func (b *binaries) Run(ctx context.Context, request suite.Request) (suite.Report
 // runPackage runs one binary for what is left of the budget, and adds its ending to total, and any run of Ginkgo to specs.
 func (b *binaries) runPackage(ctx context.Context, a tool.Attempt, pkg testPackage, total *suite.Report, specs *[]ginkgoRun) (proc.Result, error) {
 	own := []string{pkg.binary, "-test.v=test2json", "-test.paniconexit0", "-test.fullpath"}
-	if !pkg.usesGinkgo { // which refuses the flag
+	if pkg.ginkgoTests == nil { // Ginkgo refuses the flag, so specs that confrun has missed give no result
 		// These tests wait far more than they compute, so Go's default for -parallel, the number of cores, is too low.
 		own = append(own, "-test.parallel=128")
 	}
@@ -99,8 +99,8 @@ func (b *binaries) runPackage(ctx context.Context, a tool.Attempt, pkg testPacka
 	if ownTimeout {
 		spec.Budget = b.options.timeout
 	}
-	if entersGinkgo(selection, pkg) {
-		run := ginkgoRun{pkg, selection, filepath.Join(a.Results, fmt.Sprint("ginkgo-", len(*specs)))}
+	if test := ginkgoTestIn(selection, pkg); test != "" {
+		run := ginkgoRun{pkg, test, selection, filepath.Join(a.Results, fmt.Sprint("ginkgo-", len(*specs)))}
 		spec.Env = append(spec.Env, "GINKGO_EDITOR_INTEGRATION=true") // or else a focused spec ends the process
 		flags, listing, err := b.selectSpecs(ctx, run, spec)
 		if err != nil {
