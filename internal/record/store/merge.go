@@ -1,6 +1,7 @@
 package store
 
 import (
+	"bytes"
 	"cmp"
 	"errors"
 	"io/fs"
@@ -21,7 +22,7 @@ type Merged struct {
 }
 
 // Merge adds the records and logs of every store at or under dir. It is a union: order and repetition
-// make no difference, and a finished record replaces only its own unfinished self.
+// make no difference, and a finished record replaces only its own unfinished or damaged self.
 func (s *Store) Merge(dir string) (Merged, error) {
 	var merged Merged
 	dir, err := filepath.EvalSymlinks(dir)
@@ -81,14 +82,7 @@ func (s *Store) mergeUnit(other *Store, unit string, secrets *logs.Redactor) (ad
 		return 0, err
 	}
 	err = s.withFolder(unit, func(u *unitRecords) error {
-		var finished map[entry]bool
-		if len(entries) > len(u.entries)/10 { // or it is quicker to look at each
-			finished = u.knownFinished()
-		}
 		for _, e := range entries {
-			if finished[*e] {
-				continue
-			}
 			isNew, err := s.mergeRecord(other, unit, e, secrets)
 			if err != nil {
 				return err
@@ -137,6 +131,9 @@ func progress(dir string, e *entry) (int, error) {
 
 func (s *Store) mergeRecord(other *Store, unit string, e *entry, secrets *logs.Redactor) (bool, error) {
 	from, to := filepath.Join(other.Dir, attemptsFolder, unit), filepath.Join(s.Dir, attemptsFolder, unit)
+	if sameBytes(filepath.Join(to, e.fileName()), filepath.Join(from, e.fileName())) { // much quicker than decoding
+		return false, nil
+	}
 	ours, err := progress(to, e)
 	if err != nil || ours == finished {
 		return false, err
@@ -152,6 +149,15 @@ func (s *Store) mergeRecord(other *Store, unit string, e *entry, secrets *logs.R
 		return false, err
 	}
 	return true, files.ReplaceLightly(filepath.Join(to, e.fileName()), data)
+}
+
+func sameBytes(path, otherPath string) bool {
+	data, err := files.Head(path, maxRecordBytes)
+	if err != nil {
+		return false
+	}
+	other, err := files.Head(otherPath, maxRecordBytes)
+	return err == nil && bytes.Equal(data, other)
 }
 
 // copyLogs takes plain files only: a link in a downloaded folder could point anywhere.

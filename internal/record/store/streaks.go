@@ -71,7 +71,12 @@ func (s *Store) Telling(unit plan.Unit, sources string, few int) (records []*att
 			if len(rest) > few {
 				known = u.knownStreak(rest)
 			}
-			length, err := u.extend(rest, max(1, known), unit)
+			// The last few stand for the others, so they are compared again: one may have been damaged since.
+			length, err := u.extend(rest, max(1, known-few), unit)
+			if err == nil && length < known {
+				known = 0
+				length, err = u.extend(rest, 1, unit)
+			}
 			if err != nil {
 				return err
 			}
@@ -114,19 +119,4 @@ func (u *unitRecords) extend(entries []*entry, known int, unit plan.Unit) (lengt
 		}
 	}
 	return length, nil
-}
-
-// knownFinished gives the names of the records that lie in a known streak.
-func (u *unitRecords) knownFinished() map[entry]bool {
-	finished := map[entry]bool{}
-	for _, rest := range u.grouped() {
-		for len(rest) > 0 {
-			known := u.knownStreak(rest)
-			for _, e := range rest[:known] {
-				finished[entry{id: e.id, sources: e.sources}] = true
-			}
-			rest = rest[max(1, known):]
-		}
-	}
-	return finished
 }
