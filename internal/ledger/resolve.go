@@ -1,47 +1,33 @@
 package ledger
 
 import (
-	"bytes"
 	"cmp"
 	"fmt"
 	"maps"
-	"regexp"
 	"slices"
 
 	"github.com/confrun/confrun/internal/ledger/table"
 	"github.com/confrun/confrun/plan"
 )
 
-var conflictMarkers = regexp.MustCompile(`(?ms)^<{7} .*?^={7}\r?$.*?^>{7} `)
-
-// HasConflict reports whether git has left a conflict in a file.
-func HasConflict(content []byte) bool {
-	return bytes.Contains(content, []byte("<<<<<<< ")) && conflictMarkers.Match(content)
-}
-
-func conflictError(name string, content []byte) error {
-	if !HasConflict(content) {
-		return nil
-	}
-	at := conflictMarkers.FindIndex(content)
-	return &plan.Error{File: name, Line: 1 + bytes.Count(content[:at[0]], []byte("\n")), Message: "git has left a conflict here; `confrun ledger resolve` settles it"}
-}
-
 // Merge is the three versions of a ledger and its evidence in a git merge.
 type Merge struct {
 	Base, Ours, Theirs *Book
 	// Sources gives a unit's current fingerprints. Where both sides renewed a claim, evidence on those is preferred.
 	Sources func(plan.Unit) []string
+	// Newest vets a claim that follows its row to a renamed configuration.
+	Newest Newest
 }
 
 // Resolve makes Ours the merged book, cell by cell. Each claim in it, and its evidence, is that of one side. It says
 // which cells it could not settle: those are Unknown, or gone if one side removed them.
 func (m Merge) Resolve() (unsettled []string) {
 	b := m.Ours
-	ours, _ := Open(b.plan, b.Text(), b.EvidenceFile()) // as it was, since b changes
 	if b.table == nil || m.Theirs.table == nil {
 		return []string{b.plan.Ledger + " has no table on one side; take the side that has one"}
 	}
+	doubted := m.followRenames()
+	ours := &Book{table: b.copyOfTable(), entries: maps.Clone(b.entries)} // as it was, since b changes
 	clashes := b.table.Merge(m.Base.table, m.Theirs.table, sameClaim)
 	for name, w := range m.Theirs.attempts {
 		if own := b.attempts[name]; own == nil || !own.intact {
@@ -52,7 +38,7 @@ func (m Merge) Resolve() (unsettled []string) {
 	addresses := maps.Clone(ours.entries)
 	maps.Copy(addresses, m.Theirs.entries)
 	for at := range addresses {
-		if !m.mergeEntry(at, ours.entries[at]) && !slices.Contains(clashes, at) {
+		if !m.mergeEntry(at, ours.entries[at], doubted) && !slices.Contains(clashes, at) {
 			clashes = append(clashes, at)
 		}
 	}
@@ -64,7 +50,7 @@ func (m Merge) Resolve() (unsettled []string) {
 		if _, found := ours.cellAt(at); !found {
 			row, column = m.Theirs.namesOf(at)
 		}
-		unsettled = append(unsettled, fmt.Sprintf("%s %s: %s on our side, and %s on theirs", row, column, ours.says(at), m.Theirs.says(at)))
+		unsettled = append(unsettled, fmt.Sprintf("%s %s: %s on our side, and %s on theirs", row, column, ours.says(at, m.Theirs), m.Theirs.says(at, ours)))
 		if _, found := b.cellAt(at); found {
 			b.table.Set(row, column, Unknown.String())
 			b.keepFailure(at, ours.entries[at], m.Theirs.entries[at])
@@ -76,8 +62,8 @@ func (m Merge) Resolve() (unsettled []string) {
 func sameClaim(a, b string) bool { return parseCell(a) == parseCell(b) }
 
 // mergeEntry gives a cell the evidence of the side whose claim it now holds. It reports false if the sides wrote evidence
-// for different claims, as when one renewed a deferral that the other promoted.
-func (m Merge) mergeEntry(at table.Address, ours *entry) (settled bool) {
+// for different claims, as when one renewed a deferral that the other promoted, or if the only evidence is doubted.
+func (m Merge) mergeEntry(at table.Address, ours *entry, doubted map[*entry]bool) (settled bool) {
 	b, base, theirs := m.Ours, m.Base.entries[at], m.Theirs.entries[at]
 	same := func(x, y *entry) bool { return x == nil && y == nil || x != nil && y != nil && x.Seal == y.Seal }
 	candidates := []*entry{ours, theirs}
@@ -96,7 +82,16 @@ func (m Merge) mergeEntry(at table.Address, ours *entry) (settled bool) {
 			return cmp.Or(cmp.Compare(m.worth(x, cell), m.worth(y, cell)), cmp.Compare(x.Date, y.Date))
 		})
 	}
-	return true
+	if !doubted[b.entries[at]] {
+		return true
+	}
+	for _, e := range []*entry{ours, theirs} {
+		if e != nil && !doubted[e] && e.backs(cell) {
+			b.entries[at] = e
+			return true
+		}
+	}
+	return false
 }
 
 // worth puts first evidence that holds, then that from the real broker, and then that which is fresh.
@@ -114,13 +109,15 @@ func (m Merge) worth(e *entry, cell Cell) (worth int) {
 	return worth
 }
 
-// says gives what one side claims of a cell. Its evidence tells where git has merged the table by itself.
-func (b *Book) says(at table.Address) string {
+// says gives what one side claims of a cell. Git may have merged either file by itself, so the evidence tells only
+// where the two tables agree.
+func (b *Book) says(at table.Address, other *Book) string {
 	text, found := b.table.Cell(at)
-	if e := b.entries[at]; e != nil && found {
-		text = e.Cell
-	} else if !found {
+	if !found {
 		return "removed"
+	}
+	if rival, _ := other.table.Cell(at); sameClaim(text, rival) && b.entries[at] != nil {
+		text = b.entries[at].Cell
 	}
 	return quoted(text)
 }

@@ -12,7 +12,7 @@ import (
 // Resolve settles the conflicts that a git merge or rebase left in the ledger and its evidence.
 func (e Editor) Resolve(ctx context.Context) error {
 	both := e.Plan.Ledger + " and " + e.Plan.Evidence
-	switch unsettled, err := ledgerfile.Resolve(ctx, e.Plan, e.CurrentSources); {
+	switch unsettled, err := ledgerfile.Resolve(ctx, e.Plan, e.CurrentSources, e.newest); {
 	case errors.Is(err, ledgerfile.ErrNoConflict):
 		fmt.Fprint(e.Out, asLines([]string{"Nothing to resolve in " + both + ": " + err.Error() + "."}))
 		return nil
