@@ -73,7 +73,7 @@ func (b *Book) vetInherited(row, behaviour string, cell Cell, newest Newest) err
 		return fmt.Errorf("it reads %s, and its newest attempt is no result (%s): %s; run it again, or make it Unknown", cell.Claim, cause, detail)
 	case cell.Claim != NotApplicable:
 	case failedIn(r, b.behaviours[table.Key(behaviour)]):
-		return errors.New("it reads N/A, and failed in its newest attempt; a failure is never N/A, so make it Unknown and defer it")
+		return errors.New("it reads N/A, and failed on the sources that it last ran on; a failure is never N/A, so make it Unknown and defer it")
 	case !b.passedAny(row, newest):
 		return errors.New("it reads N/A, and nothing in its row passed when it ran, so the broker may be down; run the whole row, or make it Unknown")
 	}

@@ -130,6 +130,8 @@ func TestAdoptTakesOverATypedNA(t *testing.T) {
 	c.run("adopt").want(4, "the broker may be down")
 	c.run("exec").want(1)
 	c.run("adopt").want(4, "a failure is never N/A")
+	c.run("exec").want(3)
+	c.run("adopt").want(4, "a failure is never N/A")
 	c.write(map[string]string{"adapter": "1"})
 	c.run("exec").want(0)
 	c.run("adopt").want(0, "inherited: 3", "has no sign-off")

@@ -1,6 +1,7 @@
 package claims
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"strings"
@@ -8,8 +9,10 @@ import (
 	"github.com/confrun/confrun/internal/ledger"
 	"github.com/confrun/confrun/internal/ledger/ledgerfile"
 	"github.com/confrun/confrun/internal/record/attempt"
+	"github.com/confrun/confrun/internal/record/sources"
 	"github.com/confrun/confrun/internal/sys/exit"
 	"github.com/confrun/confrun/internal/sys/suggest"
+	"github.com/confrun/confrun/internal/verdict"
 	"github.com/confrun/confrun/plan"
 )
 
@@ -24,7 +27,7 @@ func (e Editor) Adopt(ctx context.Context) error {
 		return err
 	}
 	return e.change(ctx, func(book *ledger.Book, stamp ledger.Stamp) ([]string, error) {
-		adopted, refused := book.Adopt(e.newest, stamp)
+		adopted, refused := book.Adopt(e.newestOrFailure, stamp)
 		switch {
 		case refused != nil:
 			return nil, e.refusal(problemLines("", refused)...)
@@ -43,6 +46,18 @@ func (e Editor) newest(unit plan.Unit, behaviour string) *attempt.Record {
 		return new(attempt.Record)
 	}
 	return r
+}
+
+// newestOrFailure is newest, except that a skip does not hide an earlier failure on the same files.
+func (e Editor) newestOrFailure(unit plan.Unit, behaviour string) *attempt.Record {
+	newest := e.newest(unit, behaviour)
+	if newest == nil || verdict.Observe(newest, behaviour).Cause != verdict.Unsettled {
+		return newest
+	}
+	failure, _ := e.Store.Newest(unit, func(r *attempt.Record) bool {
+		return r.Mutant == "" && sources.TreeOf(r.Sources) == sources.TreeOf(newest.Sources) && verdict.Observe(r, behaviour).Kind.Fails()
+	})
+	return cmp.Or(failure, newest)
 }
 
 // Add gives the ledger the config's missing rows and columns, and a row for each transport that has no suite yet.
