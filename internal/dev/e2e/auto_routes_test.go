@@ -50,7 +50,7 @@ func TestAutoFollowsEachRouteToAFile(t *testing.T) {
 			files: map[string]string{"suite/a.go": says(`"migrations" + "_other"`), "suite/migrations/1.sql": "", "suite/_other/other.go": ""},
 			edit:  "echo x >>suite/migrations/1.sql", spare: "echo // >>suite/_other/other.go",
 		},
-		"a file URL":         {files: map[string]string{"suite/a.go": says(`"file://../sql"`), "sql/1.sql": ""}, edit: "echo x >>sql/1.sql"},
+		"a file URL":         {files: map[string]string{"suite/x/y/a_test.go": says(`"file://../../../sql"`), "sql/1.sql": ""}, edit: "echo x >>sql/1.sql"},
 		"a path with blanks": {files: map[string]string{"suite/a.go": says(`"../test data/in"`), "test data/in": ""}, edit: "echo x >>'test data/in'"},
 		"a script's script": {
 			files: map[string]string{"suite/a.go": says(`"../scripts/a.sh"`), "scripts/a.sh": `. "./b.sh"`, "scripts/b.sh": "", "scripts/c.sh": ""},
