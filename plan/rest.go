@@ -48,7 +48,7 @@ func (r *Rest) Parents() func(name string) bool {
 		}
 	}
 	for depth, parents := range atDepth {
-		atDepth[depth] = distinct(parents, func(p Pattern) string { return p.Text })
+		atDepth[depth] = distinct(parents, Pattern.text)
 	}
 	return func(name string) bool {
 		return len(atDepth) > 0 && slices.ContainsFunc(atDepth[strings.Count(name, atDepth[0][0].Separator)], func(p Pattern) bool { return p.Match(name) })
@@ -71,24 +71,24 @@ func WithCells(units []Unit) []Unit {
 
 // addRestUnits puts each rest unit after its transport's other units.
 func (r *reader) addRestUnits(budget time.Duration) {
-	patterns := map[*Transport][]Pattern{}
-	for _, unit := range r.plan.Units {
-		patterns[unit.Transport] = append(patterns[unit.Transport], unit.Patterns()...)
-	}
+	patterns, claims := map[*Transport][]Pattern{}, r.claims()
 	suites, order := map[string][]*Transport{}, map[*Transport]int{}
 	for i, t := range r.plan.Transports {
 		order[t] = i
-		patterns[t] = distinct(patterns[t], func(p Pattern) string { return p.Text })
+		patterns[t] = claims.of(t)
 		suites[t.suite()] = append(suites[t.suite()], t)
 	}
 	parents := map[*Transport][]Pattern{}
 	for _, t := range r.withRest {
-		parents[t.Transport] = ownParents(t.Transport, suites[t.suite()], patterns)
+		suite := suites[t.suite()]
+		parents[t.Transport] = ownParents(t.Transport, claims.of(t.Transport, suite...), suite, patterns)
 	}
 	for _, t := range r.withRest {
 		rest := shareOfSuite(t.Transport, suites[t.suite()], parents)
 		for _, other := range r.plan.Transports {
-			rest.leaveOut(t.Transport, other, patterns[other])
+			if t.project() == other.project() {
+				rest.leaveOut(t.Transport, other, claims.of(other, t.Transport))
+			}
 		}
 		behaviour := &Behaviour{ID: RestName}
 		r.plan.Units = append(r.plan.Units, Unit{
@@ -110,11 +110,11 @@ func (t *Transport) project() string {
 	return fmt.Sprintf("%s %q %q %q", t.Runner, t.Dir, t.Command, t.Framework)
 }
 
-// ownParents gives the outermost parents of a transport's tests that hold no test of the others in its suite.
+// ownParents gives the outermost parents of some of a transport's tests that hold no test of the others in its suite.
 // What else lies beneath them most likely needs this transport's stack.
-func ownParents(t *Transport, suite []*Transport, patterns map[*Transport][]Pattern) (parents []Pattern) {
+func ownParents(t *Transport, tests []Pattern, suite []*Transport, patterns map[*Transport][]Pattern) (parents []Pattern) {
 	isOwn := map[string]bool{}
-	for _, p := range patterns[t] {
+	for _, p := range tests {
 		for _, parent := range p.parents() {
 			own, known := isOwn[parent.Text]
 			if !known {
@@ -155,10 +155,9 @@ func shareOfSuite(t *Transport, suite []*Transport, parents map[*Transport][]Pat
 // leaveOut adds the tests of a transport's behaviours and controls. Where it is not certain that the other
 // transport runs a test, the rest unit keeps it: to run twice is better than never.
 func (r *Rest) leaveOut(t, other *Transport, patterns []Pattern) {
-	if t.project() != other.project() {
-		return
-	}
-	samePackages, goNames := slices.Equal(t.Packages, other.Packages) || t.suite() == other.suite(), toolchain.Named(t.Runner).GoNames
+	// Without `packages` a runner has a default of its own, which need not hold those that are named.
+	runsAll := len(without(t.Packages, other.Packages...)) == 0 && (len(t.Packages) > 0 || len(other.Packages) == 0)
+	goNames := toolchain.Named(t.Runner).GoNames
 	if goNames && foldersApart(t.Packages, other.Packages) {
 		return
 	}
@@ -166,12 +165,21 @@ func (r *Rest) leaveOut(t, other *Transport, patterns []Pattern) {
 	for _, p := range patterns {
 		switch {
 		case len(r.Within) > 0 && !overlapsAny(p, r.Within), !earlier.Takes(p.Text):
-		case samePackages, !goNames && !strings.Contains(p.Text, "*"):
+		case runsAll, other.namesPackage(p):
 			r.Taken = append(r.Taken, Taken{Pattern: p})
 		case goNames:
 			r.Taken = append(r.Taken, Taken{p, other.Packages})
 		}
 	}
+}
+
+// namesPackage reports whether a pattern starts with one of the transport's packages, and so fits no test of another.
+// That is so only where a name holds its file or crate: two modules may have a class of one name.
+func (t *Transport) namesPackage(p Pattern) bool {
+	return (t.Runner == "pytest" || t.Runner == "nextest") && slices.ContainsFunc(t.Packages, func(name string) bool {
+		name = strings.ReplaceAll(strings.TrimSuffix(path.Clean(name), ".py"), "/", ".")
+		return strings.HasPrefix(p.Text, name+".") || strings.HasPrefix(p.Text, name+"::")
+	})
 }
 
 // foldersApart reports whether two lists of Go packages are certain to have none in common.

@@ -55,9 +55,35 @@ func TestRestUnitsShareOutWhatNoBehaviourTakes(t *testing.T) {
 			`{k: {runner: go, packages: [./k], name: "Test{{test}}"}, plain: {runner: go, rest: true}}`,
 			[]string{"plain/-/rest: -TestAck@./k -TestNack@./k"},
 		},
-		"a glob may match more than the other's packages hold": {
-			`{k: {runner: maven, packages: [k], name: "*.{{test}}"}, r: {runner: maven, packages: [r], name: "R.{{test}}"}, plain: {runner: maven, rest: true}}`,
-			[]string{"plain/-/rest: -R.Ack -R.Nack"},
+		"two modules may have a class of one name": {
+			`{k: {runner: maven, packages: [k], name: "k.T.{{test}}"}, apart: {runner: maven, packages: [r], rest: true}, all: {runner: maven, rest: true}}`,
+			[]string{"apart/-/rest:", "all/-/rest:"},
+		},
+		"the other runs all of its packages": {
+			`{k: {runner: dotnet, packages: [k, r], name: "*.{{test}}"}, plain: {runner: dotnet, packages: [r], rest: true}}`,
+			[]string{"plain/-/rest: -*.Ack -*.Nack"},
+		},
+		"the other's default packages need not hold its own": {
+			`{k: {runner: gradle, name: "T.{{test}}"}, plain: {runner: gradle, packages: [":it"], rest: true}}`,
+			[]string{"plain/-/rest:"},
+		},
+		"a pytest name is taken where it holds the other's package": {
+			`{k: {runner: pytest, packages: [t/k.py], name: "t.k.{{test}}"}, r: {runner: pytest, packages: [r], name: "t.r.{{test}}"}, plain: {runner: pytest, rest: true}}`,
+			[]string{"plain/-/rest: -t.k.Ack -t.k.Nack"},
+		},
+		"a test that ran with another env, stack or args is still to run": {
+			`{e: {runner: go, env: {B: e}, name: "T/{{test}}", tests: {A: E1, B: E2}}, s: {runner: go, stack: s, name: "T/{{test}}", controls: [Up]}, ` +
+				`a: {runner: go, args: [-race], name: "T/{{test}}", tests: {A: A1}}, same: {runner: go, name: "T/{{test}}", tests: {A: Same}}, ` +
+				`r: {runner: go, rest: true, name: "T/{{test}}"}}` + "\nstacks: {s: {}}",
+			[]string{"r/-/rest: -T/Same -T/Nack -T/Ack"},
+		},
+		"a word of its own gives a transport no parent of its own": {
+			`{k: {runner: go, rest: true, env: {B: k}, name: "T/{{test}}", tests: {B: Own/Nack}}, r: {runner: go, rest: true, name: "T/{{test}}"}}`,
+			[]string{"k/-/rest: -T/Ack -T/Own/Nack", "r/-/rest: -T/Ack -T/Nack"},
+		},
+		"another name on another stack is another suite": {
+			`{k: {runner: go, env: {B: k}, name: "TestK{{test}}"}, r: {runner: go, rest: true, name: "TestR{{test}}"}}`,
+			[]string{"r/-/rest: -TestKAck -TestKNack -TestRAck -TestRNack"},
 		},
 		"another folder has other tests": {
 			`{k: {runner: go, dir: k, name: "Test{{test}}"}, plain: {runner: go, rest: true}}`,
