@@ -6,6 +6,8 @@ import (
 	"testing"
 
 	"github.com/compose-spec/compose-go/v2/dotenv"
+
+	"github.com/confrun/confrun/internal/dev/testenv"
 )
 
 func TestTitlesAreShownAndAreNoSource(t *testing.T) {
@@ -95,4 +97,28 @@ func TestUpPrintsNothingToEvaluateWhenTheStackFails(t *testing.T) {
 		t.Errorf("it printed %q", r.stdout)
 	}
 	c.run("up", "bsu").want(2, "bus")
+}
+
+func TestAPytestTestWithAPassedSubtestIsNeverExempt(t *testing.T) {
+	t.Parallel()
+	testenv.NeedTool(t, "pytest")
+	c := newCheckout(t, map[string]string{"test_bus.py": `import pytest, unittest
+def test_send(): pass
+def test_nack(subtests):
+    with subtests.test("one"): pass
+    with subtests.test("batch"): pytest.skip("no batches")
+class TestReject(unittest.TestCase):
+    def test_it(self):
+        with self.subTest("one"): pass
+        self.skipTest("no batches")
+def test_delay(subtests):
+    with subtests.test("one"): pytest.skip("no delay")
+`, "confrun.yaml": `version: 1
+classes: {all: {behaviours: {send: {test: test_send}, nack: {test: test_nack}, reject: {test: TestReject}, delay: {test: test_delay}}}}
+transports: {bus: {runner: pytest, name: "test_bus.{{test}}"}}
+`})
+	c.run("exec").want(3)
+	c.tryExempt("bus/default", "nack").want(4, "have run")
+	c.tryExempt("bus/default", "reject").want(4, "have run")
+	c.tryExempt("bus/default", "delay").want(0)
 }

@@ -179,8 +179,10 @@ class Journal:
         yield
         kept = set(items)
         for item in selected:
-            if item not in kept and not self.is_rest:
-                self.note("skipped", name=dotted(item.nodeid), imposed=True, text="deselected by the project's options")
+            if item not in kept:
+                # As a parent it is none of a rest unit's tests, yet init learns that no behaviour may take it.
+                text = "deselected by the project's options"
+                self.note("skipped", name=dotted(item.nodeid), parent=self.is_rest, imposed=True, text=text)
         if not self.is_worker:
             self.unfinished = {item.nodeid for item in items}
 
@@ -241,6 +243,8 @@ class Journal:
                 return
         elif skipped := [report for report in own if report.skipped]:
             self.note("skipped", name=name, seconds=seconds, **describe(skipped[0]))
+            if any(report.passed and hasattr(report, "context") for report in own):
+                self.note("passed", name=name)  # one of its subtests did, so it has run and can never be N/A
         elif not any(report.when == "call" and report.passed for report in own):
             self.note("skipped", name=name, imposed=True, text="pytest did not call it")
         elif self.first_error and self.first_error not in cleanups:
