@@ -3,6 +3,8 @@ package e2e
 import (
 	"strings"
 	"testing"
+
+	"github.com/confrun/confrun/internal/dev/testenv"
 )
 
 func TestRestUnitHasNoCellAndCannotBeDeferred(t *testing.T) {
@@ -39,5 +41,27 @@ func TestAConfigMayHaveOnlyRestUnits(t *testing.T) {
 	c.run("exec").want(0, "all/-/rest  1 passed")
 	for _, command := range []string{"plan --tests", "plan --format github", "status", "audit --complete", "report --html page.html", "logs all/-/rest"} {
 		c.run(strings.Fields(command)...).want(0)
+	}
+}
+
+func TestRestRunsATestOfTheSameNameInAnotherPackageOrEnv(t *testing.T) {
+	t.Parallel()
+	testenv.NeedTool(t, "pytest")
+	const suite = "import os\ndef test_nack(): assert 'sqlite' not in __file__\ndef test_counted(): assert os.environ['DRIVER'] == 'a'\n"
+	c := newCheckout(t, map[string]string{
+		"memory/pytest.ini": "", "memory/test_bus.py": suite, "sqlite/pytest.ini": "", "sqlite/test_bus.py": suite,
+		"confrun.yaml": `version: 1
+classes: {requeue: {behaviours: {FR-16: {test: test_nack}}}}
+transports:
+  a: {runner: pytest, packages: [memory], name: "test_bus.{{test}}", env: {DRIVER: a}, tests: {FR-16: test_counted}}
+  b: {runner: pytest, packages: [memory], name: "test_bus.{{test}}", env: {DRIVER: b}, rest: true}
+  other: {runner: pytest, packages: [sqlite], env: {DRIVER: a}, rest: true}
+`,
+	})
+	r := c.run("exec", "--class", "rest", "--retries", "0", "--format", "json").want(1)
+	for _, id := range []string{"b/-/rest", "other/-/rest"} {
+		if unit := r.unit(id); unit.Tests.Failed != 1 {
+			t.Errorf("got %+v", unit)
+		}
 	}
 }
