@@ -14,6 +14,7 @@ import (
 	"github.com/confrun/confrun/internal/project"
 	"github.com/confrun/confrun/internal/record/store"
 	"github.com/confrun/confrun/internal/scaffold/infer"
+	"github.com/confrun/confrun/internal/scaffold/lists"
 	"github.com/confrun/confrun/internal/scaffold/survey"
 	"github.com/confrun/confrun/logs"
 	"github.com/confrun/confrun/plan"
@@ -71,7 +72,11 @@ func (d discovery) runAll(ctx context.Context, drafted draft) (tests []test, err
 		if ctx.Err() != nil {
 			return nil, ctx.Err()
 		}
-		own := locate(leaves(report.Tests), drafted.Transports[i].Project)
+		seen, su := leaves(report.Tests), drafted.Transports[i].suite
+		for _, place := range d.repo.Adopt(lists.Mapped(seen, nameOf), su.Project) {
+			place.Brokers, su.places = su.needs(), append(su.places, place)
+		}
+		own := locate(seen, su.places)
 		tests = append(tests, own...)
 		ran[unit.Stack != nil] = ran[unit.Stack != nil] || slices.ContainsFunc(own, func(t test) bool { return t.Status == runners.Passed || t.Status == runners.Failed })
 		fault := cmp.Or(report.LogLimit, report.Crashed)

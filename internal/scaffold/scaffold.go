@@ -119,9 +119,7 @@ func (s *scaffolding) firstConfig(ctx context.Context) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	for _, p := range s.repo.Projects {
-		p.Pass(s.Args)
-	}
+	s.repo.Pass(s.Args)
 	s.services = s.repo.Services(ctx, s.recipes)
 	if s.Discover {
 		if tests, err = s.discover(ctx); err != nil {

@@ -17,11 +17,13 @@ import (
 type test struct {
 	runners.Test
 	source *survey.Source // nil if its file is unknown
+	unsure bool           // a file in another place may be its source
 }
 
 // leaves gives the tests that have none beneath them, a Go test with its package in its name and a JavaScript test with its file.
+// It keeps a parent that skipped, since no behaviour that takes it can pass.
 func leaves(reported []runners.Test) []runners.Test {
-	return lists.Mapped(lists.Kept(reported, func(t runners.Test) bool { return !t.Parent }), func(t runners.Test) runners.Test {
+	return lists.Mapped(lists.Kept(reported, func(t runners.Test) bool { return !t.Parent || t.Status == runners.Skipped }), func(t runners.Test) runners.Test {
 		if t.Package != "" {
 			t.Name = t.Package + "." + t.Name
 		}
@@ -29,11 +31,17 @@ func leaves(reported []runners.Test) []runners.Test {
 	})
 }
 
-func locate(reported []runners.Test, projects ...*survey.Project) []test {
-	locator := survey.NewLocator(projects...)
+// locate deals out the results of a name that several places claim, as modules with a class of one name do.
+func locate(reported []runners.Test, places []*survey.Place) []test {
+	locator, dealt := survey.NewLocator(places), map[string]int{}
+	_, uses := lists.Tally(reported, func(t runners.Test) []string { return []string{t.Name} })
 	return lists.Mapped(reported, func(t runners.Test) test {
 		located := test{Test: t}
-		located.source, located.Name = locator.Find(t.Name)
+		var sources []*survey.Source
+		if sources, located.Name = locator.Find(t.Name); len(sources) > 0 {
+			located.source, located.unsure = sources[dealt[t.Name]%len(sources)], uses[t.Name]%len(sources) != 0
+			dealt[t.Name]++
+		}
 		return located
 	})
 }
@@ -43,7 +51,7 @@ func nameOf(t runners.Test) string { return t.Name }
 // reported reads the reports, and narrows the repository to the suite that they come from.
 func (s *scaffolding) reported() ([]test, error) {
 	var all []runners.Test
-	known := survey.NewLocator(s.repo.Projects...)
+	known := survey.NewLocator(s.repo.Places())
 	for _, path := range s.Reports {
 		own, err := readReport(path, known)
 		if err != nil {
@@ -55,7 +63,7 @@ func (s *scaffolding) reported() ([]test, error) {
 		s.repo.Assume(lists.Mapped(all, nameOf))
 		s.repo.Notef("Found no sources of tests here, so the runner and its packages are guessed from the names. Check them, and add the stacks.")
 	}
-	tests := locate(all, s.repo.Projects...)
+	tests := locate(all, s.repo.Places())
 	var files []*survey.Source
 	var strangers []string
 	for _, t := range tests {
@@ -69,6 +77,7 @@ func (s *scaffolding) reported() ([]test, error) {
 		return nil, fmt.Errorf("the report seems to be of another project, since this folder has no sources for %s; run init in that project, or use --discover", lists.Some(strangers))
 	}
 	s.repo.KeepReported(files)
+	s.repo.Adopt(strangers, s.repo.Projects...)
 	return lists.Kept(tests, func(t test) bool { return t.source == nil || slices.Contains(s.repo.Projects, t.source.Place.Project) }), nil
 }
 
@@ -83,7 +92,7 @@ func readReport(path string, known survey.Locator) ([]runners.Test, error) {
 	})
 	// The rows of a table may share a name. Without sources to show that they are, most names must be a test's own.
 	names, uses := lists.Tally(tests, func(t runners.Test) []string { return []string{t.Name} })
-	switch repeated := lists.Kept(names, func(name string) bool { source, _ := known.Find(name); return uses[name] > 1 && source == nil }); {
+	switch repeated := lists.Kept(names, func(name string) bool { sources, _ := known.Find(name); return uses[name] > 1 && sources == nil }); {
 	case len(tests) == 0:
 		return nil, errors.New(path + " lists no tests")
 	case 2*len(repeated) > len(names):
@@ -98,7 +107,7 @@ func (s *scaffolding) listed() []test {
 	for _, p := range s.repo.Projects {
 		for _, source := range p.Sources() {
 			for _, name := range source.Listed() {
-				tests = append(tests, test{runners.Test{Name: name}, source})
+				tests = append(tests, test{Test: runners.Test{Name: name}, source: source})
 			}
 		}
 	}
@@ -107,9 +116,10 @@ func (s *scaffolding) listed() []test {
 
 // infer finds the matrix in the tests that could use a broker. It gives all the tests, those first.
 func (s *scaffolding) infer(tests []test) (infer.Matrix, []test) {
-	eligible := func(t test) bool { return t.source != nil && !t.source.Mocked }
+	placed := func(t test) bool { return t.source != nil && !t.unsure && !t.source.Apart }
+	eligible := func(t test) bool { return placed(t) && !t.source.Mocked }
 	if !slices.ContainsFunc(tests, eligible) {
-		eligible = func(t test) bool { return t.source != nil }
+		eligible = placed
 	}
 	chosen, project := lists.Kept(tests, eligible), s.repo.Projects[0]
 	matrix := infer.Infer(infer.Suite{
@@ -133,25 +143,35 @@ func (s *scaffolding) ran() bool { return s.Discover || len(s.Reports) > 0 }
 
 // explain says what was inferred, and what is unsure.
 func (s *scaffolding) explain(d draft, matrix infer.Matrix, tests []test) {
-	behaviours, taken := 0, 0
+	isTest := func(t test) bool { return !t.Parent }
+	behaviours, taken, total := 0, 0, lists.Count(tests, isTest)
 	classes := lists.Mapped(d.Classes, func(c infer.Class) string {
 		behaviours += len(c.Behaviours)
 		return fmt.Sprintf("%s (%d)", c.Name, len(c.Behaviours))
 	})
 	for _, t := range d.Transports {
-		taken += len(t.Tests)
+		taken += lists.Count(t.Tests, func(i int) bool { return isTest(tests[i]) })
 		s.repo.Notef("Transport %s %s.", t.ID, t.describe())
 	}
 	if slices.ContainsFunc(d.Transports, func(t *transport) bool { return len(t.places) < len(t.Places) }) {
 		s.repo.Notef("The suite is split by `packages`, so add each new package or file of tests that those do not hold.")
+		if len(s.repo.Unplaced) > 0 {
+			s.repo.Notef("Found no sources for %s. They run only if a transport's `packages` hold them, so check that.", lists.Some(s.repo.Unplaced))
+		}
+	}
+	if left := slices.Concat(lists.Mapped(s.repo.Projects, (*survey.Project).LeftOut)...); len(left) > 0 {
+		s.repo.Notef("Left out the tests in %s, which the runner takes only when asked to.", lists.Some(left))
+	}
+	if unsure := lists.Kept(tests, func(t test) bool { return t.unsure }); len(unsure) > 0 {
+		s.repo.Notef("Left to rest, since several packages could hold them: %s.", lists.Some(lists.Mapped(unsure, func(t test) string { return t.Name })))
 	}
 	switch {
 	case behaviours == 0 && s.ran():
-		s.repo.Notef("None of the %d tests can be a behaviour, which needs a stable name and a test that runs. Rest units run them all.", len(tests))
+		s.repo.Notef("None of the %d tests can be a behaviour, which needs a stable name and a test that runs. Rest units run them all.", total)
 	case behaviours == 0:
 		s.repo.Notef("The sources alone show no behaviours, so rest units run all the tests.")
 	case s.ran():
-		s.repo.Notef("Behaviours, by class: %s. They take %d of the %d tests, and rest units run the others.", strings.Join(classes, ", "), taken, len(tests))
+		s.repo.Notef("Behaviours, by class: %s. They take %d of the %d tests, and rest units run the others.", strings.Join(classes, ", "), taken, total)
 	default:
 		s.repo.Notef("Behaviours, by class: %s. Rest units run the other tests.", strings.Join(classes, ", "))
 	}

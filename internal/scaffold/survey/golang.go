@@ -2,33 +2,33 @@ package survey
 
 import (
 	"go/ast"
-	"go/build/constraint"
 	"go/parser"
 	"go/token"
 	"path"
 	"regexp"
-	"runtime"
 	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/confrun/confrun/internal/scaffold/lists"
-	"github.com/confrun/confrun/internal/scaffold/words"
 )
 
 var (
-	goProject = Project{Runner: "go", tree: func(dir string) string { return "./" + dir + "/..." }}
+	goProject = Project{Runner: "go", tree: func(dir string) string { return "./" + dir + "/..." }, placeOf: goPlaceOf}
 
-	goModule     = regexp.MustCompile(`(?m)^module\s+"?([^\s"]+)`)
-	goTest       = regexp.MustCompile(`(?m)^func ((?:Test|Example|Fuzz)[\pL\pN_]*)\(`)
-	goConstraint = regexp.MustCompile(`(?m)^(//go:build .*?|// \+build .*?)\r?$`)
-	goImport     = regexp.MustCompile(`(?m)^\s*(?:import\s+)?(?:[\w.]+\s+)?"([\w.~/-]+)"\r?$`)
-	// goGivenTags are those that the go command sets by itself.
-	goGivenTags = regexp.MustCompile(`^(` + runtime.GOOS + `|` + runtime.GOARCH + `|unix|cgo|gc|go1\.\d+)$`)
-	goOtherTags = words.Of("ignore race linux darwin windows freebsd js wasm plan9 arm arm64 amd64 386 tools")
+	goModule = regexp.MustCompile(`(?m)^module\s+"?([^\s"]+)`)
+	goTest   = regexp.MustCompile(`(?m)^func ((?:Test|Example|Fuzz)(?:[^\p{Ll}(][\pL\pN_]*)?)\(`)
+	goImport = regexp.MustCompile(`(?m)^\s*(?:import\s+)?(?:[\w.]+\s+)?"([\w.~/-]+)"\r?$`)
 )
 
 func goPlace(dir string) Place { return Place{Package: strings.TrimSuffix("./"+dir, "/."), path: dir} }
+
+func goPlaceOf(r *Repository, dir, name string) (Place, bool) {
+	module, pkg := captured(goModule, r.read(path.Join(dir, "go.mod"))), captured(goReportedName, name)
+	own := within(module, pkg)
+	return goPlace(own), pkg != "" && inside(module, pkg) && r.holds(path.Join(dir, own), "*_test.go") &&
+		slices.Index(r.holders(path.Join(dir, own, "x_test.go"), "go.mod"), dir) == 0
+}
 
 func findGo(r *Repository) []*Project {
 	var ps projects
@@ -44,15 +44,17 @@ func findGo(r *Repository) []*Project {
 			continue
 		}
 		text := r.read(file)
-		tags, builds := goTags(text)
-		if !builds {
+		tags, builds := goTags(file, text)
+		if !builds(tags...) {
 			continue
 		}
 		project, dir := goProject, within(modules[0], path.Dir(file))
 		project.Dir = modules[0]
 		module := captured(goModule, r.read(path.Join(project.Dir, "go.mod")))
-		source := Source{file: file, strip: path.Join(module, dir) + ".", tags: tags, optional: len(tags) > 0, listed: goListed(text)}
-		for _, test := range allCaptured(goTest, text) {
+		source := Source{file: file, strip: path.Join(module, dir) + ".", tags: tags, optional: len(tags) > 0, builds: builds}
+		tests := lists.Kept(allCaptured(goTest, text), func(name string) bool { return name != "TestMain" })
+		source.listed = goListed(text, tests)
+		for _, test := range tests {
 			source.scopes = append(source.scopes, source.strip+test)
 		}
 		place := ps.add(project, goPlace(dir), source)
@@ -66,40 +68,15 @@ func findGo(r *Repository) []*Project {
 	return ps.all
 }
 
-// goTags gives the fewest tags that a file needs, and whether any that a user could give will do.
-func goTags(text string) (tags []string, builds bool) {
-	header, _, _ := strings.Cut(text, "\npackage ")
-	expression, err := constraint.Parse(captured(goConstraint, header))
-	if err != nil {
-		return nil, true
-	}
-	var named []string
-	with := func(tags ...string) bool {
-		return expression.Eval(func(tag string) bool {
-			if !goGivenTags.MatchString(tag) && !slices.Contains(goOtherTags, tag) {
-				named = lists.Added(named, tag)
-			}
-			return goGivenTags.MatchString(tag) || slices.Contains(tags, tag)
-		})
-	}
-	if with() {
-		return nil, true
-	}
-	if at := slices.IndexFunc(named, func(tag string) bool { return with(tag) }); at >= 0 {
-		return named[at : at+1], true
-	}
-	return named, with(named...)
-}
-
-// goListed gives the tests of a file that can have no subtests but those which it spells out.
-func goListed(text string) []string {
+// goListed gives those of a file's tests that can have no subtests but those which it spells out.
+func goListed(text string, tests []string) []string {
 	file, err := parser.ParseFile(token.NewFileSet(), "", text, parser.SkipObjectResolution)
 	if err != nil {
 		return nil
 	}
 	var listed []string
 	for _, declaration := range file.Decls {
-		if f, is := declaration.(*ast.FuncDecl); is && f.Recv == nil && f.Body != nil && strings.HasPrefix(f.Name.Name, "Test") && f.Name.Name != "TestMain" {
+		if f, is := declaration.(*ast.FuncDecl); is && f.Recv == nil && f.Body != nil && strings.HasPrefix(f.Name.Name, "Test") && slices.Contains(tests, f.Name.Name) {
 			listed = append(listed, goSubtests(f.Name.Name, f.Body)...)
 		}
 	}

@@ -12,12 +12,37 @@ var (
 	jvmTestFile = regexp.MustCompile(`^(.*/)?src/(test|\w+Test)/(?:(resources)|java|kotlin|groovy|scala)/.*\.(?:java|kt|groovy|scala|properties|ya?ml|conf)$`)
 	jvmPackage  = regexp.MustCompile(`(?m)^\s*package\s+([\w.]+)`)
 	jvmClass    = regexp.MustCompile(`\b(?:class|object)\s+(\w+)`)
+
+	pomComment = regexp.MustCompile(`(?s)<!--.*?-->`)
+	pomProfile = regexp.MustCompile(`(?s)<profile>.*?</profile>`)
+	pomID      = regexp.MustCompile(`<id>\s*([^<\s]+)`)
+	pomModule  = regexp.MustCompile(`<(?:module|subproject)>\s*([^<]+?)(?:/[^</]*\.xml)?\s*<`)
 )
+
+// reactor gives the profiles that add each module to a Maven build, with "" where it needs none.
+type reactor map[string][]string
+
+func (modules reactor) add(r *Repository, dir, profile string) {
+	if slices.Contains(modules[dir], profile) || !r.has[path.Join(dir, "pom.xml")] {
+		return
+	}
+	modules[dir] = append(modules[dir], profile)
+	pom := pomComment.ReplaceAllString(r.read(path.Join(dir, "pom.xml")), "")
+	for i, part := range append([]string{pomProfile.ReplaceAllString(pom, "")}, pomProfile.FindAllString(pom, -1)...) {
+		needed := profile
+		if i > 0 && !strings.Contains(part, "<activeByDefault>true") {
+			needed = captured(pomID, part+"<id>default")
+		}
+		for _, module := range allCaptured(pomModule, part) {
+			modules.add(r, path.Join(dir, module), needed)
+		}
+	}
+}
 
 // findJVM finds Gradle's test tasks and Maven's modules.
 func findJVM(r *Repository) []*Project {
 	var ps projects
-	resources := map[string][]string{}
+	resources, reactors := map[string][]string{}, map[string]reactor{}
 	for _, file := range r.files {
 		parts := jvmTestFile.FindStringSubmatch(file)
 		if parts == nil {
@@ -41,6 +66,13 @@ func findJVM(r *Repository) []*Project {
 			ps.add(Project{Runner: "gradle", Dir: gradle[0]}, place, source)
 		case len(maven) > 0:
 			top := maven[len(maven)-1]
+			if reactors[top] == nil {
+				reactors[top] = reactor{}
+				reactors[top].add(r, top, "")
+			}
+			if profiles := reactors[top][module]; !slices.Contains(profiles, "") {
+				source.optional, source.profiles = true, append([]string{}, profiles...)
+			}
 			ps.add(Project{Runner: "maven", Dir: top}, Place{Package: within(top, module), path: within(top, module)}, source)
 		}
 	}

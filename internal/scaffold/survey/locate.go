@@ -1,6 +1,8 @@
 package survey
 
 import (
+	"cmp"
+	"path"
 	"regexp"
 	"slices"
 	"strings"
@@ -8,17 +10,17 @@ import (
 	"github.com/confrun/confrun/internal/scaffold/lists"
 )
 
-// Locator finds the file that a reported test comes from.
-type Locator map[string]*Source
+// Locator finds the files that a reported test may come from.
+type Locator map[string][]*Source
 
-// NewLocator looks in the projects. Where two files claim one name, the first has it.
-func NewLocator(projects ...*Project) Locator {
+// NewLocator looks in the places. Where two files of one place claim a name, the first has it.
+func NewLocator(places []*Place) Locator {
 	l := Locator{}
-	for _, p := range projects {
-		for _, s := range p.Sources() {
+	for _, place := range places {
+		for _, s := range place.Sources {
 			for _, scope := range s.scopes {
-				if l[scope] == nil {
-					l[scope] = s
+				if !slices.ContainsFunc(l[scope], func(other *Source) bool { return other.Place == place }) {
+					l[scope] = append(l[scope], s)
 				}
 			}
 		}
@@ -26,20 +28,56 @@ func NewLocator(projects ...*Project) Locator {
 	return l
 }
 
-// Find gives a test's file, or nil, and its name under confrun's runner. A Go test's name starts with its
-// package and a dot, as in a JUnit report.
-func (l Locator) Find(reported string) (source *Source, name string) {
+// Find gives a test's file in each place that has one, and its name under confrun's runner. A Go test's name starts
+// with its package and a dot, as in a JUnit report.
+func (l Locator) Find(reported string) (sources []*Source, name string) {
 	for end := len(reported); end > 0; end = strings.LastIndexAny(reported[:end], "./:$+([") {
-		if source = l[reported[:end]]; source == nil {
+		if sources = l[reported[:end]]; sources == nil {
 			continue
 		}
 		method, _, _ := strings.Cut(reported[end:], "(")
-		if titled := source.Place.Project.titled; titled != nil && strings.Contains(method, " ") && titled() {
-			return source, reported[:end] + ".*"
+		if titled := sources[0].Place.Project.titled; titled != nil && strings.Contains(method, " ") && titled() {
+			return sources, reported[:end] + ".*"
 		}
-		return source, strings.TrimPrefix(reported, source.strip)
+		return sources, strings.TrimPrefix(reported, sources[0].strip)
 	}
 	return nil, reported
+}
+
+// Places lists those of all the projects.
+func (r *Repository) Places() []*Place {
+	return slices.Concat(lists.Mapped(r.Projects, func(p *Project) []*Place { return p.Places })...)
+}
+
+// Adopt adds to the projects each place that they lack although a test was seen in it, since a list of `packages`
+// would drop that test. It gives those places.
+func (r *Repository) Adopt(seen []string, among ...*Project) (added []*Place) {
+	known := NewLocator(slices.Concat(lists.Mapped(among, func(p *Project) []*Place { return slices.Concat(p.Places, p.left) })...))
+	for _, name := range seen {
+		switch place := r.placeOf(name, known, among); {
+		case place == nil:
+			r.Unplaced = append(r.Unplaced, name)
+		case !slices.ContainsFunc(place.Project.Places, place.is):
+			p := place.Project
+			p.Places, p.left, added = append(p.Places, place), slices.DeleteFunc(p.left, place.is), append(added, place)
+		}
+	}
+	return added
+}
+
+func (p *Place) is(other *Place) bool { return p.Package == other.Package }
+
+func (r *Repository) placeOf(name string, known Locator, among []*Project) *Place {
+	if sources, _ := known.Find(name); len(sources) > 0 {
+		return sources[0].Place
+	}
+	for _, p := range lists.Kept(among, func(p *Project) bool { return p.placeOf != nil }) {
+		if place, found := p.placeOf(r, p.Dir, name); found {
+			place.Project, place.Group = p, cmp.Or(place.Group, path.Join(p.Dir, place.path))
+			return &place
+		}
+	}
+	return nil
 }
 
 // KeepReported narrows the repository to the projects that hold the files, under the runner of most of them.

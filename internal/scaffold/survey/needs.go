@@ -26,10 +26,7 @@ func (r *Repository) Services(ctx context.Context, recipes []*broker.Broker) []*
 			}
 		}
 	}
-	var places []*Place
-	for _, p := range r.Projects {
-		places = append(places, p.Places...)
-	}
+	places := r.Places()
 	w.markMocked(places)
 	used := w.assign(places, recipes)
 

@@ -45,6 +45,8 @@ type Project struct {
 	tree func(dir string) string
 	// titled reports whether a report may hold titles in place of its methods' names. It may be nil.
 	titled func() bool
+	// placeOf gives the place that a test's name spells, if there is one. It is nil where names spell none.
+	placeOf func(r *Repository, dir, name string) (Place, bool)
 	// left are the places whose tests the config will not run.
 	left []*Place
 }
@@ -71,6 +73,8 @@ type Source struct {
 	Place *Place
 	// Mocked says that its tests use no real broker.
 	Mocked bool
+	// Apart says that a second build of its package has tests of these names, so they can be no behaviours.
+	Apart bool
 
 	file   string
 	scopes []string // what the names of its tests start with in a report
@@ -78,7 +82,10 @@ type Source struct {
 	// optional is set if the toolchain runs it only when asked to, as with tags.
 	optional bool
 	tags     []string
-	listed   []string // the tests whose whole names the file shows
+	// profiles, unless it is nil, are those of Maven that add its module to the build.
+	profiles []string
+	builds   func(tags ...string) bool // nil outside Go
+	listed   []string                  // the tests whose whole names the file shows
 }
 
 // projects gathers sources into places and projects.
@@ -113,6 +120,11 @@ func (p *Project) Sources() []*Source {
 		all = append(all, place.Sources...)
 	}
 	return all
+}
+
+// LeftOut names the packages whose tests the config will not run.
+func (p *Project) LeftOut() []string {
+	return lists.Mapped(p.left, func(place *Place) string { return path.Join(p.Dir, place.path) })
 }
 
 // Listed gives the tests whose whole names the file shows.
@@ -159,7 +171,7 @@ func (p *Project) keep(wanted func(*Source) bool) {
 		return false
 	})
 	if len(tags) > 0 {
-		p.Args = []string{"-tags", strings.Join(tags, ",")}
+		p.Args = tagsFlag(tags)
 	}
 }
 
@@ -191,13 +203,18 @@ func (r *Repository) ChooseSuite(args []string) {
 	}
 	asked := strings.FieldsFunc(strings.Join(args, " "), func(r rune) bool { return strings.ContainsRune(" ,=", r) })
 	var unasked []string
-	ownTags := namesTags(args)
+	ownTags, _ := cutTags(args)
 	for _, p := range chosen {
 		wanted := func(s *Source) bool {
-			if len(s.tags) == 0 {
-				return !s.optional || integrationWords.In(within(p.Dir, s.file))
+			switch own := within(p.Dir, s.file); {
+			case s.profiles != nil:
+				return slices.ContainsFunc(s.profiles, func(id string) bool { return slices.Contains(asked, id) || slices.Contains(asked, "-P"+id) })
+			case len(s.tags) == 0:
+				return !s.optional || integrationWords.In(own) && !sampleWords.In(path.Dir(own))
 			}
-			return !slices.ContainsFunc(s.tags, func(tag string) bool { return (ownTags || !integrationWords.In(tag)) && !slices.Contains(asked, tag) })
+			return !slices.ContainsFunc(s.tags, func(tag string) bool {
+				return (ownTags != nil || !integrationWords.In(tag)) && !slices.Contains(asked, tag)
+			})
 		}
 		for _, s := range p.Sources() {
 			if !wanted(s) {
@@ -224,18 +241,6 @@ func (r *Repository) narrow(chosen []*Project) {
 	if r.Projects = chosen; len(others) > 0 {
 		r.Notef("Left out the tests in %s.", lists.Some(others))
 	}
-}
-
-// Pass adds the user's own flags to the project's. Their build tags replace its own.
-func (p *Project) Pass(args []string) {
-	if namesTags(args) {
-		p.Args = nil
-	}
-	p.Args = append(p.Args, args...)
-}
-
-func namesTags(args []string) bool {
-	return slices.ContainsFunc(args, regexp.MustCompile(`^--?tags(=|$)`).MatchString)
 }
 
 // onlyPackage gives the package of a project that is known by it, or "".

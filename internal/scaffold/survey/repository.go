@@ -23,13 +23,23 @@ const (
 	maxFileRead = 1 << 20
 )
 
-// notOwn are the folders that hold other people's code, or what a build wrote.
-var notOwn = strings.Fields("node_modules vendor target bin obj build testdata venv site-packages __pycache__")
+// notOwn are the folders that hold other people's code, or data.
+var notOwn = strings.Fields("node_modules vendor testdata venv site-packages __pycache__")
+
+// writtenBy gives the build files beside which a folder holds what their build wrote. Elsewhere it may be a package.
+var writtenBy = map[string]string{
+	"target": "pom.xml Cargo.toml",
+	"build":  "*.gradle *.gradle.kts package.json pyproject.toml setup.py setup.cfg",
+	"bin":    "*.csproj *.fsproj pyvenv.cfg",
+	"obj":    "*.csproj *.fsproj",
+}
 
 // Repository is the tree that init looks at. Its paths are relative to its root, with forward slashes.
 type Repository struct {
 	Projects []*Project
 	Notes    []string
+	// Unplaced are the tests that were seen, and of which it is unknown what package holds them.
+	Unplaced []string
 
 	root  string
 	files []string
@@ -49,7 +59,7 @@ func Open(ctx context.Context, root string) (*Repository, error) {
 		case len(repo.files) == maxFiles:
 			repo.Notef("Looked at the first %d files only.", maxFiles)
 			return fs.SkipAll
-		case entry.IsDir() && (strings.HasPrefix(entry.Name(), ".") || slices.Contains(notOwn, entry.Name())):
+		case entry.IsDir() && (strings.HasPrefix(entry.Name(), ".") || slices.Contains(notOwn, entry.Name()) || repo.isOutput(name)):
 			return fs.SkipDir
 		case entry.Type().IsRegular():
 			repo.files = append(repo.files, name)
@@ -61,6 +71,16 @@ func Open(ctx context.Context, root string) (*Repository, error) {
 		repo.Projects = append(repo.Projects, t.find(repo)...)
 	}
 	return repo, err
+}
+
+func (r *Repository) isOutput(dir string) bool {
+	return slices.ContainsFunc(strings.Fields(writtenBy[path.Base(dir)]), func(glob string) bool { return r.holds(path.Dir(dir), glob) })
+}
+
+// holds reports whether a folder has such a file, even one that Open passed over.
+func (r *Repository) holds(dir, glob string) bool {
+	found, _ := fs.Glob(os.DirFS(filepath.Join(r.root, dir)), glob)
+	return len(found) > 0
 }
 
 // Notef adds something to tell the user.
