@@ -174,9 +174,8 @@ func (r *Rest) leaveOut(t, other *Transport, patterns []Pattern) {
 }
 
 // namesPackage reports whether a pattern starts with one of the transport's packages, and so fits no test of another.
-// That is so only where a name holds its file or crate: two modules may have a class of one name.
 func (t *Transport) namesPackage(p Pattern) bool {
-	return (t.Runner == "pytest" || t.Runner == "nextest") && slices.ContainsFunc(t.Packages, func(name string) bool {
+	return toolchain.Named(t.Runner).NamesHoldPackage && slices.ContainsFunc(t.Packages, func(name string) bool {
 		name = strings.ReplaceAll(strings.TrimSuffix(path.Clean(name), ".py"), "/", ".")
 		return strings.HasPrefix(p.Text, name+".") || strings.HasPrefix(p.Text, name+"::")
 	})

@@ -10,6 +10,8 @@ type Runner struct {
 	// GoNames is set if tests are named as go test names them: "/" separates segments, and "_" stands
 	// for a space. Otherwise they are named as in JUnit and TRX: class.method.
 	GoNames bool
+	// NamesHoldPackage is set if a test's name starts with its file or crate, so that no two packages share a name.
+	NamesHoldPackage bool
 	// Keys are the transport keys that it takes, among those that not every runner takes.
 	Keys []string
 	// Required are those of Keys that a transport must have.

@@ -1,11 +1,9 @@
 package gostream
 
 import (
-	"bufio"
 	"cmp"
 	"errors"
 	"io"
-	"math"
 
 	"github.com/confrun/confrun/runners/internal/suite"
 )
@@ -15,7 +13,7 @@ func Damage(source io.ReaderAt) error {
 	var damage string
 	_, err := collect(Project{}, suite.Request{}, func(c *collector) (suite.Report, error) {
 		events := eventReader{collector: c, running: map[string]*packageRun{}}
-		err := events.read(bufio.NewReaderSize(io.NewSectionReader(source, 0, math.MaxInt64), longestEvent))
+		err := events.read(linesOf(source))
 		damage = events.damage
 		for _, run := range c.runs {
 			if !run.ended {

@@ -15,6 +15,9 @@ import (
 
 	"gotest.tools/gotestsum/testjson"
 
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
 	"github.com/confrun/confrun/logs"
 	"github.com/confrun/confrun/runners/internal/suite"
 )
@@ -42,12 +45,17 @@ type eventReader struct {
 func ReadEvents(source io.ReaderAt, request suite.Request) (suite.Report, error) {
 	return collect(Project{}, request, func(c *collector) (suite.Report, error) {
 		events := eventReader{collector: c, running: map[string]*packageRun{}}
-		err := events.read(bufio.NewReaderSize(io.NewSectionReader(source, 0, math.MaxInt64), longestEvent))
+		err := events.read(linesOf(source))
 		if len(c.runs) == 0 {
 			events.crashed("there are no go test events")
 		}
 		return events.report, err
 	})
+}
+
+// linesOf reads from the start. PowerShell's > writes UTF-16.
+func linesOf(source io.ReaderAt) *bufio.Reader {
+	return bufio.NewReaderSize(transform.NewReader(io.NewSectionReader(source, 0, math.MaxInt64), unicode.BOMOverride(transform.Nop)), longestEvent)
 }
 
 func (e *eventReader) read(lines *bufio.Reader) (err error) {

@@ -27,7 +27,7 @@ import (
 
 // Toolchain is the nextest runner.
 var Toolchain = suite.Toolchain{
-	Runner: toolchain.Runner{Name: "nextest", Keys: []string{"packages", "args"}, FindsInputs: true},
+	Runner: toolchain.Runner{Name: "nextest", NamesHoldPackage: true, Keys: []string{"packages", "args"}, FindsInputs: true},
 	Check:  check,
 	Filter: func(unit plan.Unit) []string { return filter(tool.Select(unit)) },
 	Build:  build,

@@ -22,7 +22,7 @@ import (
 
 // Toolchain is the pytest runner.
 var Toolchain = suite.Toolchain{
-	Runner: toolchain.Runner{Name: "pytest", Keys: []string{"packages", "args"}},
+	Runner: toolchain.Runner{Name: "pytest", NamesHoldPackage: true, Keys: []string{"packages", "args"}},
 	Check:  refusals.Check,
 	Filter: filter,
 	Build:  build,

@@ -14,6 +14,9 @@ import (
 	"slices"
 	"strings"
 
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
 	"github.com/confrun/confrun/logs"
 	"github.com/confrun/confrun/runners/internal/gostream"
 	"github.com/confrun/confrun/runners/internal/suite"
@@ -111,7 +114,7 @@ func (f *folder) readAll(root string) error {
 
 var (
 	eventsStart = regexp.MustCompile(`(?m)^(?:\x{feff})?\{.*"Action": ?"`)
-	markupStart = regexp.MustCompile(`^(?:\x{feff})?\s*<(?:\?xml|testsuite|TestRun)`)
+	markupStart = regexp.MustCompile(`^\s*<(?:\?xml|testsuite|TestRun)`)
 )
 
 // readFile goes by a file's content. Its name only decides whether one that is no report is damage:
@@ -137,6 +140,7 @@ func (f *folder) readFile(path string) error {
 
 	source := bufio.NewReaderSize(file, 64<<10)
 	head, _ := source.Peek(source.Size()) // the reader meets any error again
+	head, _, _ = transform.Bytes(unicode.BOMOverride(transform.Nop), head)
 	isMarkup := markupStart.Match(head)
 	isEvents := !isMarkup && eventsStart.Match(head)
 	switch {
