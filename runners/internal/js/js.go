@@ -34,7 +34,7 @@ type framework struct {
 func (f framework) toolchain() suite.Toolchain {
 	return suite.Toolchain{
 		Runner: toolchain.Runner{Name: f.name, Keys: []string{"packages", "args", "build"}},
-		Check:  f.refusals.Check,
+		Check:  f.check,
 		Filter: filter,
 		Build:  f.build,
 	}

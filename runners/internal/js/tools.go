@@ -19,11 +19,11 @@ const rewrites = "a snapshot that is written cannot fail"
 var jest = framework{
 	name: "jest", oldest: 29,
 	refusals: tool.Refusals{
-		"-t* --testNamePattern --test-name-pattern -o --onlyChanged -f --onlyFailures --changedSince --lastCommit --shard": tool.Selects,
+		"-t* --testNamePattern -o --onlyChanged -f --onlyFailures --changedSince --changedFilesWithAncestor --lastCommit --shard": tool.Selects,
 		"-b --bail": tool.StopsEarly,
 		"--listTests --collectTests --showConfig --clearCache": tool.RunsNothing,
-		"--watch --watchAll":                    tool.Waits,
-		"-u --updateSnapshot --update-snapshot": rewrites,
+		"--watch --watchAll":  tool.Waits,
+		"-u --updateSnapshot": rewrites,
 		"--reporters --testRunner --ci --verbose --silent --coverage --collectCoverage --watchman": tool.Reserved,
 	},
 	// --verbose makes Jest pass on what tests print, and not keep it. --ci makes it write no snapshot.
@@ -39,10 +39,10 @@ var vitest = framework{
 	name: "vitest", oldest: 3, command: []string{"run"},
 	refusals: tool.Refusals{
 		"-t* --testNamePattern --changed --shard": tool.Selects,
-		"--bail":   tool.StopsEarly,
-		"--retry*": tool.Retries,
-		"--mergeReports --merge-reports --listTags --clearCache":  tool.RunsNothing,
-		"-w --watch --ui --standalone --inspectBrk --inspect-brk": tool.Waits,
+		"--bail":                                 tool.StopsEarly,
+		"--retry*":                               tool.Retries,
+		"--mergeReports --listTags --clearCache": tool.RunsNothing,
+		"-w --watch --ui --standalone --inspectBrk": tool.Waits,
 		"-u --update": rewrites,
 		"--reporter --coverage* --dangerouslyIgnoreUnhandledErrors": tool.Reserved,
 	},
