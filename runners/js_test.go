@@ -124,7 +124,11 @@ func TestJavaScriptSkipsSayWhoChoseThem(t *testing.T) {
 		if transport.Runner == "node" { // which never declares the tests of a skipped block
 			leaves = leaves[1:]
 		}
+		source += `(describe.todo ?? describe.skip)("unwritten", ok);`
 		result := jsProject(t, transport, map[string]string{"a.test.js": source + "});"}).run(t, named("s"))
+		if result.test(t, "s.unwritten").Status != runners.Skipped {
+			t.Errorf("got %+v", result.Tests)
+		}
 		result.want(t, "exit 0", "s.", leaves...)
 		result.wantMarked(t, imposed...)
 		if transport.Runner == "node" && result.test(t, "s.block").Status != runners.Skipped {
@@ -136,16 +140,30 @@ func TestJavaScriptSkipsSayWhoChoseThem(t *testing.T) {
 func TestJavaScriptOnlyEarnsNoPassAndNoFailure(t *testing.T) {
 	t.Setenv("CI", "true") // in which Vitest and Mocha would fail for it
 	for _, runner := range jsRunners {
-		result := jsProject(t, plan.Transport{Runner: runner}, map[string]string{
+		project := jsProject(t, plan.Transport{Runner: runner}, map[string]string{
 			"a.test.js": `describe("s", () => { it.only("focused", ok); it("other", fail("lost")); });`,
-		}).run(t, named("s"))
+		})
+		result := project.run(t, named("s"))
 		if runner == "node" { // which ignores it
 			result.want(t, "exit non-zero", "s.", "focused passed", "other failed")
 			continue
 		}
 		result.want(t, "exit 0", "s.", "focused passed", "other skipped")
 		result.wantMarked(t, "s.other")
+		if rest := project.run(t, contractAttempt{taken: []string{"s.focused"}}); !strings.Contains(rest.Crashed, "`.only` kept s.other in a.test.js") {
+			t.Errorf("the rest unit of %s: got %+v", runner, rest.Report)
+		}
 	}
+}
+
+func TestJavaScriptRestKeepsTheProjectsOwnFilter(t *testing.T) {
+	eachJSRunner(t, []string{"jest", "vitest", "mocha"}, func(t *testing.T, transport plan.Transport) {
+		jsProject(t, transport, map[string]string{
+			"package.json":      `{"mocha": {"spec": "*.test.js", "grep": "quick"}, "jest": {"testNamePattern": "quick"}}`,
+			"vitest.config.mjs": `export default {test: {testNamePattern: "quick"}}`,
+			"a.test.js":         `it("quick", ok); it("slow", fail("ran"));`,
+		}).run(t, contractAttempt{taken: []string{"other"}}).want(t, "exit 0", "", "quick passed", "slow skipped")
+	})
 }
 
 func TestJavaScriptUnhandledRejectionIsNeverLost(t *testing.T) {
@@ -191,7 +209,8 @@ func TestJavaScriptOpenConnectionIsNamed(t *testing.T) {
 			project.Transport.Args = nil
 			for budget := 2*forced.Duration + time.Second; ; budget *= 2 {
 				result := project.run(t, contractAttempt{names: []string{"a"}, budget: budget})
-				if strings.Contains(result.TimedOut, "open broker connection") && strings.Contains(result.TimedOut, flag) {
+				if strings.Contains(result.TimedOut, "open broker connection") && strings.Contains(result.TimedOut, flag) &&
+					strings.Contains(result.TimedOut, "not as a file loads") {
 					return
 				}
 				if budget > 30*time.Second {

@@ -49,6 +49,7 @@ type journal struct {
 	unbuilt      string
 	found        map[int][]suite.Match // by index in Tests
 	open         map[string][]int      // by name, indexes in Tests
+	loaded       map[[2]string]bool    // by project and file
 	lingering    map[string]string     // by process that has run all its tests and not exited: the way to make it
 	setAside     map[string]int        // by name without a row: failed tries that TestNG may retry
 }
@@ -70,7 +71,10 @@ func SaidFlag(request suite.Request, flag string) []string {
 // program gave up before any test, and quotes complaint if the journal has no reason.
 func Read(a tool.Attempt, report suite.Report, program, complaint string) (suite.Report, error) {
 	defer os.RemoveAll(saidFolder(a.Request))
-	j := journal{Report: report, request: a.Request, found: map[int][]suite.Match{}, open: map[string][]int{}, setAside: map[string]int{}, lingering: map[string]string{}}
+	j := journal{
+		Report: report, request: a.Request, found: map[int][]suite.Match{}, open: map[string][]int{},
+		loaded: map[[2]string]bool{}, lingering: map[string]string{}, setAside: map[string]int{},
+	}
 	err := j.readFile(Path(a.Request))
 	switch j.OpenKnown = err == nil; {
 	case tool.Stopped(report):
@@ -126,6 +130,12 @@ func (j *journal) add(e entry) {
 		j.began++
 	case "ended":
 		j.ended++
+	case "loads":
+		file := [2]string{e.Name, e.Package}
+		if j.loaded[file] {
+			j.Crashed = cmp.Or(j.Crashed, "the process that ran "+logs.Clean(e.Package, suite.MaxMessage)+" died, and the file was run again")
+		}
+		j.loaded[file] = true
 	case "lingers":
 		j.lingering[e.Name] = said
 	case "leaves":

@@ -27,6 +27,8 @@ func TestWhatAJournalShows(t *testing.T) {
 		"a limit in a trace":       {"began,started a,failed a " + trace + ",ended", false, "a:open timed-out"},
 		"a pass on TestNG's retry": {"began,set-aside a[0] lost,passed a[1],ended", false, "a[1]:retried"},
 		"a failure on its retry":   {"began,set-aside a lost,failed a,ended", false, "a:failed"},
+		"a file that runs again":   {"began,loads p,passed a,loads p,passed a,ended", false, "a:passed a:passed crashed"},
+		"a file in two projects":   {"began,loads p,passed a,loads q,passed a,ended", false, "a:passed a:passed"},
 		"an unknown event":         {"began,splendid a,ended", false, "a:open crashed"},
 		"a module is not built":    {"began,unbuilt - missing,ended", false, "error: missing"},
 		"nothing began":            {"", false, "error: tool exited 0 before any test: complaint"},

@@ -24,13 +24,14 @@ var jest = framework{
 		"--listTests --collectTests --showConfig --clearCache": tool.RunsNothing,
 		"--watch --watchAll":  tool.Waits,
 		"-u --updateSnapshot": rewrites,
-		"--reporters --testRunner --ci --verbose --silent --coverage --collectCoverage --watchman": tool.Reserved,
+		"--reporters --testRunner --ci --verbose --silent --coverage --collectCoverage --watchman --testFailureExitCode": tool.Reserved,
 	},
 	// --verbose makes Jest pass on what tests print, and not keep it. --ci makes it write no snapshot.
 	flags: func(i installed) []string {
 		return []string{
 			"--testRunner=" + filepath.Join(i.plugins, "jest-runner.cjs"), "--reporters=" + filepath.Join(i.plugins, "jest-reporter.cjs"),
 			"--verbose", "--silent=false", "--ci", "--bail=0", "--coverage=false", "--watchman=false", "--onlyFailures=false",
+			"--testFailureExitCode=20", // apart from the 1 of Jest's own errors
 		}
 	},
 }

@@ -4,6 +4,11 @@
 const journal = require("./journal.cjs");
 
 module.exports = class {
+  /** @param {any} config Jest's global one */
+  constructor(config) {
+    this.config = config;
+  }
+
   /** @param {any} results */
   onRunStart(results) {
     if (results.numTotalTestSuites > 0) journal.note("began");
@@ -23,5 +28,12 @@ module.exports = class {
     journal.print(`Tests: ${results.numFailedTests} failed, ${results.numPassedTests} passed\n`);
     journal.note("ended");
     journal.finished("--forceExit");
+    // No reporter hears of the global teardown, but confrun gives failing tests an exit code of their own.
+    process.once("exit", (code) => {
+      if (code && code !== this.config.testFailureExitCode)
+        journal.strayed(journal.reasons.teardown, [
+          `Jest exited ${code} after its tests; the log ends with the reason`,
+        ]);
+    });
   }
 };

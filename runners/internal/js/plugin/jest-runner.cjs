@@ -34,6 +34,8 @@ class Observer {
   called = new Map();
   /** The entries in tests' lists of errors that their afterEach hooks made. */
   cleanups = new Set();
+  /** Errors that nothing caught, and that Jest put down to whichever test was running. */
+  uncaught = new Set();
 
   /** @param {any} global the sandbox's */
   constructor(global) {
@@ -46,6 +48,10 @@ class Observer {
     switch (event.name) {
       case "run_start":
         return this.select(state);
+      case "error":
+        // A version that has this map knows which test an error came from.
+        if (!state.unhandledRejectionErrorByPromiseTarget) this.uncaught.add(event.error);
+        return;
       case "run_describe_start":
       case "hook_success":
         this.global[Symbol.for("RETRY_TIMES")] = 0;
@@ -55,7 +61,13 @@ class Observer {
         if (test.errors.length === 0) journal.start(test, journal.nameOf(titles(test)));
         return;
       case "test_skip":
-        return skipsItself(test) ? journal.end(test, "skipped") : journal.impose(test, journal.reasons.focus);
+        if (skipsItself(test)) return journal.end(test, "skipped");
+        if (state.hasFocusedTests && !test.mode) return journal.unfocused(test);
+        return journal.impose(test, journal.reasons.filter);
+      case "run_describe_finish":
+        if (event.describeBlock.children.length === 0 && skipsItself(event.describeBlock))
+          journal.placeholder(journal.nameOf(titles(event.describeBlock)));
+        return;
       case "test_todo":
         return journal.end(test, "skipped", { text: "todo" });
       case "hook_failure":
@@ -108,10 +120,14 @@ class Observer {
 
   /** @param {any} test */
   done(test) {
-    const errors = test.errors.filter((/** @type {any} */ error) => !this.cleanups.has(error)).map(thrown);
     if (!journal.running.has(test)) return;
-    for (const error of test.errors) this.known.add(thrown(error));
+    const isUncaught = (/** @type {unknown} */ error) => this.uncaught.has(error);
+    /** @type {unknown[]} */
+    const own = test.errors.filter((/** @type {unknown} */ error) => !isUncaught(error));
+    const errors = own.filter((error) => !this.cleanups.has(error)).map(thrown);
+    for (const error of own) this.known.add(thrown(error));
     if (errors.length > 0) journal.end(test, "failed", journal.failure(errors));
+    else if (test.errors.some(isUncaught)) journal.impose(test, journal.reasons.uncaught);
     else if (test.failing) journal.impose(test, journal.reasons.expected);
     else journal.end(test, "passed");
   }
@@ -131,7 +147,10 @@ class Observer {
 /** @type {(globalConfig: any, config: any, environment: any, runtime: any, file: string, ...more: any[]) => Promise<any>} */
 module.exports = async (globalConfig, config, environment, runtime, file, ...more) => {
   journal.file = file;
+  // Jest gives a file to another worker when its own dies, and reports only the last run.
+  journal.note("loads", { name: config.id, package: journal.packageOf({}) });
   const observer = new Observer(environment.global);
+  const observe = journal.guarded(observer.handle.bind(observer));
   // Jest would keep all that a test prints, and add to it lines of source that the test never said.
   environment.global.console._addToBuffer &&= () => {};
   environment.global.console._formatBuffer &&= (/** @type {string} */ _type, /** @type {string} */ message) => message;
@@ -139,9 +158,9 @@ module.exports = async (globalConfig, config, environment, runtime, file, ...mor
   environment.handleTestEvent = (/** @type {any} */ event, /** @type {any} */ state) => {
     // The project's environment comes first, since it may skip a test. Some events cannot wait for a promise.
     const pending = handle?.(event, state);
-    return pending ? Promise.resolve(pending).then(() => observer.handle(event, state)) : observer.handle(event, state);
+    return pending ? Promise.resolve(pending).then(() => observe(event, state)) : observe(event, state);
   };
   const result = await (circus.default ?? circus)(globalConfig, config, environment, runtime, file, ...more);
-  observer.finish();
+  journal.guarded(() => observer.finish())();
   return result;
 };

@@ -176,6 +176,21 @@ function end(test, event, entry) {
  */
 const impose = (test, text) => end(test, "skipped", { imposed: true, text });
 
+/**
+ * Ends a test that a `.only` left out. A rest unit passes with skips, so it must give no result.
+ * @param {object} test
+ */
+function unfocused(test) {
+  if (settings.rest && waiting.has(test))
+    note("crashed", { text: `a \`.only\` kept ${waiting.get(test)} in ${packageOf(test)} from running; remove it` });
+  impose(test, "left out by `.only`");
+}
+
+/** Notes a skipped block that declares no test, and so would leave no trace. @param {string} name */
+function placeholder(name) {
+  if (takes(name)) note("skipped", { name, parent: true, text: "a skipped or todo block with no test" });
+}
+
 /** Ends each expected test that never started. */
 function sweep() {
   for (const test of [...waiting.keys()]) impose(test, "it never ran, since something before it had failed");
@@ -228,12 +243,55 @@ function unloadable(file, error) {
 
 /** Says that this process has run all its tests, and so has no reason to stay. @param {string} flag ends it by force */
 function finished(flag) {
-  note("lingers", { name: self, text: `close it in a hook, or add ${flag} to \`args\`` });
+  const text =
+    `close it in a hook, or add ${flag} to \`args\`. A block with no test in this unit runs no hook, ` +
+    "so connect in a hook, not as a file loads";
+  note("lingers", { name: self, text });
   process.once("exit", () => note("leaves", { name: self }));
 }
 
+/**
+ * Follows a method that runs the global teardown, whose failure the tools only print.
+ * @param {any} owner
+ * @param {string} method
+ */
+function followTeardown(owner, method) {
+  owner[method] = new Proxy(owner[method], {
+    async apply(tearDown, self, args) {
+      note("began");
+      try {
+        return await Reflect.apply(tearDown, self, args);
+      } catch (error) {
+        guarded(strayed)(reasons.teardown, [error]);
+        throw error;
+      } finally {
+        note("ended");
+      }
+    },
+  });
+}
+
+/**
+ * Keeps an error in a plugin's own code from the tool, which would put it down to a test.
+ * @template {any[]} Args, Result
+ * @param {(...args: Args) => Result} observe
+ * @returns {(...args: Args) => Result | undefined}
+ */
+function guarded(observe) {
+  return (...args) => {
+    try {
+      return observe(...args);
+    } catch (error) {
+      note("crashed", { text: `confrun's plugin failed: ${error}` });
+      print(`${inspect(error)}\n`);
+    }
+  };
+}
+
 const reasons = {
-  focus: "left out by `.only` or by the project's own filter",
+  filter: "left out by the project's own filter",
+  uncaught: "an error that nothing caught came while it ran",
+  teardown: "the global teardown",
   expected: "it failed, as was expected of it",
   stray: "an error outside any test",
 };
@@ -241,6 +299,7 @@ const reasons = {
 module.exports = {
   ...{ settings, reasons, note, nameOf, takes, leadsTo, print, capture, now, running, waiting },
   ...{ expect, start, end, impose, sweep, failure, overran, blockFailed, strayed, unloadable, finished },
+  ...{ packageOf, unfocused, placeholder, followTeardown, guarded },
   /** Set while the tool prints its own report, which no test said. */
   toolSpeaks: false,
   /** The file that is running, for tests that do not know theirs. */

@@ -1,20 +1,32 @@
 // Mocha's reporter. It is made once the files have loaded, and before any test, so it can select them too.
 "use strict";
 
+const { AsyncLocalStorage } = require("node:async_hooks");
 const journal = require("./journal.cjs");
 
-const Mocha = require(process.env.CONFRUN_JS_TOOL?.replace(/\/package\.json$/, "") ?? "");
+const exported = require(process.env.CONFRUN_JS_TOOL?.replace(/\/package\.json$/, "") ?? "");
+const Mocha = exported.default ?? exported;
 journal.capture();
+journal.followTeardown(Mocha.prototype, "runGlobalTeardown");
+
+/** @type {AsyncLocalStorage<any>} the test or hook that started the code that is running */
+const origin = new AsyncLocalStorage();
+Mocha.Runnable.prototype.run = new Proxy(Mocha.Runnable.prototype.run, {
+  apply: (run, runnable, args) => origin.run(runnable, () => Reflect.apply(run, runnable, args)),
+});
 
 /** @param {any} runnable */
 const nameOf = (runnable) => journal.nameOf(runnable.titlePath());
 
-/** Tests that were looked at. A hook may declare more as the suite runs. */
+/** Tests and blocks that were looked at. A hook may declare more as the suite runs. */
 const seen = new WeakSet();
 
 /** @param {any} suite */
 function select(suite) {
   suite.bail(false);
+  if (!seen.has(suite) && suite.isPending() && suite.tests.length + suite.suites.length === 0)
+    journal.placeholder(nameOf(suite));
+  seen.add(suite);
   for (const test of suite.tests.filter((/** @type {any} */ test) => !seen.has(test))) {
     seen.add(test);
     test.retries = () => 0;
@@ -31,6 +43,10 @@ function fail(runner, failed, error) {
   if (error?.code === "ERR_MOCHA_TIMEOUT") {
     journal.overran(test, `a hook of ${nameOf(failed.parent) || "a file"}`, error);
     if (journal.running.has(test)) journal.end(test, "failed");
+  } else if (error?.uncaught && origin.getStore()?.type === "test" && origin.getStore() !== test) {
+    // Mocha puts what another test left behind down to the one that is running.
+    journal.strayed(journal.reasons.stray, [error]);
+    journal.impose(test, journal.reasons.uncaught);
   } else if (journal.running.has(test)) {
     journal.end(test, "failed", journal.failure([error]));
   } else if (hook === "after each" && runner.test) {
@@ -46,28 +62,34 @@ function fail(runner, failed, error) {
 function observe(runner) {
   const root = runner.suite;
   const filterOnly = root.filterOnly;
-  root.filterOnly = () => {
+  root.filterOnly = journal.guarded(() => {
     const focused = new Set();
     root.eachTest((/** @type {any} */ test) => journal.takes(nameOf(test)) && journal.expect(test, nameOf(test)));
     const any = filterOnly.call(root);
     root.eachTest((/** @type {any} */ test) => focused.add(test));
-    for (const test of journal.waiting.keys()) if (!focused.has(test)) journal.impose(test, journal.reasons.focus);
+    for (const test of /** @type {Iterable<any>} */ (journal.waiting.keys())) {
+      if (focused.has(test)) continue;
+      if (test.isPending()) journal.end(test, "skipped");
+      else journal.unfocused(test);
+    }
     return any;
-  };
-  runner.on("start", () => {
+  });
+  /** @type {(event: string, listener: (...args: any[]) => unknown) => void} */
+  const on = (event, listener) => runner.on(event, journal.guarded(listener));
+  on("start", () => {
     journal.note("began");
     select(root);
     for (const test of /** @type {Iterable<any>} */ (journal.waiting.keys())) {
-      if (runner._grep.test(test.fullTitle()) === Boolean(runner._invert)) journal.impose(test, journal.reasons.focus);
+      if (runner._grep.test(test.fullTitle()) === Boolean(runner._invert)) journal.impose(test, journal.reasons.filter);
     }
   });
-  runner.on("suite", (/** @type {any} */ suite) => suite.root || select(suite));
-  runner.on("hook end", (/** @type {any} */ hook) => hook.title.startsWith('"before all"') && select(hook.parent));
-  runner.on("test", (/** @type {any} */ test) => journal.start(test, nameOf(test)));
-  runner.on("pass", (/** @type {any} */ test) => journal.end(test, "passed"));
-  runner.on("pending", (/** @type {any} */ test) => journal.end(test, "skipped"));
-  runner.on("fail", (/** @type {any} */ failed, /** @type {any} */ error) => fail(runner, failed, error));
-  runner.on("end", () => {
+  on("suite", (suite) => suite.root || select(suite));
+  on("hook end", (hook) => hook.title.startsWith('"before all"') && select(hook.parent));
+  on("test", (test) => journal.start(test, nameOf(test)));
+  on("pass", (test) => journal.end(test, "passed"));
+  on("pending", (test) => journal.end(test, "skipped"));
+  on("fail", (failed, error) => fail(runner, failed, error));
+  on("end", () => {
     journal.sweep();
     journal.note("ended");
     journal.finished("--exit");
@@ -82,11 +104,11 @@ function observe(runner) {
     )
       return;
     rejected.add(promise);
-    journal.strayed(journal.reasons.stray, [error]);
+    journal.guarded(journal.strayed)(journal.reasons.stray, [error]);
   });
 }
 
-module.exports = class extends (Mocha.default ?? Mocha).reporters.Spec {
+module.exports = class extends Mocha.reporters.Spec {
   /**
    * @param {any} runner
    * @param {any} options

@@ -21,7 +21,12 @@ function follow(journal) {
     ended = true;
   };
   process.on("beforeExit", () => declared || end());
-  process.on("uncaughtExceptionMonitor", (error) => loaded || journal.unloadable(file, error));
+  process.on(
+    "uncaughtExceptionMonitor",
+    journal.guarded((error) => loaded || journal.unloadable(file, error)),
+  );
+
+  const [done, leftOut, passedBefore] = [new WeakSet(), new WeakSet(), new WeakSet()];
 
   /** @type {(test: any) => string[]} */
   const titles = (test) => (test.parent ? [...titles(test.parent), test.name] : []);
@@ -29,17 +34,39 @@ function follow(journal) {
   const nameOf = (test) => journal.nameOf(titles(test));
   /** @param {any} test */
   const isSuite = (test) => test.reportedType === "suite";
-  /** A test may start subtests, so one that lies above a selected name has to run. @type {(test: any) => boolean} */
-  const isWanted = (test) =>
-    isSuite(test) && !test.skipped
-      ? !test.buildPhaseFinished || test.subtests.some(isWanted)
-      : journal.takes(nameOf(test)) || journal.leadsTo(nameOf(test));
+  /** Reports whether it is a block that its tests stand for. @param {any} test */
+  const isBlock = (test) => isSuite(test) && !test.skipped && !(isTodo(test) && test.subtests.length === 0);
+
+  /** @type {(test: any) => boolean} for a test, a block or the whole file */
+  function isWanted(test) {
+    if (leftOut.has(test)) return false;
+    if (!test.parent) return test.subtests.length === 0 || test.subtests.some(isWanted);
+    if (isSuite(test) && !test.skipped && !test.buildPhaseFinished) return true;
+    if (isBlock(test)) return test.subtests.some(isWanted);
+    // A test may start subtests, so one that lies above a selected name has to run.
+    return journal.takes(nameOf(test)) || journal.leadsTo(nameOf(test));
+  }
+
   /** @param {any} error */
   const cause = (error) => (error?.code === "ERR_TEST_FAILURE" ? (error.cause ?? error) : error);
   /** @type {(test: any) => boolean} */
   const isTodo = (test) => test && (test.isTodo || isTodo(test.parent));
+  /** A test's `signal` is a limit too: node:test stops the test, which reports nothing itself. @param {any} error */
+  const isTimeLimit = (error) => ["testTimeoutFailure", "testAborted"].includes(error?.failureType);
+  /** Node.js 20 gives no owner to the hooks that a test adds. @param {any} test */
+  const isFileHook = (test) => /^(?:before|after)$/.test(test.hookType) && test.parentTest && !test.parentTest.parent;
 
-  const [done, leftOut, passedBefore] = [new WeakSet(), new WeakSet(), new WeakSet()];
+  /** @param {any} test or hook, that no selected test needs */
+  function leaveOut(test) {
+    leftOut.add(test);
+    Object.assign(test, { skipped: true, passed: true, message: "not in this unit", expectedAssertions: undefined });
+  }
+
+  /** @type {(hook: any, error: any) => void} */
+  function fileHookFailed(hook, error) {
+    if (isTimeLimit(error)) journal.overran(hook, "a hook of a file", error);
+    else journal.blockFailed("", [cause(error)]);
+  }
 
   /** @param {any} test one that has ended, though its subtests' failures are not yet put down to it */
   function finish(test) {
@@ -50,9 +77,10 @@ function follow(journal) {
     ];
     if (isSuite(test) && error?.failureType === "testCodeFailure") return journal.unloadable(file, cause(error));
     if (isSuite(test) && error && error.failureType !== "cancelledByParent") {
-      return error.failureType === "testTimeoutFailure" ? undefined : journal.blockFailed(name, [cause(error)]);
+      return isTimeLimit(error) ? undefined : journal.blockFailed(name, [cause(error)]);
     }
-    if (leftOut.has(test) || !isWanted(test) || (isSuite(test) && !test.skipped)) return;
+    if (!isWanted(test) || isBlock(test)) return;
+    if (isSuite(test) && !test.skipped) return journal.placeholder(name);
     const ran = journal.running.has(test);
     if (!ran) journal.expect(test, name);
     if (
@@ -60,7 +88,7 @@ function follow(journal) {
       test.passedAttempt !== undefined ||
       /^(?:'only' option not set|test name does not match)/.test(test.message)
     ) {
-      journal.impose(test, journal.reasons.focus);
+      journal.impose(test, journal.reasons.filter);
     } else if (!ran && !test.skipped) {
       journal.sweep();
     } else if (ran && error?.failureType === "cancelledByParent") {
@@ -84,8 +112,8 @@ function follow(journal) {
     start(test) {
       loaded = true;
       if (isSuite(test) || isWanted(test)) return;
-      leftOut.add(test);
-      Object.assign(test, { fn() {}, skipped: true, message: "not in this unit", expectedAssertions: undefined });
+      leaveOut(test);
+      test.fn = () => {};
     },
     run(test) {
       if (test.parent && !leftOut.has(test)) {
@@ -99,19 +127,34 @@ function follow(journal) {
       if (!test.error) passedBefore.add(test);
     },
     fail(test, error) {
-      if (error?.failureType === "testTimeoutFailure")
-        journal.overran(test, test.hookType ? `a hook of ${nameOf(test.parentTest) || "a file"}` : nameOf(test), error);
-      else if (done.has(test) && !test.error && error?.failureType !== "subtestsFailed")
+      const owner = test.hookType ? test.parentTest : test;
+      if (!test.parent && !test.hookType) return;
+      if (error?.failureType === "parentAlreadyFinished") {
+        journal.strayed(journal.reasons.stray, [`${test.name} was declared after its parent had ended`]);
+      } else if (isFileHook(test) && test.hookType === "before") {
+        // It runs as it is declared, so only the end shows whether the file has a test in this unit.
+      } else if (owner && !isWanted(owner)) {
+        leaveOut(test);
+        return true;
+      } else if (isFileHook(test)) {
+        fileHookFailed(test, error);
+      } else if (isTimeLimit(error) && owner !== test) {
+        journal.overran(test, `a hook of ${owner ? nameOf(owner) || "a file" : "a test"}`, error);
+      } else if (isTimeLimit(error)) {
+        journal.overran(test, nameOf(test), error);
+      } else if (done.has(test) && !test.error && error?.failureType !== "subtestsFailed") {
         journal.strayed(journal.reasons.stray, [cause(error)]);
-      else if (test.hookType && test.parentTest === test.parentTest.root && /^(?:before|after)$/.test(test.hookType))
-        journal.blockFailed("", [cause(error)]);
+      }
     },
     diagnostic(test, text) {
       if (!test.parent && / generated asynchronous activity after /.test(text))
         journal.strayed(journal.reasons.stray, [text]);
     },
     postRun(test) {
-      if (!test.parent) return end();
+      if (!test.parent) {
+        for (const hook of test.hooks.before) if (hook.error && isWanted(test)) fileHookFailed(hook, hook.error);
+        return end();
+      }
       if (!done.has(test)) finish(test);
       done.add(test);
     },
@@ -124,13 +167,13 @@ function follow(journal) {
       declared = true;
       const methods = Object.getPrototypeOf(root);
       for (const [name, observe] of Object.entries(before)) {
-        const method = methods[name];
+        const [method, standsIn] = [methods[name], journal.guarded(observe)];
         if (!method)
           journal.note("unbuilt", {
             text: `confrun cannot follow the tests of Node.js ${process.version}; update confrun, or use Node.js 24`,
           });
         methods[name] = function (/** @type {unknown[]} */ ...args) {
-          return observe(this, ...args) === true ? Promise.resolve() : method.apply(this, args);
+          return standsIn(this, ...args) === true ? Promise.resolve() : method.apply(this, args);
         };
       }
     },

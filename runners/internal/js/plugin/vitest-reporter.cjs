@@ -26,6 +26,7 @@ export default createRequire(${JSON.stringify(__filename)})("./vitest-runner.cjs
 module.exports = class {
   /** @param {any} vitest */
   onInit(vitest) {
+    this.projects = new Set([vitest.getRootProject(), ...vitest.projects]);
     Object.assign(vitest.config, { dangerouslyIgnoreUnhandledErrors: false, bail: 0 });
     vitest.config.snapshotOptions.updateSnapshot = "none";
     for (const [index, { config }] of vitest.projects.entries()) {
@@ -41,7 +42,9 @@ module.exports = class {
 
   /** @param {unknown[]} files */
   onTestRunStart(files) {
-    if (files.length > 0) journal.note("began");
+    if (files.length === 0) return;
+    journal.note("began");
+    this.projects?.forEach((project) => journal.followTeardown(project, "_teardownGlobalSetup"));
   }
 
   /** @type {(files: unknown[], errors: unknown[]) => void} */
