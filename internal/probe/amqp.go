@@ -88,10 +88,8 @@ func unlessRefused(err error) error {
 
 // amqpOpen logs in and opens channel 1.
 func amqpOpen(conn io.ReadWriter, target Target) error {
-	login := target.Login
-	if env := target.Env; login == nil && env != nil { // the account that the official image makes
-		login = &Login{User: cmp.Or(env["RABBITMQ_DEFAULT_USER"], "guest"), Password: cmp.Or(env["RABBITMQ_DEFAULT_PASS"], "guest"), Database: env["RABBITMQ_DEFAULT_VHOST"]}
-	}
+	env := target.Env // from which the official image makes an account
+	login := target.loginOr(Login{User: cmp.Or(env["RABBITMQ_DEFAULT_USER"], "guest"), Password: cmp.Or(env["RABBITMQ_DEFAULT_PASS"], "guest"), Database: env["RABBITMQ_DEFAULT_VHOST"]})
 	head, err := exchange(conn, "AMQP\x00\x00\x09\x01", 7)
 	switch {
 	case err != nil:
@@ -100,7 +98,7 @@ func amqpOpen(conn io.ReadWriter, target Target) error {
 		return errNoFurther
 	case !bytes.HasPrefix(head, []byte{methodFrame, 0, 0}):
 		return wrongProtocol("AMQP", head)
-	case login == nil:
+	case target.Login == nil && env == nil:
 		return errRefused
 	}
 	if _, err := amqpPayload(conn, head); err != nil {
@@ -118,7 +116,9 @@ func amqpOpen(conn io.ReadWriter, target Target) error {
 	const noHeartbeat = "\x00\x00"
 	tune := amqpFrame(methodFrame, 0, connectionTuneOK+limits[:min(6, len(limits))]+noHeartbeat)
 	open := amqpFrame(methodFrame, 0, connectionOpen+shortString(cmp.Or(login.Database, "/"))+"\x00\x00")
-	if _, err := amqpCall(conn, tune+open, connectionOpenOK); err != nil {
+	if _, err := amqpCall(conn, tune+open, connectionOpenOK); errors.Is(err, errRefused) && login.Given {
+		return refusal("that the virtual host, which is the probe's database, exists and is open to its user")
+	} else if err != nil {
 		return err
 	}
 	_, err = amqpCall(conn, amqpFrame(methodFrame, 1, channelOpen+"\x00"), channelOpenOK)

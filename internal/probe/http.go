@@ -15,7 +15,7 @@ func httpGet(ctx context.Context, conn net.Conn, target Target) error {
 	if err != nil {
 		return Permanent{err}
 	}
-	if login := target.Login; login != nil && login.Given {
+	if login := target.Login; target.hasOwnLogin() {
 		request.SetBasicAuth(login.User, login.Password)
 	}
 	response, err := over(conn, nil).RoundTrip(request)

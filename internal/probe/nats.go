@@ -39,7 +39,9 @@ func nats(_ context.Context, conn net.Conn, target Target) error {
 	switch offered := info.TLS || info.MayTLS; {
 	case target.TLS != nil && !offered:
 		return GiveUp("the server does not offer TLS; remove the probe's keys for it")
-	case info.TLS && target.TLS == nil, info.Auth && target.Login == nil && target.TLS == nil:
+	case info.TLS && target.TLS == nil:
+		return target.cannotLogIn("the server demands TLS; give the probe `ca` or `tls: true`")
+	case info.Auth && target.Login == nil && target.TLS == nil:
 		return nil
 	case target.TLS != nil:
 		if conn, err = target.secure(conn); err != nil {

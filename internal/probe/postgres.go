@@ -4,8 +4,10 @@ import (
 	"bytes"
 	"cmp"
 	"context"
+	"crypto/md5"
 	"encoding/binary"
 	"errors"
+	"fmt"
 	"io"
 	"net"
 	"regexp"
@@ -17,6 +19,8 @@ import (
 // The server's requests while it authenticates.
 const (
 	authenticated  = "\x00\x00\x00\x00"
+	wantsPassword  = "\x00\x00\x00\x03"
+	wantsMD5       = "\x00\x00\x00\x05"
 	wantsSCRAM     = "\x00\x00\x00\x0a"
 	scramChallenge = "\x00\x00\x00\x0b"
 	scramAccepted  = "\x00\x00\x00\x0c"
@@ -24,6 +28,9 @@ const (
 
 // tooManyRounds matches a challenge that would take seconds to answer.
 var tooManyRounds = regexp.MustCompile(`,i=\d{7}`)
+
+// closedDatabase matches the errors for a database that is absent, and for one that the user may not connect to.
+var closedDatabase = regexp.MustCompile(`\x00C(3D000|42501)\x00`)
 
 // postgres logs in where it can, since only then does a server tell that it is in recovery and takes no writes.
 func postgres(_ context.Context, conn net.Conn, target Target) error {
@@ -41,7 +48,7 @@ func postgres(_ context.Context, conn net.Conn, target Target) error {
 		}
 	}
 	env := target.Env // from which the official image makes an account
-	login := cmp.Or(target.Login, &Login{User: env["POSTGRES_USER"], Password: env["POSTGRES_PASSWORD"], Database: env["POSTGRES_DB"]})
+	login := target.loginOr(Login{User: env["POSTGRES_USER"], Password: env["POSTGRES_PASSWORD"], Database: env["POSTGRES_DB"]})
 	user := cmp.Or(login.User, "postgres")
 	client, _ := scram.SHA256.NewClientUnprepped("", login.Password, "") // it cannot fail
 	conversation := client.WithMinIterations(1).NewConversation()
@@ -57,6 +64,8 @@ func postgres(_ context.Context, conn net.Conn, target Target) error {
 			return notServing("it says that it has too many clients")
 		case kind == 'E' && strings.Contains(body, "\x00C28"): // the class of errors in authorisation
 			return target.refused()
+		case kind == 'E' && closedDatabase.MatchString(body) && login.Given && target.Login.Database != "":
+			return refusal("that the probe's database exists, and that its user may connect to it")
 		case kind == 'E':
 			return nil
 		case kind == 'S' && body == "in_hot_standby\x00on\x00" && !target.MayBeReplica:
@@ -64,14 +73,21 @@ func postgres(_ context.Context, conn net.Conn, target Target) error {
 		case kind == 'Z':
 			return postgresSend(conn, "X", "")
 		case kind != 'R', body == authenticated, strings.HasPrefix(body, scramAccepted):
-		case strings.HasPrefix(body, wantsSCRAM) && login.Password != "":
+		case login.Password == "":
+			return target.refused()
+		case body == wantsPassword:
+			err = postgresSend(conn, "p", login.Password+"\x00")
+		case strings.HasPrefix(body, wantsMD5):
+			digest := func(text string) string { return fmt.Sprintf("%x", md5.Sum([]byte(text))) }
+			err = postgresSend(conn, "p", "md5"+digest(digest(login.Password+user)+body[len(wantsMD5):])+"\x00")
+		case strings.HasPrefix(body, wantsSCRAM):
 			greeting, _ := conversation.Step("")
 			err = postgresSend(conn, "p", "SCRAM-SHA-256\x00"+longString(greeting))
 		case strings.HasPrefix(body, scramChallenge) && !tooManyRounds.MatchString(body):
 			proof, _ := conversation.Step(body[len(scramChallenge):]) // without one, the server refuses the login
 			err = postgresSend(conn, "p", proof)
 		default:
-			return nil
+			return target.cannotLogIn("the server asks for a method other than a password, MD5 or SCRAM; remove the probe's user and password")
 		}
 	}
 	return err

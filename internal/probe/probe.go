@@ -5,6 +5,7 @@
 package probe
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -100,10 +101,36 @@ type Login struct {
 
 // refused is what a probe makes of a broker that turns its login down.
 func (t Target) refused() error {
-	if t.Login == nil || !t.Login.Given {
-		return nil
+	switch {
+	case t.hasOwnLogin():
+		return refusal("the probe's user and password")
+	case t.TLS != nil && t.TLS.Cert != "":
+		return refusal("the probe's cert, and give it a user and password if the broker wants those too")
 	}
-	return refusal("the probe's user and password")
+	return nil
+}
+
+// cannotLogIn is what a probe makes of a broker that it has no way to log in to.
+func (t Target) cannotLogIn(why string) error {
+	if t.hasOwnLogin() {
+		return GiveUp("the probe's login cannot be tried: %s", why)
+	}
+	return nil
+}
+
+func (t Target) hasOwnLogin() bool { return t.Login != nil && t.Login.Given }
+
+// loginOr gives the target's login, or else the one that the broker was started with. The config's own login also
+// takes that one's database, unless it names another.
+func (t Target) loginOr(made Login) Login {
+	if t.Login == nil {
+		return made
+	}
+	login := *t.Login
+	if login.Given {
+		login.Database = cmp.Or(login.Database, made.Database)
+	}
+	return login
 }
 
 // refusal never quotes the broker, which may repeat what it was sent. It is also a NotServing, since an

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"net"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -13,6 +14,9 @@ import (
 
 // redisRefusals are the errors with which a server turns down any client's write.
 var redisRefusals = []string{"-CLUSTERDOWN", "-READONLY", "-MASTERDOWN", "-NOREPLICAS", "-OOM", "-MISCONF", "-LOADING", "-BUSY"}
+
+// refusesLogin also matches the answer of a server that has no password, which fails a client that sends one.
+var refusesLogin = regexp.MustCompile(`^-(WRONGPASS|ERR .*password)`)
 
 func redis(_ context.Context, conn net.Conn, target Target) error {
 	r := redisClient{conn, bufio.NewReader(io.LimitReader(conn, maxAnswer))}
@@ -23,7 +27,7 @@ func redis(_ context.Context, conn net.Conn, target Target) error {
 	answer, err := r.call("PING")
 	if err == nil && login != nil && (login.Given || strings.HasPrefix(answer, "-NOAUTH")) {
 		answer, err = r.call(append(slices.DeleteFunc([]string{"AUTH", login.User}, func(word string) bool { return word == "" }), login.Password)...)
-		if strings.HasPrefix(answer, "-WRONGPASS") || strings.HasPrefix(answer, "-ERR invalid password") {
+		if refusesLogin.MatchString(answer) {
 			return target.refused()
 		} else if err == nil {
 			answer, err = r.call("PING")
@@ -34,7 +38,9 @@ func redis(_ context.Context, conn net.Conn, target Target) error {
 		return err
 	case strings.HasPrefix(answer, "+PONG"):
 		return r.checkWrites(target)
-	case strings.HasPrefix(answer, "-NOAUTH"), strings.HasPrefix(answer, "-NOPERM"):
+	case strings.HasPrefix(answer, "-NOAUTH"):
+		return target.refused()
+	case strings.HasPrefix(answer, "-NOPERM"): // the account may be meant for a few commands
 		return nil
 	case strings.HasPrefix(answer, "-DENIED"):
 		return GiveUp("Redis is in protected mode and refuses the host: start it with --protected-mode no, or set a password")
