@@ -95,6 +95,27 @@ func TestProbesLogInOverTLSAndNameARefusal(t *testing.T) {
 			if name == "redis" || name == "kafka" {
 				refused("refused the credentials: check the probe's cert", func(_ *probe.Login, c *probe.TLS) { c.Cert = "" })
 			}
+			if name != "kafka" {
+				refused("refused the credentials: check the probe's user", func(l *probe.Login, _ *probe.TLS) { l.Password = "" })
+			}
+			if name == "rabbitmq" || name == "postgres" {
+				refused("the probe's database", func(l *probe.Login, _ *probe.TLS) { l.Database = "absent" })
+				eventually(t, "the broker's own database serves", func() bool { return with(func(l *probe.Login, _ *probe.TLS) { l.Database = "" }) == nil })
+			}
+			if name == "nats" {
+				refused("refused the credentials: check the probe's cert", func(l *probe.Login, _ *probe.TLS) { *l = probe.Login{} })
+				plain := s.checks[0].Target
+				plain.TLS = nil
+				contains(t, fmt.Sprint(probe.Check(t.Context(), plain)), "the server demands TLS")
+			}
+			if name == "postgres" {
+				for _, method := range []string{"password", "md5"} {
+					inside(t, s, name, `printf 'local all all trust\nhost all all all `+method+`\n' >"$PGDATA/pg_hba.conf"
+						psql -U tests -c "set password_encryption = md5; alter user tests password 'correct-horse'; select pg_reload_conf(), pg_sleep(0.2)"`)
+					refused("refused the credentials", func(l *probe.Login, _ *probe.TLS) { l.Password = "wrong-horse" })
+					must(t, with(func(*probe.Login, *probe.TLS) {}))
+				}
+			}
 			if name == "kafka" {
 				refused("does not take SASL SCRAM-SHA-256", func(l *probe.Login, _ *probe.TLS) { l.SASL = "scram-sha-256" })
 				scram := func(l *probe.Login, _ *probe.TLS) { l.SASL = "scram-sha-512" }
@@ -111,5 +132,18 @@ func TestARefusedLoginFailsTheStackAtOnceUnlessAStepMakesTheAccount(t *testing.T
 	p := newDockerProject(t, redisFile(`ports: ["127.0.0.1::6379"]`))
 	const stack = `compose: [compose.yaml], ready-timeout: 30m, ready: [{probe: redis, service: redis, user: tests, password: correct-horse}]`
 	p.fails(p.host(Options{}), p.spec(stack), "refused the credentials")
+	p.fails(p.host(Options{}), p.spec(strings.Replace(stack, "user: tests, ", "", 1)), "refused the credentials") // a server that has no password
 	p.start(p.host(Options{}), p.spec(stack+`, after-start: [{service: redis, run: [redis-cli, acl, setuser, tests, "on", ">correct-horse", "~*", "+@all"]}]`))
+}
+
+func TestAPasswordInComposeEnvOrDotEnvIsMaskedByItsName(t *testing.T) {
+	t.Parallel()
+	files := redisFile(`command: [sh, -c, "echo bad $A_PASSWORD $B_TOKEN $PLAIN; exit 1"], ` + anyPort)
+	files[".env"] = "B_TOKEN=second-horse\nPLAIN=no-secret\n"
+	p := newDockerProject(t, files)
+	spec := p.spec(redisSpec + `, compose-env: {A_PASSWORD: first-horse}`)
+	p.fails(p.host(Options{}), spec, "bad *** *** no-secret")
+	for _, secret := range []string{"first-horse", "second-horse"} {
+		contains(t, strings.Join(FileSecrets(t.Context(), p.dir, spec), " "), secret)
+	}
 }

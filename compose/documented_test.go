@@ -233,3 +233,10 @@ func TestTheHostCanBeOverridden(t *testing.T) {
 func TestImportingLeavesTheGlobalLoggerAlone(t *testing.T) {
 	equal(t, logrus.StandardLogger().Out == io.Discard, false)
 }
+
+func TestAJobThatComposeWaitsForInVainIsNamed(t *testing.T) {
+	t.Parallel()
+	p := newDockerProject(t, redisFile(anyPort+`, depends_on: {topics: {condition: service_completed_successfully}}}
+  topics: {image: '@IMAGE', command: [sh, -c, "echo bad topic name; sleep 600"]`))
+	p.fails(p.host(Options{}), p.spec(redisSpec+`, ready-timeout: 1s`), "topics is still running", "bad topic name")
+}

@@ -10,6 +10,7 @@ import (
 
 	"github.com/confrun/confrun/compose/internal/model"
 	"github.com/confrun/confrun/internal/sys/files"
+	"github.com/confrun/confrun/logs"
 	"github.com/confrun/confrun/plan"
 )
 
@@ -68,13 +69,14 @@ func isScript(path string) bool {
 	return string(start) == "#!"
 }
 
-// FileSecrets gives the values that a stack's `secrets` have in its compose files and their .env, and its probes' passwords. It needs no Docker.
+// FileSecrets gives the secrets in a stack's compose files, their .env and compose-env, and its probes' passwords. It needs no Docker.
 func FileSecrets(ctx context.Context, root string, stack *plan.Stack) (secrets []string) {
-	if secrets = probePasswords(stack); !stack.NeedsDocker() || len(stack.Secrets) == 0 {
+	if secrets = probePasswords(stack); !stack.NeedsDocker() {
 		return secrets
 	}
 	// Files that cannot be read started nothing that could have printed a secret.
 	if m, err := model.Load(ctx, model.SourceOf(root, stack)); err == nil {
+		secrets = append(secrets, logs.GuessSecrets(m.Environment)...)
 		for _, name := range stack.Secrets {
 			secrets = append(secrets, m.Values(name)...)
 		}

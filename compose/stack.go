@@ -43,7 +43,7 @@ func (s *Stack) Images() map[string]string { return maps.Clone(s.copy.Images) }
 
 // Secrets gives each value of the variables under `secrets`, those in `.env` and the compose files included, and the probes' passwords.
 func (s *Stack) Secrets() []string {
-	secrets := probePasswords(s.copy.Spec)
+	secrets := append(probePasswords(s.copy.Spec), logs.GuessSecrets(s.copy.Variables)...)
 	for _, name := range s.copy.Spec.Secrets {
 		own, _ := s.copy.Expand(s.copy.Spec.Env[name])
 		secrets = append(secrets, os.Getenv(name), own)

@@ -21,3 +21,22 @@ func TestOneFileRunsTwoVersionsSideBySide(t *testing.T) {
 	equal(t, len(addresses), 2)
 	p.fails(host, p.spec(`compose: [compose.yaml], compose-env: {SERVER_IMAGE: confrun-local/redis, SERVER_IMGE: x}`), "compose-env sets SERVER_IMGE, which they do not use")
 }
+
+func TestAComposeEnvVariableMustHaveAnEffect(t *testing.T) {
+	t.Parallel()
+	p := newDockerProject(t, map[string]string{".env": "ASSIGNED=x\nDERIVED=${NESTED:-}\n", "compose.yaml": `# It was ${REMARKED}.
+services:
+  redis:
+    image: "@IMAGE"
+    command: [redis-server, --protected-mode, "no", --maxmemory, "${LIMIT:-0}"]
+    environment:
+      FIXED: value
+      PASSED:
+    ` + anyPort})
+	for _, name := range []string{"REMARKED", "FIXED", "ASSIGNED", "DOCKER_IMAGE"} {
+		p.fails(p.host(Options{}), p.spec(redisSpec+`, compose-env: {`+name+`: x}`), "compose-env sets "+name+", which they do not use")
+	}
+	p.fails(p.host(Options{}), p.spec(redisSpec+`, compose-env: {LIMIT: '{{env "NEVER_SET"}}'}`), "takes LIMIT from a variable that is not set")
+	s := p.start(p.host(Options{}), p.spec(redisSpec+`, compose-env: {LIMIT: "", PASSED: on, NESTED: x, DOCKER_BUILDKIT: "1"}`))
+	equal(t, inside(t, s, "redis", "echo $PASSED"), "on")
+}

@@ -3,7 +3,6 @@ package project
 import (
 	"context"
 	"os"
-	"regexp"
 	"strings"
 
 	"github.com/confrun/confrun/compose"
@@ -11,11 +10,6 @@ import (
 	"github.com/confrun/confrun/logs"
 	"github.com/confrun/confrun/plan"
 )
-
-var secretName = regexp.MustCompile(`(?i)(secret|passw|token|credential|connection_?string|(api|access|private)_?key)`)
-
-// Shorter values, such as "1" or "true", are switches. Masking them would garble every message.
-const shortestGuessedSecret = 6
 
 // Secrets picks the secret values from NAME=value pairs: those that a stack lists in `secrets` or
 // `requires`, those that CONFRUN_SECRETS names, and those whose names say so.
@@ -35,12 +29,10 @@ func (p *Project) Secrets(environment []string) []string {
 	var secrets []string
 	for _, pair := range environment {
 		name, value, _ := strings.Cut(pair, "=")
-		if name == "CONFRUN_SECRETS" {
-			continue
-		}
-		if declared[name] || len(value) >= shortestGuessedSecret && (required[name] || secretName.MatchString(name)) {
+		if declared[name] || required[name] && logs.MayBeSecret(value) {
 			secrets = append(secrets, value)
 		}
+		secrets = append(secrets, logs.GuessSecrets(map[string]string{name: value})...)
 	}
 	return secrets
 }

@@ -30,7 +30,7 @@ func Up(ctx context.Context, p *project.Project, unit plan.Unit, isolate bool, n
 	spec.Fresh = false // or it would not be kept; a unit still gets a copy of its own
 	stack, err := host.Start(ctx, &spec)
 	if err != nil {
-		return nil, errors.New("stack " + spec.Name + ": " + p.Redact(err.Error()))
+		return nil, errors.New(p.Redact(err.Error()))
 	}
 	env, err := testEnv(ctx, stack, unit.Configuration)
 	if err != nil {

@@ -103,12 +103,25 @@ func (c *Project) composeUp(ctx context.Context) error {
 	}
 	_ = os.Remove(r.ComposeFile()) // it may hold secrets
 	if failure, ran := errors.AsType[*kind.CommandError](err); ran && failure.Cancelled {
-		return fmt.Errorf("not up within %s: %w", limit, err)
+		job := c.unfinishedJob(ctx)
+		r.Creating = job == nil // Compose creates every container before it starts one
+		return fmt.Errorf("not up within %s: %w", limit, cmp.Or(job, err))
 	}
 	if r.Creating = false; err != nil {
 		return c.explainFailedUp(ctx, err)
 	}
 	return cmp.Or(c.find(ctx), r.Save())
+}
+
+// unfinishedJob names a job that Compose may be waiting for, or gives nil.
+func (c *Project) unfinishedJob(ctx context.Context) error {
+	_ = c.find(ctx) // some were never created
+	for _, m := range c.members {
+		if m.job && m.found.Status == "running" {
+			return fmt.Errorf("%s is still running%s", m, c.log(m).LastLines(ctx))
+		}
+	}
+	return nil
 }
 
 // upCommand gives Compose's command line, and the file of confrun's own that it names. That file is an override

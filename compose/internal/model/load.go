@@ -11,7 +11,6 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -81,26 +80,6 @@ func Load(ctx context.Context, source Source) (*Model, error) {
 	m.NamesProject = namesProject
 	m.Project, err = m.WithServicesEnvironmentResolved(false)
 	return m, err
-}
-
-// checkVariables refuses one that no file names. With a typo in it, two rows would run the same image.
-func checkVariables(ctx context.Context, source Source) error {
-	variables := source.variables(os.Getenv)
-	if variables == nil {
-		return nil
-	}
-	var text []byte
-	for _, path := range append(Files(ctx, source), envFiles(source.environment())...) {
-		content, _ := files.Head(path, 1<<20) // a folder has none
-		text = append(append(text, content...), '\n')
-	}
-	for _, variable := range variables {
-		name, _, _ := strings.Cut(variable, "=")
-		if !strings.HasPrefix(name, "COMPOSE_") && !strings.HasPrefix(name, "DOCKER_") && !regexp.MustCompile(`\b`+regexp.QuoteMeta(name)+`\b`).Match(text) {
-			return fmt.Errorf("compose-env sets %s, which they do not use; check its spelling, or write ${%[1]s} in them", name)
-		}
-	}
-	return nil
 }
 
 // Validate explains a failure by the files' schema, if it can. It is not called beforehand: it takes

@@ -64,6 +64,13 @@ func TestUnitsThatOwnAPortTakeTurnsOnceExclusive(t *testing.T) {
 	c.run("exec", "--retries", "0").want(0, "4 passed")
 }
 
+func TestUpNamesAFailedStackOnce(t *testing.T) {
+	c := newScripted(t, onStack(`{process: ["false"], ready: [{probe: log, line: up}]}`))
+	if said := c.run("up", "bus").want(3).stderr; strings.Count(said, "stack ") != 1 {
+		t.Errorf("got %q", said)
+	}
+}
+
 func TestUpKeepsTheStackAndQuotesItsVariables(t *testing.T) {
 	const odd = "it's $(touch injected) \"a\" \\n `b`\nc"
 	c := newScripted(t, onStack(`{process: [sh, -c, "echo start >> acts/starts; echo up; exec sleep 600"], ready: [{probe: log, line: up}],
