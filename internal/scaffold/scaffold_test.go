@@ -228,6 +228,8 @@ func TestAnImageGetsTheProbeOfItsProtocol(t *testing.T) {
 		"b: {image: softwaremill/elasticmq-native, ports: [9324]}":                                "sqs b 9324 emulator dummy",
 		"b: {image: localstack/localstack, ports: [4566]}":                                        "http b 4566 emulator dummy",
 		"b: {image: 'google/cloud-sdk:emulators', ports: [8085]}":                                 "pubsub b 8085 emulator",
+		"a: {image: google/cloud-sdk, command: gcloud emulators firestore start, ports: [8080]}, " +
+			"b: {image: google/cloud-sdk, command: gcloud emulators pubsub start --host-port=0.0.0.0:8538, ports: [8538]}": "pubsub b 8538 emulator",
 		"b: {image: redpandadata/redpanda, ports: [9092]}":                                        "kafka b 9092",
 		"b: {image: valkey/valkey, ports: [6379]}, web: {image: mine, ports: [5000, 8081, 8085]}": "redis b 6379",
 		"b: {image: emqx/emqx, ports: [1883]}":                                                    "mqtt b 1883",
@@ -241,6 +243,16 @@ func TestAnImageGetsTheProbeOfItsProtocol(t *testing.T) {
 		}
 		same(t, want, strings.TrimSpace(strings.Join(got, ", ")))
 	}
+}
+
+func TestAServiceThatSpeaksTheProtocolComesBeforeARecipe(t *testing.T) {
+	files := repositoryFiles{"compose.yaml": "services: {b: {image: apache/activemq-artemis, ports: [5672, 61616]}}", "test_bus.py": `getenv("AMQP_URL")`}
+	p, _ := initIn(t, files, Options{})
+	same(t, `[compose.yaml] map[AMQP_URL:amqp://guest:guest@{{address "b" 5672}}/]`, fmt.Sprint(p.Units[0].Stack.Compose, " ", p.Units[0].Stack.Env))
+
+	files["test_jms.py"] = `getenv("ARTEMIS_URL")`
+	_, result := initIn(t, files, Options{})
+	wantNotes(t, result, "Stack rabbitmq is confrun's recipe")
 }
 
 func TestNothingIsOverwritten(t *testing.T) {

@@ -3,6 +3,7 @@ package survey
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"maps"
 	"path"
 	"path/filepath"
@@ -121,7 +122,7 @@ func (s *Service) chooseListener(service types.ServiceConfig) {
 // brokerIn gives the broker that a service runs. A service that init does not know stands for itself if it publishes
 // a port, and so is started only if the tests name that port.
 func brokerIn(service types.ServiceConfig) *broker.Broker {
-	if b := broker.InImage(service.Image); b != nil {
+	if b := broker.InImage(service.Image); b != nil && !otherEmulator(service.Command) {
 		return b
 	}
 	named := broker.NamedIn(service.Name + " " + service.Image)
@@ -137,6 +138,12 @@ func brokerIn(service types.ServiceConfig) *broker.Broker {
 		return &broker.Broker{Name: service.Name, Probe: "tcp", Port: int(service.Ports[0].Target)}
 	}
 	return nil
+}
+
+// otherEmulator reports whether a command of Google's image starts an emulator of something other than Pub/Sub.
+func otherEmulator(command []string) bool {
+	text := strings.Join(command, " ")
+	return strings.Contains(text, "gcloud") && !strings.Contains(text, "pubsub")
 }
 
 // loadCompose reads compose files with every variable unset, so that no secret of this machine's can
@@ -180,6 +187,9 @@ func clientPort(b *broker.Broker, service types.ServiceConfig, env map[string]st
 		if b.Probe == "kafka" && p.Published != "" && p.Target%1000/10 == 9 && onHost.MatchString(advertised) {
 			return int(p.Target), true
 		}
+	}
+	if len(service.Ports) == 1 && regexp.MustCompile(fmt.Sprintf(`port[= ](\S*:)?%d\b`, service.Ports[0].Target)).MatchString(advertised) {
+		return int(service.Ports[0].Target), true
 	}
 	return b.Port, service.NetworkMode == "host" ||
 		slices.ContainsFunc(service.Ports, func(p types.ServicePortConfig) bool { return int(p.Target) == b.Port })

@@ -50,6 +50,13 @@ func RecipePath(b *broker.Broker) string { return "compose/" + b.Name + ".yaml" 
 func (w wiring) service(ctx context.Context, b *broker.Broker, places []*Place, asked bool) *Service {
 	u := w.useOf(b, places)
 	found := slices.DeleteFunc(slices.Clone(w.composed), func(s *Service) bool { return s.Broker != b })
+	for _, other := range w.composed { // one that speaks its protocol and has no tests of its own, as Artemis may, comes before a recipe
+		if len(found) == 0 && !asked && b.KnownByPort() && other.Listener.Probe == b.Probe && !w.needed(other.Broker) {
+			standIn := *other
+			standIn.Broker, standIn.Port, standIn.reachable = b, other.Listener.Port, true
+			found = append(found, &standIn)
+		}
+	}
 	_, taken := os.Lstat(filepath.Join(w.root, RecipePath(b)))
 	_, hasRecipe := stacks.Recipe(b.Name)
 	var s *Service
