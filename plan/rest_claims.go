@@ -9,7 +9,6 @@ import (
 type claim struct {
 	*Configuration
 	patterns []Pattern
-	forms    []Pattern // its `name` in each class and variant, with one word for every test
 }
 
 type claims map[*Transport][]claim
@@ -20,18 +19,8 @@ func (r *reader) claims() claims {
 		patterns[unit.Configuration] = append(patterns[unit.Configuration], unit.Patterns()...)
 	}
 	for _, c := range r.configurations {
-		t, name := c.transport.Transport, c.compileName()
-		variants := t.Variants
-		if len(variants) == 0 {
-			variants = []string{""}
-		}
-		var forms []Pattern
-		for _, class := range r.classes {
-			for _, variant := range variants {
-				forms = append(forms, name(class.Name, variant, "test"))
-			}
-		}
-		all[t] = append(all[t], claim{c.result, patterns[c.result], distinct(forms, Pattern.text)})
+		t := c.transport.Transport
+		all[t] = append(all[t], claim{c.result, patterns[c.result]})
 	}
 	return all
 }
@@ -46,7 +35,7 @@ func (all claims) of(t *Transport, others ...*Transport) (patterns []Pattern) {
 				return false
 			}
 			return slices.ContainsFunc(all[other], func(theirs claim) bool {
-				return slices.ContainsFunc(c.forms, func(form Pattern) bool { return overlapsAny(form, theirs.forms) })
+				return slices.ContainsFunc(c.patterns, func(p Pattern) bool { return overlapsAny(p, theirs.patterns) })
 			})
 		}
 		if !slices.ContainsFunc(others, repeats) {

@@ -72,7 +72,7 @@ func TestRestUnitsShareOutWhatNoBehaviourTakes(t *testing.T) {
 			[]string{"plain/-/rest: -t.k.Ack -t.k.Nack"},
 		},
 		"a test that ran with another env, stack or args is still to run": {
-			`{e: {runner: go, env: {B: e}, name: "T/{{test}}", tests: {A: E1, B: E2}}, s: {runner: go, stack: s, name: "T/{{test}}", controls: [Up]}, ` +
+			`{e: {runner: go, env: {B: e}, name: "T/{{test}}", tests: {A: E1}}, s: {runner: go, stack: s, name: "T/{{test}}", controls: [Up]}, ` +
 				`a: {runner: go, args: [-race], name: "T/{{test}}", tests: {A: A1}}, same: {runner: go, name: "T/{{test}}", tests: {A: Same}}, ` +
 				`r: {runner: go, rest: true, name: "T/{{test}}"}}` + "\nstacks: {s: {}}",
 			[]string{"r/-/rest: -T/Same -T/Nack -T/Ack"},
@@ -84,6 +84,10 @@ func TestRestUnitsShareOutWhatNoBehaviourTakes(t *testing.T) {
 		"another name on another stack is another suite": {
 			`{k: {runner: go, env: {B: k}, name: "TestK{{test}}"}, r: {runner: go, rest: true, name: "TestR{{test}}"}}`,
 			[]string{"r/-/rest: -TestKAck -TestKNack -TestRAck -TestRNack"},
+		},
+		"a transport with words of its own for every test is another suite": {
+			`{k: {runner: go, env: {B: k}, name: "Test{{test}}", tests: {A: KAck, B: KNack}}, r: {runner: go, rest: true, name: "Test{{test}}"}}`,
+			[]string{"r/-/rest: -TestKAck -TestKNack -TestAck -TestNack"},
 		},
 		"another folder has other tests": {
 			`{k: {runner: go, dir: k, name: "Test{{test}}"}, plain: {runner: go, rest: true}}`,

@@ -47,11 +47,11 @@ func TestAConfigMayHaveOnlyRestUnits(t *testing.T) {
 func TestRestRunsATestOfTheSameNameInAnotherPackageOrEnv(t *testing.T) {
 	t.Parallel()
 	testenv.NeedTool(t, "pytest")
-	const suite = "import os\ndef test_nack(): assert 'sqlite' not in __file__\ndef test_counted(): assert os.environ['DRIVER'] == 'a'\n"
+	const suite = "import os\ndef test_ack(): pass\ndef test_nack(): assert 'sqlite' not in __file__\ndef test_counted(): assert os.environ['DRIVER'] == 'a'\n"
 	c := newCheckout(t, map[string]string{
 		"memory/pytest.ini": "", "memory/test_bus.py": suite, "sqlite/pytest.ini": "", "sqlite/test_bus.py": suite,
 		"confrun.yaml": `version: 1
-classes: {requeue: {behaviours: {FR-16: {test: test_nack}}}}
+classes: {requeue: {behaviours: {FR-1: {test: test_ack}, FR-16: {test: test_nack}}}}
 transports:
   a: {runner: pytest, packages: [memory], name: "test_bus.{{test}}", env: {DRIVER: a}, tests: {FR-16: test_counted}}
   b: {runner: pytest, packages: [memory], name: "test_bus.{{test}}", env: {DRIVER: b}, rest: true}

@@ -49,8 +49,6 @@ type Suite struct {
 	Scratch   string // an empty folder that lives as long as the build is used
 	Cache     string // a folder of the transport's that outlives the run; other runs may use it at once
 	Processes string // the folder in which started processes are noted, for a later clean-up
-	// Mentions are the files and folders, from Root, that the sources name in quotes. Only Inputs uses them.
-	Mentions []string
 }
 
 // Request is one attempt to make.
