@@ -17,8 +17,9 @@ type rename struct {
 }
 
 // followRenames repeats each side's `rename-row` in the books that lack it, so that a row has one name in all three.
-// It gives the entries that it had to move to merge them, but that may not stand in their new row.
-func (m Merge) followRenames() (doubted map[*entry]bool) {
+// It gives the entries that it had to move to merge them, but that may not stand in their new row, and the cells
+// that a side changed under a name that is only guessed to be their old one.
+func (m Merge) followRenames() (doubted map[*entry]bool, clashes []table.Address) {
 	books := []*Book{m.Base, m.Ours, m.Theirs}
 	shown, all := make([]map[string]rename, len(books)), map[string]rename{}
 	asWritten := map[string]bool{} // by seal
@@ -34,6 +35,16 @@ func (m Merge) followRenames() (doubted map[*entry]bool) {
 	// A name that is still in the config may have passed to another row, so there a book goes by its own evidence.
 	maps.DeleteFunc(all, func(row string, r rename) bool { c := m.Ours.configurations[row]; return c != nil && c != r.to })
 
+	for row, r := range all {
+		for behaviour := range r.to.units {
+			was, _ := m.Base.table.Cell(table.At(row, behaviour))
+			for _, side := range books[1:] {
+				if is, found := side.table.Cell(table.At(row, behaviour)); r.guessed && found && !side.HasRow(r.to.row) && !sameClaim(is, was) {
+					clashes = append(clashes, table.At(r.to.row, behaviour))
+				}
+			}
+		}
+	}
 	doubted = map[*entry]bool{}
 	for i, b := range books {
 		maps.Copy(shown[i], all)
@@ -43,7 +54,7 @@ func (m Merge) followRenames() (doubted map[*entry]bool) {
 			doubted[moved] = moved == old || !asWritten[moved.Seal] && (r.guessed || err != nil)
 		}
 	}
-	return doubted
+	return doubted, clashes
 }
 
 // renamesShownBy finds, by their keys, the book's rows whose configuration now has another row or another id.

@@ -26,9 +26,10 @@ func (m Merge) Resolve() (unsettled []string) {
 	if b.table == nil || m.Theirs.table == nil {
 		return []string{b.plan.Ledger + " has no table on one side; take the side that has one"}
 	}
-	doubted := m.followRenames()
+	doubted, guessed := m.followRenames()
 	ours := &Book{table: b.copyOfTable(), entries: maps.Clone(b.entries)} // as it was, since b changes
 	clashes := b.table.Merge(m.Base.table, m.Theirs.table, sameClaim)
+	clashes = append(clashes, slices.DeleteFunc(guessed, func(at table.Address) bool { return slices.Contains(clashes, at) })...)
 	for name, w := range m.Theirs.attempts {
 		if own := b.attempts[name]; own == nil || !own.intact {
 			b.attempts[name] = w

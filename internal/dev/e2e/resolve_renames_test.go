@@ -241,3 +241,25 @@ func TestANewRowSurvivesInThePlaceOfOneThatBothSidesRemoved(t *testing.T) {
 		p.run("audit", "--strict", "--complete").want(0, "4 earned")
 	})
 }
+
+func TestAChangeWithoutEvidenceIsNamedWhereItsRowMayHaveBeenReplaced(t *testing.T) {
+	t.Parallel()
+	p := newTwoDrivers(t, "")
+	p.run("exec").want(0)
+	p.run("record").want(0)
+	p.startBranching()
+	p.branch("changes", func() {
+		p.replace(ledgerFile, "| nats / default | Pass | Pass |", "| nats / default | Pass | Unknown (dropped) |")
+		p.run("ledger", "prune").want(0)
+	})
+	p.branch("renames", func() {
+		p.replace("confrun.yaml", natsKey, "  stan: {")
+		p.replace(ledgerFile, "| nats / default | Pass | Pass |\n", "")
+		p.run("ledger", "prune").want(0)
+		p.renew("stan", "")
+	})
+	p.eachWay(func(p actionsProject) {
+		p.run("ledger", "resolve").want(1, "stan / default FR-2: ", "dropped").without("FR-22")
+		p.run("audit").want(0, "3 earned", "1 Unknown")
+	})
+}
