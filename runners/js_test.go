@@ -8,6 +8,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/confrun/confrun/internal/dev/testenv"
 	"github.com/confrun/confrun/plan"
 	"github.com/confrun/confrun/runners"
 )
@@ -306,6 +307,11 @@ func TestJavaScriptToolThatIsMissingOrTooOld(t *testing.T) {
 	}
 	project.Transport.Build = []string{"./install.sh"}
 	if err := project.build(t); err == nil || !strings.Contains(err.Error(), "has jest 28.1.3; install jest 29 or later") {
+		t.Errorf("got %v", err)
+	}
+	testenv.WriteFiles(t, project.Root, map[string]string{"node_modules/vitest/package.json": `{"version": "3.0.9", "bin": "vitest.mjs"}`})
+	project.Transport.Runner = "vitest"
+	if err := project.build(t); err == nil || !strings.Contains(err.Error(), "install vitest 3.2 or later") {
 		t.Errorf("got %v", err)
 	}
 }

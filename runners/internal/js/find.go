@@ -10,6 +10,8 @@ import (
 	"strconv"
 	"strings"
 
+	"golang.org/x/mod/semver"
+
 	"github.com/confrun/confrun/internal/sys/files"
 	"github.com/confrun/confrun/runners/internal/tool"
 )
@@ -43,13 +45,13 @@ func (f framework) find(ctx context.Context, b tool.Builder) (installed, error) 
 		return installed{}, fmt.Errorf("node did not say which version it is; install Node.js %d or later: %w", oldestNode, err)
 	case major(found.Node) < oldestNode:
 		return installed{}, fmt.Errorf("node is version %s; install Node.js %d or later", found.Node, oldestNode)
-	case f.oldest == 0:
+	case f.oldest == "":
 		return installed{framework: f, program: []string{"node"}, env: b.Env}, nil
 	case found.Bin == "":
 		return installed{}, fmt.Errorf("%s is not installed for %s: install the project's packages, as with `npm ci`, or add `build: [npm, ci]` to transport %s",
 			f.name, tool.Dir(b.Suite), b.Transport.Name)
-	case major(found.Version) < f.oldest:
-		return installed{}, fmt.Errorf("the project has %s %s; install %[1]s %[3]d or later, or use `runner: command`", f.name, found.Version, f.oldest)
+	case semver.Compare(semver.MajorMinor("v"+found.Version), "v"+f.oldest) < 0:
+		return installed{}, fmt.Errorf("the project has %s %s; install %[1]s %[3]s or later, or use `runner: command`", f.name, found.Version, f.oldest)
 	}
 	program := []string{"node", filepath.Join(filepath.Dir(found.Manifest), found.Bin)}
 	return installed{framework: f, major: major(found.Version), program: program, env: append(b.Env, "CONFRUN_JS_TOOL="+found.Manifest)}, nil

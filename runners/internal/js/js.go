@@ -25,7 +25,7 @@ var plugins embed.FS
 // framework is what sets one runner apart from the others.
 type framework struct {
 	name     string
-	oldest   int // the major version of its package; 0 for node, which has none
+	oldest   string // version of its package; "" for node, which has none
 	command  []string
 	refusals tool.Refusals
 	flags    func(installed) []string
@@ -85,7 +85,7 @@ func (i installed) try(ctx context.Context, a tool.Attempt) (suite.Report, error
 	}
 	// Node.js takes no flag after a file. The others take a file that follows a flag for one more of its values.
 	arguments := slices.Concat(a.Transport.Packages, a.Transport.Args, i.flags(i))
-	if i.oldest == 0 {
+	if i.oldest == "" {
 		arguments = slices.Concat(i.flags(i), a.Transport.Args, a.Transport.Packages)
 	}
 	env := append([]string{"CONFRUN_JS=" + settings}, i.env...)
