@@ -118,6 +118,8 @@ func TestEachClassRunsWithTheSettingsOfItsFailsafeExecution(t *testing.T) {
 		files["suite/src/test/java/own/"+class+".java"] = fmt.Sprintf(`package own; import org.junit.jupiter.api.*;
 			class %s { @Test void sees() { Assertions.assertEquals(%q, System.getProperty("broker", "none")); } }`, class, broker)
 	}
+	executions += "<execution><id>again</id><goals><goal>integration-test</goal></goals><configuration><includes><include>KafkaIT</include></includes>" +
+		"<systemPropertyVariables><broker>Kafka</broker></systemPropertyVariables></configuration></execution>"
 	files["suite/pom.xml"] = strings.Replace(string(pom), "</project>", "<build><plugins><plugin><artifactId>maven-failsafe-plugin</artifactId><version>3.5.4</version><executions>"+
 		executions+"</executions></plugin></plugins></build></project>", 1)
 	suite := contractProject(t, plan.Transport{Runner: "maven", Packages: []string{"suite"}}, "jvm/testdata/maven", files).mustBuild(t)
@@ -125,7 +127,7 @@ func TestEachClassRunsWithTheSettingsOfItsFailsafeExecution(t *testing.T) {
 	rest := contractAttempt{names: []string{"own"}, taken: []string{"own.KafkaIT"}}
 	suite.run(t, rest).want(t, "exit 0", "own.", "RedisIT.sees passed", "UnitTest.sees passed")
 
-	suite.Transport.Args = []string{"-Dconfrun.execution=Slow"}
+	suite.Transport.Args = []string{"-Dconfrun.execution=Slow,default-test"}
 	suite.mustBuild(t).run(t, rest).want(t, "exit 0", "own.", "SlowIT.sees passed", "UnitTest.sees passed")
 	suite.Transport.Args = []string{"-Dconfrun.execution=typo"}
 	if err := suite.build(t); err == nil || !strings.Contains(err.Error(), "execution typo") {

@@ -55,9 +55,9 @@ func Read(a tool.Attempt, report *suite.Report, program string, optional bool) {
 	}
 }
 
-// ReadSurefire is Read for a folder in which each module has a folder of Surefire's reports, or none.
+// ReadSurefire is Read for a folder in which each execution has a folder of Surefire's reports, named MODULE@EXECUTION.
 func ReadSurefire(request suite.Request, report *suite.Report, dir string) {
-	f := folder{request: request, Report: xmlreport.Report{SuitesAreClasses: true}}
+	f := folder{request: request, modules: map[int]string{}, Report: xmlreport.Report{SuitesAreClasses: true}}
 	f.only = "*/TEST-*.xml" // TestNG puts reports of its own beside Surefire's
 	f.addTo(report, dir)
 }
@@ -67,6 +67,7 @@ type folder struct {
 	xmlreport.Report
 	request suite.Request
 	only    string           // a glob for the tool's own reports; "" to read every file
+	modules map[int]string   // under Surefire, that of each file
 	events  []xmlreport.Test // from go test -json, which knows its own retries and parents
 	ending  suite.Report     // all else that those files show
 	whole   bool             // damaged events are an error, as damaged XML always is
@@ -96,7 +97,10 @@ func (f *folder) readAll(root string) error {
 	err = filepath.WalkDir(root, func(path string, entry fs.DirEntry, err error) error {
 		name := cmp.Or(strings.TrimPrefix(path[len(root):], string(filepath.Separator)), filepath.Base(path))
 		if wanted, _ := filepath.Match(f.only, name); err == nil && !entry.IsDir() && (wanted || f.only == "") {
-			err = f.readFile(path)
+			before := len(f.Tests)
+			if err = f.readFile(path); f.modules != nil && len(f.Tests) > before {
+				f.modules[f.Tests[before].Source], _, _ = strings.Cut(name, "@")
+			}
 		}
 		if len(f.Tests)+len(f.events) > suite.MaxTests {
 			err = suite.ErrTooManyTests
@@ -174,5 +178,5 @@ func (f *folder) readEvents(file io.ReaderAt) error {
 
 func (f *folder) tests() []suite.Test {
 	markParents(f.Tests, f.request.Unit.Expected)
-	return withoutRepeats(append(f.Tests, f.events...), f.only == "")
+	return withoutRepeats(append(f.Tests, f.events...), f.modules)
 }

@@ -8,12 +8,12 @@ import (
 )
 
 // withoutRepeats drops the results that repeat another file's, since one run is often saved in several
-// forms. Within one file every result counts, as data rows
-// may share a name, and a result that ended otherwise is never a repeat.
-func withoutRepeats(tests []xmlreport.Test, mayRepeat bool) []suite.Test {
+// forms, and two of Maven's executions may run one class. Within one file every result counts, as data rows may
+// share a name. A result that ended otherwise, or is of another module, is never a repeat.
+func withoutRepeats(tests []xmlreport.Test, modules map[int]string) []suite.Test {
 	type result struct {
-		name   string
-		status suite.Status
+		module, name string
+		status       suite.Status
 	}
 	type listing struct {
 		result
@@ -29,16 +29,16 @@ func withoutRepeats(tests []xmlreport.Test, mayRepeat bool) []suite.Test {
 			if isRow := row >= 0; isRow != takeRows {
 				continue
 			}
-			own := result{test.Name, test.Status}
+			own := result{modules[test.Source], test.Name, test.Status}
 			nth := listed[listing{own, test.Source}]
 			listed[listing{own, test.Source}]++
-			if repeats[i] = mayRepeat && nth < len(kept[own]); !repeats[i] {
+			if repeats[i] = nth < len(kept[own]); !repeats[i] {
 				kept[own] = append(kept[own], i)
 			} else if first := &tests[kept[own][nth]]; test.Retried && !first.Retried {
 				first.Retried, first.File, first.Line, first.Message = true, test.File, test.Line, test.Message
 			}
 			if takeRows {
-				method := result{strings.TrimSpace(test.Name[:row]), test.Status}
+				method := result{own.module, strings.TrimSpace(test.Name[:row]), test.Status}
 				listed[listing{method, test.Source}]++
 				if !repeats[i] {
 					kept[method] = append(kept[method], i)

@@ -54,14 +54,15 @@ public final class ConfrunExtension extends AbstractMavenLifecycleParticipant {
   public void afterProjectsRead(MavenSession session) throws MavenExecutionException {
     Path results = path(session, "confrun.results");
     try {
-      String wanted = session.getUserProperties().getProperty("confrun.execution");
-      boolean wantedIsThere = wanted == null;
+      List<String> wanted = Arrays.asList(session.getUserProperties().getProperty("confrun.execution", "").split(","));
+      List<String> absent = new ArrayList<>(wanted);
+      absent.remove("");
       for (MavenProject project : session.getProjects()) {
         Map<PluginExecution, Tester> chosen = new IdentityHashMap<>();
         if (isSelected(session, project)) {
           choose(session, project, wanted, chosen);
         }
-        wantedIsThere |= chosen.keySet().stream().anyMatch(tests -> tests.getId().equals(wanted));
+        chosen.keySet().forEach(tests -> absent.removeIf(tests.getId()::equals));
         for (Plugin plugin : project.getBuildPlugins()) {
           plugin.getExecutions().removeIf(other -> !chosen.containsKey(other) && (results != null || runsTests(plugin, other)));
         }
@@ -73,8 +74,8 @@ public final class ConfrunExtension extends AbstractMavenLifecycleParticipant {
           }
         }
       }
-      if (!wantedIsThere) {
-        throw new MavenExecutionException("no chosen module has a Surefire or Failsafe execution " + wanted
+      if (!absent.isEmpty()) {
+        throw new MavenExecutionException("no chosen module has a Surefire or Failsafe execution " + absent.get(0)
             + "; correct -Dconfrun.execution under `args` in confrun.yaml", session.getRequest().getPom());
       }
       if (results != null) {
@@ -149,24 +150,24 @@ public final class ConfrunExtension extends AbstractMavenLifecycleParticipant {
   }
 
   /** Configures the executions that are to run, so that each class runs with the settings that Maven would give it. */
-  private static void choose(MavenSession session, MavenProject project, String wanted,
+  private static void choose(MavenSession session, MavenProject project, List<String> wanted,
       Map<PluginExecution, Tester> chosen) throws MavenExecutionException, IOException {
     List<PluginExecution> surefire = executions(project, Tester.Surefire, wanted);
-    surefire.removeIf(tests -> !tests.getId().equals(wanted) && !isOn(session, project, Tester.Surefire, tests));
+    surefire.removeIf(tests -> !wanted.contains(tests.getId()) && !isOn(session, project, Tester.Surefire, tests));
     // Each would take the same filter, whatever its includes, and run a test again.
     if (surefire.size() > 1) {
       throw new MavenExecutionException(project.getArtifactId() + " has the Surefire executions "
           + surefire.stream().map(PluginExecution::getId).collect(Collectors.toList())
-          + "; choose one with -Dconfrun.execution=ID under `args` in confrun.yaml", project.getFile());
+          + "; choose one with -Dconfrun.execution=ID under `args` in confrun.yaml, which takes a list", project.getFile());
     }
     List<PluginExecution> failsafe = executions(project, Tester.Failsafe, wanted);
     List<PluginExecution> on = new ArrayList<>(failsafe);
-    on.removeIf(tests -> !tests.getId().equals(wanted) && !isOn(session, project, Tester.Failsafe, tests));
+    on.removeIf(tests -> !wanted.contains(tests.getId()) && !isOn(session, project, Tester.Failsafe, tests));
     boolean isRest = session.getUserProperties().getProperty("confrun.skip") != null;
     String ofThoseOn = classesOf(project, Tester.Failsafe, on);
 
     for (PluginExecution tests : surefire) { // which also takes a class that no execution includes
-      String others = classesOf(project, Tester.Failsafe, executions(project, Tester.Failsafe, null));
+      String others = classesOf(project, Tester.Failsafe, executions(project, Tester.Failsafe, Arrays.asList()));
       configure(Tester.Surefire, tests, filter(session, project, Tester.Surefire, tests)
           + without(others + "(?!" + classesOf(project, Tester.Surefire, tests) + ")"));
       chosen.put(tests, Tester.Surefire);
@@ -181,8 +182,8 @@ public final class ConfrunExtension extends AbstractMavenLifecycleParticipant {
     }
   }
 
-  /** Gives the plugin's executions that run tests, or just the wanted one if it is among them. */
-  private static List<PluginExecution> executions(MavenProject project, Tester tester, String wanted) {
+  /** Gives the plugin's executions that run tests, or just the wanted ones if any are among them. */
+  private static List<PluginExecution> executions(MavenProject project, Tester tester, List<String> wanted) {
     Plugin plugin = project.getPlugin("org.apache.maven.plugins:" + tester.artifact);
     if (plugin == null) {
       return new ArrayList<>();
@@ -193,8 +194,8 @@ public final class ConfrunExtension extends AbstractMavenLifecycleParticipant {
     }
     List<PluginExecution> all = new ArrayList<>(plugin.getExecutions());
     all.removeIf(tests -> !tests.getGoals().contains(tester.goal));
-    boolean isNamed = all.stream().anyMatch(tests -> tests.getId().equals(wanted));
-    all.removeIf(tests -> isNamed ? !tests.getId().equals(wanted) : "none".equals(tests.getPhase()));
+    boolean isNamed = all.stream().anyMatch(tests -> wanted.contains(tests.getId()));
+    all.removeIf(tests -> isNamed ? !wanted.contains(tests.getId()) : "none".equals(tests.getPhase()));
     return all;
   }
 
@@ -329,7 +330,7 @@ public final class ConfrunExtension extends AbstractMavenLifecycleParticipant {
       throws IOException {
     Path own = Files.createDirectories(results.resolve(fileName(project))).toRealPath();
     Path build = new File(project.getBuild().getDirectory()).getCanonicalFile().toPath();
-    String folder = fileName(project) + "-" + tester + "-" + tests.getId().replace('/', '-');
+    String folder = fileName(project) + "@" + tester + "-" + tests.getId().replace('/', '-');
     set(tests, "reportsDirectory", results.resolve("reports").resolve(folder).toString());
     set(tests, "summaryFile", summary(project, results).toString());
     set(tests, "tempDir", build.relativize(own).toString());
