@@ -94,7 +94,7 @@ func TestGinkgoBehindHelpers(t *testing.T) {
 			import ("testing"; "time"; g "github.com/onsi/ginkgo/v2")
 			type Suite struct{}
 			func New() *Suite { return new(Suite) }
-			func Address() string { return "" }
+			func (*Suite) Address() string { return "" }
 			func (*Suite) Run(t *testing.T) {
 				g.It("skips", func() { g.Skip("no broker") })
 				g.It("hangs", func(ctx g.SpecContext) { <-ctx.Done() }, g.SpecTimeout(time.Millisecond))
@@ -106,9 +106,10 @@ func TestGinkgoBehindHelpers(t *testing.T) {
 			func Run(t *testing.T) { kit.New().Run(t) }
 			func TestKafka(t *testing.T) { Run(t) }
 			func TestNATS(t *testing.T) { Run(t) }
-			func TestAddress(t *testing.T) { t.Run("plain", func(*testing.T) { kit.Address() }) }`,
+			func TestAddress(t *testing.T) { t.Run("plain", func(*testing.T) { kit.New().Address() }) }`,
 	}).mustBuild(t)
 	project.run(t, named("TestKafka/skips", "TestAddress")).want(t, "exit 0", "", "TestAddress/plain passed", "TestKafka/skips skipped")
+	project.run(t, named("TestAddress")).want(t, "exit 0", "", "TestAddress/plain passed")
 	project.run(t, named("TestNATS/hangs")).want(t, "timed-out", "TestNATS/", "hangs open")
 	project.run(t, named("TestKafka/untidy/fails")).wantMarked(t, "TestKafka/untidy")
 }

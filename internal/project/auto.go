@@ -20,13 +20,21 @@ import (
 	"github.com/confrun/confrun/runners"
 )
 
-// answer is what `sources: auto` stood for when a transport was last read. It is a cache: Inputs hold while Asked
-// and the Outline of their files stay the same, and Mentions while the Whole of both and the names of all other files do.
+// answer is what `sources: auto` stood for when a transport was last read. It is a cache: Mentions hold while the
+// Whole of its files and the Listing of all others stay the same.
 type answer struct {
-	Asked, Tree, Outline, Whole, Listing string
-	Inputs                               []toolchain.Input
-	Mentions                             []string
+	Asked, Whole, Listing string
+	Replies               map[string]reply // by what was asked, which mentions may add to
+	Mentions              []string
 }
+
+// reply is the toolchain's. It holds while the Outline of its files stays the same.
+type reply struct {
+	Tree, Outline string
+	Inputs        []toolchain.Input
+}
+
+func (a answer) inputs() []toolchain.Input { return a.Replies[a.Asked].Inputs }
 
 // autoRules gives what `auto` stands for: the toolchain's inputs, and the files that those mention.
 func (p *Project) autoRules(transport *plan.Transport) ([]sources.Rule, error) {
@@ -46,7 +54,7 @@ func (p *Project) autoRules(transport *plan.Transport) ([]sources.Rule, error) {
 }
 
 func (a answer) rules(transport *plan.Transport) []sources.Rule {
-	rules := inputRules(transport, a.Inputs)
+	rules := inputRules(transport, a.inputs())
 	for _, name := range a.Mentions {
 		rules = append(rules, sources.Rule{Input: toolchain.Input{Path: name}})
 	}
@@ -70,14 +78,16 @@ func (p *Project) answer(transport *plan.Transport) (answer, error) {
 		if data, err := os.ReadFile(file); err == nil && json.Unmarshal(data, &kept) != nil {
 			kept = answer{}
 		}
-		a, tree, err := p.withInputs(transport, kept, kept.Mentions)
+		a := answer{Replies: map[string]reply{}, Mentions: kept.Mentions}
+		tree, err := p.complete(transport, &a, kept)
 		if err != nil || a.Asked == kept.Asked && a.Whole == kept.Whole && a.Listing == kept.Listing {
 			return a, err
 		}
 		// A mentioned file may mention others. The search starts afresh, or two that mention each other would stay for ever.
 		for found := []string(nil); ; {
 			if !slices.Equal(found, a.Mentions) {
-				if a, tree, err = p.withInputs(transport, a, found); err != nil {
+				a.Mentions = found
+				if tree, err = p.complete(transport, &a, kept); err != nil {
 					return a, err
 				}
 			}
@@ -93,21 +103,26 @@ func (p *Project) answer(transport *plan.Transport) (answer, error) {
 	})
 }
 
-// withInputs gives the answer that goes with these mentions, and the content of all that it takes.
-func (p *Project) withInputs(transport *plan.Transport, a answer, mentions []string) (answer, *sources.Tree, error) {
-	a, err := p.findInputs(transport, a, mentions)
-	if err != nil {
-		return a, nil, err
+// complete adds to an answer the inputs that go with its mentions, and gives the content of both.
+func (p *Project) complete(transport *plan.Transport, a *answer, kept answer) (tree *sources.Tree, err error) {
+	suite := runners.Suite{Transport: transport, Root: p.Plan.Root}
+	a.Asked = fmt.Sprintf("%s %q %q %q", transport.Runner, transport.Dir, transport.Packages, wordsOf(transport))
+	if setting := runners.InputsOf(transport).Setting; setting != nil {
+		a.Asked = fmt.Sprintf("%s %x", a.Asked, sha256.Sum256([]byte(setting(suite, a.Mentions))))
 	}
-	a.Mentions = mentions
-	tree, err := p.reader.Select("auto of "+transport.Name, a.rules(transport))
+	if _, known := a.Replies[a.Asked]; !known {
+		if a.Replies[a.Asked], err = p.findInputs(suite, a.Mentions, kept.Replies[a.Asked]); err != nil {
+			return nil, err
+		}
+	}
+	tree, err = p.reader.Select("auto of "+transport.Name, a.rules(transport))
 	a.Whole, a.Listing = tree.Hash, p.reader.Listing()
-	return a, tree, err
+	return tree, err
 }
 
 func (a answer) workplaces(transport *plan.Transport) []string {
 	workplaces := []string{transport.Dir}
-	for _, input := range a.Inputs {
+	for _, input := range a.inputs() {
 		if input.Workplace {
 			workplaces = append(workplaces, input.Path)
 		}
@@ -124,48 +139,44 @@ func wordsOf(transport *plan.Transport) []string {
 	return words
 }
 
-// findInputs gives the toolchain's inputs. It asks the toolchain only if the kept answer no longer holds.
-func (p *Project) findInputs(transport *plan.Transport, a answer, mentions []string) (answer, error) {
-	finder, suite := runners.InputsOf(transport), runners.Suite{Transport: transport, Root: p.Plan.Root, Mentions: mentions}
-	asked := fmt.Sprintf("%s %q %q %q", transport.Runner, transport.Dir, transport.Packages, wordsOf(transport))
-	if finder.Setting != nil {
-		asked = fmt.Sprintf("%s %x", asked, sha256.Sum256([]byte(finder.Setting(suite))))
-	}
+// findInputs gives the toolchain's inputs. It asks the toolchain only if the kept reply no longer holds.
+func (p *Project) findInputs(suite runners.Suite, mentions []string, r reply) (reply, error) {
+	transport, finder := suite.Transport, runners.InputsOf(suite.Transport)
 	read := func(inputs []toolchain.Input) (*sources.Tree, error) {
 		return p.reader.Select("inputs of "+transport.Name, inputRules(transport, inputs))
 	}
 	if finder.Outline != nil && p.later != nil {
 		// Inputs that are the same in both commits lead to the same answer, and any others make the sources differ.
 		now, err := p.later.answer(p.later.transportNamed(transport.Name))
-		return answer{Asked: asked, Inputs: now.Inputs}, err
+		return reply{Inputs: now.inputs()}, err
 	}
 
-	if finder.Outline != nil && a.Asked == asked {
-		if tree, err := read(a.Inputs); err == nil && (tree.Hash == a.Tree || tree.Outline(finder.Outline) == a.Outline) {
-			a.Tree = tree.Hash
-			return a, nil
+	if finder.Outline != nil && r.Tree != "" {
+		if tree, err := read(r.Inputs); err == nil && (tree.Hash == r.Tree || tree.Outline(finder.Outline) == r.Outline) {
+			r.Tree = tree.Hash
+			return r, nil
 		}
 	}
 	for tries := 3; tries > 0; tries-- {
 		began := time.Now()
 		ctx, cancel := context.WithTimeout(context.Background(), p.Plan.BuildTimeout)
-		inputs, err := finder.Find(ctx, suite)
+		inputs, err := finder.Find(ctx, suite, mentions)
 		if cancel(); err != nil {
-			return answer{}, err
+			return reply{}, err
 		}
 		tree, err := read(inputs)
 		if err != nil {
-			return answer{}, err
+			return reply{}, err
 		}
-		a = answer{Asked: asked, Inputs: inputs, Tree: tree.Hash}
+		r = reply{Inputs: inputs, Tree: tree.Hash}
 		if finder.Outline != nil {
-			a.Outline = tree.Outline(finder.Outline)
+			r.Outline = tree.Outline(finder.Outline)
 		}
 		if !files.TouchedSince(began, tree.Paths()) { // or the toolchain may have seen other files
-			return a, nil
+			return r, nil
 		}
 	}
-	return answer{}, runners.ErrInputsUnknown
+	return reply{}, runners.ErrInputsUnknown
 }
 
 func (p *Project) transportNamed(name string) *plan.Transport {

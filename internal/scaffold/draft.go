@@ -148,7 +148,7 @@ func takesAuto(suite runners.Suite) bool {
 	if inputs.Find == nil || inputs.Outline != nil {
 		return inputs.Find != nil
 	}
-	_, err := inputs.Find(context.Background(), suite)
+	_, err := inputs.Find(context.Background(), suite, nil)
 	return err == nil
 }
 

@@ -56,7 +56,13 @@ func TestAutoFollowsEachRouteToAFile(t *testing.T) {
 			files: map[string]string{"suite/a.go": says(`"../scripts/a.sh"`), "scripts/a.sh": `. "./b.sh"`, "scripts/b.sh": "", "scripts/c.sh": ""},
 			edit:  "echo x >>scripts/b.sh", spare: "echo x >>scripts/c.sh",
 		},
-		"a mentioned program":   {files: map[string]string{"suite/a.go": says(`"../cmd/peer"`), "cmd/peer/main.go": importsFar}, edit: editFar},
+		"a mentioned program": {files: map[string]string{"suite/a.go": says(`"../cmd/peer"`), "cmd/peer/main.go": importsFar}, edit: editFar},
+		"a program that is broken, or only in a comment": {
+			files: map[string]string{
+				"suite/a.go": says(`"../cmd/broken"`) + "// See `../cmd/peer`.\n", "cmd/peer/main.go": importsFar, "cmd/broken/main.go": "package main\nimport _ \"example.test/m/absent\"\n",
+			},
+			edit: "echo // >>cmd/broken/main.go", spare: editFar,
+		},
 		"a stack's wildcard":    {files: builds("./cmd/..."), edit: editFar},
 		"a stack's import path": {files: builds("example.test/m/cmd/broker"), edit: editFar},
 	} {
@@ -142,4 +148,20 @@ func TestAKeptGoRunStackIsReplacedOnlyWhenItsProgramChanges(t *testing.T) {
 	c.run("exec", "--keep").want(0, "reusing the kept stack")
 	c.write(map[string]string{"far/far.go": goValue("far", "farther")})
 	c.run("exec", "--keep").want(0, "replacing the kept stack")
+}
+
+func TestAFileAboveIsNotTakenForOneThatATestLookedForInVain(t *testing.T) {
+	t.Parallel()
+	newRoutes(t, map[string]string{"suite/a_test.go": `package suite
+import ("os"; "strings"; "testing")
+func TestReads(t *testing.T) { os.ReadFile(strings.ToUpper("readme") + ".md") }`}, "").run("exec").want(0)
+}
+
+func TestAnEditThatChangesNoImportNeedsNoToolchain(t *testing.T) {
+	t.Parallel()
+	c := newRoutes(t, map[string]string{"suite/a.go": "package suite\nconst _ = \"../cmd/peer\"\n", "cmd/peer/main.go": "package main\n"}, "")
+	c.run("exec").want(0)
+	c.shell(`echo // >>suite/a.go; mkdir .git/bin; ln -s "$(command -v git)" .git/bin`)
+	c.env = []string{"PATH=" + filepath.Join(c.dir, ".git", "bin")}
+	c.run("plan").want(0, "suite/a.go changed")
 }

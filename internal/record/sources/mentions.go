@@ -17,7 +17,9 @@ var (
 	quotedPath = regexp.MustCompile("[\"'`>][^\\s\"'`<>]+(?:[\"'`]\\s*[,/]\\s*[\"'`][^\\s\"'`<>]+)*[\"'`<]")
 	// spacedPath matches a path with blanks, which only its start tells from prose.
 	spacedPath = regexp.MustCompile(`"\.\.?/[^"\n]* [^"\n]*"`)
-	joint      = regexp.MustCompile("[\"'`]\\s*[,/]\\s*[\"'`]")
+	// remark matches a line of a comment, unless it has a directive such as #include.
+	remark = regexp.MustCompile(`(?m)^[ \t]*(?://|\*) [^#\n]*$`)
+	joint  = regexp.MustCompile("[\"'`]\\s*[,/]\\s*[\"'`]")
 	// origin is a variable, a flag or a scheme before a path: ${basedir}/, $(Root), $rootDir/, --config=, file:.
 	origin = regexp.MustCompile(`^(?:.*[})=]|\$\w+|file(?:system)?:)`)
 )
@@ -61,7 +63,7 @@ func (r *Reader) mentionedIn(name, file string) map[string]bool {
 	}
 	var texts []string
 	if content, _ := files.Head(file, largest); !bytes.Contains(content, []byte{0}) {
-		texts = quotedIn(content)
+		texts = quotedIn(remark.ReplaceAll(content, nil))
 	}
 	paths := pathsIn(texts)
 	for _, word := range texts {

@@ -28,7 +28,7 @@ var (
 )
 
 // findInputs reads the project files by itself, so it follows a reference under any condition and needs no SDK.
-func findInputs(_ context.Context, s suite.Suite) ([]toolchain.Input, error) {
+func findInputs(_ context.Context, s suite.Suite, _ []string) ([]toolchain.Input, error) {
 	var projects []string
 	for _, name := range tool.Packages(s.Transport, ".") {
 		path := files.Resolve(tool.Dir(s), name)

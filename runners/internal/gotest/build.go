@@ -24,7 +24,7 @@ import (
 // testPackage is a package that has tests.
 type testPackage struct {
 	importPath, dir, binary string
-	ginkgoTests             []string // those that lead to Ginkgo's RunSpecs
+	ginkgoTests             []string // those that may lead to Ginkgo's RunSpecs
 }
 
 // builder runs the go command for one suite.

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"slices"
+	"time"
 
 	"github.com/confrun/confrun/internal/sys/proc"
 	"github.com/confrun/confrun/plan"
@@ -29,21 +30,28 @@ func (b *binaries) selectSpecs(ctx context.Context, run ginkgoRun, spec proc.Spe
 	spec.Argv = slices.Concat(b.options.wrapper, []string{run.pkg.binary, "-test.run=^" + run.test + "$", "-ginkgo.dry-run"}, flags, b.options.custom)
 	spec.Output, spec.LogLimit = nil, 0
 	result, err := proc.Run(ctx, spec)
-	// If that failed, the real run fails in the same way, and its log says why.
 	skips := ginkgo.SkipFlags(run.report, run.test, run.selection.Takes)
-	_ = os.Remove(run.report)
 	return slices.Concat(flags, []string{"-ginkgo.v"}, skips), result, err
 }
 
-// ginkgoTestIn gives the test that runs specs which the selection could hold, or "". Ginkgo allows one in a process.
-func ginkgoTestIn(s tool.Selection, pkg testPackage) string {
-	for _, test := range pkg.ginkgoTests {
-		leadsThere := func(p plan.Pattern) bool { return plan.Pattern{Text: p.Segments()[0], Separator: "/"}.Match(test) }
-		if (s.All() || slices.ContainsFunc(s.Take, leadsThere)) && !tool.Matches(s.Skip, test) {
-			return test
+// findSpecs gives the test that runs specs which the selection could hold, the flags that select those, and the time that
+// this took. Ginkgo allows one such test in a process. Of those that may be it, the dry run shows which is.
+func (b *binaries) findSpecs(ctx context.Context, run ginkgoRun, spec proc.Spec) (test string, flags []string, took time.Duration, err error) {
+	for _, run.test = range run.pkg.ginkgoTests {
+		leadsThere := func(p plan.Pattern) bool { return plan.Pattern{Text: p.Segments()[0], Separator: "/"}.Match(run.test) }
+		if s := run.selection; !s.All() && !slices.ContainsFunc(s.Take, leadsThere) || tool.Matches(s.Skip, run.test) {
+			continue
+		}
+		own, listing, err := b.selectSpecs(ctx, run, spec)
+		took += listing.Duration
+		switch listed := os.Remove(run.report) == nil; {
+		case listed || err != nil || listing.Stopped():
+			return run.test, own, took, err
+		case listing.ExitCode != 0 && test == "": // the real run fails in the same way, and its log says why
+			test, flags = run.test, own
 		}
 	}
-	return ""
+	return test, flags, took, nil
 }
 
 // addSpecs puts the specs beneath the test that ran them.

@@ -78,10 +78,6 @@ func (b *binaries) Run(ctx context.Context, request suite.Request) (suite.Report
 // runPackage runs one binary for what is left of the budget, and adds its ending to total, and any run of Ginkgo to specs.
 func (b *binaries) runPackage(ctx context.Context, a tool.Attempt, pkg testPackage, total *suite.Report, specs *[]ginkgoRun) (proc.Result, error) {
 	own := []string{pkg.binary, "-test.v=test2json", "-test.paniconexit0", "-test.fullpath"}
-	if pkg.ginkgoTests == nil { // Ginkgo refuses the flag, so specs that confrun has missed give no result
-		// These tests wait far more than they compute, so Go's default for -parallel, the number of cores, is too low.
-		own = append(own, "-test.parallel=128")
-	}
 	if a.Transport.Sources != nil {
 		accesses := filepath.Join(a.Results, "accesses")
 		own = append(own, "-test.testlogfile="+accesses)
@@ -99,17 +95,23 @@ func (b *binaries) runPackage(ctx context.Context, a tool.Attempt, pkg testPacka
 	if ownTimeout {
 		spec.Budget = b.options.timeout
 	}
-	if test := ginkgoTestIn(selection, pkg); test != "" {
-		run := ginkgoRun{pkg, test, selection, filepath.Join(a.Results, fmt.Sprint("ginkgo-", len(*specs)))}
+	if pkg.ginkgoTests != nil {
 		spec.Env = append(spec.Env, "GINKGO_EDITOR_INTEGRATION=true") // or else a focused spec ends the process
-		flags, listing, err := b.selectSpecs(ctx, run, spec)
-		if err != nil {
-			return listing, err
-		}
-		own, *specs, total.Duration = append(own, flags...), append(*specs, run), total.Duration+listing.Duration
-		if spec.Budget > 0 {
-			spec.Budget = max(spec.Budget-listing.Duration, time.Nanosecond)
-		}
+	}
+	run := ginkgoRun{pkg: pkg, selection: selection, report: filepath.Join(a.Results, fmt.Sprint("ginkgo-", len(*specs)))}
+	test, flags, took, err := b.findSpecs(ctx, run, spec)
+	if err != nil {
+		return proc.Result{}, err
+	}
+	if total.Duration += took; spec.Budget > 0 {
+		spec.Budget = max(spec.Budget-took, time.Nanosecond)
+	}
+	if run.test = test; test != "" {
+		own, *specs = append(own, flags...), append(*specs, run)
+	} else {
+		// These tests wait far more than they compute, so Go's default for -parallel, the number of cores, is too low.
+		// Ginkgo refuses the flag, so specs that confrun has missed give no result.
+		own = append(own, "-test.parallel=128")
 	}
 	spec.Argv = slices.Concat(b.options.wrapper, own, b.options.run, filter(selection), b.options.custom)
 	result, err := proc.Run(ctx, spec)

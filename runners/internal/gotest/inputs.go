@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"maps"
 	"os"
@@ -57,7 +58,7 @@ type closure struct {
 	whole bool
 }
 
-func findInputs(ctx context.Context, s suite.Suite) ([]toolchain.Input, error) {
+func findInputs(ctx context.Context, s suite.Suite, mentions []string) ([]toolchain.Input, error) {
 	var o options
 	if err := o.addArgs(s.Transport); err != nil {
 		return nil, err
@@ -76,8 +77,12 @@ func findInputs(ctx context.Context, s suite.Suite) ([]toolchain.Input, error) {
 			}
 		}
 	}
-	for _, program := range programsOf(s) {
-		if err := c.add(ctx, program.dir, program.flags, program.packages); err != nil {
+	for _, program := range programsOf(s, mentions) {
+		if err := c.add(ctx, program.dir, program.flags, program.packages); program.mentioned && errors.Is(err, suite.ErrInputsUnknown) {
+			// No test can run it until these are mended.
+			c.Add(toolchain.Input{Path: program.dir, Glob: compiled})
+			c.AddAbove(program.dir, "go.mod", "go.sum")
+		} else if err != nil {
 			return nil, err
 		}
 	}
@@ -215,9 +220,9 @@ func workspaceOf(dir string) string {
 }
 
 // setting covers a go.work that git ignores, as many are.
-func setting(s suite.Suite) string {
+func setting(s suite.Suite, mentions []string) string {
 	config, _ := os.UserConfigDir()
 	workspace, _ := os.ReadFile(workspaceOf(tool.Dir(s)))
 	defaults, _ := os.ReadFile(cmp.Or(os.Getenv("GOENV"), filepath.Join(config, "go", "env")))
-	return fmt.Sprint(os.Getenv("GOFLAGS"), os.Getenv("GOWORK"), string(workspace), string(defaults), programsOf(s))
+	return fmt.Sprint(os.Getenv("GOFLAGS"), os.Getenv("GOWORK"), string(workspace), string(defaults), programsOf(s, mentions))
 }

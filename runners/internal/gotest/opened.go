@@ -2,8 +2,12 @@ package gotest
 
 import (
 	"bufio"
+	"bytes"
+	"io/fs"
 	"maps"
 	"os"
+	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -24,8 +28,7 @@ func takeOpened(path, dir string) []string {
 	here := "" // t.Chdir opens "." only to come back to it
 	lines := bufio.NewScanner(log)
 	lines.Buffer(nil, 1<<30)
-	// The log misses a move before m.Run, which is mostly one to a folder above. So until it shows one, a name is sought there too.
-	starts := tool.Above(dir)
+	starts := startsOf(dir)
 	locate := func(name string) string {
 		for _, start := range starts {
 			if _, err := os.Lstat(files.Resolve(start, name)); err == nil {
@@ -55,3 +58,17 @@ func takeOpened(path, dir string) []string {
 	}
 	return slices.Sorted(maps.Keys(opened))
 }
+
+// startsOf gives the folders in which a package's tests may start. The log misses a move before m.Run, which is
+// mostly one to a folder above, if not to a temporary one.
+func startsOf(dir string) []string {
+	names, _ := fs.Glob(os.DirFS(dir), "*_test.go")
+	for _, name := range names {
+		if code, _ := os.ReadFile(filepath.Join(dir, name)); bytes.Contains(code, []byte("os.Chdir(")) && !temporaryFolder.Match(code) {
+			return tool.Above(dir)
+		}
+	}
+	return nil
+}
+
+var temporaryFolder = regexp.MustCompile(`(os|ioutil)\.(MkdirTemp|TempDir)\(`)

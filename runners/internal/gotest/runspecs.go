@@ -42,7 +42,7 @@ func (b builder) findGinkgoTests(ctx context.Context, patterns []string) error {
 		path, name, _ := strings.Cut(user, " ")
 		for i, pkg := range b.packages {
 			if (path == pkg.importPath || path == pkg.importPath+"_test") && testName.MatchString(name) && name != "TestMain" {
-				b.packages[i].ginkgoTests = append(pkg.ginkgoTests, name)
+				b.packages[i].ginkgoTests = append(b.packages[i].ginkgoTests, name)
 			}
 		}
 	}

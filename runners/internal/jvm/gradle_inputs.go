@@ -20,7 +20,7 @@ import (
 var gradleInputsScript []byte
 
 // gradleInputs asks Gradle, since its builds are programs. Any build script can configure any project, so all of them count.
-func gradleInputs(ctx context.Context, s suite.Suite) ([]toolchain.Input, error) {
+func gradleInputs(ctx context.Context, s suite.Suite, _ []string) ([]toolchain.Input, error) {
 	scratch, err := os.MkdirTemp("", "confrun-")
 	if err != nil {
 		return nil, err

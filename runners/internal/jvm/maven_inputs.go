@@ -44,7 +44,7 @@ var (
 type reactor map[string]*pom
 
 // mavenInputs reads the POMs by itself, so it needs no JDK, and takes a module that any profile or plugin names.
-func mavenInputs(_ context.Context, s suite.Suite) ([]toolchain.Input, error) {
+func mavenInputs(_ context.Context, s suite.Suite, _ []string) ([]toolchain.Input, error) {
 	poms := reactor{}
 	if err := poms.read(pomIn(tool.Dir(s), ".")); err != nil {
 		return nil, err

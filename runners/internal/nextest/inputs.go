@@ -35,7 +35,7 @@ type metadata struct {
 }
 
 // findInputs takes the folders of the chosen packages and of those that they depend on, with any feature and on any platform.
-func findInputs(ctx context.Context, s suite.Suite) ([]toolchain.Input, error) {
+func findInputs(ctx context.Context, s suite.Suite, _ []string) ([]toolchain.Input, error) {
 	args, _ := splitArgs(s.Transport)
 	answer, err := tool.Ask(ctx, tool.Dir(s), nil, append([]string{"cargo", "metadata", "--format-version=1", "--all-features"}, args.metadata...)...)
 	if err != nil {
