@@ -10,7 +10,6 @@ import (
 
 	"github.com/confrun/confrun/compose/internal/model"
 	"github.com/confrun/confrun/internal/sys/files"
-	"github.com/confrun/confrun/logs"
 	"github.com/confrun/confrun/plan"
 )
 
@@ -76,7 +75,7 @@ func FileSecrets(ctx context.Context, root string, stack *plan.Stack) (secrets [
 	}
 	// Files that cannot be read started nothing that could have printed a secret.
 	if m, err := model.Load(ctx, model.SourceOf(root, stack)); err == nil {
-		secrets = append(secrets, logs.GuessSecrets(m.Environment)...)
+		secrets = append(secrets, m.GuessedSecrets()...)
 		for _, name := range stack.Secrets {
 			secrets = append(secrets, m.Values(name)...)
 		}

@@ -41,9 +41,10 @@ func (s *Stack) Env(extra map[string]string) ([]string, error) { return s.copy.E
 // Images gives each service's image@digest.
 func (s *Stack) Images() map[string]string { return maps.Clone(s.copy.Images) }
 
-// Secrets gives each value of the variables under `secrets`, those in `.env` and the compose files included, and the probes' passwords.
+// Secrets gives each value of the variables under `secrets`, those in `.env` and the compose files included, of
+// those there that look secret, and the probes' passwords.
 func (s *Stack) Secrets() []string {
-	secrets := append(probePasswords(s.copy.Spec), logs.GuessSecrets(s.copy.Variables)...)
+	secrets := append(probePasswords(s.copy.Spec), s.copy.GuessedSecrets...)
 	for _, name := range s.copy.Spec.Secrets {
 		own, _ := s.copy.Expand(s.copy.Spec.Env[name])
 		secrets = append(secrets, os.Getenv(name), own)

@@ -8,12 +8,7 @@ var secretName = regexp.MustCompile(`(?i)(secret|passw|token|credential|connecti
 // are switches, and masking them would garble every message.
 func MayBeSecret(value string) bool { return len(value) >= 6 }
 
-// GuessSecrets gives the values of the variables that are named like a password or a token.
-func GuessSecrets(variables map[string]string) (secrets []string) {
-	for name, value := range variables {
-		if name != "CONFRUN_SECRETS" && secretName.MatchString(name) && MayBeSecret(value) {
-			secrets = append(secrets, value)
-		}
-	}
-	return secrets
+// LooksSecret reports whether a variable is named like a password or a token, and may be one.
+func LooksSecret(name, value string) bool {
+	return name != "CONFRUN_SECRETS" && secretName.MatchString(name) && MayBeSecret(value)
 }

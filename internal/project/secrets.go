@@ -29,10 +29,9 @@ func (p *Project) Secrets(environment []string) []string {
 	var secrets []string
 	for _, pair := range environment {
 		name, value, _ := strings.Cut(pair, "=")
-		if declared[name] || required[name] && logs.MayBeSecret(value) {
+		if declared[name] || required[name] && logs.MayBeSecret(value) || logs.LooksSecret(name, value) {
 			secrets = append(secrets, value)
 		}
-		secrets = append(secrets, logs.GuessSecrets(map[string]string{name: value})...)
 	}
 	return secrets
 }

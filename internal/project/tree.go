@@ -95,7 +95,7 @@ func (p *Project) Undeclared(unit plan.Unit, root string, opened []string) strin
 	for _, path := range opened {
 		// The first link on the way stands for the file, since a link among the sources brings in what it leads to.
 		var name string
-		for _, step := range append(files.Links(path), files.Real(path)) {
+		for _, step := range files.Route(path) {
 			if name, _ = files.Within(realRoot, step); p.reader.Lists(name) {
 				break
 			}

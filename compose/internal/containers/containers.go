@@ -71,7 +71,7 @@ func New(ctx context.Context, base *kind.Copy, compose func() (CLI, error), isol
 	if host := c.client.Host; !port.IsLocal(host.Name) {
 		c.changes.Host, c.changes.Gateway = host.Name, host.Gateway
 	}
-	c.Values, c.Variables, c.Placeholders = c.model.Values, c.model.Environment, kind.AddressPlaceholders(c.address)
+	c.Values, c.GuessedSecrets, c.Placeholders = c.model.Values, c.model.GuessedSecrets(), kind.AddressPlaceholders(c.address)
 	c.Placeholders["container"] = func(service string) (string, error) {
 		first, err := c.first(service)
 		return first.ID, err

@@ -31,10 +31,10 @@ type Copy struct {
 	Locks  state.Lock
 
 	// Each kind fills in the fields below that apply to it.
-	Placeholders map[string]any
-	Images       map[string]string              // each service's image@digest
-	Values       func(variable string) []string // a variable's values in the stack's own files
-	Variables    map[string]string              // those that the files may use
+	Placeholders   map[string]any
+	Images         map[string]string              // each service's image@digest
+	Values         func(variable string) []string // a variable's values in the stack's own files
+	GuessedSecrets []string                       // among the variables that those files may use
 	// OldPorts are the host ports from which isolation has moved the stack, and NewPorts those that it has instead.
 	OldPorts, NewPorts []port.Port
 }

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/confrun/confrun/internal/sys/files"
+	"github.com/confrun/confrun/logs"
 )
 
 var (
@@ -40,4 +41,14 @@ func checkVariables(ctx context.Context, source Source) error {
 		}
 	}
 	return nil
+}
+
+// GuessedSecrets gives the values in the shell, `.env` and compose-env that look secret.
+func (m *Model) GuessedSecrets() (secrets []string) {
+	for name, value := range m.Environment {
+		if logs.LooksSecret(name, value) {
+			secrets = append(secrets, value)
+		}
+	}
+	return secrets
 }

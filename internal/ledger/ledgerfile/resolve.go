@@ -100,7 +100,7 @@ func (r resolver) sides(ctx context.Context, now contents) (sides [3]contents, e
 // ancestor merges commits as git does its merge bases, but cell by cell. A cell on which they clash is Unknown.
 func (r resolver) ancestor(ctx context.Context, commits []string) (merged contents, err error) {
 	for i, commit := range commits {
-		next := contents{stored(ctx, commit, r.text), stored(ctx, commit, r.evidence)}
+		next := contents{git.Stored(ctx, commit, r.text), git.Stored(ctx, commit, r.evidence)}
 		if merged.text == nil {
 			merged = next
 		} else if next.text != nil {

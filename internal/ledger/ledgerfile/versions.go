@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"context"
 	"fmt"
-	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -30,7 +29,7 @@ func versionsOf(ctx context.Context, path string, now []byte) (versions, error) 
 		}
 		return merged, nil
 	}
-	stages := [3][]byte{stored(ctx, ":1", path), stored(ctx, ":2", path), stored(ctx, ":3", path)} // no :1 where both sides added it
+	stages := [3][]byte{git.Stored(ctx, ":1", path), git.Stored(ctx, ":2", path), git.Stored(ctx, ":3", path)} // no :1 where both sides added it
 	switch {
 	case stages[1] == nil || stages[2] == nil:
 		return merged, fmt.Errorf("one side deleted %s, and the other changed it; keep it with `git add`, or drop it with `git rm`", files.Nearby(path))
@@ -39,15 +38,6 @@ func versionsOf(ctx context.Context, path string, now []byte) (versions, error) 
 		return versions{of: stages, unmerged: true, open: true}, nil
 	}
 	return merged, nil
-}
-
-// stored gives a file of a commit or of a stage, with the line endings of a checkout. It is nil if there is none.
-func stored(ctx context.Context, revision, path string) []byte {
-	content, err := exec.CommandContext(ctx, "git", "-C", filepath.Dir(path), "cat-file", "--filters", revision+":./"+filepath.Base(path)).Output()
-	if err != nil {
-		return nil
-	}
-	return content
 }
 
 // mergeBases lists the best common ancestors of one commit and a merge of the others.

@@ -59,7 +59,7 @@ func (r *Reader) Select(id string, rules []Rule) (*Tree, error) {
 			if !f.isLink() {
 				continue
 			}
-			for _, path := range append(files.Links(f.path), files.Real(f.path)) {
+			for _, path := range files.Route(f.path) {
 				if name, _ := files.Within(r.Root, path); !followed[name] && r.Lists(name) {
 					// It comes first, so that the config can still leave a part of it out.
 					followed[name], rules = true, append([]Rule{{Input: toolchain.Input{Path: name}}}, rules...)

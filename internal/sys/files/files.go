@@ -123,14 +123,16 @@ func Real(path string) string {
 	return filepath.Join(Real(filepath.Dir(path)), filepath.Base(path))
 }
 
-// Links gives each link that the system follows on the way to path.
-func Links(path string) (links []string) {
+// Route gives each link that the system follows on the way to path, and then the real path.
+func Route(path string) []string { return append(linksTo(path), Real(path)) }
+
+func linksTo(path string) (links []string) {
 	for way := path; way != filepath.Dir(way); way = filepath.Dir(way) {
 		if target, err := os.Readlink(way); err == nil {
 			folder := Real(filepath.Dir(way))
 			links = append(links, filepath.Join(folder, filepath.Base(way)))
 			if _, err := os.Stat(way); err == nil { // so it is no loop
-				links = append(links, Links(Resolve(folder, target))...)
+				links = append(links, linksTo(Resolve(folder, target))...)
 			}
 		}
 	}

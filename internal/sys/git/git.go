@@ -22,13 +22,27 @@ func Output(ctx context.Context, dir string, args ...string) (string, error) {
 
 // OutputWith is Output with more variables.
 func OutputWith(ctx context.Context, dir string, env []string, args ...string) (string, error) {
+	out, err := run(ctx, dir, env, args)
+	return strings.TrimSuffix(string(out), "\n"), err
+}
+
+// Stored gives a file of a commit or of a stage, with the line endings of a checkout. It is nil if there is none.
+func Stored(ctx context.Context, revision, path string) []byte {
+	content, err := run(ctx, filepath.Dir(path), nil, []string{"cat-file", "--filters", revision + ":./" + filepath.Base(path)})
+	if err != nil {
+		return nil
+	}
+	return content
+}
+
+func run(ctx context.Context, dir string, env, args []string) ([]byte, error) {
 	command := exec.CommandContext(ctx, "git", append([]string{"-C", dir}, args...)...)
 	command.Env = append(slices.DeleteFunc(os.Environ(), setByHooks.MatchString), env...)
 	out, err := command.Output()
 	if exit := new(exec.ExitError); errors.As(err, &exit) {
-		return "", errors.New(strings.TrimSpace(string(exit.Stderr)))
+		return nil, errors.New(strings.TrimSpace(string(exit.Stderr)))
 	}
-	return strings.TrimSuffix(string(out), "\n"), err
+	return out, err
 }
 
 // Files gives the names that `git ls-files` lists with these arguments. Outside a repository there are none.

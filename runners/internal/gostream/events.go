@@ -13,10 +13,9 @@ import (
 	"slices"
 	"strings"
 
-	"gotest.tools/gotestsum/testjson"
-
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
+	"gotest.tools/gotestsum/testjson"
 
 	"github.com/confrun/confrun/logs"
 	"github.com/confrun/confrun/runners/internal/suite"
