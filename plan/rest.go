@@ -21,6 +21,15 @@ type Rest struct {
 	// transport's rest unit runs the remainder of a suite that the two share.
 	Within []Pattern
 	Taken  []Taken
+	// Claims, unless it is nil, makes the unit answer for all that its tool would run by itself in its dir.
+	// It lists what transports take, and what the config leaves out on purpose.
+	Claims []Claim `json:",omitempty"`
+}
+
+// Claim is a part of a suite that the config accounts for.
+type Claim struct {
+	Dir      string   // from the config's folder
+	Packages []string // as the runner takes them in Dir; nil for its default
 }
 
 // Taken names tests that another unit runs.

@@ -39,7 +39,7 @@ func TestGinkgo(t *testing.T) {
 		}
 		var shown strings.Builder
 		log, err := os.ReadFile(result.log)
-		err = errors.Join(err, runners.CopyGoOutput(&shown, bytes.NewReader(log), []plan.Pattern{{Text: queue + "panics", Separator: "/"}}))
+		err = errors.Join(err, runners.CopyOutput(&shown, bytes.NewReader(log), &plan.Transport{Runner: "go"}, []plan.Pattern{{Text: queue + "panics", Separator: "/"}}))
 		if err != nil || !strings.Contains(shown.String(), "nil map") {
 			t.Errorf("a spec's output is %q: %v", &shown, err)
 		}

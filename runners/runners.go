@@ -122,13 +122,3 @@ func CopyOutput(dst io.Writer, log io.Reader, transport *plan.Transport, pattern
 	}
 	return logs.Copy(dst, log)
 }
-
-// CopyGoOutput is CopyOutput for the log of a Go attempt.
-func CopyGoOutput(dst io.Writer, log io.Reader, patterns []plan.Pattern) error {
-	return gotest.Toolchain.CopyOutput(dst, log, patterns)
-}
-
-// GuessTests gives nothing.
-//
-// Deprecated: a hint names only tests that were reported, which Report.Tests holds.
-func GuessTests(context.Context, Built, plan.Pattern, []Test) []string { return nil }

@@ -138,42 +138,6 @@ func testEnv(ctx context.Context, stack *compose.Stack, configuration *plan.Conf
 	return env, nil
 }
 
-func (r *run) watchAndRun(ctx context.Context, t *task, record *attempt.Record, env []string) {
-	if t.stack == nil {
-		r.runTests(ctx, t, record, env)
-		return
-	}
-	if t.watchErr != nil {
-		record.Faults.BrokerLost = t.watchErr.Error()
-		return
-	}
-	// Tests left to wait for a dead broker would turn its loss into a timeout.
-	whileUp, cancel := context.WithCancel(ctx)
-	defer cancel()
-	expected, lost := t.unit.Class.RestartsBroker, t.watch.Lost()
-	if expected {
-		lost = t.watch.Harmed()
-	}
-	go func() {
-		select {
-		case <-lost:
-			cancel()
-		case <-whileUp.Done():
-		}
-	}()
-	r.runTests(whileUp, t, record, env)
-	loss := t.watch.End(r.project.Store.BrokerLog(record))
-	switch {
-	case expected:
-		loss = t.watch.Harm()
-	case whileUp.Err() != nil && ctx.Err() == nil:
-		loss = cmp.Or(loss, "the stack was lost")
-	case record.ExitCode != 0:
-		loss = t.watch.Confirm()
-	}
-	record.Faults.BrokerLost = loss
-}
-
 func (r *run) runTests(ctx context.Context, t *task, record *attempt.Record, env []string) {
 	attempts := r.project.Store
 	results := filepath.Join(attempts.LogDir(record), "results")
@@ -199,6 +163,7 @@ func (r *run) runTests(ctx context.Context, t *task, record *attempt.Record, env
 	record.ReachedTests = true
 	record.Faults.TimedOut, record.Faults.LogLimit, record.Faults.Crashed = report.TimedOut, report.LogLimit, report.Crashed
 	record.ExitCode, record.Duration, record.OpenKnown = report.ExitCode, report.Duration, report.OpenKnown
+	record.Faults.OtherCode = report.OtherCode
 	record.Faults.Undeclared = r.project.Undeclared(t.unit, t.build.root, report.Opened)
 	record.Finished = time.Now().UTC()
 	tally(record, t.unit, r.project.Plan, report, signs)

@@ -25,6 +25,8 @@ type Traits struct {
 
 	cause Cause
 	seen  func(*attempt.Record) string // says in a sentence how an attempt shows the cause, or gives ""
+	// onlyDoubts says that the cause voids the attempt's failures and skips, and leaves its passes standing.
+	onlyDoubts bool
 }
 
 // The causes, in the order in which they apply.
@@ -41,7 +43,7 @@ var (
 	})
 	StackFailed = declare("stack-failed", func(r *attempt.Record) string { return r.Faults.StackFailed }, Traits{})
 	BuildFailed = declare("build-failed", func(r *attempt.Record) string { return r.Faults.BuildFailed }, Traits{NeedsRepair: true})
-	BrokerLost  = declare("broker-lost", func(r *attempt.Record) string { return r.Faults.BrokerLost }, Traits{})
+	BrokerLost  = declare("broker-lost", lostBroker, Traits{})
 	// LogLimit comes before Crashed, since confrun stops a flood with a signal.
 	LogLimit      = declare("log-limit", func(r *attempt.Record) string { return r.Faults.LogLimit }, Traits{CutsTestsOff: true, OutputExplains: true})
 	Crashed       = declare("crashed", crash, Traits{CutsTestsOff: true, OutputExplains: true})
@@ -51,6 +53,20 @@ var (
 	})
 	UndeclaredSource = declare("undeclared-source", func(r *attempt.Record) string { return r.Faults.Undeclared }, Traits{
 		Advice: "Put that line in the config, and run it again:", NeedsRepair: true,
+	})
+	OtherCode = declare("other-code", func(r *attempt.Record) string { return r.Faults.OtherCode }, Traits{
+		Advice: "Have the tests load this checkout's code, and run it again:", NeedsRepair: true,
+	})
+
+	// An outage that the stack came back from applies here, under the name BrokerLost.
+	_            = declare(BrokerLost, func(r *attempt.Record) string { return r.Doubts.Outage }, Traits{onlyDoubts: true})
+	MachineFault = declare("machine-fault", func(r *attempt.Record) string { return r.Doubts.Machine }, Traits{onlyDoubts: true})
+	Refused      = declare("refused", func(r *attempt.Record) string { return r.Doubts.Refused }, Traits{
+		Advice:     "A broker that cannot be reached says nothing of the transport. Mend the stack or the address, and run it again:",
+		IfItRecurs: "If the tests stop their broker on purpose, set `restarts-broker: true` on their class.", NeedsRepair: true, onlyDoubts: true,
+	})
+	Unprobed = declare("unprobed", func(r *attempt.Record) string { return r.Doubts.Unprobed }, Traits{
+		Advice: "Give its stack a `ready` probe, and run it again:", NeedsRepair: true, onlyDoubts: true,
 	})
 
 	// NotRun is the cause where there is no attempt.

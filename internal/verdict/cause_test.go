@@ -27,7 +27,7 @@ func TestDocsNameEachCauseInTheOrderInWhichItApplies(t *testing.T) {
 	}
 	runbook := read("runbook.md")
 	for _, traits := range causes {
-		if traits.cause != Unsettled {
+		if traits.cause != Unsettled && !slices.Contains(declared, string(traits.cause)) {
 			declared = append(declared, string(traits.cause))
 		}
 		if !strings.Contains(runbook, "| `"+string(traits.cause)+"` |") {

@@ -1,6 +1,7 @@
 package verdict
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -10,13 +11,29 @@ import (
 
 // Ending says why an attempt is not a result, in a word and in a sentence. The cause is empty for a
 // complete attempt.
-func Ending(r *attempt.Record) (Cause, string) {
+func Ending(r *attempt.Record) (Cause, string) { return firstCause(r, false) }
+
+// doubt says what, other than the code under test, may explain the failures and skips of a complete attempt.
+func doubt(r *attempt.Record) (Cause, string) { return firstCause(r, true) }
+
+func firstCause(r *attempt.Record, onlyDoubts bool) (Cause, string) {
 	for i := range causes {
+		if causes[i].onlyDoubts != onlyDoubts {
+			continue
+		}
 		if detail := causes[i].seen(r); detail != "" {
 			return causes[i].cause, detail
 		}
 	}
 	return "", ""
+}
+
+// lostBroker also blames an outage for the failure of a control or a shared fixture, which needs no repair then.
+func lostBroker(r *attempt.Record) string {
+	if r.Faults.BrokerLost == "" && r.Doubts.Outage != "" && cmp.Or(contradiction(r), failedControl(r)) != "" {
+		return r.Doubts.Outage
+	}
+	return r.Faults.BrokerLost
 }
 
 func unfinished(r *attempt.Record) string {

@@ -2,6 +2,7 @@ package verdict
 
 import (
 	"cmp"
+	"strings"
 
 	"github.com/confrun/confrun/internal/record/attempt"
 )
@@ -22,6 +23,17 @@ func Observe(r *attempt.Record, behaviour string) Observation {
 	if behaviour == "" || !r.Covers(behaviour) {
 		return Observation{Cause: NotRun, Detail: "the attempt did not run it"}
 	}
+	seen := observeTests(r, behaviour)
+	if seen.Kind == Passed && !anyCheck(r, behaviour, func(check *attempt.Check) bool { return check.Skip != nil }) {
+		return seen
+	}
+	if cause, detail := doubt(r); cause != "" {
+		return Observation{Cause: cause, Detail: strings.TrimSpace(detail + "\n" + seen.Detail)}
+	}
+	return seen
+}
+
+func observeTests(r *attempt.Record, behaviour string) Observation {
 	var gap string
 	var retried *attempt.Check
 	for i := range r.Checks {

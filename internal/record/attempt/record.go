@@ -2,7 +2,10 @@
 // derives those with package verdict.
 package attempt
 
-import "time"
+import (
+	"slices"
+	"time"
+)
 
 // Version is the format of the records that this build writes.
 const Version = 1
@@ -45,6 +48,7 @@ type Record struct {
 	Edited string `json:"edited,omitempty"`
 
 	Faults   Faults `json:"trouble,omitzero"`
+	Doubts   Doubts `json:"doubts,omitzero"`
 	ExitCode int    `json:"exit_code"`
 	// Output is the part of the log that explains an attempt which is no result.
 	Output string `json:"output,omitempty"`
@@ -79,6 +83,15 @@ type Faults struct {
 	Crashed     string `json:"crashed,omitempty"`
 	Harness     string `json:"harness,omitempty"`    // an error showed the harness to be at fault
 	Undeclared  string `json:"undeclared,omitempty"` // the tests read a file outside their sources
+	OtherCode   string `json:"other_code,omitempty"` // the tests ran code that was not made from their sources
+}
+
+// Doubts holds what may explain a failure or a skip, each in a sentence for the user. They take nothing from a pass.
+type Doubts struct {
+	Outage   string `json:"outage,omitempty"`   // the stack did not serve for a while, and is not lost
+	Machine  string `json:"machine,omitempty"`  // the machine slept, or a disk was full
+	Refused  string `json:"refused,omitempty"`  // a test said that a connection was refused
+	Unprobed string `json:"unprobed,omitempty"` // confrun started the stack, and has no way to ask whether it serves
 }
 
 // Check is what was expected of one behaviour or control in one variant, and what was reported.
@@ -120,6 +133,13 @@ func (r *Record) Covers(behaviour string) bool {
 		}
 	}
 	return false
+}
+
+// AllPassed reports whether each expected test was reported, and passed at its first try.
+func (r *Record) AllPassed() bool {
+	return r.ExitCode == 0 && !slices.ContainsFunc(r.Checks, func(check Check) bool {
+		return check.Passed < check.Want || check.Failure != nil || check.Skip != nil
+	})
 }
 
 // Failures counts the tests that reported a failure of their own.

@@ -21,8 +21,10 @@ func (r Record) Rewritten(name, message func(string) string) *Record {
 		return &Note{Test: name(n.Test), File: name(n.File), Line: n.Line, Message: message(n.Message), Gist: n.Gist}
 	}
 	r.Output, r.Checks = message(r.Output), slices.Clone(r.Checks)
-	for _, fault := range reflect.ValueOf(&r.Faults).Elem().Fields() {
-		fault.SetString(message(fault.String()))
+	for _, sentences := range []any{&r.Faults, &r.Doubts} {
+		for _, sentence := range reflect.ValueOf(sentences).Elem().Fields() {
+			sentence.SetString(message(sentence.String()))
+		}
 	}
 	for i := range r.Checks {
 		r.Checks[i].Nearest = names(r.Checks[i].Nearest)

@@ -101,7 +101,11 @@ func Start(ctx context.Context, spec Spec) (*Process, error) {
 		return nil, errors.New("there is no command to run")
 	}
 	handle := Handle{Mark: rand.Text(), Boot: bootID()}
-	cmd := exec.Command(spec.Argv[0], spec.Argv[1:]...) //nolint:noctx // supervise ends the whole group
+	program, err := LookPath(spec.Argv[0], spec.Dir, spec.Env)
+	if err != nil {
+		return nil, fmt.Errorf("cannot start %s: %w", spec.Argv[0], err)
+	}
+	cmd := exec.Command(program, spec.Argv[1:]...) //nolint:noctx // supervise ends the whole group
 	cmd.Dir = spec.Dir
 	cmd.Env = append(append(cmd.Environ(), spec.Env...), handle.variable())
 	output, childEnd, err := newRelay(spec.Output)

@@ -36,6 +36,9 @@ type Toolchain struct {
 	Filter func(plan.Unit) []string
 	// Build is called once Check has passed. The tool's output goes to log.
 	Build func(ctx context.Context, s Suite, log *os.File) (Built, error)
+	// Version names the language and its version, as "Python 3.11.7", for the tool that the Suite's ToolEnv leads to.
+	// It uses only Transport, Root and ToolEnv, builds nothing, and is quick. It is nil where the runner cannot tell.
+	Version func(ctx context.Context, s Suite) (string, error)
 	// CopyOutput writes the part of a log that came from the patterns' tests. It is nil where a log does not tell.
 	CopyOutput func(dst io.Writer, log io.Reader, patterns []plan.Pattern) error
 	// Inputs serves `sources: auto`, where Runner.FindsInputs is set.
@@ -49,6 +52,8 @@ type Suite struct {
 	Scratch   string // an empty folder that lives as long as the build is used
 	Cache     string // a folder of the transport's that outlives the run; other runs may use it at once
 	Processes string // the folder in which started processes are noted, for a later clean-up
+	// ToolEnv holds, as NAME=value, those of the tests' variables that need no running stack. Tools are found by it.
+	ToolEnv []string
 }
 
 // Request is one attempt to make.
@@ -59,7 +64,7 @@ type Request struct {
 	LogLimit int64
 	Results  string // an empty folder of this attempt's own
 
-	// Sought are looked for in all that each failing or retried test said, however long that is.
+	// Sought are looked for in all that each failing, skipping or retried test said, however long that is.
 	Sought []*regexp.Regexp
 	// Secrets are left out of a Test's Gist, since they differ between machines. It may be nil.
 	Secrets *logs.Redactor
@@ -88,6 +93,12 @@ type Report struct {
 	// Opened are the files and folders that the tests were seen to read, as absolute paths. It is filled only
 	// for a transport that lists its sources, and only where the toolchain tells.
 	Opened []string
+
+	// Untaken is what the tool would run by itself and none of the rest unit's Claims takes, each spelled as
+	// an entry of `packages`.
+	Untaken []string
+	// OtherCode says, in a sentence, that the tests ran code which was not made from the files under Root.
+	OtherCode string
 
 	Matches []Match // at most one for each test and pattern
 	// Output is the bounded part of the log that explains a bad ending.

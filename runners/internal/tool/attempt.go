@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -89,33 +88,28 @@ func (a Attempt) NoTests(program string, exitCode int, reason string) error {
 
 // SearchPath gives NAME=value for the attempt's list of folders with dir at its front.
 func (a Attempt) SearchPath(name, dir string) string {
-	list := os.Getenv(name)
-	for _, variable := range a.Env {
-		if value, sets := strings.CutPrefix(variable, name+"="); sets {
-			list = value
-		}
-	}
+	list := proc.Getenv(a.Env, name)
 	return name + "=" + strings.Join(append([]string{dir}, filepath.SplitList(list)...), string(filepath.ListSeparator))
 }
 
 // Run completes the report that Try gives. It makes each test's file relative to the root, drops the matches
-// of tests that did not fail in the end, and takes Output from the log if there is none yet.
+// of tests that simply passed, and takes Output from the log if there is none yet.
 func (b Built) Run(ctx context.Context, request suite.Request) (suite.Report, error) {
 	a := Attempt{b.Suite, request}
 	report, err := b.Try(ctx, a)
 	if err != nil {
 		return suite.Report{}, err
 	}
-	located, failed := map[string]string{"": ""}, map[string]bool{}
+	located, inDoubt := map[string]string{"": ""}, map[string]bool{}
 	for i, test := range report.Tests {
 		if _, known := located[test.File]; !known {
 			located[test.File] = a.locate(test.File)
 		}
 		report.Tests[i].File = located[test.File]
 		// A parent that failed only with its child is reported as passed, and what it said still counts.
-		failed[test.Name] = failed[test.Name] || test.Status == suite.Failed || test.Retried || test.Parent
+		inDoubt[test.Name] = inDoubt[test.Name] || test.Status == suite.Failed || test.Status == suite.Skipped || test.Retried || test.Parent
 	}
-	report.Matches = slices.DeleteFunc(seek.Distinct(report.Matches), func(match suite.Match) bool { return !failed[match.Test] })
+	report.Matches = slices.DeleteFunc(seek.Distinct(report.Matches), func(match suite.Match) bool { return !inDoubt[match.Test] })
 	report.Output = cmp.Or(report.Output, LastLines(a.Log.Name(), b.Boilerplate))
 	return report, nil
 }

@@ -9,6 +9,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/confrun/confrun/internal/sys/proc"
@@ -36,7 +37,7 @@ func (b Builder) Run(ctx context.Context, argv ...string) (string, error) {
 	}
 	defer log.Close()
 	_, _ = log.Seek(0, io.SeekEnd) // a file that was just opened can be sought in
-	result, err := proc.Run(ctx, proc.Spec{Argv: argv, Dir: Dir(b.Suite), Env: b.Env, Output: b.Log, Registry: b.Processes})
+	result, err := proc.Run(ctx, proc.Spec{Argv: argv, Dir: Dir(b.Suite), Env: slices.Concat(b.ToolEnv, b.Env), Output: b.Log, Registry: b.Processes})
 	if err != nil {
 		return "", err
 	}

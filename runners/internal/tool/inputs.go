@@ -10,13 +10,18 @@ import (
 	"slices"
 
 	"github.com/confrun/confrun/internal/sys/files"
+	"github.com/confrun/confrun/internal/sys/proc"
 	"github.com/confrun/confrun/internal/toolchain"
 	"github.com/confrun/confrun/runners/internal/suite"
 )
 
 // Ask runs a command that only answers a question, and gives what it printed.
 func Ask(ctx context.Context, dir string, env []string, argv ...string) ([]byte, error) {
-	command := exec.CommandContext(ctx, argv[0], argv[1:]...)
+	program, err := proc.LookPath(argv[0], dir, env)
+	if err != nil {
+		return nil, err
+	}
+	command := exec.CommandContext(ctx, program, argv[1:]...)
 	command.Dir = dir
 	command.Env = append(command.Environ(), env...)
 	answer, err := command.Output()
