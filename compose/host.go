@@ -14,7 +14,9 @@ import (
 	"time"
 
 	"github.com/confrun/confrun/compose/internal/containers"
+	"github.com/confrun/confrun/compose/internal/kind"
 	"github.com/confrun/confrun/compose/internal/state"
+	"github.com/confrun/confrun/plan"
 )
 
 // Options configure a Host.
@@ -52,6 +54,19 @@ func NewHost(options Options) *Host {
 func (h *Host) Engine(ctx context.Context) error {
 	_, err := h.store.Engines.Current(ctx)
 	return err
+}
+
+// Images gives what Stack.Images would give if the stack were started now, or nil for a stack without containers.
+// It starts, pulls and builds nothing, so it fails where only a pull could tell.
+func (h *Host) Images(ctx context.Context, spec *plan.Stack) (map[string]string, error) {
+	if spec == nil || !spec.NeedsDocker() {
+		return nil, nil
+	}
+	project, err := containers.New(ctx, &kind.Copy{Spec: spec, Store: h.store}, h.compose, false)
+	if err != nil {
+		return nil, err
+	}
+	return project.NextImages(ctx)
 }
 
 // Close ends the Host's connections. Release or Discard its stacks first.

@@ -38,7 +38,7 @@ type Stack struct {
 // Env gives the stack's variables and then extra ones, expanded, as NAME=value.
 func (s *Stack) Env(extra map[string]string) ([]string, error) { return s.copy.Env(extra) }
 
-// Images gives each service's image@digest.
+// Images gives each service's image@digest. The digest of a built image is that of what it is built from.
 func (s *Stack) Images() map[string]string { return maps.Clone(s.copy.Images) }
 
 // Secrets gives each value of the variables under `secrets`, those in `.env` and the compose files included, of

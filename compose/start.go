@@ -91,7 +91,11 @@ func (s *Stack) checkRequires(ctx context.Context) (absent bool, err error) {
 func (h *Host) newBroker(ctx context.Context, base *kind.Copy) (kind.Broker, error) {
 	switch {
 	case base.Spec.NeedsDocker():
-		return containers.New(ctx, base, h.compose, base.Spec.Isolate || h.options.Isolate)
+		project, err := containers.New(ctx, base, h.compose, base.Spec.Isolate || h.options.Isolate)
+		if err != nil {
+			return nil, err
+		}
+		return project, nil
 	case len(base.Spec.Process) > 0:
 		return process.New(base, h.options.StateDir), nil
 	}

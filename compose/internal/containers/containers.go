@@ -53,7 +53,7 @@ func (m member) String() string {
 }
 
 // New connects to the engine and reads the stack's files.
-func New(ctx context.Context, base *kind.Copy, compose func() (CLI, error), isolate bool) (_ kind.Owned, err error) {
+func New(ctx context.Context, base *kind.Copy, compose func() (CLI, error), isolate bool) (_ *Project, err error) {
 	c := &Project{Copy: base, compose: compose, source: model.SourceOf(base.Store.Root, base.Spec), changes: model.Changes{
 		Isolate:     isolate,
 		ImagePrefix: state.NamePrefix(base.Spec.Name) + base.Store.Project,
@@ -90,7 +90,7 @@ func (c *Project) find(ctx context.Context) error {
 	for _, container := range slices.DeleteFunc(listed, func(r engine.Resource) bool { return r.Labels[engine.LabelHook] != "" }) {
 		service := container.Labels[engine.LabelService]
 		found, err := c.client.State(ctx, container.ID)
-		image, imageErr := c.client.Image(ctx, container.ImageID)
+		image, imageErr := c.identify(ctx, service, container.ImageID)
 		if err = cmp.Or(err, imageErr); err != nil {
 			return err
 		}
@@ -99,10 +99,7 @@ func (c *Project) find(ctx context.Context) error {
 		for _, published := range container.Ports {
 			c.NewPorts = append(c.NewPorts, published.Port)
 		}
-		// A built image's own name differs from checkout to checkout.
-		if c.Images[service] = cmp.Or(c.model.Services[service].Image, service); !strings.Contains(c.Images[service], "@") {
-			c.Images[service] += "@" + image.Digest
-		}
+		c.Images[service] = image
 	}
 	if c.changes.Isolate {
 		c.OldPorts = slices.DeleteFunc(c.model.Needs(false).Ports, func(old port.Port) bool {

@@ -310,10 +310,7 @@ func (c *Client) Exec(ctx context.Context, id string, argv []string, out io.Writ
 // Image inspects an image.
 func (c *Client) Image(ctx context.Context, reference string) (Image, error) {
 	found, err := c.api.ImageInspect(ctx, reference)
-	result := Image{ID: found.ID, Digest: found.ID}
-	if len(found.RepoDigests) > 0 {
-		_, result.Digest, _ = strings.Cut(found.RepoDigests[0], "@")
-	}
+	result := Image{ID: found.ID, origins: found.RepoDigests}
 	if found.Config != nil {
 		result.Labels = found.Config.Labels
 	}

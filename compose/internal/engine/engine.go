@@ -3,6 +3,8 @@ package engine
 
 import (
 	"context"
+	"slices"
+	"strings"
 	"sync"
 	"time"
 
@@ -37,8 +39,24 @@ type Published struct {
 // Image is an image that the engine has. Its zero value stands for one that is missing.
 type Image struct {
 	ID     string
-	Digest string            // the registry's if the image came from one, and otherwise its ID
 	Labels map[string]string // which its containers inherit
+
+	origins []string // repository@digest, for each registry that it came from or went to
+}
+
+// Digest gives the digest that the image has in the repository of that name, or else in any, or else its ID.
+// The ID differs between an engine's two kinds of image store, and between processors.
+func (i Image) Digest(name string) string {
+	found := i.ID
+	for at, origin := range slices.Sorted(slices.Values(i.origins)) {
+		repository, digest, _ := strings.Cut(origin, "@")
+		if strings.Contains("/"+name+":", "/"+repository+":") {
+			return digest
+		} else if at == 0 {
+			found = digest
+		}
+	}
+	return found
 }
 
 // State is what a container is doing.
