@@ -28,7 +28,7 @@ var (
 		`(?i)(?:password|passwd|pwd|secret|token|key|signature|\bsig)"?\s*(?:=|"\s*:)\s*(?:"((?:[^"\\]|\\.)+)"|'([^']+)'|\{([^}]+)\}|(([^;&,\s]+)[^;\n]*))`)
 )
 
-// Redactor hides secrets in text. A nil Redactor hides nothing.
+// Redactor hides secrets in text: those that it was given, and the password in any URL. A nil Redactor hides nothing.
 type Redactor struct{ forms []string }
 
 // NewRedactor makes a Redactor for the given values. It also hides each line of a secret that has
@@ -76,7 +76,11 @@ func spellings(text string) []string {
 // Redact replaces each secret with "***", and likewise the part of one that stands beside an
 // excerpt's "…". Make text plain first: an escape sequence could split a secret.
 func (r *Redactor) Redact(text string) string {
-	if r == nil || len(r.forms) == 0 {
+	if r == nil {
+		return text
+	}
+	passwords := urlPasswords(text)
+	if len(r.forms)+len(passwords) == 0 {
 		return text
 	}
 	// Secrets may overlap, so all are found before any is replaced.
@@ -85,6 +89,9 @@ func (r *Redactor) Redact(text string) string {
 		for i := from; i < to; i++ {
 			hidden[i] = true
 		}
+	}
+	for _, span := range passwords {
+		hide(span[0], span[1])
 	}
 	cuts := occurrences(text, ellipsis)
 	for _, form := range r.forms {
@@ -133,11 +140,11 @@ func occurrences(text, part string) []int {
 // Copy copies a log of any size with its secrets hidden. Where an escape sequence splits a secret, that part is made plain.
 func (r *Redactor) Copy(dst io.Writer, src io.Reader) error {
 	const block = 256 << 10
-	if r == nil || len(r.forms) == 0 {
+	if r == nil {
 		_, err := io.Copy(dst, src)
 		return err
 	}
-	overlap := 0 // a secret may lie across the end of a block, with colours in it
+	overlap := longestURL // a secret may lie across the end of a block, with colours in it
 	for _, form := range r.forms {
 		overlap = max(overlap, 4*len(form))
 	}

@@ -129,6 +129,7 @@ func TestEveryKeyReachesThePlan(t *testing.T) {
 				Name: "other", Rest: true, Exclusive: true, Runner: "command", Dir: ".", Build: []string{"make"}, Command: []string{"./run-tests.sh", "{{results}}", "{{patterns}}"},
 				Configurations: []*Configuration{{Name: "default", Row: "other / default", TestName: "*.{{test}}"}},
 			},
+			{Name: "plain", Runner: "pytest", Dir: ".", Packages: []string{"unit"}, Rest: true, LeftOut: []string{"tests/Cloud"}},
 		},
 		Units: got.Units,
 	}, got)
@@ -140,7 +141,7 @@ func TestEveryKeyReachesThePlan(t *testing.T) {
 	same(t, []string{
 		"kafka/Consumer/requeue 6m0s", "kafka/Consumer/delay 5m0s", "kafka/Hubs/requeue 6m0s", "kafka/Hubs/delay 5m0s",
 		"net/default/requeue 7m0s", "net/default/delay 5m0s", "other/default/requeue 7m0s", "other/default/delay 5m0s",
-		"other/-/rest 7m0s",
+		"other/-/rest 7m0s", "plain/-/rest 7m0s",
 	}, budgets)
 	same(t, []Expectation{
 		{Behaviour: "FR-22", Variant: "Sync", Count: 1, Pattern: Pattern{"TestHubs/sync/requeue/Requeue", "/"}},

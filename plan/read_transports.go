@@ -26,6 +26,8 @@ type transportKeys struct {
 	inheritedKeys
 	Budget  time.Duration `key:"timeout,duration"`              // The budget of its units, unless their class sets one.
 	Entries []value       `key:"configurations,configurations"` // The ways to set it up. Each is a ledger row.
+
+	leftOutAt value
 }
 
 // configurationKeys is a configuration as it was written, and then with what it inherits.
@@ -54,6 +56,10 @@ func readTransport(v value) *Transport {
 	t.TestName.uses(inName)
 	applyRunner(t.Transport, s)
 	refuseAuto(t.Transport, s)
+	t.leftOutAt = s.get("left-out")
+	if !t.Rest || !slices.Contains(toolchain.Named(t.Runner).Keys, "packages") {
+		s.refuse("only a transport with `rest: true` and `packages` answers for every test in its dir", "left-out")
+	}
 	switch {
 	case len(t.Entries) > 0:
 	case t.Rest && !t.TestName.given():

@@ -26,12 +26,6 @@ type Rest struct {
 	Claims []Claim `json:",omitempty"`
 }
 
-// Claim is a part of a suite that the config accounts for.
-type Claim struct {
-	Dir      string   // from the config's folder
-	Packages []string // as the runner takes them in Dir; nil for its default
-}
-
 // Taken names tests that another unit runs.
 type Taken struct {
 	Pattern Pattern
@@ -99,11 +93,16 @@ func (r *reader) addRestUnits(budget time.Duration) {
 				rest.leaveOut(t.Transport, other, claims.of(other, t.Transport))
 			}
 		}
-		behaviour := &Behaviour{ID: RestName}
+		r.checkLeftOut(t)
+		rest.Claims = r.plan.claimsOf(t.Transport)
+		behaviour, expected := &Behaviour{ID: RestName}, Expectation{Behaviour: RestName}
+		if len(patterns[t.Transport]) == 0 { // nothing else would show that the transport has any test
+			expected.Count = 1
+		}
 		r.plan.Units = append(r.plan.Units, Unit{
 			ID: t.Name + "/-/" + RestName, Transport: t.Transport, Configuration: t.RestConfiguration, Stack: t.RestConfiguration.Stack,
 			Class: &Class{Name: RestName, Behaviours: []*Behaviour{behaviour}}, Budget: cmp.Or(t.Budget, budget),
-			Behaviours: []*Behaviour{behaviour}, Expected: []Expectation{{Behaviour: RestName}}, Rest: rest,
+			Behaviours: []*Behaviour{behaviour}, Expected: []Expectation{expected}, Rest: rest,
 		})
 	}
 	slices.SortStableFunc(r.plan.Units, func(a, b Unit) int { return order[a.Transport] - order[b.Transport] })

@@ -16,7 +16,7 @@ func TestSelect(t *testing.T) {
 		{Selection{Configurations: []string{"hubs", "hubs"}}, "kafka/Hubs/requeue[FR-22 FR-16] kafka/Hubs/delay[FR-2]"},
 		{Selection{Transports: []string{"net"}, Behaviours: []string{"fr-2", "fr-16"}}, "net/default/requeue[FR-16] net/default/delay[FR-2]"},
 		{Selection{Units: []string{"KAFKA/hubs/requeue"}, Behaviours: []string{"FR-22"}}, "kafka/Hubs/requeue[FR-22]"},
-		{Selection{Transports: []string{"net", "kafak"}}, `unknown transport "kafak"; did you mean "kafka"? The choices are kafka, net, other`},
+		{Selection{Transports: []string{"net", "kafak"}}, `unknown transport "kafak"; did you mean "kafka"? The choices are kafka, net, other, plain`},
 		{Selection{Classes: []string{""}}, `unknown class ""; the choices are requeue, delay, rest`},
 		{Selection{Transports: []string{"net"}, Configurations: []string{"Hubs"}}, `configuration "Hubs" selects nothing together with transport net; the choices are default`},
 		{Selection{Classes: []string{"delay"}, Behaviours: []string{"FR-2", "FR-22"}}, `behaviour "FR-22" selects nothing together with class delay; the choices are FR-2`},

@@ -2,6 +2,7 @@ package ledger
 
 import (
 	"bytes"
+	"cmp"
 	"crypto/sha256"
 	"encoding/hex"
 	"encoding/json"
@@ -25,6 +26,7 @@ type entry struct {
 
 	Configuration string `json:"configuration,omitempty"` // transport/configuration
 	RanAs         string `json:"ran_as,omitempty"`        // its name in the attempts, if renamed since
+	BehaviourWas  string `json:"behaviour_was,omitempty"` // the same for the behaviour
 
 	Ground   verdict.Ground `json:"ground,omitempty"`
 	Results  int            `json:"results,omitempty"` // over all attempts, not only those kept
@@ -51,6 +53,8 @@ type witness struct {
 }
 
 func (e *entry) address() table.Address { return table.At(e.Row, e.Behaviour) }
+
+func (e *entry) behaviourInAttempts() string { return cmp.Or(e.BehaviourWas, e.Behaviour) }
 
 func (e entry) sealed() *entry {
 	e.Seal = ""

@@ -100,7 +100,7 @@ func (b *Book) judgeAgain(e *entry, cell Cell, records []*attempt.Record) (verdi
 			quoted(e.Configuration), c.id)
 	}
 
-	f := verdict.Judge(verdict.Subject{Unit: newest.Unit, Behaviour: e.Behaviour, Sources: newest.Sources}, records, verdict.RulesOf(b.plan))
+	f := verdict.Judge(verdict.Subject{Unit: newest.Unit, Behaviour: e.behaviourInAttempts(), Sources: newest.Sources}, records, verdict.RulesOf(b.plan))
 	if cell.Passes() {
 		if _, err := f.Proof(); err != nil {
 			return f, fmt.Errorf("its evidence earns no Pass: %w", err)

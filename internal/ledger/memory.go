@@ -46,6 +46,17 @@ func (b *Book) outranks(unit plan.Unit, f verdict.Finding) error {
 	return nil
 }
 
+// stillFlaky says why a pass does not clear a flakiness that the evidence holds; nil if it does. An edit may
+// have nothing to do with the flake, so it takes the same run of clean attempts on any sources.
+func (b *Book) stillFlaky(unit plan.Unit, f verdict.Finding) error {
+	e, _ := b.remembered(unit, f.Behaviour)
+	if needed := b.plan.Policy.FlakyClearsAfter; e != nil && e.Ground == verdict.GroundFlaky && f.CleanAlone < needed {
+		return fmt.Errorf("it is flaky by its evidence, and has %d of the %d clean attempts alone that clear that: confrun exec --unit %s --behaviour %s --repeat %d",
+			f.CleanAlone, needed, unit.ID, f.Behaviour, needed-f.CleanAlone)
+	}
+	return nil
+}
+
 // WithRemembered judges a pass again, together with the evidence's attempts on the same sources.
 // Otherwise removing .confrun would turn a flaky behaviour into a passing one.
 func (b *Book) WithRemembered(unit plan.Unit, f verdict.Finding) verdict.Finding {
@@ -75,7 +86,7 @@ func (b *Book) inheritedFailures(unit plan.Unit, f verdict.Finding) (inherited [
 				continue
 			}
 			// Another behaviour's evidence lacks the attempts that may have cleared this one.
-			at := slices.IndexFunc(w.record.Checks, func(check attempt.Check) bool { return check.Behaviour == e.Behaviour })
+			at := slices.IndexFunc(w.record.Checks, func(check attempt.Check) bool { return check.Behaviour == e.behaviourInAttempts() })
 			if r := heir.Inherit(w.record); at >= 0 && r.Checks[at].Behaviour == f.Behaviour {
 				inherited = append(inherited, r)
 			}

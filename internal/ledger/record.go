@@ -101,6 +101,9 @@ func (b *Book) renew(unit plan.Unit, f verdict.Finding, evidence *Evidence, requ
 	if evidence.Inherited || evidence.Sources == f.Sources {
 		return Kept, nil
 	}
+	if f.Kind == verdict.Passed {
+		return Kept, b.stillFlaky(unit, f)
+	}
 	var err error
 	if cell := b.Cell(unit, f.Behaviour); cell.Claim == NotApplicable {
 		exemption, refused := request.Exemption(unit, f)

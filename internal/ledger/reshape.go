@@ -164,8 +164,35 @@ func (b *Book) Prune() (dropped int) {
 		}
 		dropped++
 		b.keepFailure(at, e)
+		if heir, renamed := b.cellOfSameTests(at, e); renamed && b.entries[heir] == nil {
+			b.keepFailure(heir, e)
+		}
 	}
 	return dropped
+}
+
+// cellOfSameTests follows a failure whose column has gone to the behaviour that now has the very tests that failed.
+func (b *Book) cellOfSameTests(at table.Address, e *entry) (heir table.Address, renamed bool) {
+	c := b.configurations[at.Row]
+	if _, found := b.cellAt(at); found || c == nil || !e.showsFailure() {
+		return heir, false
+	}
+	records, _ := b.witnesses(e)
+	for _, r := range records {
+		failed := slices.IndexFunc(r.Checks, func(check attempt.Check) bool { return check.Behaviour == e.behaviourInAttempts() })
+		for _, unit := range c.units {
+			if checks := (verdict.Heir{Unit: unit}).Inherit(r).Checks; failed >= 0 && checks[failed].Behaviour != "" {
+				heir = table.At(c.row, checks[failed].Behaviour)
+				_, renamed = b.cellAt(heir)
+				return heir, renamed
+			}
+		}
+	}
+	return heir, false
+}
+
+func (e *entry) showsFailure() bool {
+	return e != nil && e.Ground != "" && e.Ground != verdict.GroundBlocked
 }
 
 // keepFailure drops the evidence of a cell that claims nothing, but for a failure that one of the entries shows.
@@ -173,7 +200,7 @@ func (b *Book) keepFailure(at table.Address, entries ...*entry) {
 	delete(b.entries, at)
 	cell, found := b.cellAt(at)
 	for _, e := range entries {
-		if e == nil || !found || e.Ground == "" || e.Ground == verdict.GroundBlocked {
+		if !found || !e.showsFailure() {
 			continue
 		}
 		if _, err := b.witnesses(e); err != nil {
@@ -181,6 +208,9 @@ func (b *Book) keepFailure(at table.Address, entries ...*entry) {
 		}
 		memory := *e
 		memory.Cell, memory.Since, memory.Statements = Unknown.String(), "", Statements{}
+		if e.address().Column != at.Column {
+			memory.Behaviour, memory.BehaviourWas = b.behaviours[at.Column], e.behaviourInAttempts()
+		}
 		if _, err := b.verify(memory.sealed(), cell); err == nil {
 			b.entries[at] = memory.sealed()
 		}

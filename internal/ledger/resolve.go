@@ -57,6 +57,28 @@ func (m Merge) Resolve() (unsettled []string) {
 			b.keepFailure(at, ours.entries[at], m.Theirs.entries[at])
 		}
 	}
+	return append(unsettled, m.followRenamedColumns(ours)...)
+}
+
+// followRenamedColumns keeps on record each failure that one side saw in a column that the other has renamed. It
+// withdraws, and names, a claim that such a failure contradicts.
+func (m Merge) followRenamedColumns(ours *Book) (unsettled []string) {
+	b := m.Ours
+	for _, side := range []*Book{ours, m.Theirs} {
+		for at, e := range side.entries {
+			heir, renamed := b.cellOfSameTests(at, e)
+			if base := m.Base.entries[at]; !renamed || base != nil && base.Seal == e.Seal || b.entries[heir].showsFailure() {
+				continue
+			}
+			if cell, _ := b.cellAt(heir); cell.Claims() {
+				row, column := b.namesOf(heir)
+				unsettled = append(unsettled, fmt.Sprintf("%s %s: %s on one side, and its tests failed as %s on the other", row, column, quoted(cell.String()), e.Behaviour))
+				b.table.Set(row, column, Unknown.String())
+			}
+			b.keepFailure(heir, e)
+		}
+	}
+	slices.Sort(unsettled)
 	return unsettled
 }
 

@@ -44,7 +44,7 @@ func (b *Book) Standing(unit plan.Unit, f verdict.Finding) Standing {
 	switch {
 	case f.Kind == verdict.Passed && b.outranks(unit, f) != nil:
 		return NotDeferred
-	case f.Kind == verdict.Passed && ground == verdict.GroundFlaky && b.WithRemembered(unit, f).Kind == verdict.Flaky:
+	case f.Kind == verdict.Passed && ground == verdict.GroundFlaky && b.stillFlaky(unit, b.WithRemembered(unit, f)) != nil:
 		return AsDeferred
 	case f.Kind == verdict.Passed:
 		return NowPasses

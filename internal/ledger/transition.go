@@ -26,6 +26,9 @@ func (b *Book) Earn(unit plan.Unit, behaviour string, proof verdict.Proof, ref s
 	if err != nil {
 		return fmt.Errorf("with the attempts that the evidence holds for these sources, %w", err)
 	}
+	if err := b.stillFlaky(unit, proof.Finding()); err != nil {
+		return err
+	}
 	if ref != "" {
 		if err := CheckRef(ref); err != nil {
 			return err

@@ -86,7 +86,7 @@ func cut(original *attempt.Record, redact func(string) string) *attempt.Record {
 		return strings.ToValidUTF8(text[:min(len(text), maxMessage)], "") // or JSON would, behind the digest's back
 	}
 	r := original.Rewritten(shorten, shorten)
-	r.Run, r.Rerun, r.Output, r.AlikeBefore = "", "", "", 0
+	r.Run, r.Rerun, r.Output, r.AlikeBefore, r.Skips = "", "", "", 0, nil
 	r.Stack.Starting, r.Stack.Ready = time.Time{}, time.Time{}
 	r.Started, r.Finished = r.Started.UTC().Truncate(time.Second), r.Finished.UTC().Truncate(time.Second)
 	r.Duration = r.Duration.Round(time.Millisecond)

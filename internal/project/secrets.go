@@ -12,7 +12,7 @@ import (
 )
 
 // Secrets picks the secret values from NAME=value pairs: those that a stack lists in `secrets` or
-// `requires`, those that CONFRUN_SECRETS names, and those whose names say so.
+// `requires`, those that CONFRUN_SECRETS names, those whose names say so, and the passwords in URLs.
 func (p *Project) Secrets(environment []string) []string {
 	declared, required := map[string]bool{}, map[string]bool{}
 	for _, stack := range p.Plan.Stacks {
@@ -31,6 +31,8 @@ func (p *Project) Secrets(environment []string) []string {
 		name, value, _ := strings.Cut(pair, "=")
 		if declared[name] || required[name] && logs.MayBeSecret(value) || logs.LooksSecret(name, value) {
 			secrets = append(secrets, value)
+		} else if password := logs.PasswordIn(value); password != "" {
+			secrets = append(secrets, password)
 		}
 	}
 	return secrets

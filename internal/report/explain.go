@@ -72,7 +72,7 @@ func remarkOn(unit gate.Unit, b gate.Behaviour) (Remark, bool) {
 			remark.Detail = b.Failure.String()
 		}
 		if unit.Rest != nil { // its tests have nothing in common, so each error tells something new
-			remark.Detail += furtherErrors(b)
+			remark.Detail = strings.TrimSpace(remark.Detail + furtherErrors(b) + "\n" + verdict.UntakenTests(b.Newest))
 		}
 	case verdict.Unproven:
 		remark.Text, remark.Detail = noResultRemark(unit, b)
@@ -197,8 +197,9 @@ func noResultRemark(unit gate.Unit, b gate.Behaviour) (text, detail string) {
 	if open := verdict.OpenTests(b.Newest); len(open) > 0 && b.Cause != verdict.Interrupted {
 		detail += "\nstill open: " + strings.Join(open, ", ")
 	}
+	ending, _ := verdict.Ending(b.Newest)
 	for _, check := range b.Newest.Checks {
-		if check.Behaviour != "" && check.Failures() > 0 && check.Failure != nil && b.Cause != verdict.ControlFailed {
+		if (ending != "" && check.Behaviour != "" || check.Behaviour == b.Behaviour) && check.Failures() > 0 && check.Failure != nil && b.Cause != verdict.ControlFailed && b.Cause != verdict.Refused {
 			detail += "\nseen to fail, which is no result: " + check.Failure.String()
 			break
 		}
@@ -207,6 +208,21 @@ func noResultRemark(unit gate.Unit, b gate.Behaviour) (text, detail string) {
 		detail += "\nfrom its output:\n" + b.Newest.Output
 	}
 	return string(b.Cause) + ", which is no result", detail
+}
+
+// Skips gives a line for each of the commonest reasons that the unit's tests gave for skipping, but for those that
+// its remarks quote.
+func Skips(unit gate.Unit, remarks []Remark) (lines []string) {
+	const longest = 200
+	if _, _, skipped := unit.Tests(); skipped == 0 {
+		return nil
+	}
+	for _, skip := range unit.Newest.Skips {
+		if skip.Reason == "" || !slices.ContainsFunc(remarks, func(r Remark) bool { return strings.Contains(r.Detail, skip.Reason) }) {
+			lines = append(lines, fmt.Sprintf("%d skipped: %s", skip.Tests, safe.Line(cmp.Or(skip.Reason, "no reason was given"), longest)))
+		}
+	}
+	return lines
 }
 
 // Status gives a unit's outcome in a word or two.

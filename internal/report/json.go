@@ -15,20 +15,22 @@ import (
 const jsonVersion = 1
 
 type jsonUnit struct {
-	ID         string        `json:"id"`
-	Outcome    string        `json:"outcome"`
-	Cause      verdict.Cause `json:"cause,omitempty"`
-	Detail     string        `json:"detail,omitempty"`
-	Behaviours object        `json:"behaviours"`
-	Tests      jsonTests     `json:"tests"`
-	Log        string        `json:"log,omitempty"`
-	Stack      string        `json:"stack,omitempty"`
-	Emulator   bool          `json:"emulator,omitempty"`
-	Seconds    float64       `json:"seconds"`
-	Open       []string      `json:"open,omitempty"`
-	Output     string        `json:"output,omitempty"`
-	Findings   []jsonFinding `json:"findings"`
-	Next       string        `json:"next,omitempty"`
+	ID         string               `json:"id"`
+	Outcome    string               `json:"outcome"`
+	Cause      verdict.Cause        `json:"cause,omitempty"`
+	Detail     string               `json:"detail,omitempty"`
+	Behaviours object               `json:"behaviours"`
+	Tests      jsonTests            `json:"tests"`
+	Skips      []attempt.SkipReason `json:"skips,omitempty"`
+	Untaken    []string             `json:"untaken,omitempty"`
+	Log        string               `json:"log,omitempty"`
+	Stack      string               `json:"stack,omitempty"`
+	Emulator   bool                 `json:"emulator,omitempty"`
+	Seconds    float64              `json:"seconds"`
+	Open       []string             `json:"open,omitempty"`
+	Output     string               `json:"output,omitempty"`
+	Findings   []jsonFinding        `json:"findings"`
+	Next       string               `json:"next,omitempty"`
 }
 
 type jsonTests struct {
@@ -78,7 +80,7 @@ func JSON(out io.Writer, place Place, units []gate.Unit) error {
 		}
 		if unit.Newest != nil {
 			u.Log, u.Seconds, u.Open = place.Log(unit.Newest), unit.Newest.Duration.Seconds(), verdict.OpenTests(unit.Newest)
-			u.Output = unit.Newest.Output
+			u.Output, u.Skips, u.Untaken = unit.Newest.Output, unit.Newest.Skips, unit.Newest.Untaken
 		}
 		for _, b := range unit.Results {
 			finding := jsonFinding{

@@ -49,7 +49,9 @@ func (p Place) Next(unit gate.Unit) string {
 		return p.Command(append(exec, "--behaviour", worst.Behaviour)...)
 	case worst.Kind != verdict.Unproven:
 		return p.logs(unit, telling(worst))
-	case worst.LacksTests() && worst.Skip() == nil:
+	case worst.Cause == verdict.Untaken:
+		return p.Command(exec...)
+	case worst.LacksTests() && worst.Skip() == nil && unit.Rest == nil:
 		if !toolchain.Named(unit.Transport.Runner).Unfiltered { // its filter kept the real names out of the attempt
 			return p.Command("plan", "--unit", unit.ID, "--report", "REPORT_OF_THE_WHOLE_SUITE")
 		}

@@ -36,6 +36,12 @@ type Text struct {
 // Unit prints one unit.
 func (t *Text) Unit(unit gate.Unit) {
 	line, remarks := t.line(unit), Remarks(unit)
+	for _, skip := range Skips(unit, remarks) {
+		if t.written < detailsBytes {
+			line += block(skip, unitBytes)
+			t.written += len(skip)
+		}
+	}
 	if len(remarks) == 0 {
 		if t.passed++; t.passed <= passedLines {
 			fmt.Fprint(t.Out, line)

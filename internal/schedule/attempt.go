@@ -15,6 +15,7 @@ import (
 	"github.com/confrun/confrun/compose"
 	"github.com/confrun/confrun/internal/record/attempt"
 	"github.com/confrun/confrun/internal/sys/files"
+	"github.com/confrun/confrun/internal/sys/proc"
 	"github.com/confrun/confrun/internal/verdict"
 	"github.com/confrun/confrun/logs"
 	"github.com/confrun/confrun/plan"
@@ -150,10 +151,12 @@ func (r *run) runTests(ctx context.Context, t *task, record *attempt.Record, env
 		record.Faults.Crashed = "cannot keep the output: " + err.Error()
 		return
 	}
-	signs := signsFor(r.project.Plan, t.stack)
+	signs := signsFor(r.project.Plan, t.unit, t.stack)
+	machineFault := watchMachine(t.build.root, results, cmp.Or(proc.Getenv(env, "TMPDIR"), os.TempDir()))
 	report, err := t.build.built.Run(ctx, runners.Request{
 		Unit: t.unit, Env: env, Log: log, LogLimit: r.project.Plan.LogLimit, Results: results, Sought: signs.patterns(),
 	})
+	record.Doubts.Machine = machineFault()
 	_ = os.Remove(results) // only if the runner left it empty
 	if err != nil {
 		record.Faults.BuildFailed = err.Error()

@@ -13,6 +13,7 @@ import (
 const (
 	afterTimeout    = "alone after a timeout"
 	afterBrokerLoss = "after the broker was lost"
+	afterStall      = "after the machine stalled or ran out of space"
 	afterLoad       = "alone after failing on a shared stack"
 	afterRace       = "alone after a data race"
 	toConfirm       = "to confirm a pass after a timeout"
@@ -31,7 +32,8 @@ type rerun struct {
 // left alone: one that takes two tests to happen would vanish in a split, and leave two passes.
 func nextReruns(findings []verdict.Finding, thisRun []*attempt.Record) []rerun {
 	var healthy, suspects []rerun
-	lost, loaded, unconfirmed := rerun{reason: afterBrokerLoss}, rerun{reason: afterLoad}, rerun{reason: toConfirm}
+	lost, stalled := rerun{reason: afterBrokerLoss}, rerun{reason: afterStall}
+	loaded, unconfirmed := rerun{reason: afterLoad}, rerun{reason: toConfirm}
 	for _, f := range findings {
 		switch {
 		case f.Cause == verdict.TimedOut:
@@ -43,6 +45,8 @@ func nextReruns(findings []verdict.Finding, thisRun []*attempt.Record) []rerun {
 			}
 		case f.Cause == verdict.BrokerLost:
 			lost.behaviours = append(lost.behaviours, f.Behaviour)
+		case f.Cause == verdict.MachineFault:
+			stalled.behaviours = append(stalled.behaviours, f.Behaviour)
 		case f.SharedRace && verdict.SharedRace(f.Newest, f.Behaviour):
 			healthy = append(healthy, rerun{afterRace, []string{f.Behaviour}})
 		case f.Kind != verdict.Unproven && failedOnlyShared(f.Behaviour, thisRun):
@@ -52,7 +56,7 @@ func nextReruns(findings []verdict.Finding, thisRun []*attempt.Record) []rerun {
 		}
 	}
 	// Suspects come last, so that a hang cannot use up the time of the others.
-	return slices.DeleteFunc(slices.Concat([]rerun{lost, loaded, unconfirmed}, healthy, suspects), func(r rerun) bool {
+	return slices.DeleteFunc(slices.Concat([]rerun{lost, stalled, loaded, unconfirmed}, healthy, suspects), func(r rerun) bool {
 		return len(r.behaviours) == 0
 	})
 }

@@ -1,6 +1,8 @@
 package schedule
 
 import (
+	"cmp"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -13,6 +15,7 @@ import (
 
 const (
 	openTestsKept  = 8
+	untakenKept    = 20
 	nearestKept    = 3
 	moreErrorsKept = 7
 	longestName    = 400
@@ -30,13 +33,23 @@ func tally(record *attempt.Record, unit plan.Unit, p *plan.Plan, report runners.
 	isSibling := func(name string) bool {
 		return slices.ContainsFunc(siblings, func(pattern plan.Pattern) bool { return pattern.Match(name) })
 	}
-	raced := map[string]bool{}
+	isOwn := ownTests(unit)
+	skipped, raced := map[string]bool{}, map[string]bool{}
+	for _, test := range report.Tests {
+		if test.Status == runners.Skipped {
+			skipped[test.Name] = true
+		}
+	}
 	for _, match := range report.Matches {
 		raced[match.Test] = raced[match.Test] || match.Pattern == dataRace
-		claimed := slices.ContainsFunc(unit.Expected, func(e plan.Expectation) bool { return e.Pattern.Match(match.Test) })
-		if record.Faults.Harness == "" && (claimed || !isSibling(match.Test)) {
-			record.Faults.Harness = signs.harnessFault(match)
+		// A filter may let other tests through. Only a failure that is nobody's says something of this unit's.
+		if isOwn(match.Test) || !skipped[match.Test] && !isSibling(match.Test) {
+			signs.note(record, match)
 		}
+	}
+	record.Skips = commonestSkips(report.Tests, isOwn)
+	if record.Untaken = report.Untaken; len(report.Untaken) > untakenKept {
+		record.Untaken = append(report.Untaken[:untakenKept:untakenKept], fmt.Sprintf("and %d more", len(report.Untaken)-untakenKept))
 	}
 	if unit.Rest != nil {
 		tallyRest(record, unit.Rest, report.Tests, raced)
@@ -69,6 +82,13 @@ func tally(record *attempt.Record, unit plan.Unit, p *plan.Plan, report runners.
 			explainAbsence(check, e.Pattern, unclaimed)
 		}
 	}
+}
+
+// ownTests gives a test of whether a reported name is one of the unit's tests, or lies above them.
+func ownTests(unit plan.Unit) func(name string) bool {
+	tests := cmp.Or(unit.Rest, &plan.Rest{Within: unit.Patterns()})
+	isParent := tests.Parents()
+	return func(name string) bool { return tests.Takes(name) || isParent(name) }
 }
 
 // tallyRest counts each test that no other unit takes. A parent of another unit's tests runs here too, and

@@ -69,6 +69,8 @@ var (
 		Advice: "Give its stack a `ready` probe, and run it again:", NeedsRepair: true, onlyDoubts: true,
 	})
 
+	// Untaken is the cause where a rest unit would have passed, had the config accounted for every test.
+	Untaken = declare("untaken", neverOfAnAttempt, Traits{NeedsRepair: true})
 	// NotRun is the cause where there is no attempt.
 	NotRun = declare("not-run", neverOfAnAttempt, Traits{Advice: "Run it first:"})
 	// Unsettled is the cause where a complete attempt still proves nothing of a behaviour.

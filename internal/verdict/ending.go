@@ -100,6 +100,10 @@ func failedControl(r *attempt.Record) string {
 // shortfall says what a check that has no failure lacks to be a pass.
 func shortfall(check *attempt.Check) string {
 	switch {
+	case check.Rest && check.Passed < check.Want && check.Skipped > 0:
+		return "every test skipped, so nothing was shown"
+	case check.Rest && check.Passed < check.Want:
+		return "no test was found, so nothing was shown; check its `dir`, `packages` and `args`"
 	case check.Rest:
 	case check.Skipped > 0 || check.Skip != nil:
 		return "a test was skipped" + quote(check.Skip)

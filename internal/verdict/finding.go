@@ -77,6 +77,7 @@ type Finding struct {
 	Failures      int // of Results
 	FailuresAlone int // of Failures: seen alone, and not since cleared
 	Clean         int // passes since the last failure or Timeout
+	CleanAlone    int // of Clean: while no other unit used the stack
 
 	// SharedRace says that its newest failure, or the reason for its having no result, is a data race that
 	// another behaviour may have caused.
@@ -138,7 +139,6 @@ func (f Finding) observe(r *attempt.Record) Observation {
 // weigh adds the attempts up.
 func (f *Finding) weigh() {
 	var doubted, everPassed bool
-	cleanAlone := 0
 	for _, r := range f.attempts {
 		f.Newest = r
 		seen := f.observe(r)
@@ -149,21 +149,21 @@ func (f *Finding) weigh() {
 			everPassed = true
 			f.Results, f.Clean = f.Results+times, f.Clean+times
 			if r.Alone {
-				cleanAlone++
+				f.CleanAlone += times
 			}
-			if cleanAlone >= f.rules.FlakyClearsAfter {
+			if f.CleanAlone >= f.rules.FlakyClearsAfter {
 				doubted, f.FailuresAlone = false, 0
 			}
 		case seen.Kind != Unproven:
 			doubted, everPassed = true, everPassed || seen.Kind == Flaky
 			f.Results, f.Failures = f.Results+times, f.Failures+times
-			f.Failure, f.Clean, cleanAlone = seen.Failure, 0, 0
+			f.Failure, f.Clean, f.CleanAlone = seen.Failure, 0, 0
 			f.SharedRace = SharedRace(r, f.Behaviour)
 			if FailedAlone(r, f.Behaviour) {
 				f.FailuresAlone += times
 			}
 		case seen.Cause == TimedOut && Suspected(r, f.Behaviour):
-			f.Timeout, f.Clean, cleanAlone = r, 0, 0
+			f.Timeout, f.Clean, f.CleanAlone = r, 0, 0
 		}
 	}
 

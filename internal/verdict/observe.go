@@ -50,12 +50,23 @@ func observeTests(r *attempt.Record, behaviour string) Observation {
 		}
 	}
 	switch {
+	case len(r.Untaken) > 0:
+		return Observation{Cause: Untaken, Detail: UntakenTests(r)}
 	case gap != "":
 		return Observation{Cause: Unsettled, Detail: gap}
 	case retried != nil:
 		return Observation{Kind: Flaky, Failure: retried.Failure}
 	}
 	return Observation{Kind: Passed}
+}
+
+// UntakenTests names the tests that the attempt found in no transport's packages, and says what to do. It gives "" for none.
+func UntakenTests(r *attempt.Record) string {
+	if len(r.Untaken) == 0 {
+		return ""
+	}
+	return "the project's own test command would run these, and no unit takes them: " + strings.Join(r.Untaken, ", ") +
+		"\nAdd each to a transport's `packages`, or to `left-out` if it should not run here."
 }
 
 // Suspected reports whether the behaviour was open or failing when the attempt was stopped. Where the

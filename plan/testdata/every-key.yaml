@@ -87,3 +87,4 @@ transports:
     tests: {fr-22: PutBack}
     command: [./run-tests.sh, "{{results}}", "{{patterns}}"]
     name: "*.{{test}}"
+  plain: {runner: pytest, packages: [unit], rest: true, left-out: [tests/Cloud]}

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/confrun/confrun/internal/record/gist"
+	"github.com/confrun/confrun/logs"
 )
 
 // cutMark stands where a long message was cut.
@@ -65,6 +66,7 @@ func (n *Note) stillSays(recorded *Note) bool {
 }
 
 func sameMessage(a, b string) bool {
+	a, b = logs.NewRedactor(nil).Redact(a), logs.NewRedactor(nil).Redact(b) // either may have been stored with a URL's password
 	if !strings.HasSuffix(a, cutMark) && !strings.HasSuffix(b, cutMark) {
 		return maps.Equal(maskedLines(a), maskedLines(b))
 	}

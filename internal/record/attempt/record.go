@@ -56,10 +56,20 @@ type Record struct {
 	OpenKnown bool `json:"open_known,omitempty"`
 
 	Checks []Check `json:"checks"`
+	// Skips are the commonest reasons that its tests gave for skipping.
+	Skips []SkipReason `json:"skips,omitempty"`
+	// Untaken are the first few packages whose tests the tool would run by itself, and no transport takes.
+	Untaken []string `json:"untaken,omitempty"`
 	// Siblings are the reported tests of behaviours and controls that this attempt did not ask for.
 	Siblings Tally `json:"siblings,omitzero"`
 	// Others are the reported tests that belong to no behaviour and no control.
 	Others Tally `json:"others,omitzero"`
+}
+
+// SkipReason counts the tests that skipped for one reason.
+type SkipReason struct {
+	Reason string `json:"reason"`
+	Tests  int    `json:"tests"`
 }
 
 // Stack says what an attempt ran against.

@@ -26,6 +26,10 @@ func (r Record) Rewritten(name, message func(string) string) *Record {
 			sentence.SetString(message(sentence.String()))
 		}
 	}
+	r.Untaken, r.Skips = names(r.Untaken), slices.Clone(r.Skips)
+	for i := range r.Skips {
+		r.Skips[i].Reason = name(r.Skips[i].Reason)
+	}
 	for i := range r.Checks {
 		r.Checks[i].Nearest = names(r.Checks[i].Nearest)
 	}

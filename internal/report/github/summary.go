@@ -109,10 +109,11 @@ func matrix(units []gate.Unit, room int) (string, bool) {
 
 func unitAccount(place report.Place, unit gate.Unit) string {
 	remarks := report.Remarks(unit)
-	if len(remarks) == 0 {
+	skips := report.Skips(unit, remarks)
+	if len(remarks)+len(skips) == 0 {
 		return ""
 	}
-	lines := []string{marks[unit.Signal] + " " + unit.ID}
+	lines := append([]string{marks[unit.Signal] + " " + unit.ID}, skips...)
 	for _, remark := range remarks {
 		lines = append(lines, strings.TrimSpace(remark.Headline()+"\n"+remark.Detail))
 	}
