@@ -20,11 +20,12 @@ import (
 
 // Toolchain is the dotnet runner.
 var Toolchain = suite.Toolchain{
-	Runner: toolchain.Runner{Name: "dotnet", Keys: []string{"packages", "args", "framework", "platform"}, Platforms: []string{"vstest", mtp, mtpXunit}, FindsInputs: true},
-	Check:  check,
-	Filter: func(unit plan.Unit) []string { return filter(unit, nil) },
-	Build:  build,
-	Inputs: suite.Inputs{Find: findInputs},
+	Runner:  toolchain.Runner{Name: "dotnet", Keys: []string{"packages", "args", "framework", "platform"}, Platforms: []string{"vstest", mtp, mtpXunit}, FindsInputs: true},
+	Check:   check,
+	Filter:  func(unit plan.Unit) []string { return filter(unit, nil) },
+	Build:   build,
+	Version: version,
+	Inputs:  suite.Inputs{Find: findInputs},
 }
 
 // The platforms other than VSTest, which is the default.

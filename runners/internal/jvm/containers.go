@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"os"
-	"os/exec"
 	"regexp"
 	"strings"
 	"time"
@@ -21,9 +20,7 @@ func removeContainers(ctx context.Context, a tool.Attempt) {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), time.Minute)
 	defer cancel()
 	docker := func(words string, more ...string) []string {
-		cmd := exec.CommandContext(ctx, "docker", append(strings.Fields(words), more...)...)
-		cmd.Env = append(cmd.Environ(), a.Env...)
-		output, err := cmd.Output()
+		output, err := tool.Ask(ctx, tool.Dir(a.Suite), a.Env, append(strings.Fields("docker "+words), more...)...)
 		if err != nil {
 			fmt.Fprintf(a.Log, "confrun: something of Testcontainers' may be left, since `docker %s` failed: %v\n", words, err)
 		}

@@ -19,11 +19,12 @@ import (
 
 // Gradle is the gradle runner.
 var Gradle = suite.Toolchain{
-	Runner: toolchain.Runner{Name: "gradle", Keys: []string{"packages", "args"}, FindsInputs: true},
-	Check:  gradleRefusals.Check,
-	Filter: gradleFilter,
-	Build:  gradleBuild,
-	Inputs: suite.Inputs{Find: gradleInputs, Outline: gradleOutline, Understood: []string{"settings.gradle", "settings.gradle.kts"}},
+	Runner:  toolchain.Runner{Name: "gradle", Keys: []string{"packages", "args"}, FindsInputs: true},
+	Check:   gradleRefusals.Check,
+	Filter:  gradleFilter,
+	Build:   gradleBuild,
+	Version: javaVersion,
+	Inputs:  suite.Inputs{Find: gradleInputs, Outline: gradleOutline, Understood: []string{"settings.gradle", "settings.gradle.kts"}},
 }
 
 //go:embed confrun.init.gradle

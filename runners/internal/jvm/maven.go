@@ -20,11 +20,12 @@ import (
 
 // Maven is the maven runner.
 var Maven = suite.Toolchain{
-	Runner: toolchain.Runner{Name: "maven", Keys: []string{"packages", "args"}, FindsInputs: true},
-	Check:  mavenRefusals.Check,
-	Filter: mavenFilter,
-	Build:  mavenBuild,
-	Inputs: suite.Inputs{Find: mavenInputs},
+	Runner:  toolchain.Runner{Name: "maven", Keys: []string{"packages", "args"}, FindsInputs: true},
+	Check:   mavenRefusals.Check,
+	Filter:  mavenFilter,
+	Build:   mavenBuild,
+	Version: javaVersion,
+	Inputs:  suite.Inputs{Find: mavenInputs},
 }
 
 var mavenRefusals = tool.Refusals{
