@@ -41,7 +41,7 @@ type Host struct {
 	compose func() (containers.CLI, error)
 }
 
-// NewHost touches neither the disk nor Docker.
+// NewHost does not yet connect to Docker.
 func NewHost(options Options) *Host {
 	options.Root, _ = filepath.Abs(options.Root)
 	options.StateDir, _ = filepath.Abs(cmp.Or(options.StateDir, filepath.Join(options.Root, ".confrun")))

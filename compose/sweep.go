@@ -86,9 +86,9 @@ func (h *Host) inReach(ctx context.Context, r *state.Record) bool {
 }
 
 func (h *Host) withUnrecorded(ctx context.Context, client *engine.Client, records []*state.Record) ([]*state.Record, error) {
-	resources, err := client.ListAll(ctx, []string{engine.Containers, engine.Networks, engine.Volumes}, engine.LabelProject+"="+h.store.Project, engine.LabelCopy)
+	resources, err := client.ListAll(ctx, []string{engine.Containers, engine.Networks, engine.Volumes}, engine.LabelCopy)
 	for _, resource := range resources {
-		if name := resource.Labels[engine.LabelCopy]; !slices.ContainsFunc(records, func(r *state.Record) bool { return r.Name == name }) {
+		if name := resource.Labels[engine.LabelCopy]; h.store.Owns(resource) && !slices.ContainsFunc(records, func(r *state.Record) bool { return r.Name == name }) {
 			records = append(records, h.store.NewRecord(name, resource.Labels[engine.LabelStack], &client.Endpoint))
 		}
 	}

@@ -2,7 +2,8 @@
 # Probe: {probe: pubsub, service: pubsub, port: 8085}
 services:
   pubsub:
-    image: ${PUBSUB_IMAGE:-google/cloud-sdk:592.0.0-emulators}
+    # Google's own registry has this image for amd64 and arm64.
+    image: ${PUBSUB_IMAGE:-gcr.io/google.com/cloudsdktool/google-cloud-cli:591.0.0-emulators}
     command: [gcloud, beta, emulators, pubsub, start, --host-port=0.0.0.0:8085, --project=confrun]
     # Where the Docker engine is on another machine, confrun publishes on all of that machine's addresses.
     x-confrun-remote: true

@@ -98,7 +98,7 @@ func (c *Project) resolveClash(ctx context.Context, other engine.Resource, resou
 		holder = "the container " + other.Name
 	}
 	switch name, stack := labels[engine.LabelCopy], labels[engine.LabelStack]; {
-	case name != "" && labels[engine.LabelProject] == c.Store.Project:
+	case c.Store.Owns(other):
 		return c.Evict(ctx, c.Store.NewRecord(name, stack, &c.client.Endpoint), resource)
 	case name != "":
 		return fmt.Errorf("%s is taken by %s, of confrun's stack %s in %s: run `confrun down` there%s", resource, holder, stack, labels[engine.LabelRoot], advice)

@@ -63,7 +63,8 @@ func (c *Project) Up(ctx context.Context) error {
 	}
 	c.changes.Name, c.changes.FreePort = c.Record.Name, func() (int, error) { return c.ChoosePort(c.changes.Host, published) }
 	c.changes.Labels = map[string]string{
-		engine.LabelProject: c.Store.Project, engine.LabelCopy: c.Record.Name, engine.LabelStack: c.Spec.Name, engine.LabelRoot: c.Store.Root,
+		engine.LabelProject: c.Store.Project, engine.LabelCheckout: c.Store.Checkout,
+		engine.LabelCopy: c.Record.Name, engine.LabelStack: c.Spec.Name, engine.LabelRoot: c.Store.Root,
 	}
 	err = c.composeUp(ctx)
 	if err != nil && len(c.members) == 0 && ctx.Err() == nil {

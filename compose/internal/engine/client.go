@@ -10,9 +10,11 @@ import (
 	"runtime"
 	"strconv"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"github.com/containerd/errdefs"
+	"github.com/docker/docker/api/types"
 	"github.com/docker/docker/api/types/container"
 	"github.com/docker/docker/api/types/events"
 	"github.com/docker/docker/api/types/filters"
@@ -31,12 +33,15 @@ const (
 	connectTimeout = 20 * time.Second
 )
 
-// Client is a connection to an engine. This is the only file that knows Docker's own types.
+// Client is a connection to an engine. This is the only file that names Docker's own types.
 type Client struct {
 	Endpoint Endpoint
 	Host     Host
 	api      *client.Client
 	ahead    time.Duration // how far the engine's clock is ahead of ours, at least
+
+	requestTimeout time.Duration
+	stalled        atomic.Bool // the latest request got no answer
 }
 
 // connect returns once the engine has answered.
@@ -56,7 +61,7 @@ func connect(ctx context.Context, endpoint Endpoint) (_ *Client, err error) {
 	}
 	ctx, cancel := context.WithTimeout(ctx, connectTimeout)
 	defer cancel()
-	c := &Client{Endpoint: endpoint, api: api}
+	c := &Client{Endpoint: endpoint, api: api, requestTimeout: requestTimeout}
 	ping, err := api.Ping(ctx)
 	if err == nil {
 		api.NegotiateAPIVersionPing(ping)
@@ -112,6 +117,8 @@ func (c *Client) Now() time.Time { return time.Now().Add(c.ahead) }
 // List lists the resources of one kind that have each label, given as name or name=value. It includes
 // containers that do not run.
 func (c *Client) List(ctx context.Context, kind string, labels ...string) (resources []Resource, err error) {
+	ctx, end := c.bounded(ctx)
+	defer end(&err)
 	wanted := filters.NewArgs()
 	for _, label := range labels {
 		wanted.Add("label", label)
@@ -176,7 +183,9 @@ func containerOf(listed container.Summary) Resource {
 }
 
 // State inspects a container.
-func (c *Client) State(ctx context.Context, id string) (State, error) {
+func (c *Client) State(ctx context.Context, id string) (_ State, err error) {
+	ctx, end := c.bounded(ctx)
+	defer end(&err)
 	found, err := c.api.ContainerInspect(ctx, id)
 	if errdefs.IsNotFound(err) {
 		return State{ID: id, Status: "removed"}, nil
@@ -217,6 +226,8 @@ func (c *Client) State(ctx context.Context, id string) (State, error) {
 // Processes gives the command line of each of a container's processes. It asks the runtime, which knows
 // of a death before the engine does.
 func (c *Client) Processes(ctx context.Context, id string) (commands []string, err error) {
+	ctx, end := c.bounded(ctx)
+	defer end(&err)
 	top, err := c.api.ContainerTop(ctx, id, nil)
 	for _, columns := range top.Processes {
 		commands = append(commands, columns[len(columns)-1])
@@ -226,7 +237,12 @@ func (c *Client) Processes(ctx context.Context, id string) (commands []string, e
 
 // Log writes a container's stdout and stderr since a time by the engine's clock. If lines is not 0, it writes
 // only the last so many.
-func (c *Client) Log(ctx context.Context, of State, since time.Time, lines int, follow bool, out io.Writer) error {
+func (c *Client) Log(ctx context.Context, of State, since time.Time, lines int, follow bool, out io.Writer) (err error) {
+	if !follow {
+		var end func(*error)
+		ctx, end = c.bounded(ctx)
+		defer end(&err)
+	}
 	options := container.LogsOptions{ShowStdout: true, ShowStderr: true, Follow: follow && of.Status == "running", Since: stamp(since)}
 	if lines > 0 {
 		options.Tail = strconv.Itoa(lines)
@@ -253,7 +269,12 @@ func stamp(t time.Time) string {
 
 // Events reports each of the containers' events with one of the actions, from since to until. With a
 // zero until it goes on until the stream breaks. Of the past, the engine keeps only its last 256 events.
-func (c *Client) Events(ctx context.Context, ids, actions []string, since, until time.Time, report func(Event)) error {
+func (c *Client) Events(ctx context.Context, ids, actions []string, since, until time.Time, report func(Event)) (err error) {
+	if !until.IsZero() {
+		var end func(*error)
+		ctx, end = c.bounded(ctx)
+		defer end(&err)
+	}
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	wanted := filters.NewArgs(filters.Arg("type", "container"))
@@ -279,7 +300,9 @@ func (c *Client) Events(ctx context.Context, ids, actions []string, since, until
 }
 
 // Restart stops a container, with a second's grace, and starts it again.
-func (c *Client) Restart(ctx context.Context, id string) error {
+func (c *Client) Restart(ctx context.Context, id string) (err error) {
+	ctx, end := c.bounded(ctx)
+	defer end(&err)
 	return c.api.ContainerRestart(ctx, id, container.StopOptions{Timeout: new(1)})
 }
 
@@ -289,7 +312,7 @@ func (c *Client) Exec(ctx context.Context, id string, argv []string, out io.Writ
 	if err != nil {
 		return 0, err
 	}
-	attached, err := c.api.ContainerExecAttach(ctx, created.ID, container.ExecAttachOptions{})
+	attached, err := c.attach(ctx, created.ID)
 	if err != nil {
 		return 0, err
 	}
@@ -307,8 +330,32 @@ func (c *Client) Exec(ctx context.Context, id string, argv []string, out io.Writ
 	}
 }
 
+// attach returns when ctx ends, which Docker's client does not while it waits for the engine to take the connection over.
+func (c *Client) attach(ctx context.Context, execID string) (types.HijackedResponse, error) {
+	var attached types.HijackedResponse
+	done := make(chan error, 1)
+	go func() {
+		var err error
+		attached, err = c.api.ContainerExecAttach(ctx, execID, container.ExecAttachOptions{})
+		done <- err
+	}()
+	select {
+	case err := <-done:
+		return attached, err
+	case <-ctx.Done():
+		go func() {
+			if <-done == nil {
+				attached.Close()
+			}
+		}()
+		return types.HijackedResponse{}, ctx.Err()
+	}
+}
+
 // Image inspects an image.
-func (c *Client) Image(ctx context.Context, reference string) (Image, error) {
+func (c *Client) Image(ctx context.Context, reference string) (_ Image, err error) {
+	ctx, end := c.bounded(ctx)
+	defer end(&err)
 	found, err := c.api.ImageInspect(ctx, reference)
 	result := Image{ID: found.ID, origins: found.RepoDigests}
 	if found.Config != nil {
@@ -319,6 +366,8 @@ func (c *Client) Image(ctx context.Context, reference string) (Image, error) {
 
 // Remove kills a container and removes it with its anonymous volumes, or removes another resource that nothing uses.
 func (c *Client) Remove(ctx context.Context, resource Resource) (err error) {
+	ctx, end := c.bounded(ctx)
+	defer end(&err)
 	switch resource.Kind {
 	case Containers:
 		err = c.api.ContainerRemove(ctx, resource.ID, container.RemoveOptions{Force: true, RemoveVolumes: true})

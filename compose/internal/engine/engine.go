@@ -85,6 +85,13 @@ type Event struct {
 type Pool struct {
 	mutex   sync.Mutex
 	clients map[Endpoint]*Client
+	// silent spares each stack a wait of its own for an engine that has just left one unanswered.
+	silent map[Endpoint]silence
+}
+
+type silence struct {
+	until time.Time
+	err   error
 }
 
 // Current connects to the engine that the user has chosen.
@@ -95,11 +102,18 @@ func (p *Pool) At(ctx context.Context, endpoint Endpoint) (*Client, error) {
 	p.mutex.Lock()
 	defer p.mutex.Unlock()
 	if p.clients == nil {
-		p.clients = map[Endpoint]*Client{}
+		p.clients, p.silent = map[Endpoint]*Client{}, map[Endpoint]silence{}
 	}
 	if p.clients[endpoint] == nil {
+		began := time.Now()
+		if last := p.silent[endpoint]; began.Before(last.until) {
+			return nil, last.err
+		}
 		client, err := connect(ctx, endpoint)
 		if err != nil {
+			if time.Since(began) >= connectTimeout {
+				p.silent[endpoint] = silence{time.Now().Add(connectTimeout), err}
+			}
 			return nil, err
 		}
 		p.clients[endpoint], p.clients[client.Endpoint] = client, client

@@ -15,6 +15,8 @@ const (
 	LabelCopy    = "confrun.copy"
 	LabelStack   = "confrun.stack"
 	LabelRoot    = "confrun.root" // only for people
+	// LabelCheckout is the same for a folder of one machine, wherever the records of its stacks were kept.
+	LabelCheckout = "confrun.checkout"
 	// LabelImage holds the project, on built images. Containers inherit it, so it cannot be one of the others.
 	LabelImage = "confrun.built-for"
 )
@@ -36,6 +38,8 @@ func (c *Client) RemoveProject(ctx context.Context, name string, creating bool) 
 		foundNow, err := c.removeLabelled(ctx, LabelComposeProject+"="+name)
 		found = found || foundNow
 		switch {
+		case errors.Is(err, ErrStalled) && !c.answersPing(ctx):
+			return found, ErrStalled
 		case err != nil:
 			// The engine refuses while it is itself starting or removing a container.
 			if failures++; failures == 10 || !wait.For(ctx, SettleTime/2) {

@@ -49,7 +49,7 @@ func (c *Copy) Run(ctx context.Context, argv, env []string, grace time.Duration)
 	}
 	output, err := os.CreateTemp("", "confrun-")
 	if err != nil {
-		return err
+		return fmt.Errorf("cannot write to the temporary folder: %w; mend that, or set TMPDIR to another folder", err)
 	}
 	defer output.Close()
 	_ = os.Remove(output.Name()) // at once, so that a kill leaves no file
@@ -61,6 +61,9 @@ func (c *Copy) Run(ctx context.Context, argv, env []string, grace time.Duration)
 	result := process.Result()
 	if result.ExitCode == 0 {
 		return nil
+	}
+	if result.DiskFull {
+		return fmt.Errorf("the temporary folder %s is full: free some space there, or set TMPDIR to another folder", os.TempDir())
 	}
 	size, _ := output.Seek(0, io.SeekEnd)
 	end, _ := io.ReadAll(io.NewSectionReader(output, max(0, size-TailBytes), TailBytes))

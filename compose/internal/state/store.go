@@ -17,17 +17,20 @@ import (
 
 // Store holds one project's records, beside the locks of all of the user's projects.
 type Store struct {
-	Root    string // the project's folder
-	Project string // its id
+	Root     string // the project's folder
+	Project  string // its id
+	Checkout string // the id of its folder, which outlasts a change of Dir
 	// Dir is in the user's cache, so that locks hold between checkouts and records outlive a deleted state folder.
 	Dir     string
 	Engines engine.Pool
+
+	stateDir string
 }
 
-// NewStore touches nothing on disk. It uses stateDir only if the user has no cache folder.
+// NewStore uses stateDir in place of a cache folder that is absent or cannot be written.
 func NewStore(root, stateDir string) *Store {
 	dir := filepath.Join(stateDir, "stacks")
-	if cache, err := os.UserCacheDir(); err == nil {
+	if cache, err := os.UserCacheDir(); err == nil && canWrite(filepath.Join(cache, "confrun", "stacks")) {
 		dir = filepath.Join(cache, "confrun", "stacks")
 	}
 	// Machines that share an engine cannot see each other's locks, so they must not count as one project.
@@ -36,8 +39,25 @@ func NewStore(root, stateDir string) *Store {
 		machine, _ = os.Hostname()
 	}
 	resolved, _ := filepath.EvalSymlinks(root)
-	id := sha256.Sum256(fmt.Appendf(nil, "%q %q %q", machine, dir, cmp.Or(resolved, root)))
-	return &Store{Root: root, Project: fmt.Sprintf("%.6x", id), Dir: dir}
+	project := sha256.Sum256(fmt.Appendf(nil, "%q %q %q", machine, dir, cmp.Or(resolved, root)))
+	checkout := sha256.Sum256(fmt.Appendf(nil, "%q %q", machine, cmp.Or(resolved, root)))
+	return &Store{Root: root, Project: fmt.Sprintf("%.6x", project), Checkout: fmt.Sprintf("%.6x", checkout), Dir: dir, stateDir: stateDir}
+}
+
+func canWrite(dir string) bool {
+	_ = os.MkdirAll(dir, 0o700)
+	file, err := os.CreateTemp(dir, "")
+	if err != nil {
+		return false
+	}
+	file.Close()
+	return os.Remove(file.Name()) == nil
+}
+
+// Owns reports whether a resource belongs to one of the project's stacks, even one that another cache folder recorded.
+func (s *Store) Owns(resource engine.Resource) bool {
+	labels := resource.Labels
+	return labels[engine.LabelCopy] != "" && (labels[engine.LabelProject] == s.Project || labels[engine.LabelCheckout] == s.Checkout)
 }
 
 // Records reads the project's records. They may be in use, so Claim one before acting on it.
@@ -60,6 +80,14 @@ func (s *Store) Claim(ctx context.Context, r *Record, waiting func(resource, hol
 	if r.Lock, err = s.Lock(ctx, r.Stack, waiting, r.Name); r.Lock == nil {
 		return false, err
 	}
+	// A run that has another cache folder, or has lost its own, sees only a lock in the project's folder.
+	inProject := &Store{Root: s.Root, Dir: s.stateDir}
+	second, err := inProject.Lock(ctx, r.Stack, waiting, "copy "+r.Name)
+	if second == nil {
+		r.Lock.Release()
+		return false, err
+	}
+	r.Lock = append(r.Lock, second...)
 	if err = r.read(); errors.Is(err, fs.ErrNotExist) {
 		r.Kept, r.Creating, err = false, false, nil
 	} else if err != nil {

@@ -60,7 +60,7 @@ func (h Handle) Kill() (ended int, err error) {
 }
 
 // members lists the live processes that are the leader, carry the mark or are known from an earlier
-// look, and then their children and groups: servers such as Redis overwrite their environment.
+// look, and then their children and groups.
 func (h Handle) members(known map[int]uint64) []process {
 	if h.Mark == "" || h.Boot != "" && h.Boot != bootID() {
 		return nil
@@ -72,7 +72,7 @@ func (h Handle) members(known map[int]uint64) []process {
 			continue
 		}
 		started, seen := known[p.pid]
-		if h.isLeader(p) || seen && started == p.started || !p.dead && hasVariable(p.pid, h.variable()) {
+		if h.isLeader(p) || seen && started == p.started || !p.dead && (hasBrand(p, h.Mark) || hasVariable(p.pid, h.variable())) {
 			queue = append(queue, p)
 		}
 		followers[p.parent] = append(followers[p.parent], p)

@@ -105,7 +105,7 @@ func (r *relay) handOver(child Handle) {
 		cmd := exec.Command("/bin/sh", "-c", "cat; exec cat >/dev/null") //nolint:noctx // it ends with the child
 		cmd.Stdin, cmd.Stdout, cmd.Dir = r.pipe, r.log, "/"
 		cmd.Env = append(cmd.Environ(), child.variable())
-		if err := startInGroup(cmd); err != nil {
+		if err := withBrand(child.Mark, func() error { return startInGroup(cmd) }); err != nil {
 			fmt.Fprintf(r.log, "confrun: nothing will read this process's output from now on: %v\n", err)
 			return
 		}

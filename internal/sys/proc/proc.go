@@ -1,7 +1,7 @@
 // Package proc runs child processes under a budget and leaves none of them behind.
 //
-// Each child leads a process group of its own and carries a mark in its environment, by which the
-// descendants that left the group are found.
+// Each child leads a process group of its own and carries a mark, in its environment and on Linux in a resource
+// limit, by which the descendants that left the group are found.
 package proc
 
 import (
@@ -119,7 +119,7 @@ func Start(ctx context.Context, spec Spec) (*Process, error) {
 		output.close()
 		return nil, fmt.Errorf("cannot record the process %s for clean-up: %w", spec.Argv[0], err)
 	}
-	if err := startInGroup(cmd); err != nil {
+	if err := withBrand(handle.Mark, func() error { return startInGroup(cmd) }); err != nil {
 		output.close()
 		notes.remove()
 		return nil, fmt.Errorf("cannot start %s: %w", spec.Argv[0], err)
