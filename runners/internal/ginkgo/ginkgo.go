@@ -124,7 +124,7 @@ func Read(path string, test suite.Test, root string, selection tool.Selection, s
 		if result.Overran {
 			specs.TimedOut = cmp.Or(specs.TimedOut, result.Name+suite.Overran+": "+result.Message)
 		}
-		if result.Status == suite.Failed || result.Retried {
+		if result.Status == suite.Failed || result.Status == suite.Skipped || result.Retried {
 			specs.Matches = append(specs.Matches, seek.Of(result.Name, s.search(sought))...)
 		}
 		switch {

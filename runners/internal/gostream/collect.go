@@ -40,7 +40,7 @@ type testKey struct{ pkg, name string }
 
 // textWanted is the text that a report needs.
 type textWanted struct {
-	tests  map[testKey]bool // those that failed or skipped
+	tests  map[testKey]bool // those that failed or skipped, and their parents
 	broken bool             // a run did not finish
 }
 
@@ -201,8 +201,12 @@ func (r *packageRun) end(test *testState, event testjson.TestEvent) {
 	delete(r.transcripts, test)
 
 	status := suite.Passed
-	if event.Action != testjson.ActionPass {
-		r.collector.wantedNext.tests[testKey{r.pkg, test.Name}] = true
+	// What a parent said may explain its child's skip, though Go passes the parent.
+	for above := test; above != nil && event.Action != testjson.ActionPass; above = above.parent {
+		r.collector.wantedNext.tests[testKey{r.pkg, above.Name}] = true
+	}
+	if said != nil && r.collector.wantedNext.tests[testKey{r.pkg, test.Name}] {
+		r.collector.matches = append(r.collector.matches, seek.Of(test.Name, said.matches)...)
 	}
 	switch event.Action {
 	case testjson.ActionSkip:
@@ -217,9 +221,6 @@ func (r *packageRun) end(test *testState, event testjson.TestEvent) {
 			status = suite.Failed
 		} else if said != nil {
 			test.ownMessages = cmp.Or(test.ownMessages, said.gist.Messages())
-		}
-		if said != nil {
-			r.collector.matches = append(r.collector.matches, seek.Of(test.Name, said.matches)...)
 		}
 	default:
 	}

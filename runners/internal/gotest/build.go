@@ -33,6 +33,11 @@ type builder struct {
 	*binaries
 }
 
+// goVersion asks in the transport's folder, since go.mod may choose the toolchain.
+func goVersion(ctx context.Context, s suite.Suite) (string, error) {
+	return tool.Version(ctx, s, "Go", `(?m)^(?:devel )?go(\d\S*)`, "go", "env", "GOVERSION")
+}
+
 func build(ctx context.Context, s suite.Suite, log *os.File) (suite.Built, error) {
 	b := builder{Builder: tool.Builder{Suite: s, Log: log, Complaint: gostream.Complaint}, binaries: &binaries{suite: s}}
 	output, err := b.Builder.Run(ctx, "go", "env", "-json", "GOROOT", "GOFLAGS")

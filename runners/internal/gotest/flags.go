@@ -29,6 +29,12 @@ var (
 		"-artifacts -blockprofile -blockprofilerate -coverprofile -cpuprofile -memprofile -memprofilerate " +
 			"-mutexprofile -mutexprofilefraction -outputdir -trace": "units run side by side and would write over each other's files",
 	}
+	// ofFrameworks are flags that the suite defines, so they may follow -args too. Ginkgo's filters and retries
+	// need no refusal, since its report shows what they did.
+	ofFrameworks = tool.Refusals{
+		"-testify.m":        tool.Selects,
+		"-ginkgo.fail-fast": tool.StopsEarly,
+	}
 )
 
 // options are a transport's args and the inherited GOFLAGS, split by where each one goes.
@@ -70,6 +76,9 @@ func (o *options) addArgs(transport *plan.Transport) error {
 		prefixed := strings.HasPrefix(strings.TrimLeft(arg, "-"), "test.")
 		afterCustomFlag := mayBeValue
 		mayBeValue = false
+		if err := ofFrameworks.CheckFlag(transport, "-"+name); err != nil {
+			return err
+		}
 		switch {
 		case arg == "--":
 			o.custom = append(o.custom, args[i:]...)

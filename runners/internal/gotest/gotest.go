@@ -28,6 +28,7 @@ var Toolchain = suite.Toolchain{
 	Check:      func(transport *plan.Transport) error { return new(options).addArgs(transport) },
 	Filter:     func(unit plan.Unit) []string { return filter(tool.Select(unit)) },
 	Build:      build,
+	Version:    goVersion,
 	CopyOutput: gostream.Copy,
 	Inputs:     suite.Inputs{Find: findInputs, Outline: outline, Setting: setting, Part: usedPart, Understood: moduleFiles},
 }
@@ -86,8 +87,7 @@ func (b *binaries) runPackage(ctx context.Context, a tool.Attempt, pkg testPacka
 	selection := tool.SelectIn(a.Unit, func(patterns []string) bool { return pkg.among(patterns, b.project.Dir) })
 	spec := a.Spec(nil)
 	// Like go test, put the toolchain that built the tests first on their PATH.
-	path := "PATH=" + filepath.Join(b.project.GoRoot, "bin") + string(os.PathListSeparator) + os.Getenv("PATH")
-	spec.Dir, spec.Env = pkg.dir, append([]string{path}, spec.Env...)
+	spec.Dir, spec.Env = pkg.dir, append(spec.Env, a.SearchPath("PATH", filepath.Join(b.project.GoRoot, "bin")))
 	if spec.Budget > 0 {
 		spec.Budget = max(spec.Budget-total.Duration, time.Nanosecond)
 	}

@@ -59,7 +59,7 @@ func Path(request suite.Request) string { return filepath.Join(request.Results, 
 
 func saidFolder(request suite.Request) string { return filepath.Join(request.Results, "said") }
 
-// SaidFlag asks a plugin to keep all that each failing test says, if anything is sought in that.
+// SaidFlag asks a plugin to keep all that each failing or skipping test says, if anything is sought in that.
 func SaidFlag(request suite.Request, flag string) []string {
 	if len(request.Sought) == 0 {
 		return nil
@@ -154,21 +154,41 @@ func (j *journal) add(e entry) {
 		}
 		j.TimedOut = cmp.Or(j.TimedOut, said)
 	case "skipped-file":
-		if j.request.Unit.Rest != nil && tool.Select(j.request.Unit).Takes(e.Name) {
-			j.Tests = append(j.Tests, suite.Test{Name: e.Name, Status: suite.Skipped, File: e.File, Line: e.Line, Message: said})
-		}
-		for _, pattern := range j.request.Unit.Patterns() {
-			// The module stands for whatever the rest of the pattern would have matched in it.
-			segments := pattern.Segments()
-			rest := segments[min(strings.Count(e.Name, ".")+1, len(segments)):]
-			if name := strings.Join(append([]string{e.Name}, rest...), "."); pattern.Match(name) {
-				j.Tests = append(j.Tests, suite.Test{Name: name, Status: suite.Skipped, File: e.File, Line: e.Line,
-					Message: "its whole module, which `name` takes in, was skipped: " + said})
-			}
-		}
+		j.skipFile(e, said)
 	default:
 		j.finish(e)
 	}
+}
+
+// skipFile takes a module that skipped itself before it declared its tests.
+func (j *journal) skipFile(e entry, reason string) {
+	skip := func(name, message string) {
+		j.found[len(j.Tests)] = j.search(e)
+		j.Tests = append(j.Tests, suite.Test{Name: name, Status: suite.Skipped, File: e.File, Line: e.Line, Message: message})
+	}
+	if j.request.Unit.Rest != nil && tool.Select(j.request.Unit).Takes(e.Name) {
+		skip(e.Name, reason)
+	}
+	for _, pattern := range j.request.Unit.Patterns() {
+		// The module stands for whatever the rest of the pattern would have matched in it.
+		segments := pattern.Segments()
+		rest := segments[min(strings.Count(e.Name, ".")+1, len(segments)):]
+		if name := strings.Join(append([]string{e.Name}, rest...), "."); pattern.Match(name) {
+			skip(name, "its whole module, which `name` takes in, was skipped: "+reason)
+		}
+	}
+}
+
+// search looks for what is sought in all that an entry's test said, or else in its error or reason.
+func (j *journal) search(e entry) []suite.Match {
+	if e.Said == "" {
+		return seek.InText(e.Text, e.Name, j.request.Sought)
+	}
+	found, err := seek.InFile(e.Said, e.Name, j.request.Sought)
+	if err != nil {
+		j.Crashed = cmp.Or(j.Crashed, fmt.Sprintf("what %s said cannot be read: %v", e.Name, err))
+	}
+	return found
 }
 
 var rowNumber = regexp.MustCompile(`\[\d+\]`)
@@ -200,12 +220,7 @@ func (j *journal) finish(e entry) {
 	if j.Tests[at].Overran {
 		return // its framework stopped it, whatever it went on to report
 	}
-	if e.Said != "" {
-		found, err := seek.InFile(e.Said, test.Name, j.request.Sought)
-		if j.found[at] = found; err != nil {
-			j.Crashed = cmp.Or(j.Crashed, fmt.Sprintf("what %s said cannot be read: %v", test.Name, err))
-		}
-	}
+	j.found[at] = j.search(e)
 	j.Tests[at] = j.joinTries(at, test, e.Event == "set-aside")
 }
 

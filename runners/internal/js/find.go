@@ -4,8 +4,6 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
-	"os"
-	"os/exec"
 	"path/filepath"
 	"strconv"
 	"strings"
@@ -13,6 +11,8 @@ import (
 	"golang.org/x/mod/semver"
 
 	"github.com/confrun/confrun/internal/sys/files"
+	"github.com/confrun/confrun/internal/sys/proc"
+	"github.com/confrun/confrun/runners/internal/suite"
 	"github.com/confrun/confrun/runners/internal/tool"
 )
 
@@ -28,12 +28,27 @@ try {
 } catch {}
 console.log("\nconfrun found " + JSON.stringify(found));`
 
+func version(ctx context.Context, s suite.Suite) (string, error) {
+	if err := findNode(s); err != nil {
+		return "", err
+	}
+	return tool.Version(ctx, s, "Node.js", `(?m)^v(\d\S*)`, "node", "--version")
+}
+
+func findNode(s suite.Suite) error {
+	if _, err := proc.LookPath("node", tool.Dir(s), s.ToolEnv); err != nil {
+		return fmt.Errorf("install Node.js %d or later: %w", oldestNode, err)
+	}
+	return nil
+}
+
 // find gives the project's own copy of the framework.
 func (f framework) find(ctx context.Context, b tool.Builder) (installed, error) {
-	if _, err := exec.LookPath("node"); err != nil {
-		return installed{}, fmt.Errorf("install Node.js %d or later: %w", oldestNode, err)
+	if err := findNode(b.Suite); err != nil {
+		return installed{}, err
 	}
-	b.Env = plugAndPlay(tool.Dir(b.Suite))
+	options := plugAndPlay(tool.Dir(b.Suite))
+	b.Env = []string{nodeOptions(b.ToolEnv, options...)}
 	output, err := b.Run(ctx, "node", "--input-type=commonjs", "--eval", ask, f.name)
 	if err != nil {
 		return installed{}, err
@@ -46,7 +61,7 @@ func (f framework) find(ctx context.Context, b tool.Builder) (installed, error) 
 	case major(found.Node) < oldestNode:
 		return installed{}, fmt.Errorf("node is version %s; install Node.js %d or later", found.Node, oldestNode)
 	case f.oldest == "":
-		return installed{framework: f, program: []string{"node"}, env: b.Env}, nil
+		return installed{framework: f, program: []string{"node"}, options: options}, nil
 	case found.Bin == "":
 		return installed{}, fmt.Errorf("%s is not installed for %s: install the project's packages, as with `npm ci`, or add `build: [npm, ci]` to transport %s",
 			f.name, tool.Dir(b.Suite), b.Transport.Name)
@@ -54,20 +69,25 @@ func (f framework) find(ctx context.Context, b tool.Builder) (installed, error) 
 		return installed{}, fmt.Errorf("the project has %s %s; install %[1]s %[3]s or later, or use `runner: command`", f.name, found.Version, f.oldest)
 	}
 	program := []string{"node", filepath.Join(filepath.Dir(found.Manifest), found.Bin)}
-	return installed{framework: f, major: major(found.Version), program: program, env: append(b.Env, "CONFRUN_JS_TOOL="+found.Manifest)}, nil
+	return installed{framework: f, major: major(found.Version), program: program, options: options, manifest: found.Manifest}, nil
 }
 
-// plugAndPlay gives the variable that `yarn run` sets where Yarn keeps no node_modules.
+// plugAndPlay gives the options that `yarn run` sets where Yarn keeps no node_modules.
 func plugAndPlay(dir string) []string {
 	root, found := files.FindAbove(dir, ".pnp.cjs")
 	if !found {
 		return nil
 	}
-	options := "--require " + strconv.Quote(filepath.Join(root, ".pnp.cjs"))
+	options := []string{"--require", strconv.Quote(filepath.Join(root, ".pnp.cjs"))}
 	if loader := filepath.Join(root, ".pnp.loader.mjs"); files.IsRegular(loader) {
-		options += " --experimental-loader " + strconv.Quote(loader)
+		options = append(options, "--experimental-loader", strconv.Quote(loader))
 	}
-	return []string{"NODE_OPTIONS=" + options + " " + os.Getenv("NODE_OPTIONS")}
+	return options
+}
+
+// nodeOptions gives the variable with the options before those that env has.
+func nodeOptions(env []string, options ...string) string {
+	return "NODE_OPTIONS=" + strings.TrimSpace(strings.Join(options, " ")+" "+proc.Getenv(env, "NODE_OPTIONS"))
 }
 
 func major(version string) int {

@@ -33,10 +33,11 @@ type framework struct {
 
 func (f framework) toolchain() suite.Toolchain {
 	return suite.Toolchain{
-		Runner: toolchain.Runner{Name: f.name, Keys: []string{"packages", "args", "build"}},
-		Check:  f.check,
-		Filter: filter,
-		Build:  f.build,
+		Runner:  toolchain.Runner{Name: f.name, Keys: []string{"packages", "args", "build"}},
+		Check:   f.check,
+		Filter:  filter,
+		Build:   f.build,
+		Version: version,
 	}
 }
 
@@ -52,10 +53,11 @@ var boilerplate = regexp.MustCompile(`^\s*(?:(?:at|❯) .*(?:node:|node_modules/
 // installed is a framework in one project.
 type installed struct {
 	framework
-	major   int
-	program []string // up to the framework's own arguments
-	env     []string
-	plugins string
+	major    int
+	program  []string // up to the framework's own arguments
+	options  []string // for every Node.js process
+	manifest string   // the framework's package.json
+	plugins  string
 }
 
 // build loads none of the project's tests, since a file may need its stack's variables to load.
@@ -88,7 +90,7 @@ func (i installed) try(ctx context.Context, a tool.Attempt) (suite.Report, error
 	if i.oldest == "" {
 		arguments = slices.Concat(i.flags(i), a.Transport.Args, a.Transport.Packages)
 	}
-	env := append([]string{"CONFRUN_JS=" + settings}, i.env...)
+	env := []string{"CONFRUN_JS=" + settings, "CONFRUN_JS_TOOL=" + i.manifest, nodeOptions(a.Env, i.options...)}
 	report, err := a.Run(ctx, slices.Concat(i.program, i.command, arguments), env...)
 	if err != nil {
 		return suite.Report{}, err

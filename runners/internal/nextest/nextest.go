@@ -27,11 +27,12 @@ import (
 
 // Toolchain is the nextest runner.
 var Toolchain = suite.Toolchain{
-	Runner: toolchain.Runner{Name: "nextest", NamesHoldPackage: true, Keys: []string{"packages", "args"}, FindsInputs: true},
-	Check:  check,
-	Filter: func(unit plan.Unit) []string { return filter(tool.Select(unit)) },
-	Build:  build,
-	Inputs: suite.Inputs{Find: findInputs, Outline: outline, Understood: []string{"Cargo.toml"}},
+	Runner:  toolchain.Runner{Name: "nextest", NamesHoldPackage: true, Keys: []string{"packages", "args"}, FindsInputs: true},
+	Check:   check,
+	Filter:  func(unit plan.Unit) []string { return filter(tool.Select(unit)) },
+	Build:   build,
+	Version: version,
+	Inputs:  suite.Inputs{Find: findInputs, Outline: outline, Understood: []string{"Cargo.toml"}},
 }
 
 //go:embed confrun-nextest-wrapper
@@ -123,6 +124,12 @@ func complaint(output string) string {
 		first += ", at " + logs.Clean(location[1], suite.MaxMessage)
 	}
 	return first
+}
+
+// version asks the compiler that Cargo would run.
+func version(ctx context.Context, s suite.Suite) (string, error) {
+	compiler := cmp.Or(proc.Getenv(s.ToolEnv, "RUSTC"), proc.Getenv(s.ToolEnv, "CARGO_BUILD_RUSTC"), "rustc")
+	return tool.Version(ctx, s, "Rust", `(?m)^rustc (\S+)`, compiler, "--version")
 }
 
 func build(ctx context.Context, s suite.Suite, log *os.File) (suite.Built, error) {

@@ -94,7 +94,7 @@ func (o outputs) read(report suite.Report, listed map[string]listedBinary) (suit
 		if test.Status == suite.Open && report.Output == "" {
 			report.Output = logs.Tail(filepath.Join(folder, "output"), 15)
 		}
-		if test.Status == suite.Failed {
+		if test.Status == suite.Failed || test.Status == suite.Skipped {
 			found, err := seek.InFile(filepath.Join(folder, "output"), test.Name, o.Sought)
 			if err != nil {
 				return suite.Report{}, err

@@ -16,9 +16,10 @@ from types import CodeType
 from typing import Any, TextIO
 
 import pytest
+from confrun_unrun import Unrun
 
 TEXT_LIMIT = 16384
-LIBRARY = re.compile(r"/(site-packages|dist-packages|lib/python[\d.]+)/")
+LIBRARY = re.compile(r"/(site-packages|dist-packages|lib/python[\d.]+)/|/confrun_\w+\.py$")
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:
@@ -46,7 +47,9 @@ def pytest_configure(config: pytest.Config) -> None:
     # confrun sends SIGQUIT at the end of a budget; the stacks show where the test hung.
     faulthandler.register(signal.SIGQUIT, file=os.dup(2), chain=True)
     divert_alarm(config.getoption("confrun_journal") + ".alarm")
-    config.pluginmanager.register(Journal(config))
+    unrun = Unrun()
+    config.pluginmanager.register(unrun)
+    config.pluginmanager.register(Journal(config, unrun))
 
 
 def divert_alarm(path: str) -> None:
@@ -99,6 +102,14 @@ class Said:
         self.add(str(error))
         self.add("".join(traceback.format_exception(type(error), error, error.__traceback__)))
 
+    def close(self, keep: bool) -> str:
+        """Gives the file's path, if it is kept."""
+        self.file.close()
+        if keep:
+            return self.path
+        os.remove(self.path)
+        return ""
+
     def add_printed(self, text: str) -> None:
         if self.room > 0 and not self.file.closed:
             self.room -= self.file.write(text)
@@ -122,7 +133,8 @@ class Tee:
 class Journal:
     """Under xdist each worker has one, and notes the tests that it runs."""
 
-    def __init__(self, config: pytest.Config) -> None:
+    def __init__(self, config: pytest.Config, unrun: Unrun) -> None:
+        self.unrun = unrun
         self.path: str = config.getoption("confrun_journal")
         self.wanted = re.compile("|".join(config.getoption("confrun_test")) or ".*", re.DOTALL)
         self.unwanted = re.compile("|".join(config.getoption("confrun_skip")), re.DOTALL)
@@ -167,8 +179,26 @@ class Journal:
         if report.failed:
             last_line = report.longreprtext.strip().rpartition("\n")[2].removeprefix("E").strip()
             self.note("unbuilt", text=f"{report.nodeid} could not be collected: {last_line}")
-        elif report.skipped:
-            self.note("skipped-file", name=dotted(report.nodeid), **describe(report))
+
+    def start_listening(self) -> None:
+        self.said = Said(self.said_folder, self.print_limit) if self.said_folder else None
+
+    def stop_listening(self, keep: bool) -> str:
+        said, self.said = self.said, None
+        return said.close(keep) if said else ""
+
+    @pytest.hookimpl(wrapper=True, tryfirst=True)
+    def pytest_make_collect_report(self) -> Generator[None, pytest.CollectReport, pytest.CollectReport]:
+        outer = self.said  # a plugin may collect from within a collector or a test
+        self.start_listening()
+        report = yield
+        if self.said and report.skipped and (call := getattr(report, "call", None)) and call.excinfo:
+            self.said.add_error(call.excinfo.value)
+        said = self.stop_listening(keep=report.skipped)
+        self.said = outer
+        if report.skipped:
+            self.note("skipped-file", name=dotted(report.nodeid), said=said, **describe(report))
+        return report
 
     def takes(self, name: str) -> bool:
         return bool(self.wanted.fullmatch(name)) and not self.unwanted.fullmatch(name)
@@ -196,10 +226,13 @@ class Journal:
         self, call: pytest.CallInfo[None]
     ) -> Generator[None, pytest.TestReport, pytest.TestReport]:
         # Plugins that retry a test keep its failed tries from pytest_runtest_logreport.
+        raised = call.excinfo  # pytest replaces unittest's SkipTest with a skip of its own, which has no cause
         report = yield
         if report.failed and self.first_error is None:
             self.first_error = report
-        if self.said and report.failed:
+        if self.said and not report.passed:
+            if raised and raised is not call.excinfo:
+                self.said.add_error(raised.value)
             if call.excinfo:
                 self.said.add_error(call.excinfo.value)
             else:
@@ -220,14 +253,10 @@ class Journal:
         name = dotted(item.nodeid)
         self.reports, self.first_error, self.shared_faults = [], None, {}
         self.note("started", name=name)
-        self.said = said = Said(self.said_folder, self.print_limit) if self.said_folder else None
+        self.start_listening()
         result = yield
-        self.said = None
-        if said:
-            said.file.close()
-        if said and not self.first_error:
-            os.remove(said.path)
-        self.note_result(name, said.path if said and self.first_error else "")
+        in_doubt = self.first_error is not None or any(report.skipped for report in self.reports)
+        self.note_result(name, self.stop_listening(keep=in_doubt))
         self.unfinished.discard(item.nodeid)
         return result
 
@@ -235,14 +264,18 @@ class Journal:
         seconds = sum(report.duration for report in self.reports)
         own = [report for report in self.reports if report.when != "teardown"]
         cleanups = [report for report in self.reports if report.when == "teardown" and report.failed]
-        if failed := [report for report in own if report.failed]:
+        if self.unrun.reason:
+            self.note("skipped", name=name, imposed=True, text=self.unrun.reason)
+            if self.is_rest:  # which passes with skips
+                self.note("crashed", text=f"{name}: {self.unrun.reason}")
+        elif failed := [report for report in own if report.failed]:
             self.note("failed", name=name, seconds=seconds, said=said, **describe(failed[0]))
             if "setup" in self.shared_faults:
                 self.note("failed", name=self.shared_faults["setup"], parent=True, said=said, **describe(failed[0]))
             if "teardown" not in self.shared_faults:
                 return
         elif skipped := [report for report in own if report.skipped]:
-            self.note("skipped", name=name, seconds=seconds, **describe(skipped[0]))
+            self.note("skipped", name=name, seconds=seconds, said=said, **describe(skipped[0]))
             if any(report.passed and hasattr(report, "context") for report in own):
                 self.note("passed", name=name)  # one of its subtests did, so it has run and can never be N/A
         elif not any(report.when == "call" and report.passed for report in own):

@@ -4,14 +4,14 @@ package pytest
 import (
 	"cmp"
 	"context"
-	_ "embed"
+	"embed"
 	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"regexp"
 	"slices"
 
+	"github.com/confrun/confrun/internal/sys/proc"
 	"github.com/confrun/confrun/internal/toolchain"
 	"github.com/confrun/confrun/logs"
 	"github.com/confrun/confrun/plan"
@@ -22,14 +22,15 @@ import (
 
 // Toolchain is the pytest runner.
 var Toolchain = suite.Toolchain{
-	Runner: toolchain.Runner{Name: "pytest", NamesHoldPackage: true, Keys: []string{"packages", "args"}},
-	Check:  refusals.Check,
-	Filter: filter,
-	Build:  build,
+	Runner:  toolchain.Runner{Name: "pytest", NamesHoldPackage: true, Keys: []string{"packages", "args"}},
+	Check:   refusals.Check,
+	Filter:  filter,
+	Build:   build,
+	Version: version,
 }
 
-//go:embed confrun_pytest.py
-var plugin []byte
+//go:embed *.py
+var plugins embed.FS
 
 var refusals = tool.Refusals{
 	"-k* --deselect --lf --last-failed":               tool.Selects,
@@ -50,7 +51,7 @@ var (
 	Alarm = regexp.MustCompile(`Timeout \(\d+:\d\d:[\d.]+\)!\nThread 0x|\+ Timeout \++\n~+ (?:Captured|Stack of) `)
 	// Boilerplate matches pytest's heading, and its own frames in a dump of stacks.
 	Boilerplate = regexp.MustCompile(`^=+ test session starts|^(?:platform \S+ -- Python|rootdir:|configfile:|plugins:|cachedir:) |` +
-		`^\s*File "[^"]*(?:/_pytest/|/pluggy/|/confrun_pytest\.py|/bin/pytest)`)
+		`^\s*File "[^"]*(?:/_pytest/|/pluggy/|/confrun_\w+\.py|/bin/pytest)`)
 )
 
 func filter(unit plan.Unit) []string {
@@ -67,18 +68,38 @@ func filter(unit plan.Unit) []string {
 
 // build imports none of the project's code, since a module may need its stack's variables to load.
 func build(_ context.Context, s suite.Suite, _ *os.File) (suite.Built, error) {
-	if _, err := exec.LookPath("pytest"); err != nil {
-		return nil, fmt.Errorf("install pytest, or start confrun in the project's virtual environment: %w", err)
+	if err := findPytest(s); err != nil {
+		return nil, err
 	}
-	return tool.Built{Suite: s, Try: try, Boilerplate: Boilerplate}, os.WriteFile(filepath.Join(s.Scratch, "confrun_pytest.py"), plugin, 0o644)
+	folder, err := os.MkdirTemp(s.Scratch, "python")
+	if err != nil {
+		return nil, err
+	}
+	b := built{plugins: folder}
+	return tool.Built{Suite: s, Try: b.try, Boilerplate: Boilerplate}, os.CopyFS(folder, plugins)
 }
 
-func try(ctx context.Context, a tool.Attempt) (suite.Report, error) {
+func findPytest(s suite.Suite) error {
+	if _, err := proc.LookPath("pytest", tool.Dir(s), s.ToolEnv); err != nil {
+		return fmt.Errorf("install pytest, or start confrun in the project's virtual environment: %w", err)
+	}
+	return nil
+}
+
+type built struct {
+	plugins string // their folder
+}
+
+func (b built) env(a tool.Attempt) []string {
+	return []string{"PYTHONDONTWRITEBYTECODE=1", "PYTHONUNBUFFERED=1", a.SearchPath("PYTHONPATH", b.plugins)}
+}
+
+func (b built) try(ctx context.Context, a tool.Attempt) (suite.Report, error) {
 	argv := slices.Concat([]string{"pytest"}, a.Transport.Packages, a.Transport.Args, []string{
 		"-p", "confrun_pytest", "--confrun-journal=" + journal.Path(a.Request), "--capture=no",
 		"-o", "cache_dir=" + filepath.Join(a.Results, "cache"), fmt.Sprint("--confrun-print-limit=", a.LogLimit),
 	}, journal.SaidFlag(a.Request, "--confrun-said="), filter(a.Unit))
-	report, err := a.Run(ctx, argv, "PYTHONDONTWRITEBYTECODE=1", "PYTHONUNBUFFERED=1", a.SearchPath("PYTHONPATH", a.Scratch))
+	report, err := a.Run(ctx, argv, b.env(a)...)
 	if err != nil {
 		return suite.Report{}, err
 	}

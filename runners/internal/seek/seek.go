@@ -60,6 +60,16 @@ func InFile(path, test string, sought []*regexp.Regexp) ([]suite.Match, error) {
 	return Of(test, s.Take()), err
 }
 
+// InText searches what the named test said.
+func InText(text, test string, sought []*regexp.Regexp) []suite.Match {
+	if text == "" {
+		return nil
+	}
+	s := New(sought)
+	_, _ = s.Write([]byte(text))
+	return Of(test, s.Take())
+}
+
 // Of names the test that said the matches.
 func Of(test string, matches []suite.Match) []suite.Match {
 	for i := range matches {

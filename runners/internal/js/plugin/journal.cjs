@@ -2,7 +2,7 @@
 "use strict";
 
 // Tests may replace the methods of fs, and the clock.
-const { appendFileSync, copyFileSync, openSync, readFileSync, writeFileSync } = require("node:fs");
+const { appendFileSync, copyFileSync, fstatSync, openSync, readFileSync, writeFileSync } = require("node:fs");
 const { randomUUID } = require("node:crypto");
 const { join, relative } = require("node:path");
 const { fileURLToPath } = require("node:url");
@@ -107,11 +107,19 @@ function describe(error) {
 }
 
 /**
- * Gives the entry for a failure, with a file of all that was said.
+ * Gives the entry for a failure.
  * @param {unknown[]} errors
  */
 function failure(errors) {
-  if (!heardPath) return describe(errors[0]);
+  return { ...describe(errors[0]), said: keepSaid(errors) };
+}
+
+/**
+ * Writes a file of all that was printed, and of the errors or reasons, if anything is sought in that.
+ * @param {unknown[]} errors
+ */
+function keepSaid(errors) {
+  if (!heardPath) return undefined;
   const said = join(settings.said, randomUUID());
   copyFileSync(heardPath, said);
   /** @type {Set<any>} */
@@ -123,7 +131,7 @@ function failure(errors) {
     );
     for (const inner of [error?.cause, error?.errors].flat()) if (inner && all.size < 1000) all.add(inner);
   }
-  return { ...describe(errors[0]), said };
+  return said;
 }
 
 /** Gives a test's file, which its name leaves out. @param {any} test */
@@ -157,13 +165,15 @@ function start(test, name) {
  * Ends a test that is running or expected. Any other has ended already, or is not selected.
  * @param {object} test
  * @param {"passed" | "failed" | "skipped"} event
- * @param {object} [entry]
+ * @param {{text?: string, imposed?: boolean, parent?: boolean}} [entry]
  */
 function end(test, event, entry) {
   const run = running.get(test);
   const name = run?.name ?? waiting.get(test);
   if (name === undefined) return;
-  note(event, { name, package: packageOf(test), seconds: run && now() - run.since, ...entry });
+  const printed = event === "skipped" && heard !== undefined && fstatSync(heard).size > 0;
+  const said = printed && (run || !entry?.imposed) ? keepSaid([entry?.text ?? ""]) : undefined;
+  note(event, { name, package: packageOf(test), seconds: run && now() - run.since, said, ...entry });
   running.delete(test);
   waiting.delete(test);
   if (run) forget();
