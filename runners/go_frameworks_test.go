@@ -114,6 +114,42 @@ func TestGinkgoBehindHelpers(t *testing.T) {
 	project.run(t, named("TestKafka/untidy/fails")).wantMarked(t, "TestKafka/untidy")
 }
 
+func TestGinkgoNodesAfterASpecAreNotItsVerdict(t *testing.T) {
+	t.Parallel()
+	needTools(t, "go")
+	project := contractProject(t, plan.Transport{Runner: "go", Packages: []string{"./after"}}, "gotest/testdata/frameworks", map[string]string{
+		"after/a_test.go": `package after
+			import ("testing"; "time"; . "github.com/onsi/ginkgo/v2")
+			func TestIt(t *testing.T) { RunSpecs(t, "it") }
+			var _ = Describe("slow", func() {
+				ReportAfterEach(func(ctx SpecContext, r SpecReport) { if r.Failed() { <-ctx.Done() } }, NodeTimeout(50*time.Millisecond))
+				It("fails", func() { Fail("lost") })
+			})
+			var _ = Describe("untidy", func() {
+				AfterEach(func() { Fail("left over") })
+				It("passes", func() {})
+				It("fails", func() { Fail("lost") })
+			})
+			var _ = It("defers", func() { DeferCleanup(func() { Fail("left over") }) })`,
+	}).mustBuild(t)
+	if result := project.run(t, named("TestIt/slow")); result.ending() != "timed-out" {
+		t.Errorf("got %+v", result.Report)
+	}
+	result := project.run(t, named("TestIt/untidy", "TestIt/defers"))
+	result.want(t, "exit non-zero", "TestIt/", "defers passed", "untidy/fails failed", "untidy/passes passed")
+	result.wantMarked(t, "(clean-up after TestIt/defers)", "(clean-up after TestIt/untidy/passes)")
+}
+
+func TestFlagsOfGoFrameworksThatDropTestsAreRefused(t *testing.T) {
+	for args, refused := range map[string]bool{
+		"-testify.m Requeue": true, "-args --testify.m=Requeue": true, "-ginkgo.fail-fast": true, "-ginkgo.label-filter=broker": false,
+	} {
+		if err := runners.Check(&plan.Transport{Runner: "go", Args: strings.Fields(args)}); (err != nil) != refused {
+			t.Errorf("%s: got %v", args, err)
+		}
+	}
+}
+
 func TestTestifySuite(t *testing.T) {
 	project := goFrameworks(t, "./testify")
 	project.run(t, named("TestQueue/TestRequeue")).want(t, "exit 0", "TestQueue/", "TestRequeue/one passed")

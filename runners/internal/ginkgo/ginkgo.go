@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"regexp"
 	"slices"
@@ -153,12 +154,37 @@ func Read(path string, test suite.Test, root string, selection tool.Selection, s
 				result = suite.Test{Name: result.Name, Package: result.Package, Status: suite.Passed, Duration: result.Duration}
 			}
 		}
+		if result.Status == suite.Failed && slices.Contains(cleanUps, s.Failure.FailureNodeType) {
+			cleanUp := result
+			cleanUp.Name, cleanUp.Parent = "(clean-up after "+result.Name+")", true
+			if selection.Rest && !selection.Takes(cleanUp.Name) { // it would be put down to another unit
+				specs.Crashed = cmp.Or(specs.Crashed, "the clean-up after "+result.Name+" failed: "+result.Message)
+			}
+			specs.Tests = append(specs.Tests, cleanUp)
+			result = suite.Test{Name: result.Name, Package: result.Package, Status: suite.Passed, Duration: result.Duration}
+		}
 		specs.Tests = append(specs.Tests, result)
 	}
 	if slices.Contains(ran.SpecialSuiteFailureReasons, "Suite Timeout Elapsed") {
 		specs.TimedOut = cmp.Or(specs.TimedOut, "Ginkgo stopped the suite at its time limit")
 	}
 	return specs, own, nil
+}
+
+// cleanUps are the nodes that follow each spec. Where the first failure is theirs, the spec itself has not failed.
+var cleanUps = []string{"AfterEach", "JustAfterEach", "ReportAfterEach", "DeferCleanup (Each)"}
+
+var reporterOverran = regexp.MustCompile(`^\s*\[TIMEDOUT\] in \[Report(?:Before|After)\w+\] - `)
+
+// UnreportedLimit finds in a run's output the one time limit that the report leaves out: that of a reporting node,
+// once its spec has failed. It gives a sentence, or nothing.
+func UnreportedLimit(output io.Reader) string {
+	seeker := seek.New([]*regexp.Regexp{reporterOverran})
+	_, _ = io.Copy(seeker, output) // the log has been read once already
+	for _, match := range seeker.Take() {
+		return "a reporting node" + suite.Overran + ": " + match.Said
+	}
+	return ""
 }
 
 // search looks in the spec's own words, which the log has only with Ginkgo's marks before them.

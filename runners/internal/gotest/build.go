@@ -40,11 +40,11 @@ func goVersion(ctx context.Context, s suite.Suite) (string, error) {
 
 func build(ctx context.Context, s suite.Suite, log *os.File) (suite.Built, error) {
 	b := builder{Builder: tool.Builder{Suite: s, Log: log, Complaint: gostream.Complaint}, binaries: &binaries{suite: s}}
-	output, err := b.Builder.Run(ctx, "go", "env", "-json", "GOROOT", "GOFLAGS")
+	output, err := b.Builder.Run(ctx, "go", "env", "-json", "GOROOT", "GOFLAGS", "GOWORK")
 	if err != nil {
 		return nil, err
 	}
-	var env struct{ GoRoot, GoFlags string }
+	var env struct{ GoRoot, GoFlags, GoWork string }
 	// A remark on fetching the toolchain may come first.
 	if err := json.Unmarshal([]byte(output[max(0, strings.Index(output, "{\n")):]), &env); err != nil {
 		return nil, fmt.Errorf("the answer of go env cannot be read: %w", err)
@@ -54,6 +54,7 @@ func build(ctx context.Context, s suite.Suite, log *os.File) (suite.Built, error
 	}
 	// From here on the inherited flags are arguments. Without the space, those of go env -w would apply.
 	b.Env = []string{"GOFLAGS= "}
+	b.goWork = env.GoWork != "" && env.GoWork != "off"
 	b.project = gostream.Project{Root: s.Root, Dir: tool.Dir(s), GoRoot: env.GoRoot, Modules: map[string]string{}}
 	if err := b.findPackages(ctx); err != nil {
 		return nil, err

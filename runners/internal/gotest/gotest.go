@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"math"
 	"os"
 	"path/filepath"
 	"slices"
@@ -14,6 +15,7 @@ import (
 	"github.com/confrun/confrun/internal/sys/proc"
 	"github.com/confrun/confrun/internal/toolchain"
 	"github.com/confrun/confrun/plan"
+	"github.com/confrun/confrun/runners/internal/ginkgo"
 	"github.com/confrun/confrun/runners/internal/gostream"
 	"github.com/confrun/confrun/runners/internal/suite"
 	"github.com/confrun/confrun/runners/internal/tool"
@@ -39,6 +41,7 @@ type binaries struct {
 	options  options
 	project  gostream.Project
 	packages []testPackage
+	goWork   bool // a workspace is in force
 }
 
 // Run runs the packages in turn, since they share one log, within one budget.
@@ -70,10 +73,16 @@ func (b *binaries) Run(ctx context.Context, request suite.Request) (suite.Report
 		}
 	}
 	report, err := gostream.ReadLog(ctx, log, processes, b.project, request, total)
+	if err != nil {
+		return suite.Report{}, err
+	}
 	for _, run := range specs {
 		run.addSpecs(request, b.suite.Root, &report)
 	}
-	return report, err
+	if len(specs) > 0 && report.ExitCode != 0 && report.TimedOut == "" {
+		report.TimedOut = ginkgo.UnreportedLimit(io.NewSectionReader(log, 0, math.MaxInt64))
+	}
+	return tool.AddUntaken(ctx, tool.Attempt{Suite: b.suite, Request: request}, report, b.untaken), nil
 }
 
 // runPackage runs one binary for what is left of the budget, and adds its ending to total, and any run of Ginkgo to specs.

@@ -29,6 +29,9 @@ type framework struct {
 	command  []string
 	refusals tool.Refusals
 	flags    func(installed) []string
+	// list gives the files that it would load, and holdingTests, unless it is nil, keeps those of them that hold tests.
+	list         func(s survey, dir string, packages []string) ([]string, error)
+	holdingTests func(s survey, files []string) ([]string, error)
 }
 
 func (f framework) toolchain() suite.Toolchain {
@@ -77,7 +80,7 @@ func (f framework) build(ctx context.Context, s suite.Suite, log *os.File) (suit
 		return nil, err
 	}
 	found.plugins = filepath.Join(scratch, "plugin")
-	return tool.Built{Suite: s, Try: found.try, Boilerplate: boilerplate}, os.CopyFS(scratch, plugins)
+	return tool.Built{Suite: s, Try: found.try, Untaken: found.untaken, Boilerplate: boilerplate}, os.CopyFS(scratch, plugins)
 }
 
 func (i installed) try(ctx context.Context, a tool.Attempt) (suite.Report, error) {

@@ -17,7 +17,7 @@ var (
 const rewrites = "a snapshot that is written cannot fail"
 
 var jest = framework{
-	name: "jest", oldest: "29",
+	name: "jest", oldest: "29", list: survey.listJest,
 	refusals: tool.Refusals{
 		"-t* --testNamePattern -o --onlyChanged -f --onlyFailures --changedSince --changedFilesWithAncestor --lastCommit --shard": tool.Selects,
 		"-b --bail": tool.StopsEarly,
@@ -37,7 +37,7 @@ var jest = framework{
 }
 
 var vitest = framework{
-	name: "vitest", oldest: "3.2", command: []string{"run"},
+	name: "vitest", oldest: "3.2", command: []string{"run"}, list: survey.listVitest,
 	refusals: tool.Refusals{
 		"-t* --testNamePattern --changed --shard": tool.Selects,
 		"--bail":                                 tool.StopsEarly,
@@ -57,7 +57,7 @@ var vitest = framework{
 }
 
 var mocha = framework{
-	name: "mocha", oldest: "10",
+	name: "mocha", oldest: "10", list: survey.listMocha, holdingTests: survey.loadMocha,
 	refusals: tool.Refusals{
 		"-g* --grep -f --fgrep -i --invert": tool.Selects,
 		"-b --bail":                         tool.StopsEarly,
@@ -75,7 +75,7 @@ var mocha = framework{
 }
 
 var node = framework{
-	name: "node", command: []string{"--test"},
+	name: "node", command: []string{"--test"}, list: survey.listNode, holdingTests: survey.loadNode,
 	refusals: tool.Refusals{
 		"--test-name-pattern --test-skip-pattern --test-only --test-shard": tool.Selects,
 		"--test-rerun-failures":   tool.Retries,

@@ -76,7 +76,7 @@ func build(_ context.Context, s suite.Suite, _ *os.File) (suite.Built, error) {
 		return nil, err
 	}
 	b := built{plugins: folder}
-	return tool.Built{Suite: s, Try: b.try, Boilerplate: Boilerplate}, os.CopyFS(folder, plugins)
+	return tool.Built{Suite: s, Try: b.try, Untaken: b.untaken, Boilerplate: Boilerplate}, os.CopyFS(folder, plugins)
 }
 
 func findPytest(s suite.Suite) error {

@@ -21,6 +21,7 @@ import (
 type Built struct {
 	suite.Suite
 	Try         func(context.Context, Attempt) (suite.Report, error)
+	Untaken     FindUntaken    // may be nil
 	Boilerplate *regexp.Regexp // the lines that the tool prints whatever went wrong
 }
 
@@ -111,7 +112,7 @@ func (b Built) Run(ctx context.Context, request suite.Request) (suite.Report, er
 	}
 	report.Matches = slices.DeleteFunc(seek.Distinct(report.Matches), func(match suite.Match) bool { return !inDoubt[match.Test] })
 	report.Output = cmp.Or(report.Output, LastLines(a.Log.Name(), b.Boilerplate))
-	return report, nil
+	return AddUntaken(ctx, a, report, b.Untaken), nil
 }
 
 // LastLines gives the end of a log, without the lines that the tool prints whatever went wrong.
