@@ -35,10 +35,10 @@ linters:
           deny: [*later]
           allow: [github.com/confrun/confrun/internal/record/attempt]
         running:
-          files: ["**/internal/project/**", "**/internal/schedule/**", "!$test"]
+          files: ["**/internal/sources/**", "**/internal/project/**", "**/internal/schedule/**", "!$test"]
           list-mode: lax
           deny: [*later]
-          allow: [github.com/confrun/confrun/internal/sys, github.com/confrun/confrun/internal/toolchain, github.com/confrun/confrun/internal/record, github.com/confrun/confrun/internal/verdict, github.com/confrun/confrun/internal/project, github.com/confrun/confrun/internal/schedule]
+          allow: [github.com/confrun/confrun/internal/sys, github.com/confrun/confrun/internal/toolchain, github.com/confrun/confrun/internal/record, github.com/confrun/confrun/internal/verdict, github.com/confrun/confrun/internal/sources, github.com/confrun/confrun/internal/project, github.com/confrun/confrun/internal/schedule]
         ledger-rules:
           files: ["**/internal/ledger/*.go", "**/internal/ledger/table/**", "!$test"]
           list-mode: lax
@@ -48,9 +48,9 @@ linters:
           files: ["**/internal/ledger/**", "!$test"]
           list-mode: lax
           deny: [*later]
-          allow: [github.com/confrun/confrun/internal/sys, github.com/confrun/confrun/internal/record, github.com/confrun/confrun/internal/verdict, github.com/confrun/confrun/internal/project, github.com/confrun/confrun/internal/ledger]
+          allow: [github.com/confrun/confrun/internal/sys, github.com/confrun/confrun/internal/record, github.com/confrun/confrun/internal/verdict, github.com/confrun/confrun/internal/sources, github.com/confrun/confrun/internal/project, github.com/confrun/confrun/internal/ledger]
         starts-nothing:
-          files: ["**/internal/sys/**", "**/logs/*.go", "**/plan/*.go", "**/internal/verdict/**", "**/internal/ledger/**", "!$test"]
+          files: ["**/internal/sys/**", "**/logs/*.go", "**/plan/*.go", "**/internal/record/**", "**/internal/verdict/**", "**/internal/ledger/**", "!$test"]
           deny:
             - {pkg: github.com/confrun/confrun/runners, desc: it only reads plans and records}
             - {pkg: github.com/confrun/confrun/compose, desc: it only reads plans and records}

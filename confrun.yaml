@@ -175,13 +175,16 @@ stacks:
     env:
       PUBSUB_EMULATOR_HOST: '{{address "pubsub" 8085}}'
 
+# The rest of this repository is confrun itself. A stack's own files count in any case.
+x-sources: &sources [auto, "!*", "!{.ci,.github,cmd,compose,docs,internal,logs,plan,runners,scripts}/**"]
+
 transports:
   kafka:
     stack: kafka
     embedded: kafka-embedded
     runner: go
     dir: examples
-    sources: [auto]
+    sources: *sources
     packages: [./kafka]
     name: "TestKafka/{{configuration}}/{{variant}}/{{test}}"
     variants: [Blocking, Callback]
@@ -193,7 +196,7 @@ transports:
     stack: rabbitmq
     runner: go
     dir: examples
-    sources: [auto]
+    sources: *sources
     packages: [./rabbitmq]
     name: "TestRabbitMQ/{{configuration}}/{{variant}}/{{test}}"
     variants: [Blocking, Callback]
@@ -205,7 +208,7 @@ transports:
     embedded: nats-embedded
     runner: go
     dir: examples
-    sources: [auto]
+    sources: *sources
     packages: [./nats]
     name: "TestNATS/{{configuration}}/{{variant}}/{{test}}"
     variants: [Blocking, Callback]
@@ -213,7 +216,7 @@ transports:
     stack: redis
     runner: go
     dir: examples
-    sources: [auto]
+    sources: *sources
     packages: [./redis]
     name: "TestRedis/default/{{variant}}/{{test}}"
     variants: [Blocking, Callback]
@@ -224,7 +227,7 @@ transports:
     stack: mosquitto
     runner: go
     dir: examples
-    sources: [auto]
+    sources: *sources
     packages: [./mqtt]
     name: "TestMQTT/{{configuration}}/{{variant}}/{{test}}"
     variants: [Blocking, Callback]
@@ -232,7 +235,7 @@ transports:
     stack: postgres
     runner: go
     dir: examples
-    sources: [auto]
+    sources: *sources
     packages: [./postgres]
     name: "TestPostgres/{{configuration}}/{{variant}}/{{test}}"
     variants: [Blocking, Callback]
@@ -240,7 +243,7 @@ transports:
     stack: pulsar
     runner: go
     dir: examples
-    sources: [auto]
+    sources: *sources
     packages: [./pulsar]
     name: "TestPulsar/{{configuration}}/{{variant}}/{{test}}"
     variants: [Blocking, Callback]
@@ -248,7 +251,7 @@ transports:
     stack: rocketmq
     runner: go
     dir: examples
-    sources: [auto]
+    sources: *sources
     packages: [./rocketmq]
     name: "TestRocketMQ/{{configuration}}/{{variant}}/{{test}}"
     variants: [Blocking, Callback]
@@ -256,7 +259,7 @@ transports:
     stack: sqs
     runner: go
     dir: examples
-    sources: [auto]
+    sources: *sources
     packages: [./sqs]
     name: "TestSQS/{{configuration}}/{{variant}}/{{test}}"
     variants: [Blocking, Callback]
@@ -265,7 +268,7 @@ transports:
     embedded: pubsub-embedded
     runner: go
     dir: examples
-    sources: [auto]
+    sources: *sources
     packages: [./pubsub]
     name: "TestPubSub/{{configuration}}/{{variant}}/{{test}}"
     variants: [Blocking, Callback]

@@ -77,8 +77,8 @@ type Transport struct {
 	Name     string
 	Line     int      // in the config: of its dir, or of its name
 	Runner   string   `key:"runner,choice,required"`                                         // The toolchain that runs the tests.
-	Dir      string   `key:"dir,path" default:"."`                                           // Where the tests run. Its files are the transport's sources, unless it lists those.
-	Sources  []string `key:"sources,sources"`                                                // Globs from the config's folder, or auto: the files that its results depend on. A later one wins, and ! leaves out.
+	Dir      string   `key:"dir,path" default:"."`                                           // Where the tests run.
+	Sources  []string `key:"sources,sources"`                                                // Globs from the config's folder, or auto: the files that its results depend on. A later one wins, and ! leaves out. By default they are the whole repository.
 	Packages []string `key:"packages,list"`                                                  // What to test within dir: packages, projects, tasks, modules or paths.
 	Args     []string `key:"args,arguments"`                                                 // The runner's own flags.
 	Command  []string `key:"command,test-command" example:"[./run-tests.sh, '{{results}}']"` // The command runner's command line, with placeholders.

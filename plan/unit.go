@@ -54,6 +54,15 @@ func (u Unit) OnEmbedded() (Unit, bool) {
 	return u, u.Stack == nil || len(u.Stack.Process) > 0
 }
 
+// OnEachStack gives the unit on its own stack, and then on its embedded one if it has one.
+func (u Unit) OnEachStack() []Unit {
+	u.Stack = u.Configuration.Stack
+	if embedded, _ := u.OnEmbedded(); embedded.Stack != u.Stack {
+		return []Unit{u, embedded}
+	}
+	return []Unit{u}
+}
+
 // BehaviourIDs lists the ids of the unit's behaviours.
 func (u Unit) BehaviourIDs() []string {
 	return mapped(u.Behaviours, func(b *Behaviour) string { return b.ID })

@@ -102,6 +102,14 @@ func Build(ctx context.Context, s Suite, log *os.File) (Built, error) {
 	return build(ctx, s, log)
 }
 
+// Version names the language and the version of it that the suite's tests would run on. It gives "" where the runner cannot tell.
+func Version(ctx context.Context, s Suite) (string, error) {
+	if version := toolchainOf(s.Transport).Version; version != nil {
+		return version(ctx, s)
+	}
+	return "", nil
+}
+
 // Inputs tells what a suite is built from, for `sources: auto`.
 type Inputs = suite.Inputs
 

@@ -146,7 +146,7 @@ func (e *execCommand) runJobs(ctx context.Context, p *project.Project, jobs []sc
 	}
 	o.text.Began = began
 	if e.resume {
-		if units, err = schedule.Unfinished(p, units, o.gate.Book.IsExempt); err != nil {
+		if units, err = e.scope.Unfinished(ctx, p, units, o.gate.Book.IsExempt); err != nil {
 			return err
 		}
 		jobs = schedule.JobsFor(units)

@@ -85,7 +85,7 @@ func (c *planCommand) run(ctx context.Context, p *project.Project) error {
 		if err != nil {
 			return exit.AsUsage(err)
 		}
-		if units, err = schedule.Unfinished(p, selected, book.IsExempt); err != nil {
+		if units, err = c.scope.Unfinished(ctx, p, selected, book.IsExempt); err != nil {
 			return err
 		}
 	}

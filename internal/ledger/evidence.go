@@ -26,11 +26,12 @@ type Evidence struct {
 	Skip    string `json:"skip,omitempty"`    // for N/A: what its test said when it skipped, or that it has none
 	Timeout string `json:"timeout,omitempty"` // an earlier timeout in which it was open or failing
 
-	Sources  string            `json:"sources,omitempty"`
-	Commit   string            `json:"commit,omitempty"`
-	Stack    string            `json:"stack,omitempty"`
-	Emulator bool              `json:"emulator,omitempty"`
-	Images   map[string]string `json:"images,omitempty"`
+	Sources   string            `json:"sources,omitempty"`
+	Commit    string            `json:"commit,omitempty"`
+	Stack     string            `json:"stack,omitempty"`
+	Emulator  bool              `json:"emulator,omitempty"`
+	Toolchain string            `json:"toolchain,omitempty"`
+	Images    map[string]string `json:"images,omitempty"`
 }
 
 // ErrNoEvidence is the error for a claim that has no evidence at all.
@@ -70,7 +71,7 @@ func (b *Book) verify(e *entry, cell Cell) (*Evidence, error) {
 		return nil, err
 	}
 	stack := f.Newest.Stack
-	evidence.Sources, evidence.Commit = f.Sources, f.Newest.Commit
+	evidence.Sources, evidence.Commit, evidence.Toolchain = f.Sources, f.Newest.Commit, f.Newest.Toolchain
 	evidence.Stack, evidence.Emulator, evidence.Images = stack.Name, stack.Emulator, stack.Images
 	evidence.Error = f.Detail
 	if f.Failure != nil {
@@ -117,12 +118,18 @@ func (b *Book) judgeAgain(e *entry, cell Cell, records []*attempt.Record) (verdi
 	switch {
 	case err != nil:
 		return f, fmt.Errorf("its evidence gives no grounds: %w", err)
-	case grounds.Ground() != e.Ground:
+	// Older evidence may show a flake by a pass during which a source was edited.
+	case grounds.Ground() != e.Ground && !slices.ContainsFunc(records, func(r *attempt.Record) bool { return r.Edited != "" }):
 		return f, fmt.Errorf("its evidence shows it %s, not %s", grounds.Ground(), quoted(string(e.Ground)))
 	case cell.Claim == Deferred:
 		return f, errors.Join(b.checkSignature(cell), e.check())
 	}
 	return f, nil
+}
+
+// isFor reports whether the evidence is from the sources, the image and the toolchain of a finding.
+func (e *Evidence) isFor(f verdict.Finding) bool {
+	return e.Sources == f.Sources && (f.Newest == nil || !f.Newest.Setting().Differs(attempt.Setting{Toolchain: e.Toolchain, Images: e.Images}))
 }
 
 // IsStale reports whether the evidence is from other sources than the given ones.

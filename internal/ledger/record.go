@@ -57,7 +57,7 @@ func (b *Book) record(unit plan.Unit, f verdict.Finding, request Request, stamp 
 		ref = ""
 	}
 	recorded := cell.Passes() && evidence != nil && earned(cell, ref) == cell
-	current := recorded && evidence.Sources == f.Sources && (f.Timeout == nil || evidence.Timeout != "")
+	current := recorded && evidence.isFor(f) && (f.Timeout == nil || evidence.Timeout != "")
 
 	proof, unearned := f.Proof()
 	standing := b.Standing(unit, f)
@@ -98,7 +98,7 @@ func (b *Book) withdraw(unit plan.Unit, f verdict.Finding, request Request, stam
 // renew gives a Deferred or N/A cell new evidence where newer sources show just what was signed off.
 // Without it, each edit to the sources would call for every sign-off to be typed again.
 func (b *Book) renew(unit plan.Unit, f verdict.Finding, evidence *Evidence, request Request, stamp Stamp) (Action, error) {
-	if evidence.Inherited || evidence.Sources == f.Sources {
+	if evidence.Inherited || evidence.isFor(f) {
 		return Kept, nil
 	}
 	if f.Kind == verdict.Passed {

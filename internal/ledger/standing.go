@@ -66,7 +66,7 @@ func (b *Book) Standing(unit plan.Unit, f verdict.Finding) Standing {
 
 // IsExempt reports whether a behaviour is untested on the current sources, as its N/A cell says.
 func (b *Book) IsExempt(unit plan.Unit, f verdict.Finding) bool {
-	return b.Standing(unit, f) == AsExempt && f.Newest.Edited == ""
+	return b.Standing(unit, f) == AsExempt
 }
 
 // Unbacked says why the evidence file does not back a Deferred or N/A cell, which then excuses nothing. A ledger

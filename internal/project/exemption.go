@@ -20,7 +20,7 @@ func (p *Project) Exemption(unit plan.Unit, f verdict.Finding) (verdict.Exemptio
 	}
 	around.Probed = stack != nil && (stack.NeedsDocker() || len(stack.Process) > 0 || len(stack.Ready) > 0)
 
-	for _, on := range p.onEachStack(unit.Only(f.Behaviour)) {
+	for _, on := range unit.Only(f.Behaviour).OnEachStack() {
 		findings, _ := p.FindingsOnStack(on)
 		around.OnEachStack = append(around.OnEachStack, findings...)
 	}
@@ -35,7 +35,7 @@ func (p *Project) Exemption(unit plan.Unit, f verdict.Finding) (verdict.Exemptio
 			findings = slices.DeleteFunc(findings, func(f verdict.Finding) bool { return f.Kind != verdict.Passed })
 		case other.Class == unit.Class && !seenElsewhere:
 			findings, _ = p.Findings(other.Only(f.Behaviour))
-			findings = slices.DeleteFunc(findings, func(f verdict.Finding) bool { return f.UnlessEdited().Kind == verdict.Unproven })
+			findings = slices.DeleteFunc(findings, func(f verdict.Finding) bool { return f.Kind == verdict.Unproven })
 			seenElsewhere = len(findings) > 0
 		}
 		for _, f := range findings {

@@ -8,8 +8,8 @@ import (
 	"github.com/sourcegraph/conc/iter"
 
 	"github.com/confrun/confrun/internal/record/attempt"
-	"github.com/confrun/confrun/internal/record/sources"
 	"github.com/confrun/confrun/internal/record/store"
+	"github.com/confrun/confrun/internal/sources"
 	"github.com/confrun/confrun/internal/verdict"
 	"github.com/confrun/confrun/plan"
 )
@@ -38,7 +38,7 @@ func (p *Project) attempts(unit plan.Unit) (current string, records []*attempt.R
 		return "", nil, err
 	}
 	tree := sources.TreeOf(heir.Sources)
-	histories, _ := p.histories.get(tree, func() (map[string][]store.History, error) {
+	histories, _ := p.histories.Get(tree, func() (map[string][]store.History, error) {
 		byIdentity := map[string][]store.History{}
 		for _, history := range p.Store.Histories(tree) {
 			for _, key := range []string{history.Newest.Sources, history.Newest.Lineage} {
@@ -60,7 +60,7 @@ func (p *Project) attempts(unit plan.Unit) (current string, records []*attempt.R
 
 // isOfOtherTests reports whether an attempt ran a unit that is still as it was, and that shares no test with the heir.
 func (p *Project) isOfOtherTests(r *attempt.Record, heir plan.Unit) bool {
-	owner, exists := p.units[r.Unit]
+	owner, exists := p.Unit(r.Unit)
 	patterns := heir.Patterns()
 	return exists && slices.Contains(p.CurrentSources(owner), r.Sources) && owner.Rest == nil && heir.Rest == nil &&
 		!slices.ContainsFunc(owner.Patterns(), func(pattern plan.Pattern) bool { return slices.Contains(patterns, pattern) })
@@ -85,7 +85,7 @@ func (p *Project) stackWasReached(unit plan.Unit) bool {
 // Findings gives the finding that speaks for each of the unit's cells, from its own stack or its
 // embedded one.
 func (p *Project) Findings(unit plan.Unit) ([]verdict.Finding, error) {
-	stacks := p.onEachStack(unit)
+	stacks := unit.OnEachStack()
 	findings, err := p.FindingsOnStack(stacks[0])
 	if err != nil || len(stacks) == 1 {
 		return findings, err
@@ -97,19 +97,10 @@ func (p *Project) Findings(unit plan.Unit) ([]verdict.Finding, error) {
 	return findings, err
 }
 
-// onEachStack gives the unit on its own stack, and then on its embedded one if it has one.
-func (p *Project) onEachStack(unit plan.Unit) []plan.Unit {
-	unit.Stack = unit.Configuration.Stack
-	if embedded, _ := unit.OnEmbedded(); embedded.Stack != unit.Stack {
-		return []plan.Unit{unit, embedded}
-	}
-	return []plan.Unit{unit}
-}
-
 // Proved reports whether, on the current sources, the behaviour has killed a mutant and let none survive.
 func (p *Project) Proved(unit plan.Unit, behaviour string) bool {
 	proved := false
-	for _, on := range p.onEachStack(unit) {
+	for _, on := range unit.OnEachStack() {
 		current, err := p.Sources(on)
 		if err != nil {
 			return false

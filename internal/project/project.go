@@ -7,10 +7,12 @@ import (
 	"path/filepath"
 	"sync"
 
-	"github.com/confrun/confrun/internal/record/sources"
+	"github.com/confrun/confrun/internal/record/attempt"
 	"github.com/confrun/confrun/internal/record/store"
-	"github.com/confrun/confrun/internal/sys/files"
+	"github.com/confrun/confrun/internal/sources"
 	"github.com/confrun/confrun/internal/sys/git"
+	"github.com/confrun/confrun/internal/sys/memo"
+	"github.com/confrun/confrun/internal/verdict"
 	"github.com/confrun/confrun/logs"
 	"github.com/confrun/confrun/plan"
 )
@@ -20,24 +22,11 @@ import (
 type Project struct {
 	Plan  *plan.Plan
 	Store *store.Store
+	*sources.Checkout
 
-	units    map[string]plan.Unit
-	redactor func() *logs.Redactor
-	commit   func() string
-	outputs  func() map[string]bool
-
-	placesAmongTwins func() map[*plan.Configuration]string
-
-	reader *sources.Reader
-	// later is the project of which this one is an earlier commit, or nil.
-	later *Project
-
-	answers    memo[*plan.Transport, answer]
-	trees      memo[string, *sources.Tree]
-	stacks     memo[*plan.Stack, *sources.Stack]
-	identities memo[unitOnStack, identity]
-	histories  memo[string, map[string][]store.History]
-	changes    memo[[2]string, []string]
+	redactor  func() *logs.Redactor
+	commit    func() string
+	histories memo.Map[string, map[string][]store.History]
 }
 
 // Open loads the config at configPath, or with "" the one in the working directory or above.
@@ -62,45 +51,36 @@ func Open(configPath string) (*Project, error) {
 	if err != nil {
 		return nil, err
 	}
-	p := &Project{Plan: loaded, Store: attempts, units: make(map[string]plan.Unit, len(loaded.Units))}
-	for _, unit := range loaded.Units {
-		p.units[unit.ID] = unit
-	}
+	p := &Project{Plan: loaded, Store: attempts, Checkout: sources.Open(loaded, attempts)}
 	p.redactor = sync.OnceValue(func() *logs.Redactor { return logs.NewRedactor(p.Secrets(os.Environ())) })
 	p.commit = sync.OnceValue(func() string {
 		head, _ := git.Output(context.Background(), loaded.Root, "rev-parse", "--verify", "--quiet", "HEAD")
 		return head
 	})
-	p.reader = &sources.Reader{Root: loaded.Root, LeaveOut: p.isOutput, Hashes: attempts.Hashes}
-	p.outputs = sync.OnceValue(p.listOutputs)
-	p.placesAmongTwins = sync.OnceValue(func() map[*plan.Configuration]string { return sources.PlacesAmongTwins(loaded) })
-	// A command that never reads the sources, such as `confrun logs > log.txt`, also writes a file.
-	target, _ := os.Readlink("/proc/self/fd/1")
-	realRoot, _ := filepath.EvalSymlinks(loaded.Root)
-	if within, inside := files.Within(realRoot, target); inside {
-		info, _ := os.Stat(target)
-		p.noteIfRedirected(loaded.Path(within), info)
-	}
+	p.NoteRedirection()
 	return p, nil
 }
 
 // Commit is the checkout's HEAD, or "" outside git.
 func (p *Project) Commit() string { return p.commit() }
 
-// Whole undoes a selection of behaviours, and keeps the unit's stack.
-func (p *Project) Whole(unit plan.Unit) plan.Unit {
-	whole := p.units[unit.ID]
-	whole.Stack = unit.Stack
-	return whole
+// Heir gives the unit as it inherits the attempts that ran under other names.
+func (p *Project) Heir(unit plan.Unit) (verdict.Heir, error) {
+	identity, err := p.Identify(unit)
+	return verdict.Heir{Plan: p.Plan, Unit: p.Whole(unit), Sources: identity.Fingerprint, Lineage: identity.Lineage}, err
 }
 
-// memo computes a value once for each key.
-type memo[K comparable, V any] struct{ values sync.Map }
+// Latest gives the unit's newest attempt on any sources, trials aside, or nil if none can be read. It serves
+// hints only, and decides no verdict.
+func (p *Project) Latest(unit plan.Unit) *attempt.Record {
+	latest, _ := p.Store.Newest(unit, func(r *attempt.Record) bool { return r.Mutant == "" })
+	return latest
+}
 
-func (m *memo[K, V]) get(key K, compute func() (V, error)) (V, error) {
-	once, known := m.values.Load(key)
-	if !known {
-		once, _ = m.values.LoadOrStore(key, sync.OnceValues(compute))
+// Stale says what has changed since the unit's newest attempt, or gives "" if nothing has or there was none.
+func (p *Project) Stale(unit plan.Unit) string {
+	if newest := p.Latest(unit); newest != nil {
+		return p.ChangeSince(unit, newest.Sources, newest.Stack.Name, newest.Commit)
 	}
-	return once.(func() (V, error))()
+	return ""
 }

@@ -89,9 +89,6 @@ func remarkOn(unit gate.Unit, b gate.Behaviour) (Remark, bool) {
 	if lost := lostRounds(b); lost != "" {
 		remark.Text = cmp.Or(remark.Text, "passed") + "; " + lost
 	}
-	if b.Newest.Edited != "" {
-		remark.Text = cmp.Or(remark.Text, "passed") + "; this earns no claim, since " + b.Newest.Edited + " was edited or added meanwhile"
-	}
 	return remark, remark.Text != ""
 }
 

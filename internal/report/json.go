@@ -26,6 +26,8 @@ type jsonUnit struct {
 	Log        string               `json:"log,omitempty"`
 	Stack      string               `json:"stack,omitempty"`
 	Emulator   bool                 `json:"emulator,omitempty"`
+	Toolchain  string               `json:"toolchain,omitempty"`
+	Images     map[string]string    `json:"images,omitempty"`
 	Seconds    float64              `json:"seconds"`
 	Open       []string             `json:"open,omitempty"`
 	Output     string               `json:"output,omitempty"`
@@ -80,6 +82,7 @@ func JSON(out io.Writer, place Place, units []gate.Unit) error {
 		}
 		if unit.Newest != nil {
 			u.Log, u.Seconds, u.Open = place.Log(unit.Newest), unit.Newest.Duration.Seconds(), verdict.OpenTests(unit.Newest)
+			u.Toolchain, u.Images = unit.Newest.Toolchain, unit.Newest.Stack.Images
 			u.Output, u.Skips, u.Untaken = unit.Newest.Output, unit.Newest.Skips, unit.Newest.Untaken
 		}
 		for _, b := range unit.Results {

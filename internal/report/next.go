@@ -76,8 +76,6 @@ func (p Place) Advice(unit plan.Unit, f verdict.Finding, changed string) []strin
 		traits.Advice = "Since its last attempt, " + changed + ". Run it on the current sources:"
 	case f.LacksTests():
 		traits.Advice = "A skipped or missing test shows nothing. If the behaviour does not apply to this row, `confrun exempt` writes N/A. If it is a gap, let the test run and fail: that can be deferred. Then:"
-	case f.Kind != verdict.Unproven && f.Newest.Edited != "":
-		traits.Advice = "Run it again:"
 	case f.NeedsRunAlone():
 		traits.Advice, exec = "Run it alone:", append(exec, "--behaviour", f.Behaviour)
 	case f.Kind != verdict.Unproven:

@@ -2,7 +2,6 @@ package scaffold
 
 import (
 	"cmp"
-	"context"
 	"fmt"
 	"slices"
 	"strings"
@@ -137,19 +136,9 @@ func (s *scaffolding) draft(matrix infer.Matrix, tests []test) (draft, error) {
 		return d, err
 	}
 	for i, t := range loaded.Transports {
-		d.Transports[i].Auto = takesAuto(runners.Suite{Transport: t, Root: loaded.Root})
+		d.Transports[i].Auto = runners.InputsOf(t).Find != nil
 	}
 	return d, nil
-}
-
-// takesAuto tries `sources: auto` where that is quick, which is also where a project can be beyond it.
-func takesAuto(suite runners.Suite) bool {
-	inputs := runners.InputsOf(suite.Transport)
-	if inputs.Find == nil || inputs.Outline != nil {
-		return inputs.Find != nil
-	}
-	_, err := inputs.Find(context.Background(), suite, nil)
-	return err == nil
 }
 
 // budgetFor gives the usual budget, or more if one group's tests took long.

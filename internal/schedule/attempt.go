@@ -164,6 +164,7 @@ func (r *run) runTests(ctx context.Context, t *task, record *attempt.Record, env
 	}
 
 	record.ReachedTests = true
+	record.Toolchain, _ = r.settings.toolchain(ctx, t.unit) // --resume trusts no attempt that lacks it
 	record.Faults.TimedOut, record.Faults.LogLimit, record.Faults.Crashed = report.TimedOut, report.LogLimit, report.Crashed
 	record.ExitCode, record.Duration, record.OpenKnown = report.ExitCode, report.Duration, report.OpenKnown
 	record.Faults.OtherCode = report.OtherCode
@@ -176,9 +177,9 @@ func (r *run) runTests(ctx context.Context, t *task, record *attempt.Record, env
 	}
 
 	record.PortClash = !t.unit.Transport.Exclusive && sawPortInUse(report, record.Output)
-	record.Edited = cmp.Or(t.build.edited, r.project.EditedInStack(t.unit.Stack))
-	if tree, err := r.project.Tree(t.unit.Transport); err == nil && !t.build.inCopy() {
-		record.Edited = cmp.Or(record.Edited, tree.Edited()) // even built tests read files as they run
+	record.Edited = cmp.Or(t.build.edited, r.project.TouchedInStack(t.unit.Stack))
+	if record.Edited == "" && !t.build.inCopy() {
+		record.Edited = r.project.Touched(t.unit) // even built tests read files as they run
 	}
 	if err := writeTestNames(attempts.TestNames(record), report.Tests); err != nil {
 		record.Faults.Crashed = cmp.Or(record.Faults.Crashed, fmt.Sprintf("cannot keep the output: %v", errors.Unwrap(err)))

@@ -2,18 +2,21 @@ package schedule
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"strconv"
+	"strings"
 	"sync"
 
 	"github.com/sourcegraph/conc"
 
-	"github.com/confrun/confrun/internal/record/sources"
+	"github.com/confrun/confrun/internal/sources"
 	"github.com/confrun/confrun/internal/sys/files"
 	"github.com/confrun/confrun/internal/sys/proc"
 	"github.com/confrun/confrun/internal/toolchain"
@@ -28,11 +31,13 @@ const PatchRejected = "the patch does not apply"
 type buildKey struct {
 	transport *plan.Transport
 	mutant    *Mutant
+	toolchain string // set where the transport's rows compile with different ones
 }
 
 // build is one suite being built. Its other fields may be read once done is closed.
 type build struct {
 	buildKey
+	unit   plan.Unit // the first that needs it
 	done   chan struct{}
 	dir    string
 	root   string // the config's folder, or its place in the copy
@@ -53,26 +58,46 @@ func (b *build) hasFailed() bool {
 }
 
 type builds struct {
-	byKey map[buildKey]*build
-	stop  func()
+	byUnit map[unitBuild]*build
+	stop   func()
 }
 
-func (b *builds) of(job Job) *build { return b.byKey[buildKey{job.Unit.Transport, job.Mutant}] }
+type unitBuild struct {
+	unit   string
+	mutant *Mutant
+}
+
+func (b *builds) of(job Job) *build { return b.byUnit[unitBuild{job.Unit.ID, job.Mutant}] }
+
+// keyOf asks for the job's toolchain only if another row of its transport may have another, since that holds the run up.
+func (r *run) keyOf(ctx context.Context, job Job) buildKey {
+	key, own := buildKey{transport: job.Unit.Transport, mutant: job.Mutant}, toolEnv(job.Unit)
+	differs := func(other Job) bool {
+		return other.Unit.Transport == key.transport && !slices.Equal(toolEnv(other.Unit), own)
+	}
+	if own != nil && toolchain.Named(key.transport.Runner).Compiles && slices.ContainsFunc(r.jobs, differs) {
+		key.toolchain, _ = r.settings.toolchain(ctx, job.Unit)
+		key.toolchain = cmp.Or(key.toolchain, strings.Join(own, " ")) // the build will say what is wrong with it
+	}
+	return key
+}
 
 // startBuilds builds each suite once, in the lanes' order, while the stacks start.
 func (r *run) startBuilds(ctx context.Context, lanes []*lane) *builds {
 	ctx, cancel := context.WithCancel(ctx)
 	var workers conc.WaitGroup
-	all := &builds{byKey: map[buildKey]*build{}, stop: func() { cancel(); workers.Wait() }}
+	all := &builds{byUnit: map[unitBuild]*build{}, stop: func() { cancel(); workers.Wait() }}
 	var ordered []*build
-	folders := map[string]*sync.Mutex{}
+	byKey, folders := map[buildKey]*build{}, map[string]*sync.Mutex{}
 	for _, l := range lanes {
 		for _, job := range l.queue {
-			if key := (buildKey{job.Unit.Transport, job.Mutant}); all.byKey[key] == nil {
-				b := &build{buildKey: key, done: make(chan struct{}), dir: filepath.Join(r.scratch.Dir, strconv.Itoa(len(ordered)))}
-				all.byKey[key], ordered = b, append(ordered, b)
-				folders[key.transport.Dir] = new(sync.Mutex)
+			workers.Go(func() { _, _ = r.settings.toolchain(ctx, job.Unit) }) // so that no attempt waits for the answer
+			key := r.keyOf(ctx, job)
+			if byKey[key] == nil {
+				byKey[key] = &build{buildKey: key, unit: job.Unit, done: make(chan struct{}), dir: filepath.Join(r.scratch.Dir, strconv.Itoa(len(ordered)))}
+				ordered, folders[key.transport.Dir] = append(ordered, byKey[key]), new(sync.Mutex)
 			}
+			all.byUnit[unitBuild{job.Unit.ID, job.Mutant}] = byKey[key]
 		}
 	}
 	queue := make(chan *build, len(ordered))
@@ -111,14 +136,12 @@ func (r *run) build(ctx context.Context, b *build) {
 	if b.err != nil && errors.Is(ctx.Err(), context.DeadlineExceeded) {
 		b.err = fmt.Errorf("the build did not finish within %v; raise build-timeout if it needs longer", limit)
 	}
-	if tree, err := r.project.Tree(b.transport); err == nil {
-		b.edited = tree.Edited()
-	}
+	b.edited = r.project.Touched(b.unit)
 }
 
 func (r *run) buildSuite(ctx context.Context, b *build) (runners.Built, error) {
 	suite := runners.Suite{
-		Transport: b.transport, Root: r.project.Plan.Root, Scratch: filepath.Join(b.dir, "build"),
+		Transport: b.transport, Root: r.project.Plan.Root, ToolEnv: toolEnv(b.unit), Scratch: filepath.Join(b.dir, "build"),
 		Cache: r.project.Store.Cache(b.transport.Name), Processes: r.project.Store.Processes(),
 	}
 	if b.inCopy() {
@@ -154,7 +177,10 @@ func (b *build) stackInCopy(stack *plan.Stack) *plan.Stack {
 	return &moved
 }
 
-func (b *build) inCopy() bool { return b.mutant != nil || len(b.transport.Prepare) > 0 }
+// inCopy is also true of a row's own toolchain, whose output would otherwise replace that of the others.
+func (b *build) inCopy() bool {
+	return b.mutant != nil || len(b.transport.Prepare) > 0 || b.toolchain != "" && !toolchain.Named(b.transport.Runner).ConcurrentBuilds
+}
 
 // alteredCopy patches and prepares a copy of the tree, so that not even a kill leaves the user's changed.
 func (r *run) alteredCopy(ctx context.Context, b *build, log *os.File) (string, error) {

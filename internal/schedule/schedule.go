@@ -64,17 +64,18 @@ type Mutant struct {
 
 type run struct {
 	Options
-	id      string
-	jobs    []Job
-	project *project.Project
-	host    *compose.Host
-	scratch *store.Scratch
-	builds  *builds
-	slots   chan struct{} // one for each attempt under way
-	port    chan struct{} // held by the one attempt of an exclusive transport
-	company company
-	boots   boots
-	events  *mailbox
+	id       string
+	jobs     []Job
+	project  *project.Project
+	host     *compose.Host
+	settings *settings
+	scratch  *store.Scratch
+	builds   *builds
+	slots    chan struct{} // one for each attempt under way
+	port     chan struct{} // held by the one attempt of an exclusive transport
+	company  company
+	boots    boots
+	events   *mailbox
 
 	stop    context.CancelCauseFunc
 	aborted sync.Once
@@ -96,6 +97,7 @@ func Run(ctx context.Context, p *project.Project, jobs []Job, options Options) e
 	defer r.events.close()
 	r.host = newHost(p, compose.Options{Keep: options.Keep, Isolate: options.Isolate, Notify: r.notify})
 	defer r.host.Close()
+	r.settings = &settings{project: p, host: r.host}
 
 	removed, err := sweep(ctx, p, r.host, false)
 	for _, what := range removed {

@@ -13,7 +13,6 @@ import (
 	"github.com/confrun/confrun/internal/record/durations"
 	"github.com/confrun/confrun/internal/sys/exit"
 	"github.com/confrun/confrun/internal/sys/files"
-	"github.com/confrun/confrun/internal/verdict"
 	"github.com/confrun/confrun/plan"
 	"github.com/confrun/confrun/runners"
 )
@@ -134,28 +133,4 @@ func inCI() bool {
 func (s *Scope) Shards(p *project.Project, units []plan.Unit, n int) ([][]plan.Unit, error) {
 	known, err := durations.ForPlan(p.Plan, s.Durations)
 	return plan.Shard(units, known, n), exit.AsUsage(err)
-}
-
-// Unfinished narrows units to the behaviours that have no result for the current sources, and are not expected to have none.
-func Unfinished(p *project.Project, units []plan.Unit, exempt func(plan.Unit, verdict.Finding) bool) ([]plan.Unit, error) {
-	if err := p.ReadSources(units); err != nil {
-		return nil, err
-	}
-	var left []plan.Unit
-	for _, unit := range units {
-		findings, err := p.FindingsOnStack(unit)
-		if err != nil {
-			return nil, err
-		}
-		var open []string
-		for _, f := range findings {
-			if f.UnlessEdited().Kind == verdict.Unproven && !exempt(unit, f) {
-				open = append(open, f.Behaviour)
-			}
-		}
-		if len(open) > 0 {
-			left = append(left, unit.Only(open...))
-		}
-	}
-	return left, nil
 }

@@ -15,7 +15,7 @@ func TestUnfinishedKeepsJustWhatHasNoResult(t *testing.T) {
 	p := testproject.Open(t, t.TempDir(), map[string]string{plan.FileName: testproject.Config})
 	testproject.Attempt(t, p, p.Plan.Units[0], "fail", "skip")
 	testproject.Attempt(t, p, p.Plan.Units[1], "pass")
-	left, err := Unfinished(p, p.Plan.Units, func(plan.Unit, verdict.Finding) bool { return false })
+	left, err := new(Scope).Unfinished(t.Context(), p, p.Plan.Units, func(plan.Unit, verdict.Finding) bool { return false })
 	if err != nil || len(left) != 1 || !slices.Equal(left[0].BehaviourIDs(), []string{"FR-16"}) {
 		t.Fatalf("got %v, %v", left, err)
 	}

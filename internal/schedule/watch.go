@@ -1,6 +1,7 @@
 package schedule
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"time"
@@ -32,11 +33,12 @@ type Watch struct {
 	paths     []string
 	stacks    []string // the names of those that its rounds may have kept
 	complaint string
+	ranAgain  map[string]bool // by unit: for an edit that left no change
 }
 
 // NewWatch starts from a project that has not read its sources yet.
 func NewWatch(ctx context.Context, scope Scope, p *project.Project, reopen func() (*project.Project, error)) (*Watch, error) {
-	w := &Watch{scope: scope, notef: scope.Notef, reopen: reopen, last: p, readAt: time.Now()}
+	w := &Watch{scope: scope, notef: scope.Notef, reopen: reopen, last: p, readAt: time.Now(), ranAgain: map[string]bool{}}
 	w.scope.Notef = func(string, ...any) {} // the first round has said it all
 	_, err := w.read(ctx, p)
 	return w, err
@@ -79,7 +81,7 @@ func (w *Watch) Next(ctx context.Context) (*project.Project, []Job) {
 		}
 		var failed, others []Job
 		for _, unit := range units {
-			switch change := p.ChangeFrom(w.last, unit); {
+			switch change := cmp.Or(p.ChangeFrom(w.last.Checkout, unit), w.putBack(p, unit)); {
 			case change == "":
 				continue
 			case failed == nil && others == nil:
@@ -96,6 +98,21 @@ func (w *Watch) Next(ctx context.Context) (*project.Project, []Job) {
 		}
 	}
 	return nil, nil
+}
+
+// putBack names a file that voided the unit's last round and is as it was again. It does so once in a row, since
+// the tests themselves may write that file in every round.
+func (w *Watch) putBack(p *project.Project, unit plan.Unit) string {
+	latest := p.Latest(unit)
+	if latest == nil || latest.Edited == "" {
+		delete(w.ranAgain, unit.ID)
+		return ""
+	}
+	if w.ranAgain[unit.ID] {
+		return ""
+	}
+	w.ranAgain[unit.ID] = true
+	return latest.Edited + " was written during the last round"
 }
 
 func wentWrong(r *attempt.Record) bool {

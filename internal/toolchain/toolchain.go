@@ -23,6 +23,8 @@ type Runner struct {
 	// Unfiltered is set if confrun's filter does not reach it. It is told the unit and its
 	// configuration instead, and picks the tests itself.
 	Unfiltered bool
+	// Compiles is set if what its build makes depends on the toolchain, so that each version needs a build of its own.
+	Compiles bool
 	// ConcurrentBuilds is set if two builds of one folder may run at once.
 	ConcurrentBuilds bool
 	// LinksToCache is set if its build makes hard links between its scratch folder and its cache,
@@ -34,16 +36,16 @@ type Runner struct {
 	FindsInputs bool
 }
 
-// Input is some of the files that a suite is built from.
+// Input is some of the code of a repository. A later one wins.
 type Input struct {
 	Path string // of a file or a folder, from the config's folder and with forward slashes
 	// Glob narrows a folder to the files that it matches, and Except leaves some of those out.
 	Glob   string   `json:",omitempty"`
 	Except []string `json:",omitempty"`
+	// Unused says that the tests cannot reach it. Otherwise they are built from it.
+	Unused bool `json:",omitempty"`
 	// Uses, where it is set, says that only the lines on these dependencies count in a list of them.
 	Uses []string `json:",omitempty"`
-	// Workplace marks a folder in which tests run or are built, and from which they may name other files.
-	Workplace bool `json:",omitempty"`
 }
 
 // Named gives the runner of that name, or the zero Runner if there is none.

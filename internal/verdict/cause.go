@@ -47,6 +47,7 @@ var (
 	// LogLimit comes before Crashed, since confrun stops a flood with a signal.
 	LogLimit      = declare("log-limit", func(r *attempt.Record) string { return r.Faults.LogLimit }, Traits{CutsTestsOff: true, OutputExplains: true})
 	Crashed       = declare("crashed", crash, Traits{CutsTestsOff: true, OutputExplains: true})
+	Edited        = declare("edited", editedSource, Traits{})
 	Inconsistent  = declare("inconsistent", contradiction, Traits{NeedsRepair: true, OutputExplains: true})
 	ControlFailed = declare("control-failed", failedControl, Traits{
 		Advice: "That is work to do on the tests, and says nothing of the transport. After it:", NeedsRepair: true,

@@ -48,20 +48,12 @@ func (f Finding) Proof() (Proof, error) {
 	switch {
 	case f.Kind == Unproven:
 		return Proof{}, f.noResult()
-	case f.Newest.Edited != "":
-		return Proof{}, f.edited()
 	case f.Kind != Passed:
 		return Proof{}, fmt.Errorf("its finding is %s: it failed %d of %d", f.Kind, f.Failures, f.Results)
 	case f.Clean < f.rules.PassAfter:
 		return Proof{}, fmt.Errorf("it has %d of the %d clean attempts that pass-after asks for", f.Clean, f.rules.PassAfter)
 	case f.rules.RealBroker && f.Newest.Stack.Emulator:
 		return Proof{}, fmt.Errorf("it passed on the emulator %s, and real-broker asks for the real one", f.Newest.Stack.Name)
-	}
-	unedited := Judge(f.subject, slices.DeleteFunc(slices.Clone(f.history), func(r *attempt.Record) bool {
-		return r.Edited != "" && Observe(r, f.Behaviour).Kind == Passed
-	}), f.rules)
-	if unedited.Kind != Passed || unedited.Clean < f.rules.PassAfter {
-		return Proof{}, errors.New("it needs more clean attempts: its sources were edited during some of those that it has")
 	}
 	return Proof{f}, nil
 }
@@ -76,40 +68,20 @@ func (f Finding) Grounds() (Grounds, error) {
 		return Grounds{f, GroundBlocked}, nil
 	case f.Kind == Unproven:
 		return Grounds{}, f.noResult()
-	case f.Newest.Edited != "":
-		return Grounds{}, f.edited()
 	case f.Kind == Passed:
 		return Grounds{}, errors.New("it passed, so there is nothing to defer")
 	case f.OnlyUnderLoad() && f.SharedRace:
 		return Grounds{}, errors.New("it has failed only for a data race while other behaviours ran beside it, and the race may be theirs")
 	case f.OnlyUnderLoad():
 		return Grounds{}, errors.New("it has failed only while other units used its stack, and load may be the cause")
-	case !slices.ContainsFunc(f.history, f.failedAloneOnTheseSources):
-		return Grounds{}, errors.New("it has failed alone only while its sources were being edited")
 	case f.Kind == Flaky:
 		return Grounds{f, GroundFlaky}, nil
 	}
 	return Grounds{f, GroundFailed}, nil
 }
 
-func (f Finding) failedAloneOnTheseSources(r *attempt.Record) bool {
-	return r.Edited == "" && FailedAlone(r, f.Behaviour)
-}
-
 // GotPastRequires reports whether an attempt found all that its stack requires.
 func GotPastRequires(r *attempt.Record) bool { return r.PastRequires || r.ReachedTests }
-
-// UnlessEdited gives the finding, or no result if its newest attempt may have run other sources.
-func (f Finding) UnlessEdited() Finding {
-	if f.Kind != Unproven && f.Newest.Edited != "" {
-		f.Kind, f.Cause, f.Detail, f.Failure = Unproven, NotRun, f.edited().Error(), nil
-	}
-	return f
-}
-
-func (f Finding) edited() error {
-	return fmt.Errorf("%s was edited or added during its newest attempt, so that may not have run these sources", f.Newest.Edited)
-}
 
 func (f Finding) noResult() error {
 	if f.Newest == nil {

@@ -55,6 +55,13 @@ func crash(r *attempt.Record) string {
 	return ""
 }
 
+func editedSource(r *attempt.Record) string {
+	if r.Edited == "" {
+		return ""
+	}
+	return r.Edited + " was written, added or removed during the run, so the tests may not have run these sources; if they write it themselves, have git ignore it"
+}
+
 // OpenTests lists the tests that had started and not finished when the attempt ended.
 func OpenTests(r *attempt.Record) []string {
 	var open []string

@@ -82,7 +82,7 @@ func (f Finding) Exemption(around Surroundings) (Exemption, error) {
 		return Exemption{}, errors.New("it has no test in an attempt in which another failed, which may have ended the run early; run it by itself, with --behaviour")
 	}
 	for _, r := range around.Attempts {
-		if !inRow(r) && r.Edited == "" && Observe(r, f.Behaviour).Kind != Unproven {
+		if !inRow(r) && Observe(r, f.Behaviour).Kind != Unproven {
 			exemption.beside = append(exemption.beside, r)
 			return exemption, nil
 		}
@@ -105,8 +105,6 @@ func (f Finding) neverRan() error {
 		return errHasFailed
 	case f.Cause != Unsettled:
 		return f.noResult()
-	case f.Newest.Edited != "":
-		return f.edited()
 	case anyCheck(f.Newest, f.Behaviour, func(check *attempt.Check) bool { return check.Imposed > 0 }):
 		return errors.New("it did not skip itself: it failed as was expected of it, or was passed over after another test had failed")
 	case !f.Untested() || f.passedOnce():
@@ -153,7 +151,7 @@ func (f Finding) completeSince(timeout *attempt.Record) (complete int) {
 }
 
 func passedAnother(r *attempt.Record, behaviour string) bool {
-	return r.Edited == "" && slices.ContainsFunc(r.Checks, func(check attempt.Check) bool {
+	return slices.ContainsFunc(r.Checks, func(check attempt.Check) bool {
 		return check.Behaviour != behaviour && !check.Rest && Observe(r, check.Behaviour).Kind == Passed
 	})
 }

@@ -98,6 +98,7 @@ func Judge(subject Subject, records []*attempt.Record, rules Rules) Finding {
 	}
 	f := Finding{Subject: subject, subject: subject, rules: rules, history: historyOf(subject, records)}
 	f.attempts = slices.DeleteFunc(slices.Clone(f.history), func(r *attempt.Record) bool { return !r.Covers(subject.Behaviour) })
+	f.attempts = inNewestSetting(f.attempts)
 	// An inherited pass may clear an older failure, but only the unit's own attempt can earn it anything.
 	f.attempts = trimNewest(f.attempts, func(r *attempt.Record) bool { return r.RanAs != "" && Observe(r, subject.Behaviour).Kind == Passed })
 	f.weigh()

@@ -153,10 +153,10 @@ func TestHistories(t *testing.T) {
 		{"hang blocked", Unproven, Blocked, ""},
 		{"nostack blocked", Unproven, Blocked, ""},
 		{"abandoned blocked", Unproven, Blocked, ""},
-		{"editedpass", Passed, "", ""},
-		{"editedfail", Failed, "", ""},
-		{"editedfail pass", Flaky, "", ""},
-		{"hang editedpass pass", Passed, "", ""},
+		{"editedpass", Unproven, Edited, ""},
+		{"editedfail", Unproven, Edited, ""},
+		{"editedfail pass", Passed, "", "proof"},
+		{"hang editedpass pass", Unproven, Unsettled, ""},
 		{"editedpass pass", Passed, "", "proof"},
 	} {
 		t.Run(c.history, func(t *testing.T) {

@@ -9,7 +9,7 @@ import (
 	"testing"
 
 	"github.com/confrun/confrun/internal/dev/testenv"
-	"github.com/confrun/confrun/internal/record/sources"
+	"github.com/confrun/confrun/internal/sources"
 	"github.com/confrun/confrun/plan"
 )
 

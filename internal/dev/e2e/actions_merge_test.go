@@ -186,8 +186,7 @@ func TestActionsRecordsOfOtherSourcesDoNotCount(t *testing.T) {
 	old.fault("nats-delay", actionsFails)
 	old.run("exec").want(1)
 
-	p.write(map[string]string{"README.md": "No source of any transport.\n"})
-	actionsCommit(p.checkout)
+	p.git("commit", "-qm", "no file changes", "--allow-empty")
 	p.job().run("merge", old.dir).want(1, "5 passed, 1 failed")
 
 	p.write(map[string]string{"suite/gateway.txt": "a fix\n"})

@@ -43,26 +43,14 @@ func TestAutoFollowsEachRouteToAFile(t *testing.T) {
 			files: map[string]string{"suite/c.go": "package suite\n// #cgo CFLAGS: -I${SRCDIR}/../include -I/usr/include\nimport \"C\"\n", "include/v.h": ""},
 			edit:  "echo // >>include/v.h",
 		},
-		"an ignore line":   {files: map[string]string{"suite/old/a_test.go": "package old\n"}, setUp: "echo ignore ./suite/old >>go.mod", edit: "sed -i.old /ignore/d go.mod"},
-		"a script's mode":  {files: map[string]string{"suite/testdata/run": "#!/bin/sh\n", "suite/testdata/in": ""}, edit: "chmod -x suite/testdata/run", spare: "chmod -x suite/testdata/in"},
-		"a link to a link": {setUp: "mkdir suite/testdata && ln -s far near && ln -s ../../near suite/testdata/link && ln -s loop suite/testdata/loop", edit: editFar},
-		"a bare word": {
-			files: map[string]string{"suite/a.go": says(`"migrations" + "_other"`), "suite/migrations/1.sql": "", "suite/_other/other.go": ""},
-			edit:  "echo x >>suite/migrations/1.sql", spare: "echo // >>suite/_other/other.go",
-		},
-		"a file URL":         {files: map[string]string{"suite/x/y/a_test.go": says(`"file://../../../sql"`), "sql/1.sql": ""}, edit: "echo x >>sql/1.sql"},
-		"a path with blanks": {files: map[string]string{"suite/a.go": says(`"../test data/in"`), "test data/in": ""}, edit: "echo x >>'test data/in'"},
-		"a script's script": {
-			files: map[string]string{"suite/a.go": says(`"../scripts/a.sh"`), "scripts/a.sh": `. "./b.sh"`, "scripts/b.sh": "", "scripts/c.sh": ""},
-			edit:  "echo x >>scripts/b.sh", spare: "echo x >>scripts/c.sh",
-		},
-		"a mentioned program": {files: map[string]string{"suite/a.go": says(`"../cmd/peer"`), "cmd/peer/main.go": importsFar}, edit: editFar},
-		"a program that is broken, or only in a comment": {
-			files: map[string]string{
-				"suite/a.go": says(`"../cmd/broken"`) + "// See `../cmd/peer`.\n", "cmd/peer/main.go": importsFar, "cmd/broken/main.go": "package main\nimport _ \"example.test/m/absent\"\n",
-			},
-			edit: "echo // >>cmd/broken/main.go", spare: editFar,
-		},
+		"an ignore line":    {files: map[string]string{"suite/old/a_test.go": "package old\n"}, setUp: "echo ignore ./suite/old >>go.mod", edit: "sed -i.old /ignore/d go.mod"},
+		"a file's mode":     {files: map[string]string{"suite/testdata/run": "#!/bin/sh\n", "suite/testdata/in": ""}, edit: "chmod -x suite/testdata/in", spare: editFar},
+		"a link to a link":  {setUp: "mkdir suite/testdata && ln -s far near && ln -s ../../near suite/testdata/link && ln -s loop suite/testdata/loop", edit: editFar},
+		"a child process":   {files: map[string]string{"suite/a.go": "package suite\nimport _ \"os/exec\"\n"}, edit: editFar},
+		"prose by its name": {files: map[string]string{"suite/a.go": says(`"../docs/usage.md"`), "docs/usage.md": ""}, edit: "echo x >>docs/usage.md"},
+		"a stack's script": {edit: editFar, files: map[string]string{
+			"broker.sh": "", "confrun.yaml": strings.Replace(routesConfig, "t: {", "t: {stack: s, ", 1) + "stacks: {s: {process: [./broker.sh]}}\n",
+		}},
 		"a stack's wildcard":    {files: builds("./cmd/..."), edit: editFar},
 		"a stack's import path": {files: builds("example.test/m/cmd/broker"), edit: editFar},
 	} {
@@ -77,14 +65,13 @@ func TestWhatAutoStoodForIsNotKeptOnceARouteMoves(t *testing.T) {
 	t.Parallel()
 	c := newRoutes(t, map[string]string{
 		"go.mod":     "module example.test/m\ngo 1.25\nrequire example.test/lib v0.0.0\nreplace example.test/lib => ./lib\n",
-		"suite/a.go": "package suite\nimport _ \"example.test/lib\"\nconst _ = \"../a.sh\"\n", "a.sh": `. "./b.sh"`, "b.sh": `. "./a.sh"`, "c.sh": "",
+		"suite/a.go": "package suite\nimport _ \"example.test/lib\"\n",
 		"one/go.mod": "module example.test/lib\n", "one/lib.go": goValue("lib", "1"),
 		"two/go.mod": "module example.test/lib\n", "two/lib.go": "package lib\nimport _ \"example.test/m/far\"\n",
 	}, "ln -s one lib")
 	for _, step := range []struct{ move, edit, want string }{
 		{"ln -sfn two lib", "echo // >>far/far.go", "t"},
-		{`echo '; . "./c.sh"' >>b.sh`, "echo x >>c.sh", "t"},
-		{"sed -i.old /const/d suite/a.go", "echo >>b.sh", ""},
+		{"ln -sfn one lib", "echo // >>far/far.go", ""},
 	} {
 		c.run("exec", "--resume").want(0)
 		c.shell(step.move)
@@ -102,7 +89,8 @@ import ("os"; "strings"; "testing")
 func TestMain(m *testing.M) { os.Chdir(".."); m.Run() }
 func TestReads(t *testing.T) { os.ReadFile(strings.ToLower("FIXTURES/IN")); os.ReadFile(strings.ToLower("SCHEMAS/CURRENT/IN")) }`,
 	}, "ln -s v1 schemas/current")
-	const line = `sources: ["auto", "fixtures/in", "schemas/current"]`
+	const line = `sources: ["suite", "fixtures/in", "schemas/current"]`
+	c.replace("confrun.yaml", "[auto]", "[suite]")
 	c.run("exec").want(3, line)
 	c.write(map[string]string{"confrun.yaml": strings.Replace(routesConfig, "sources: [auto]", line, 1)})
 	c.run("exec").want(0)

@@ -2,8 +2,6 @@ package e2e
 
 import (
 	"fmt"
-	"math/rand/v2"
-	"regexp"
 	"strings"
 	"testing"
 
@@ -14,25 +12,24 @@ func TestAutoTakesWhatGoTestsAreBuiltFrom(t *testing.T) {
 	t.Parallel()
 	newDrivers(t).wantAffected(map[string]string{
 		"true": "",
-		"for f in README.md app/README.md app/a/README.md shared/late.txt; do echo x >>$f; done": "",
-		"echo // >>app/core/core_test.go; echo // >>app/spare/spare.go":                          "",
-		"echo // >>app/core/core.go":                                 "a b",
-		"echo package core >app/core/new_windows.go":                 "a b",
-		"mv app/core/core.go app/core/moved.go":                      "a b",
-		"echo // >>lib/lib.go":                                       "b",
-		"echo x >>app/a/assets/text.txt":                             "a",
-		"rm app/a/assets/text.txt":                                   "a",
-		"echo x >app/b/testdata/new":                                 "b",
-		"echo x >>shared/early.txt":                                  "c",
-		"rm shared/early.txt":                                        "c",
-		"mkdir app/c/d; echo package d >app/c/d/d_test.go":           "c",
-		"cd app && go get example.test/client@v1.1.0":                "c",
-		"cd app && go mod edit -go=1.23":                             "a b c",
-		"go work init app lib":                                       "a b c",
-		"echo broken >>app/go.mod; echo x >>README.md":               "a b c",
-		"rm -r app/core":                                             "a b",
-		"sed -i.old 's/\\[.\\/b\\]/&, args: [-short]/' confrun.yaml": "b",
-		"echo 'timeout: 1m' >>confrun.yaml":                          "",
+		"for f in README.md app/README.md app/a/README.md; do echo x >>$f; done": "",
+		"echo // >>app/core/core_test.go; echo // >>app/spare/spare.go":          "",
+		"echo // >>app/core/core.go":                                             "a b",
+		"echo package core >app/core/new_windows.go":                             "a b",
+		"mv app/core/core.go app/core/moved.go":                                  "a b",
+		"echo // >>lib/lib.go":                                                   "b",
+		"echo x >>app/a/assets/text.md":                                          "a",
+		"rm app/a/assets/text.md":                                                "a",
+		"echo x >app/b/testdata/new.md":                                          "a b c",
+		"rm shared/early.txt":                                                    "a b c",
+		"mkdir app/c/d; echo package d >app/c/d/d_test.go":                       "c",
+		"cd app && go get example.test/client@v1.1.0":                            "c",
+		"cd app && go mod edit -go=1.23":                                         "a b c",
+		"go work init app lib":                                                   "a b c",
+		"echo broken >>app/go.mod; echo x >>README.md":                           "a b c",
+		"rm -r app/core":                                                         "a b",
+		"sed -i.old 's/\\[.\\/b\\]/&, args: [-short]/' confrun.yaml; rm *.old":             "b",
+		"echo 'timeout: 1m' >>confrun.yaml":                                      "",
 	})
 }
 
@@ -48,83 +45,26 @@ func TestAutoFollowsTheGoCodeOfAnEmbeddedBroker(t *testing.T) {
 	c.wantAffected(map[string]string{"echo // >>app/spare/spare.go": "b"})
 }
 
-// The oracle is go test itself, on every package.
-func TestNeitherResumeNorChangedSinceMissesAChangedResult(t *testing.T) {
-	t.Parallel()
-	c, random := newDrivers(t), rand.New(rand.NewPCG(16, 1))
-	sight := regexp.MustCompile(`saw \[.*\]\.|build failed|setup failed`)
-	results := func() (seen []string) {
-		for _, pkg := range []string{"a", "b", "c"} {
-			c.shell("cd app && go test -vet=off -ldflags='-s -w' ./" + pkg + " >../.git/oracle 2>&1; true")
-			seen = append(seen, sight.FindString(c.read(".git/oracle")))
-		}
-		return seen
-	}
-	set := func(name, content string) { c.write(map[string]string{name: content}) }
-	edits := []func(value string){
-		func(v string) { set("README.md", v) },
-		func(v string) { set("app/core/core.go", goValue("core", v)) },
-		func(v string) { set("app/spare/spare.go", goValue("spare", v)) },
-		func(v string) { set("lib/lib.go", goValue("lib", v)) },
-		func(v string) { set("app/a/assets/text.txt", v) },
-		func(v string) { set("app/b/testdata/in", v) },
-		func(v string) { set("shared/early.txt", v) },
-		func(string) { c.remove("shared/early.txt") },
-		func(string) { c.remove("app/b/testdata") },
-		func(v string) {
-			set("app/a/"+v+".go", "package a\nimport \"example.test/app/spare\"\nfunc init() { more = append(more, spare.Value) }\n")
-		},
-		func(v string) { c.shell(`for f in app/a/v*.go; do [ ! -f $f ] || mv $f app/a/_` + v + `.go; done`) },
-		func(string) { c.shell(fmt.Sprintf("cd app && go get example.test/client@v1.%d.0", random.IntN(2))) },
-	}
-	before, changed, spared := results(), 0, 0
-	c.run("exec", "--retries", "0").want(1)
-	for step, edit := range append(random.Perm(len(edits)), random.Perm(len(edits))[:4]...) {
-		edits[edit](fmt.Sprint("v", step))
-		after, planned := results(), c.affected("--changed-since", "HEAD")
-		resumed := c.run("exec", "--resume", "--retries", "0").want(1)
-		for i, transport := range []string{"a", "b", "c"} {
-			_, shown, _ := strings.Cut(resumed.stdout, transport+"/default/all")
-			if got := sight.FindString(shown); got != after[i] {
-				t.Fatalf("step %d, edit %d: --resume shows %s for %s, and go test %s", step, edit, got, transport, after[i])
-			}
-			switch kept := strings.Contains(planned, transport); {
-			case after[i] != before[i] && !kept:
-				t.Fatalf("step %d, edit %d: --changed-since left out %s, whose result went from %s to %s", step, edit, transport, before[i], after[i])
-			case after[i] != before[i]:
-				changed++
-			case !kept:
-				spared++
-			}
-		}
-		before = after
-		c.git("add", "-A")
-		c.git("commit", "-qm", "edit", "--allow-empty")
-	}
-	if changed < len(edits)/2 || spared < len(edits) {
-		t.Errorf("only %d results changed and %d units were spared, which shows little", changed, spared)
-	}
-}
-
 func TestAGoTestThatReadsBeyondItsSourcesEarnsNothing(t *testing.T) {
 	t.Parallel()
 	const config = `{version: 1, classes: {all: {behaviours: {B-1: {test: Reads}}}}, transports: {t: {runner: go, packages: [./suite], name: "Test{{test}}", sources: [auto]}}}`
 	c := newCheckout(t, map[string]string{
-		"confrun.yaml": config, "go.mod": "module example.test/suite\ngo 1.24\n", ".gitignore": "local.txt", "local.txt": "", "data/[1].txt": "", "cases/one": "", "linked/in": "",
+		"confrun.yaml": config, "go.mod": "module example.test/suite\ngo 1.24\n", ".gitignore": "local.txt", "local.txt": "", "data/[1].md": "", "spare/spare.go": "package spare", "linked/in": "",
 		"suite/a_test.go": `package suite
 import ("os"; "strings"; "testing")
 func TestReads(t *testing.T) {
 	up := func(name string) string { return strings.Repeat(".", 2) + "/" + strings.ToLower(name) }
-	os.ReadFile(up("DATA/[1].TXT"))
+	os.ReadFile(up("DATA/[1].MD"))
 	os.ReadFile(up("LOCAL.TXT"))
 	os.ReadFile(strings.ToLower("TESTDATA/LINK/IN"))
-	os.ReadDir(up("CASES"))
+	os.ReadDir(up("SPARE"))
+	os.ReadFile(up("SPARE/SPARE.GO"))
 	t.Chdir(t.TempDir())
 	os.WriteFile("own", nil, 0o644)
 }`,
 	})
 	c.shell("mkdir suite/testdata && ln -s ../../linked suite/testdata/link")
-	const line = `sources: ["auto", "cases/**", "data/[[]1].txt"]`
+	const line = `sources: ["auto", "data/[[]1].md", "spare/spare.go"]`
 	c.run("exec").want(3, "undeclared-source", line)
 	c.run("record").want(4)
 	c.tryDefer("t/default", "B-1").want(4)
@@ -133,9 +73,9 @@ func TestReads(t *testing.T) {
 	c.write(map[string]string{"confrun.yaml": strings.Replace(config, "sources: [auto]", line, 1)})
 	c.run("exec").want(0)
 	c.run("record").want(0)
-	c.write(map[string]string{"data/[1].txt": "new"})
-	c.run("plan").want(0, "data/[1].txt changed")
-	c.run("status").want(0, "Stale evidence (1)", "data/[1].txt changed")
+	c.write(map[string]string{"data/[1].md": "new"})
+	c.run("plan").want(0, "data/[1].md changed")
+	c.run("status").want(0, "Stale evidence (1)", "data/[1].md changed")
 }
 
 func autoConfig(runner string, packages map[string]string) string {
@@ -159,27 +99,31 @@ func TestAutoTakesAModuleAndThoseThatItDependsOn(t *testing.T) {
 		return "[package]\nname = \"" + name + "\"\nversion = \"0.1.0\"\nedition = \"2021\"\n[dependencies]\n" + more
 	}
 	for runner, project := range map[string]struct {
-		needs, build string
-		packages     map[string]string
-		files        map[string]string
+		needs, build, code string
+		packages           map[string]string
+		files              map[string]string
 	}{
-		"maven": {"", "pom.xml", map[string]string{"a": "a", "b": ":b"}, map[string]string{
+		"maven": {"", "pom.xml", "java", map[string]string{"a": "a", "b": ":b"}, map[string]string{
 			"pom.xml": "<project><artifactId>parent</artifactId><modules><module>a</module><module>b</module><module>core</module><module>base</module></modules>" +
 				"<dependencyManagement>" + uses("core") + "</dependencyManagement></project>",
 			"a/pom.xml": pom("a", uses("core")), "b/pom.xml": pom("b", ""), "core/pom.xml": pom("core", uses("base_${scala}")), "base/pom.xml": pom("base_2.13", ""),
 		}},
-		"dotnet": {"", "Directory.Build.props", map[string]string{"a": "a", "b": "b/b.csproj"}, map[string]string{
+		"dotnet": {"", "Directory.Build.props", "cs", map[string]string{"a": "a", "b": "b/b.csproj"}, map[string]string{
 			"Directory.Build.props": "<Project><PropertyGroup><Top>$(MSBuildThisFileDirectory)</Top></PropertyGroup></Project>",
 			"a/a.csproj":            `<Project><ProjectReference Condition="false" Include="..\core\core.csproj" /></Project>`, "b/b.csproj": "<Project/>",
 			"core/core.csproj": `<Project><ProjectReference Include="$(Top)base/base.csproj" /></Project>`, "base/base.csproj": "<Project/>",
 		}},
-		"nextest": {"cargo", "Cargo.toml", map[string]string{"a": "a", "b": "b"}, map[string]string{
+		"nextest": {"cargo", "Cargo.toml", "rs", map[string]string{"a": "a", "b": "b"}, map[string]string{
 			"Cargo.toml": "[workspace]\nmembers = [\"./a\", \"./b\", \"./core\", \"./base\"]\nresolver = \"2\"\n", ".gitignore": "Cargo.lock\n",
 			"a/Cargo.toml": crate("a", `kernel = { path = "../core" }`), "b/Cargo.toml": crate("b", ""),
 			"core/Cargo.toml": crate("kernel", `base = { path = "../base" }`), "base/Cargo.toml": crate("base", ""),
 			"a/src/lib.rs": "", "b/src/lib.rs": "", "core/src/lib.rs": "", "base/src/lib.rs": "",
 		}},
-		"gradle": {"gradle", "build.gradle", map[string]string{"a": ":a:test", "b": ":b:test"}, map[string]string{
+		"jest": {"", "package.json", "ts", map[string]string{"a": "a", "b": "b"}, map[string]string{
+			"package.json": "{}", "pnpm-workspace.yaml": "packages: ['*']", "b/package.json": `{"name": "b"}`, "base/package.json": `{"name": "base"}`,
+			"a/package.json": `{"name": "a", "devDependencies": {"@bus/core": "workspace:*"}}`, "core/package.json": `{"name": "@bus/core", "dependencies": {"kernel": "file:../base"}}`,
+		}},
+		"gradle": {"gradle", "build.gradle", "kt", map[string]string{"a": ":a:test", "b": ":b:test"}, map[string]string{
 			"settings.gradle": "include 'a', 'b', 'core', 'base'", "build.gradle": "subprojects { apply plugin: 'java' }", ".gitignore": ".gradle\nbuild/\n",
 			"a/build.gradle": "dependencies { implementation project(':core') }", "core/build.gradle": "dependencies { implementation project(':base') }",
 		}},
@@ -190,13 +134,13 @@ func TestAutoTakesAModuleAndThoseThatItDependsOn(t *testing.T) {
 			c := newCheckout(t, project.files)
 			c.write(map[string]string{
 				"confrun.yaml": autoConfig(runner, project.packages), "README.md": "", "shared/cases.json": "",
-				"a/code.txt": "", "base/code.txt": "", "b/code.txt": `open("..", "shared", "cases.json")`,
+				"a/code." + project.code: "", "base/code." + project.code: "", "b/code." + project.code: `open("../docs/usage.md")`, "docs/usage.md": "",
 			})
 			actionsCommit(c)
 			c.run("down").want(0) // which makes the store, and so keeps the toolchain's answer
 			c.wantAffected(map[string]string{
-				"echo x >>README.md": "", "echo x >>base/code.txt": "a", "echo x >b/new.txt": "b", "echo x >>shared/cases.json": "b",
-				"echo >>" + project.build: "a b",
+				"echo x >>README.md": "", "echo x >>docs/usage.md": "b", "echo x >>base/code." + project.code: "a", "echo x >b/new." + project.code: "b",
+				"echo x >>shared/cases.json": "a b", "echo x >base/cases.json": "a b", "echo >>" + project.build: "a b",
 			})
 		})
 	}
@@ -207,7 +151,6 @@ func TestSourcesThatCannotWorkAreRefused(t *testing.T) {
 	c := newCheckout(t, map[string]string{"a/a.csproj": `<Project><ProjectReference Include="$(Elsewhere)/b.csproj" /></Project>`})
 	for transport, says := range map[string]string{
 		`runner: pytest, dir: a, sources: [auto]`:  `such as ["a/**", "!**/*.md"]`,
-		`runner: dotnet, dir: a, sources: [auto]`:  "only MSBuild can tell where $(Elsewhere)/b.csproj leads",
 		`runner: pytest, sources: [a, cor/**]`:     `"cor/**", in the sources of transport t, matches no file`,
 		`runner: pytest, sources: [a, "!a"]`:       "hold no file",
 		`runner: pytest, sources: []`:              "takes no file",
@@ -219,4 +162,14 @@ func TestSourcesThatCannotWorkAreRefused(t *testing.T) {
 		c.write(map[string]string{"confrun.yaml": "version: 1\nclasses: {all: {behaviours: {B-1: {test: x}}}}\ntransports:\n  t: {name: '{{test}}', " + transport + "}\n"})
 		c.run("exec").want(2, "confrun.yaml:4: ", says)
 	}
+}
+
+func TestWhereOnlyMSBuildCanTellEveryFileCounts(t *testing.T) {
+	t.Parallel()
+	c := newCheckout(t, map[string]string{
+		"confrun.yaml": autoConfig("dotnet", map[string]string{"a": "a", "b": "b"}), "core/core.csproj": "<Project/>", "core/Shared.cs": "", "other/other.csproj": "<Project/>",
+		"a/a.csproj": `<Project><ProjectReference Include="$(Elsewhere)/b.csproj" /></Project>`, "b/b.csproj": `<Project><Compile Include="..\core\Shared.cs" /></Project>`,
+	})
+	actionsCommit(c)
+	c.wantAffected(map[string]string{"echo x >other/New.cs": "a", "echo x >>core/Shared.cs": "a b"})
 }

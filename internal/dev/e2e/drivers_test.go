@@ -46,8 +46,8 @@ func newDrivers(t *testing.T) *checkout {
 
 		"app/core/core.go": goValue("core", "core"), "app/core/core_test.go": "package core\n", "app/spare/spare.go": goValue("spare", "spare"),
 
-		"app/a/a.go":      "package a\nimport _ \"embed\"\n//go:embed assets/text.txt\nvar text string\nvar more []string\n",
-		"app/a/a_test.go": driverTest("a", `"example.test/app/core"; "strings"`, `core.Value, text, strings.Join(more, "+")`), "app/a/assets/text.txt": "embedded",
+		"app/a/a.go":      "package a\nimport _ \"embed\"\n//go:embed assets/text.md\nvar text string\nvar more []string\n",
+		"app/a/a_test.go": driverTest("a", `"example.test/app/core"; "strings"`, `core.Value, text, strings.Join(more, "+")`), "app/a/assets/text.md": "embedded",
 
 		"app/b/b_test.go":   driverTest("b", `"example.test/app/core"; "example.test/lib"`, `core.Value, lib.Value, read("testdata/" + "in")`),
 		"app/b/testdata/in": "testdata",

@@ -32,17 +32,84 @@ func TestOnlySourcesMakeAnAttemptStale(t *testing.T) {
 	c.run("merge", "downloads").want(3, "not-run", "gateway.txt changed")
 }
 
-func TestEditDuringAnAttemptEarnsNothing(t *testing.T) {
+func TestAFileThatIsTouchedDuringARunVoidsIt(t *testing.T) {
+	for name, touch := range map[string]string{
+		"a lasting edit":   "echo mended >gateway.txt",
+		"an edit undone":   "cp -p gateway.txt acts/kept; echo mended >gateway.txt; cp -p acts/kept gateway.txt",
+		"a move and back":  "mv gateway.txt acts/kept; mv acts/kept gateway.txt",
+		"a stash and pop":  "git -c user.name=t -c user.email=t@example.com stash -q; git stash pop -q",
+		"a branch visited": "git checkout -q adds; git checkout -q -",
+	} {
+		t.Run(name, func(t *testing.T) {
+			c := newScripted(t, scriptedConfig)
+			c.write(map[string]string{"gateway.txt": "committed"})
+			actionsCommit(c)
+			c.git("checkout", "-qb", "adds")
+			c.write(map[string]string{"gateway.txt.local": "mended"})
+			actionsCommit(c)
+			c.git("checkout", "-q", "-")
+			c.write(map[string]string{"gateway.txt": "broken"})
+			c.act("Delay", touch, "fail")
+			c.run("exec", "--class", "delay").want(3, "edited", "gateway.txt")
+			c.write(map[string]string{"gateway.txt": "broken"})
+			c.run("record", "--behaviour", "FR-2").want(4, "edited")
+			c.run("status").want(0, "Unknown, stale (1)").without("it passed")
+			c.run("merge", t.TempDir(), "--class", "delay").want(3, "edited")
+			c.run("exec", "--class", "delay", "--resume").want(1)
+		})
+	}
+}
+
+func TestACommitDuringARunVoidsNothing(t *testing.T) {
 	c := newScripted(t, scriptedConfig)
-	c.write(map[string]string{"gateway.txt": "broken"})
-	c.act("Delay", "echo mended > gateway.txt")
-	c.run("exec", "--class", "delay").want(0, "earns no claim")
-	c.write(map[string]string{"gateway.txt": "broken"})
-	c.run("record", "--behaviour", "FR-2").want(4, "gateway.txt was edited")
-	c.run("status").want(0, "Unknown, stale (1)").without("it passed")
-	c.run("merge", t.TempDir(), "--class", "delay").want(3, "not-run", "gateway.txt was edited")
-	c.act("Delay", "fail")
-	c.run("exec", "--class", "delay", "--resume").want(1)
+	c.write(map[string]string{"gone.txt": ""})
+	actionsCommit(c)
+	c.remove("gone.txt")
+	c.write(map[string]string{"new.txt": ""})
+	c.act("Delay", "git add new.txt; git -c user.name=t -c user.email=t@example.com commit -qm new; touch scratch; rm scratch")
+	c.run("exec", "--class", "delay").want(0)
+}
+
+func TestWatchFollowsARoundThatAnUndoneEditVoided(t *testing.T) {
+	c := newScripted(t, scriptedConfig)
+	c.act("Delay", "touch suite.sh", "touch acts/followed")
+	watch := c.start("exec", "--class", "delay", "--watch")
+	c.awaitAct("followed")
+	watch.signal(os.Interrupt)
+	watch.wait().want(130, "suite.sh was written during the last round")
+}
+
+func TestWithoutSourcesATransportDependsOnTheWholeRepository(t *testing.T) {
+	t.Parallel()
+	p := newActionsProject(t, map[string]string{"core/code": ""})
+	p.run("exec").want(0)
+	p.run("record").want(0)
+	p.shell("echo x >>core/code")
+	p.run("audit", "--strict").want(1, "stale")
+	if resumed, changed := p.affected("--resume"), p.affected("--changed-since", "HEAD"); resumed != "kafka nats redis" || changed != resumed {
+		t.Errorf("--resume keeps %q, and --changed-since %q", resumed, changed)
+	}
+}
+
+func TestACheckoutForWindowsHasTheSameFingerprint(t *testing.T) {
+	t.Parallel()
+	c := newCheckout(t, map[string]string{
+		"confrun.yaml": strings.Replace(scriptedConfig, "./suite.sh", "sh, suite.sh", 1), "suite.sh": scriptedSuite, ".gitignore": "acts/\n", "acts/ran": "",
+		".gitattributes": "*.sh eol=lf\n*.bin -text\n", "code.txt": "a\nb\n", "frame.txt": "a\r\nb\r\n", "frame.bin": "a\nb\n",
+	})
+	c.shell("chmod -x code.txt")
+	c.run("exec").want(0)
+	c.run("record").want(0)
+	actionsCommit(c)
+	clone := &checkout{t: t, dir: t.TempDir()}
+	c.git("clone", "-q", "-c", "core.autocrlf=true", c.dir, clone.dir)
+	clone.shell("git config core.fileMode false; chmod +x code.txt")
+	if !strings.Contains(clone.read("code.txt"), "\r\n") {
+		t.Fatal("the clone has no CRLF")
+	}
+	clone.run("audit", "--strict").want(0)
+	clone.wantAffected(map[string]string{"true": "", `printf 'a\r\nb\r\n' >frame.bin`: "bus", `printf 'a\nb\n' >frame.txt`: "bus"})
+	c.wantAffected(map[string]string{`printf 'a\r\nb\r\n' >code.txt`: "bus", "chmod +x code.txt": "bus"})
 }
 
 func TestEditOfWhatABuiltGoTestReadsEarnsNothing(t *testing.T) {
@@ -53,9 +120,9 @@ func TestEditOfWhatABuiltGoTestReadsEarnsNothing(t *testing.T) {
 		"bus_test.go":  `package bus; import ("os"; "testing"); func TestDelay(*testing.T) { os.WriteFile("mode.txt", []byte("mended"), 0o644) }`,
 		"mode.txt":     "broken",
 	})
-	c.run("exec").want(0, "earns no claim")
+	c.run("exec").want(3, "edited")
 	c.write(map[string]string{"mode.txt": "broken"})
-	c.run("record").want(4, "mode.txt was edited")
+	c.run("record").want(4, "mode.txt was written")
 }
 
 func TestCommittedOutputMeansTheSameInEveryCheckout(t *testing.T) {

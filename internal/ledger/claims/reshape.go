@@ -9,7 +9,7 @@ import (
 	"github.com/confrun/confrun/internal/ledger"
 	"github.com/confrun/confrun/internal/ledger/ledgerfile"
 	"github.com/confrun/confrun/internal/record/attempt"
-	"github.com/confrun/confrun/internal/record/sources"
+	"github.com/confrun/confrun/internal/sources"
 	"github.com/confrun/confrun/internal/sys/exit"
 	"github.com/confrun/confrun/internal/sys/suggest"
 	"github.com/confrun/confrun/internal/verdict"

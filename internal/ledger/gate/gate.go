@@ -2,6 +2,7 @@
 package gate
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/confrun/confrun/internal/ledger"
@@ -60,7 +61,7 @@ type Gate struct {
 	Project *project.Project
 	Book    *ledger.Book
 	Strict  bool // a deferral that no longer describes its behaviour is Red
-	// Merged says that the attempts ran elsewhere. One whose tree was edited meanwhile says nothing of this tree.
+	// Merged says that the attempts ran elsewhere, perhaps on several images or toolchains. The worst of those then counts.
 	Merged bool
 }
 
@@ -70,10 +71,10 @@ func (g Gate) Judge(unit plan.Unit) (Unit, error) {
 	if err != nil {
 		return Unit{}, err
 	}
-	if g.Merged {
-		for i, f := range findings {
-			findings[i] = f.UnlessEdited()
-		}
+	for i := 0; g.Merged && i < len(findings); i++ {
+		findings[i] = slices.MaxFunc(findings[i].InEachSetting(), func(a, b verdict.Finding) int {
+			return cmp.Compare(g.signal(a.Kind, g.Book.Standing(unit, a)), g.signal(b.Kind, g.Book.Standing(unit, b)))
+		})
 	}
 	judged := Unit{Unit: unit}
 	judged.Outcome, judged.Cause = verdict.Conclude(findings)

@@ -21,6 +21,8 @@ type Record struct {
 	Commit  string `json:"commit,omitempty"`
 	Stack   Stack  `json:"stack,omitzero"`
 
+	Toolchain string `json:"toolchain,omitempty"` // the language and its version, as "Python 3.11.7"
+
 	// Lineage identifies what ran without the config's labels, so that history survives a renaming.
 	Lineage string `json:"lineage,omitempty"`
 	// RanAs is the unit that made the attempt, in a copy that a renamed unit has inherited.
@@ -44,7 +46,7 @@ type Record struct {
 
 	// PortClash says that a test found a port in use, and that its transport is not exclusive.
 	PortClash bool `json:"port_clash,omitempty"`
-	// Edited names a source that changed before the attempt ended, so Sources may not be what ran.
+	// Edited names a source that was touched before the attempt ended, so Sources may not be what ran.
 	Edited string `json:"edited,omitempty"`
 
 	Faults   Faults `json:"trouble,omitzero"`

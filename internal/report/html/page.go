@@ -45,9 +45,9 @@ type total struct {
 }
 
 type row struct {
-	Images string
-	Name   string
-	Cells  []*cell
+	RanOn string
+	Name  string
+	Cells []*cell
 }
 
 type cell struct {
@@ -82,7 +82,7 @@ func Render(p *project.Project, units []plan.Unit) ([]byte, error) {
 	content := page{Style: template.CSS(style), Made: time.Now().UTC(), Commit: p.Commit(), Sheet: sheet, Timelines: timelines(records)}
 	counts := map[string]int{}
 	for i, sheetRow := range sheet.Rows {
-		r := row{Name: sheetRow.Name, Images: sheetRow.ImageNames(), Cells: make([]*cell, len(sheetRow.Cells))}
+		r := row{Name: sheetRow.Name, RanOn: sheetRow.RanOn(), Cells: make([]*cell, len(sheetRow.Cells))}
 		for j, c := range sheetRow.Cells {
 			if c == nil {
 				continue

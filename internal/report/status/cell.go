@@ -104,9 +104,9 @@ func judgedCell(p *project.Project, book *ledger.Book, unit plan.Unit, f verdict
 
 // explain says why an Unknown cell is unknown.
 func (c *Cell) explain(p *project.Project, unit plan.Unit, f verdict.Finding, staleEvidence bool) {
-	switch edited := f.UnlessEdited(); {
-	case edited.Kind != f.Kind:
-		c.Why, c.Detail = Stale, edited.Detail
+	switch {
+	case f.Cause == verdict.Edited:
+		c.Why = Stale
 	case f.Kind == verdict.Passed:
 		c.Why = Unrecorded
 		if _, err := f.Proof(); err != nil {

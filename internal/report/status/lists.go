@@ -46,12 +46,12 @@ func writeList(out *strings.Builder, list *ledger.CellList, heading, note string
 }
 
 func (s *Sheet) writeLists(out *strings.Builder, style Style) {
-	var attention, stale, exempt, rest, images ledger.CellList
+	var attention, stale, exempt, rest, settings ledger.CellList
 	unknown := map[Why]*ledger.CellList{}
 	counts := map[ledger.Claim]int{}
 	for _, row := range s.Rows {
-		if row.Images != nil {
-			images.Add(row.Name, "", row.ImageNames())
+		if row.RanOn() != "" {
+			settings.Add(row.Name, "", row.RanOn())
 		}
 		for _, cell := range row.Cells {
 			if cell == nil {
@@ -96,7 +96,7 @@ func (s *Sheet) writeLists(out *strings.Builder, style Style) {
 		rest.Add(unit.ID, cmp.Or(string(unit.Cause), unit.Outcome), "")
 	}
 	style.All = true // a row's image is not to be found elsewhere
-	writeList(out, &images, "Images", "", style)
+	writeList(out, &settings, "Images and toolchains", "", style)
 	writeList(out, &rest, "Rest units", "", style)
 	fmt.Fprintf(out, "\n%d Pass, %d Fixed, %d Deferred, ", counts[ledger.Pass], counts[ledger.Fixed], counts[ledger.Deferred])
 	if exempt.Cells > 0 {

@@ -41,25 +41,29 @@ type Row struct {
 	Name          string  `json:"name"`
 	Configuration string  `json:"configuration,omitempty"` // transport/configuration; "" if not yet declared
 	Cells         []*Cell `json:"cells"`                   // one for each column; nil where not selected
-	// Images are those that its newest attempts ran on, or else those in its evidence, as image@digest.
-	Images []string `json:"images,omitempty"`
+	// Toolchains and Images are those that its newest attempts ran on, or else those in its evidence. An image reads image@digest.
+	Toolchains []string `json:"toolchains,omitempty"`
+	Images     []string `json:"images,omitempty"`
 }
 
-func (r *Row) addImages(byService map[string]string) {
+func (r *Row) addSetting(toolchain string, byService map[string]string) {
+	if toolchain != "" && !slices.Contains(r.Toolchains, toolchain) {
+		r.Toolchains = append(r.Toolchains, toolchain)
+	}
 	r.Images = slices.AppendSeq(r.Images, maps.Values(byService))
 	slices.Sort(r.Images)
 	r.Images = slices.Compact(r.Images)
 }
 
-// ImageNames gives the row's images with their digests cut short.
-func (r Row) ImageNames() string {
+// RanOn gives the row's images, with their digests cut short, and then its toolchains.
+func (r Row) RanOn() string {
 	const digits = len("sha256:") + 12
 	names := make([]string, len(r.Images))
 	for i, image := range r.Images {
 		name, digest, _ := strings.Cut(image, "@")
 		names[i] = strings.TrimSuffix(name+"@"+digest[:min(len(digest), digits)], "@")
 	}
-	return strings.Join(names, ", ")
+	return strings.Join(append(names, r.Toolchains...), ", ")
 }
 
 // Deferral is one Deferred cell.
@@ -105,9 +109,9 @@ func Matrix(p *project.Project, units []plan.Unit) (*Sheet, error) {
 		for _, f := range findings[i] {
 			row, cell := &sheet.Rows[rowAt[name]], judgedCell(p, book, unit, f)
 			if row.Cells[columnAt[f.Behaviour]] = cell; f.Newest != nil && f.Newest.ReachedTests {
-				row.addImages(f.Newest.Stack.Images)
+				row.addSetting(f.Newest.Toolchain, f.Newest.Stack.Images)
 			} else if cell.Evidence != nil {
-				row.addImages(cell.Evidence.Images)
+				row.addSetting(cell.Evidence.Toolchain, cell.Evidence.Images)
 			}
 			sheet.Units[i].Behaviours[f.Behaviour] = f.Kind.String()
 		}

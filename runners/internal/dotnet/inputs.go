@@ -13,6 +13,7 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 
 	"github.com/confrun/confrun/internal/sys/files"
+	"github.com/confrun/confrun/internal/sys/git"
 	"github.com/confrun/confrun/internal/toolchain"
 	"github.com/confrun/confrun/runners/internal/suite"
 	"github.com/confrun/confrun/runners/internal/tool"
@@ -22,13 +23,13 @@ import (
 var imported = []string{"Directory.Build.props", "Directory.Build.targets", "Directory.Packages.props"}
 
 var (
-	reference  = regexp.MustCompile(`(?i)<(ProjectReference|Import)\b[^>]*?\s(?:Include|Project)\s*=\s*(?:"([^"]*)"|'([^']*)')`)
+	reference  = regexp.MustCompile(`(?i)<(ProjectReference|Import|Compile)\b[^>]*?\s(?:Include|Project)\s*=\s*(?:"([^"]*)"|'([^']*)')`)
 	definition = regexp.MustCompile(`<(\w+)(?:\s[^>]*)?>([^<]+)</`)
 	use        = regexp.MustCompile(`\$\((\w+)\)`)
 )
 
 // findInputs reads the project files by itself, so it follows a reference under any condition and needs no SDK.
-func findInputs(_ context.Context, s suite.Suite, _ []string) ([]toolchain.Input, error) {
+func findInputs(ctx context.Context, s suite.Suite) ([]toolchain.Input, error) {
 	var projects []string
 	for _, name := range tool.Packages(s.Transport, ".") {
 		path := files.Resolve(tool.Dir(s), name)
@@ -40,21 +41,29 @@ func findInputs(_ context.Context, s suite.Suite, _ []string) ([]toolchain.Input
 		}
 		projects = append(projects, within...)
 	}
-	found := tool.Found{Root: s.Root}
+	found, linked := tool.Found{Root: s.Root}, tool.Found{Root: s.Root}
 	var failure error
-	for _, project := range tool.Reach(projects, func(project string) []string {
-		references, err := referencesOf(project, &found)
+	reached := tool.Reach(projects, func(project string) []string {
+		references, err := referencesOf(project, &linked)
 		failure = cmp.Or(failure, err)
 		return references
-	}) {
-		dir := filepath.Dir(project)
-		found.AddModules([]string{dir}, nil)
-		found.AddAbove(dir, append([]string{"Directory.Build.rsp", "global.json", "nuget.config", "NuGet.config", "NuGet.Config", ".editorconfig", ".globalconfig"}, imported...)...)
+	})
+	var needed, all []string
+	for _, project := range reached {
+		needed = append(needed, filepath.Dir(project))
 	}
-	return found.Inputs, failure
+	for _, project := range git.Files(ctx, found.Top(), "--cached", "--others", "--exclude-standard", "--", "*.csproj", "*.fsproj", "*.vbproj") {
+		// A project compiles all the code beneath it, even another project's.
+		dir := filepath.Join(found.Top(), filepath.Dir(project))
+		if !slices.ContainsFunc(needed, func(outer string) bool { _, inside := files.Within(outer, dir); return inside }) {
+			all = append(all, dir)
+		}
+	}
+	found.SortModules(needed, all, "cs,fs,vb")
+	return append(found.Inputs, linked.Inputs...), failure
 }
 
-// referencesOf gives the projects that one refers to, and adds the files that it imports.
+// referencesOf gives the projects that one refers to, and adds the code that it compiles from other folders.
 func referencesOf(project string, found *tool.Found) (references []string, err error) {
 	var first []string
 	for _, dir := range slices.Backward(tool.Above(filepath.Dir(project))) {
@@ -76,9 +85,14 @@ func referencesOf(project string, found *tool.Found) (references []string, err e
 					switch name = strings.TrimSpace(name); {
 					case name == "", isImport && strings.Contains(name, "$("): // the SDK's own, or a file above
 					case strings.ContainsAny(name, "$@%"):
-						err = fmt.Errorf("only MSBuild can tell where %s leads, in %s", name, files.Nearby(file))
+						err = fmt.Errorf("%w: only MSBuild can tell where %s leads", suite.ErrInputsUnknown, name)
 					case isImport:
 						imports = append(imports, filepath.Clean(files.Resolve(filepath.Dir(file), name)))
+					case strings.EqualFold(match[1], "Compile"):
+						folder, _ := doublestar.SplitPattern(filepath.Clean(files.Resolve(filepath.Dir(project), name)))
+						if _, own := files.Within(filepath.Dir(project), folder); !own {
+							found.AddIn(folder, ".")
+						}
 					default:
 						matches, _ := doublestar.FilepathGlob(filepath.Clean(files.Resolve(filepath.Dir(project), name)))
 						if references = append(references, matches...); matches == nil {
@@ -88,7 +102,6 @@ func referencesOf(project string, found *tool.Found) (references []string, err e
 				}
 			}
 		}
-		found.AddIn("", imports...)
 		return imports
 	})
 	return references, err

@@ -5,12 +5,10 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"maps"
 	"os"
 	"path/filepath"
-	"regexp"
 	"runtime"
 	"slices"
 	"strings"
@@ -24,17 +22,13 @@ import (
 	"github.com/confrun/confrun/runners/internal/tool"
 )
 
-// compiled matches each kind of file that the go command builds from, whatever its build constraints.
-const compiled = "*.{go,s,S,sx,c,cc,cpp,cxx,h,hh,hpp,hxx,m,f,F,for,f90,swig,swigcxx,syso,pgo}"
-
 // listed is what `go list` says of a package.
 type listed struct {
-	Dir                                                  string
+	Dir, ImportPath                                      string
 	Standard, DepOnly                                    bool
 	Module                                               *module
-	CgoFiles, SFiles, TestGoFiles, XTestGoFiles          []string
+	Imports                                              []string
 	EmbedPatterns, TestEmbedPatterns, XTestEmbedPatterns []string
-	CgoCFLAGS, CgoCPPFLAGS, CgoCXXFLAGS, CgoLDFLAGS      []string
 	Error                                                *struct{ Err string }
 }
 
@@ -58,14 +52,16 @@ type closure struct {
 	whole bool
 }
 
-func findInputs(ctx context.Context, s suite.Suite, mentions []string) ([]toolchain.Input, error) {
+// findInputs marks all Go code and all modules' requirements as unused, and then takes back what the tests import.
+func findInputs(ctx context.Context, s suite.Suite) ([]toolchain.Input, error) {
 	var o options
 	if err := o.addArgs(s.Transport); err != nil {
 		return nil, err
 	}
 	c := &closure{Found: tool.Found{Root: s.Root}, uses: map[string]bool{}, main: map[string]bool{}}
 	patterns := tool.Packages(s.Transport, "./...")
-	if err := c.add(ctx, tool.Dir(s), append(o.listFlags(), "-test"), patterns); err != nil {
+	tested, err := c.add(ctx, tool.Dir(s), append(o.listFlags(), "-test"), patterns)
+	if err != nil {
 		return nil, err
 	}
 	for _, pattern := range patterns { // a package may join a wildcard
@@ -77,12 +73,8 @@ func findInputs(ctx context.Context, s suite.Suite, mentions []string) ([]toolch
 			}
 		}
 	}
-	for _, program := range programsOf(s, mentions) {
-		if err := c.add(ctx, program.dir, program.flags, program.packages); program.mentioned && errors.Is(err, suite.ErrInputsUnknown) {
-			// No test can run it until these are mended.
-			c.Add(toolchain.Input{Path: program.dir, Glob: compiled})
-			c.AddAbove(program.dir, "go.mod", "go.sum")
-		} else if err != nil {
+	for _, program := range programsOf(s) {
+		if _, err := c.add(ctx, program.dir, program.flags, program.packages); err != nil {
 			return nil, err
 		}
 	}
@@ -94,11 +86,29 @@ func findInputs(ctx context.Context, s suite.Suite, mentions []string) ([]toolch
 		c.Add(toolchain.Input{Path: filepath.Join(dir, "go.mod"), Uses: uses})
 		c.Add(toolchain.Input{Path: filepath.Join(dir, "go.sum"), Uses: uses})
 	}
-	return c.Inputs, nil
+	if startsPrograms(tested) { // which may be built from any code
+		return c.Inputs, nil
+	}
+	all := tool.Found{Root: s.Root}
+	all.Add(toolchain.Input{Path: c.Top(), Glob: "**/{*.go,go.mod,go.sum}", Except: []string{"**/testdata/**"}, Unused: true})
+	return append(all.Inputs, c.Inputs...), nil
+}
+
+// startsPrograms reports whether the repository's own packages import os/exec, or a library that does.
+func startsPrograms(packages []listed) bool {
+	starters := map[string]bool{"os/exec": true}
+	for _, pkg := range packages {
+		if !pkg.Standard && slices.Contains(pkg.Imports, "os/exec") {
+			starters[pkg.ImportPath] = true
+		}
+	}
+	return slices.ContainsFunc(packages, func(pkg listed) bool {
+		return !pkg.Standard && pkg.Module.isLocal() && slices.ContainsFunc(pkg.Imports, func(path string) bool { return starters[path] })
+	})
 }
 
 // add asks for both systems that confrun runs on, with cgo and without, so that a result from one machine is fresh on another.
-func (c *closure) add(ctx context.Context, dir string, flags, patterns []string) error {
+func (c *closure) add(ctx context.Context, dir string, flags, patterns []string) (packages []listed, err error) {
 	type platform struct{ os, arch, cgo string }
 	platforms := []platform{{"linux", "amd64", "1"}, {"darwin", "arm64", "1"}, {"linux", "amd64", "0"}}
 	if slices.Contains(flags, "-msan") || slices.Contains(flags, "-asan") {
@@ -107,8 +117,7 @@ func (c *closure) add(ctx context.Context, dir string, flags, patterns []string)
 	if own := (platform{runtime.GOOS, runtime.GOARCH, "1"}); !slices.Contains(platforms, own) {
 		platforms = append(platforms, own)
 	}
-	const fields = "-json=Dir,Standard,DepOnly,Module,Error,CgoFiles,SFiles,TestGoFiles,XTestGoFiles,EmbedPatterns,TestEmbedPatterns,XTestEmbedPatterns," +
-		"CgoCFLAGS,CgoCPPFLAGS,CgoCXXFLAGS,CgoLDFLAGS"
+	const fields = "-json=Dir,ImportPath,Standard,DepOnly,Module,Error,Imports,EmbedPatterns,TestEmbedPatterns,XTestEmbedPatterns"
 	answers, errs := make([][]byte, len(platforms)), make([]error, len(platforms))
 	iter.ForEachIdx(platforms, func(i int, on *platform) {
 		argv := append([]string{"go", "list", "-e", "-deps", "-buildvcs=false", fields}, flags...)
@@ -118,24 +127,24 @@ func (c *closure) add(ctx context.Context, dir string, flags, patterns []string)
 		answers[i], errs[i] = tool.Ask(ctx, dir, []string{"GOOS=" + on.os, "GOARCH=" + on.arch, "CGO_ENABLED=" + on.cgo}, slices.Concat(argv, []string{"--"}, patterns)...)
 	})
 	if err := cmp.Or(errs...); err != nil {
-		return err
+		return nil, err
 	}
 	seen := map[string]bool{}
 	for stream := json.NewDecoder(bytes.NewReader(slices.Concat(answers...))); stream.More(); {
 		var pkg listed
 		if err := stream.Decode(&pkg); err != nil {
-			return fmt.Errorf("the answer of go list cannot be read: %w", err)
+			return nil, fmt.Errorf("the answer of go list cannot be read: %w", err)
 		}
 		if _, absent := os.Stat(pkg.Dir); absent != nil && pkg.Error != nil {
-			return fmt.Errorf("%w: %s", suite.ErrInputsUnknown, pkg.Error.Err)
+			return nil, fmt.Errorf("%w: %s", suite.ErrInputsUnknown, pkg.Error.Err)
 		}
-		if key := fmt.Sprint(pkg.Dir, pkg.DepOnly, pkg.CgoFiles, pkg.SFiles, pkg.TestGoFiles, pkg.XTestGoFiles, pkg.embedded(), pkg.cgoFlags()); !pkg.Standard && !seen[key] {
+		packages = append(packages, pkg)
+		if key := fmt.Sprint(pkg.Dir, pkg.DepOnly, pkg.embedded()); !pkg.Standard && !seen[key] {
 			seen[key] = true
 			c.addPackage(pkg)
 		}
 	}
-	c.AddAbove(dir, "go.work", "go.work.sum")
-	return c.addWorkspace(dir)
+	return packages, c.addWorkspace(dir)
 }
 
 func (pkg listed) embedded() []string {
@@ -145,13 +154,6 @@ func (pkg listed) embedded() []string {
 	return slices.Concat(pkg.EmbedPatterns, pkg.TestEmbedPatterns, pkg.XTestEmbedPatterns)
 }
 
-func (pkg listed) cgoFlags() []string {
-	return slices.Concat(pkg.CgoCFLAGS, pkg.CgoCPPFLAGS, pkg.CgoCXXFLAGS, pkg.CgoLDFLAGS)
-}
-
-// pathFlag is what comes before a path in a flag of the C compiler or the linker.
-var pathFlag = regexp.MustCompile(`^-(?:[ILF]|isystem|iquote|include)`)
-
 func (c *closure) addPackage(pkg listed) {
 	for m := pkg.Module; m != nil; m = m.Replace {
 		c.uses[m.Path] = true
@@ -159,23 +161,14 @@ func (c *closure) addPackage(pkg listed) {
 	if !pkg.Module.isLocal() {
 		return
 	}
-	code := toolchain.Input{Path: pkg.Dir, Glob: compiled, Workplace: !pkg.DepOnly}
-	if pkg.DepOnly {
-		code.Except = []string{"*_test.go"}
-	} else {
-		c.AddIn(pkg.Dir, "testdata")
-	}
-	if len(pkg.CgoFiles)+len(pkg.SFiles) > 0 { // an #include may lead anywhere
+	code := toolchain.Input{Path: pkg.Dir, Glob: "*.go"}
+	if _, inRepository := files.Within(files.Real(c.Top()), files.Real(pkg.Dir)); !inRepository { // where nothing else is a source
 		code.Glob = ""
 	}
-	c.Add(code)
-	for _, flag := range pkg.cgoFlags() {
-		top, _ := files.FindAbove(c.Root, ".git")
-		path := files.Resolve(pkg.Dir, pathFlag.ReplaceAllString(flag, ""))
-		if _, inside := files.Within(cmp.Or(top, c.Root), path); inside {
-			c.Add(toolchain.Input{Path: path})
-		}
+	if pkg.DepOnly {
+		code.Except = []string{"*_test.go"}
 	}
+	c.Add(code)
 	for _, pattern := range pkg.embedded() {
 		c.Add(toolchain.Input{Path: pkg.Dir, Glob: strings.TrimPrefix(pattern, "all:")})
 		c.Add(toolchain.Input{Path: pkg.Dir, Glob: strings.TrimPrefix(pattern, "all:") + "/**"})
@@ -189,9 +182,8 @@ func (c *closure) addPackage(pkg listed) {
 	}
 	if !pkg.Module.Main {
 		c.AddIn(pkg.Module.Dir, "go.mod")
-	} else if !c.main[pkg.Module.Dir] {
+	} else {
 		c.main[pkg.Module.Dir] = true
-		c.AddIn(pkg.Module.Dir, "vendor/modules.txt")
 	}
 }
 
@@ -207,7 +199,7 @@ func (c *closure) addWorkspace(dir string) error {
 		return err
 	}
 	c.whole = true
-	c.AddIn(filepath.Dir(path), filepath.Base(path), "vendor/modules.txt")
+	c.AddIn(filepath.Dir(path), filepath.Base(path))
 	for _, member := range workspace.Use {
 		c.AddIn(files.Resolve(filepath.Dir(path), member.Path), "go.mod")
 	}
@@ -220,9 +212,9 @@ func workspaceOf(dir string) string {
 }
 
 // setting covers a go.work that git ignores, as many are.
-func setting(s suite.Suite, mentions []string) string {
+func setting(s suite.Suite) string {
 	config, _ := os.UserConfigDir()
 	workspace, _ := os.ReadFile(workspaceOf(tool.Dir(s)))
 	defaults, _ := os.ReadFile(cmp.Or(os.Getenv("GOENV"), filepath.Join(config, "go", "env")))
-	return fmt.Sprint(os.Getenv("GOFLAGS"), os.Getenv("GOWORK"), string(workspace), string(defaults), programsOf(s, mentions))
+	return fmt.Sprint(os.Getenv("GOFLAGS"), os.Getenv("GOWORK"), string(workspace), string(defaults), programsOf(s))
 }

@@ -18,7 +18,7 @@ var moduleFiles = []string{"go.mod", "go.sum", "go.work", "go.work.sum", "module
 // outline gives what decides which packages a file brings in: its constraints, its imports and what it embeds.
 func outline(name string, read func() []byte) []byte {
 	switch extension := strings.ToLower(path.Ext(name)); {
-	case slices.Contains(moduleFiles, path.Base(name)), extension == ".s":
+	case slices.Contains(moduleFiles, path.Base(name)):
 		return read()
 	case extension != ".go":
 		return nil
@@ -33,7 +33,7 @@ func outline(name string, read func() []byte) []byte {
 		parts = append(parts, imported.Path.Value...)
 	}
 	for line := range bytes.Lines(content) {
-		if bytes.Contains(line, []byte("//go:")) || bytes.Contains(line, []byte("+build")) || bytes.Contains(line, []byte("#cgo")) {
+		if bytes.Contains(line, []byte("//go:")) || bytes.Contains(line, []byte("+build")) {
 			parts = append(parts, line...)
 		}
 	}

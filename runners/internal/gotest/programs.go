@@ -3,7 +3,6 @@ package gotest
 import (
 	"cmp"
 	"fmt"
-	gobuild "go/build"
 	"os"
 	"path/filepath"
 	"slices"
@@ -19,11 +18,10 @@ import (
 type program struct {
 	dir             string
 	flags, packages []string
-	mentioned       bool // so it may be one that no test runs
 }
 
-// programsOf gives the programs that the transport's stacks build or run, and those that its sources mention.
-func programsOf(s suite.Suite, mentions []string) (programs []program) {
+// programsOf gives the programs that the transport's stacks build or run.
+func programsOf(s suite.Suite) (programs []program) {
 	add := func(p program) {
 		if p.packages != nil && !slices.ContainsFunc(programs, func(other program) bool { return fmt.Sprint(other) == fmt.Sprint(p) }) {
 			programs = append(programs, p)
@@ -32,15 +30,6 @@ func programsOf(s suite.Suite, mentions []string) (programs []program) {
 	for _, stack := range s.Transport.Stacks() {
 		for _, command := range [][]string{stack.Build, stack.Process} {
 			add(programIn(files.Resolve(s.Root, stack.Dir), strings.Fields(strings.Join(command, " "))))
-		}
-	}
-	for _, name := range mentions {
-		dir := files.Resolve(s.Root, name)
-		if strings.HasSuffix(name, ".go") {
-			dir = filepath.Dir(dir)
-		}
-		if pkg, _ := gobuild.ImportDir(dir, 0); pkg.IsCommand() {
-			add(program{dir: dir, packages: []string{"."}, mentioned: true})
 		}
 	}
 	return programs

@@ -19,8 +19,10 @@ import (
 //go:embed inputs.init.gradle
 var gradleInputsScript []byte
 
-// gradleInputs asks Gradle, since its builds are programs. Any build script can configure any project, so all of them count.
-func gradleInputs(ctx context.Context, s suite.Suite, _ []string) ([]toolchain.Input, error) {
+const jvmCode = "java,kt,groovy,scala"
+
+// gradleInputs asks Gradle, since its builds are programs.
+func gradleInputs(ctx context.Context, s suite.Suite) ([]toolchain.Input, error) {
 	scratch, err := os.MkdirTemp("", "confrun-")
 	if err != nil {
 		return nil, err
@@ -45,10 +47,8 @@ func gradleInputs(ctx context.Context, s suite.Suite, _ []string) ([]toolchain.I
 		return nil, err
 	}
 	found := tool.Found{Root: s.Root}
-	found.AddModules(build.Needed, build.All)
+	found.SortModules(build.Needed, build.All, jvmCode)
 	found.AddIn("", build.More...)
-	found.AddIn(build.Root, "buildSrc", "gradle", "gradlew")
-	found.Add(toolchain.Input{Path: build.Root, Glob: "**/{*.gradle,*.gradle.kts,gradle.properties}", Workplace: true})
 	return found.Inputs, nil
 }
 

@@ -44,7 +44,7 @@ var (
 type reactor map[string]*pom
 
 // mavenInputs reads the POMs by itself, so it needs no JDK, and takes a module that any profile or plugin names.
-func mavenInputs(_ context.Context, s suite.Suite, _ []string) ([]toolchain.Input, error) {
+func mavenInputs(_ context.Context, s suite.Suite) ([]toolchain.Input, error) {
 	poms := reactor{}
 	if err := poms.read(pomIn(tool.Dir(s), ".")); err != nil {
 		return nil, err
@@ -62,19 +62,11 @@ func mavenInputs(_ context.Context, s suite.Suite, _ []string) ([]toolchain.Inpu
 	found := tool.Found{Root: s.Root}
 	var needed, folders []string
 	for _, file := range all {
-		isReached, isAggregator := slices.Contains(reached, file), poms[file].modules() != nil
-		hasCode, _ := os.Stat(filepath.Join(filepath.Dir(file), "src"))
-		if isReached || isAggregator {
-			found.Add(toolchain.Input{Path: file, Workplace: isReached})
-		}
-		if folders = append(folders, filepath.Dir(file)); isReached && (!isAggregator || hasCode != nil) {
+		if folders = append(folders, filepath.Dir(file)); slices.Contains(reached, file) {
 			needed = append(needed, filepath.Dir(file))
-		} else if isReached {
-			found.AddIn(filepath.Dir(file), "src")
 		}
 	}
-	found.AddModules(needed, folders)
-	found.AddAbove(tool.Dir(s), ".mvn", "mvnw")
+	found.SortModules(needed, folders, jvmCode)
 	return found.Inputs, nil
 }
 

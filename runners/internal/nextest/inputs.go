@@ -35,7 +35,7 @@ type metadata struct {
 }
 
 // findInputs takes the folders of the chosen packages and of those that they depend on, with any feature and on any platform.
-func findInputs(ctx context.Context, s suite.Suite, _ []string) ([]toolchain.Input, error) {
+func findInputs(ctx context.Context, s suite.Suite) ([]toolchain.Input, error) {
 	args, _ := splitArgs(s.Transport)
 	answer, err := tool.Ask(ctx, tool.Dir(s), nil, append([]string{"cargo", "metadata", "--format-version=1", "--all-features"}, args.metadata...)...)
 	if err != nil {
@@ -52,7 +52,7 @@ func findInputs(ctx context.Context, s suite.Suite, _ []string) ([]toolchain.Inp
 	reached := tool.Reach(m.chosen(s.Transport.Packages, args.build), func(id string) []string { return dependencies[id] })
 
 	found := tool.Found{Root: s.Root}
-	var needed, all []string
+	var needed, all, outlying []string
 	for _, pkg := range m.Packages {
 		if pkg.Source != nil {
 			continue
@@ -60,17 +60,16 @@ func findInputs(ctx context.Context, s suite.Suite, _ []string) ([]toolchain.Inp
 		all = append(all, filepath.Dir(pkg.Manifest))
 		if slices.Contains(reached, pkg.ID) {
 			needed = append(needed, filepath.Dir(pkg.Manifest))
-			found.AddAbove(filepath.Dir(pkg.Manifest), "Cargo.toml")
 			for _, target := range pkg.Targets { // one may lie outside its package, with its modules beside it
 				if !strings.HasPrefix(filepath.Clean(target.Path), filepath.Dir(pkg.Manifest)+string(filepath.Separator)) {
-					found.AddIn(filepath.Dir(target.Path), ".")
+					outlying = append(outlying, filepath.Dir(target.Path))
 				}
 			}
 		}
 	}
-	found.AddModules(needed, all)
-	found.AddIn(m.Root, "Cargo.toml", "Cargo.lock", ".config/nextest.toml")
-	found.AddAbove(tool.Dir(s), ".cargo/config", ".cargo/config.toml", "rust-toolchain", "rust-toolchain.toml")
+	found.SortModules(needed, all, "rs")
+	found.AddIn("", outlying...)
+	found.AddIn(m.Root, "Cargo.toml", "Cargo.lock")
 	return found.Inputs, nil
 }
 

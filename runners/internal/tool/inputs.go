@@ -1,6 +1,7 @@
 package tool
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -57,21 +58,28 @@ func (f *Found) AddIn(dir string, names ...string) {
 	}
 }
 
-// AddAbove adds the names in dir and in each folder above it, as far as the top of the repository.
-func (f *Found) AddAbove(dir string, names ...string) {
-	for _, above := range Above(dir) {
-		f.AddIn(above, names...)
-	}
+// Top gives the top of the repository, or outside git the root.
+func (f *Found) Top() string {
+	top, _ := files.FindAbove(f.Root, ".git")
+	return cmp.Or(top, f.Root)
 }
 
-// AddModules adds the folders of the needed modules, each without the other modules that lie within it.
-func (f *Found) AddModules(needed, all []string) {
-	for _, dir := range needed {
-		input := toolchain.Input{Path: dir, Workplace: true}
+// SortModules marks the code in each module's folder as needed or as unused. A folder belongs to the innermost module.
+// code lists the extensions of its files, as in "java,kt".
+func (f *Found) SortModules(needed, all []string, code string) {
+	for _, dir := range slices.Compact(slices.Sorted(slices.Values(slices.Concat(all, needed)))) {
+		input := toolchain.Input{Path: dir, Glob: "**/*.{" + code + "}", Unused: !slices.Contains(needed, dir)}
 		for _, other := range all {
-			if name, inside := files.Within(dir, other); inside && !slices.Contains(needed, other) {
+			if name, inside := files.Within(dir, other); inside && other != dir {
 				input.Except = append(input.Except, name+"/**")
 			}
+		}
+		holdsNeeded := slices.ContainsFunc(needed, func(other string) bool { _, inside := files.Within(dir, other); return inside })
+		switch _, inRepository := files.Within(f.Top(), dir); {
+		case input.Unused && (holdsNeeded || !inRepository): // what lies around the modules configures them
+			continue
+		case !inRepository:
+			input.Glob = ""
 		}
 		f.Add(input)
 	}

@@ -1,5 +1,3 @@
-// Package sources tells what a unit's tests are made from, so that an attempt counts only for the
-// content that it ran, in whichever checkout.
 package sources
 
 import (

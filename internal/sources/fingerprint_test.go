@@ -2,7 +2,6 @@ package sources
 
 import (
 	"encoding/json"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -10,6 +9,7 @@ import (
 	"testing"
 
 	"github.com/confrun/confrun/internal/dev/testenv"
+	"github.com/confrun/confrun/internal/record/store"
 	"github.com/confrun/confrun/plan"
 )
 
@@ -137,29 +137,18 @@ func fingerprints(t *testing.T, config string) (all string) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	reader := &Reader{Root: p.Root, LeaveOut: func(path string, _ fs.FileInfo) bool { return path == p.File }}
-	trees, stacks := map[*plan.Transport]*Tree{}, map[*plan.Stack]*Stack{}
-	for _, transport := range p.Transports {
-		var rules []Rule
-		for _, glob := range transport.Sources {
-			rules = append(rules, RuleFor(glob))
-		}
-		if trees[transport], err = reader.Folder(p.Path(transport.Dir)); rules != nil {
-			trees[transport], err = reader.Select("", rules)
-		}
-		if err != nil {
-			t.Fatal(err)
-		}
+	attempts, err := store.Open(filepath.Join(dir, store.Folder))
+	if err != nil {
+		t.Fatal(err)
 	}
-	for _, stack := range p.Stacks {
-		if stacks[stack], err = reader.Stack(stack); err != nil {
-			t.Fatal(err)
-		}
-	}
+	checkout := Open(p, attempts)
 	for _, own := range p.Units {
-		embedded, _ := own.OnEmbedded()
-		for _, unit := range []plan.Unit{own, embedded} {
-			all += Fingerprint(p, unit, trees[unit.Transport], stacks[unit.Stack]) + " "
+		for _, unit := range own.OnEachStack() {
+			fingerprint, err := checkout.Sources(unit)
+			if err != nil {
+				t.Fatal(err)
+			}
+			all += fingerprint + " "
 		}
 	}
 	return all

@@ -12,37 +12,37 @@ import (
 	"github.com/confrun/confrun/plan"
 )
 
-// Fingerprint identifies a whole unit's sources: its tree, then its config and stack. The stack is nil for none.
-func Fingerprint(p *plan.Plan, unit plan.Unit, tree *Tree, stack *Stack) string {
+// fingerprint identifies a whole unit's sources: its tree, then its config and stack. The stack is nil for none.
+func fingerprint(p *plan.Plan, unit plan.Unit, tree *tree, stack *stackFiles) string {
 	settings := unitSettings(p, unit)
 	var expected []string
 	for _, e := range unit.Expected {
 		expected = append(expected, fmt.Sprintf("%q %q %q %d %q", e.Behaviour, e.Control, e.Variant, e.Count, e.Pattern.Text))
 	}
 	settings["expected"] = expected
-	if tree.rules != nil { // its files are not named from dir, so they do not show where the tests run
+	if unit.Transport.Dir != "." {
 		settings["dir"] = unit.Transport.Dir
 	}
 	if stack != nil {
 		settings["stack"] = stack.hash(unit.Stack.Name)
 	}
-	return tree.Hash + "-" + hashSettings(settings)
+	return tree.hash + "-" + hashSettings(settings)
 }
 
-// Lineage identifies a unit's sources without their labels, and without the behaviours that its class has.
+// lineage identifies a unit's sources without their labels, and without the behaviours that its class has.
 // It stays the same when something is renamed, or a behaviour moves to another class.
-func Lineage(p *plan.Plan, unit plan.Unit, tree *Tree, stack *Stack, place string) string {
+func lineage(p *plan.Plan, unit plan.Unit, tree *tree, stack *stackFiles, place string) string {
 	settings := unitSettings(p, unit)
-	settings["tree"], settings["dir"], settings["place"] = tree.Hash, unit.Transport.Dir, place
+	settings["tree"], settings["dir"], settings["place"] = tree.hash, unit.Transport.Dir, place
 	if stack != nil {
 		settings["stack"] = stack.hash("")
 	}
 	return hashSettings(settings)
 }
 
-// PlacesAmongTwins tells apart the configurations that differ in nothing but their names, as those of a
+// placesAmongTwins tells apart the configurations that differ in nothing but their names, as those of a
 // `command` that reads its name do. Each gets its place among them, such as "2 of 3", which a renaming keeps.
-func PlacesAmongTwins(p *plan.Plan) map[*plan.Configuration]string {
+func placesAmongTwins(p *plan.Plan) map[*plan.Configuration]string {
 	twins := map[string][]*plan.Configuration{}
 	units := plan.WithCells(p.Units)
 	for _, unit := range units {
@@ -72,8 +72,8 @@ func TreeOf(fingerprint string) string {
 	return tree
 }
 
-// SettingsOf gives the hash of the config and the stack in a fingerprint.
-func SettingsOf(fingerprint string) string {
+// settingsOf gives the hash of the config and the stack in a fingerprint.
+func settingsOf(fingerprint string) string {
 	_, settings, _ := strings.Cut(fingerprint, "-")
 	return settings
 }

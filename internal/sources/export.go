@@ -6,13 +6,14 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/confrun/confrun/internal/sys/git"
 )
 
-// MergeBase gives the commit at which the checkout in dir parted from ref.
-func MergeBase(ctx context.Context, dir, ref string) (string, error) {
+// mergeBase gives the commit at which the checkout in dir parted from ref.
+func mergeBase(ctx context.Context, dir, ref string) (string, error) {
 	switch shallow, err := git.Output(ctx, dir, "rev-parse", "--is-shallow-repository"); {
 	case err != nil:
 		return "", fmt.Errorf("it needs a git repository: %w", err)
@@ -30,15 +31,18 @@ func MergeBase(ctx context.Context, dir, ref string) (string, error) {
 	return base, nil
 }
 
-// Export writes a commit's files, and those of its submodules, into a new folder. The repository does not change.
-func Export(ctx context.Context, top, commit, dir string) error {
+// plainCheckout has git write all of a commit, as it would on any machine.
+var plainCheckout = strings.Fields("-c core.sparseCheckout=false -c core.splitIndex=false -c core.autocrlf=false -c core.eol=lf")
+
+// export writes a commit's files, and those of its submodules, into a new folder. The repository does not change.
+func export(ctx context.Context, top, commit, dir string) error {
 	index := []string{"GIT_INDEX_FILE=" + dir + ".index"}
 	defer os.Remove(dir + ".index")
 	if err := os.MkdirAll(dir, 0o755); err != nil {
 		return err
 	}
 	for _, args := range [][]string{{"read-tree", commit}, {"checkout-index", "--all", "--prefix=" + dir + string(filepath.Separator)}} {
-		if _, err := git.OutputWith(ctx, top, index, append([]string{"-c", "core.sparseCheckout=false", "-c", "core.splitIndex=false"}, args...)...); err != nil {
+		if _, err := git.OutputWith(ctx, top, index, slices.Concat(plainCheckout, args)...); err != nil {
 			return err
 		}
 	}
@@ -48,7 +52,7 @@ func Export(ctx context.Context, top, commit, dir string) error {
 			pinned, name, _ := strings.Cut(link, " 0\t")
 			if _, absent := os.Stat(filepath.Join(top, name, ".git")); absent == nil {
 				// Without that commit the folder stays empty, and so differs.
-				_ = Export(ctx, filepath.Join(top, name), pinned, filepath.Join(dir, name))
+				_ = export(ctx, filepath.Join(top, name), pinned, filepath.Join(dir, name))
 			}
 		}
 	}

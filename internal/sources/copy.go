@@ -66,7 +66,7 @@ func goWorkspaces(p *plan.Plan, top string) (names []string, err error) {
 
 // topOf finds the folder that holds the repository, the config and every transport's dir.
 func topOf(p *plan.Plan) string {
-	top := (&Reader{Root: p.Root}).Top()
+	top := findRepository(p.Root).top
 	for _, transport := range p.Transports {
 		for !holds(top, p.Path(transport.Dir)) && top != filepath.Dir(top) {
 			top = filepath.Dir(top)
