@@ -2,18 +2,14 @@
 package nextest
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	_ "embed"
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
-	"maps"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -39,53 +35,6 @@ var Toolchain = suite.Toolchain{
 var wrapper []byte
 
 const wrapperName = "confrun-nextest-wrapper"
-
-var refusals = tool.Refusals{
-	"-E* --filterset --filter-expr --partition -R --rerun --":   tool.Selects,
-	"--fail-fast --ff --max-fail":                               tool.StopsEarly,
-	"--retries --flaky-result --stress-count --stress-duration": tool.Retries,
-	"--no-run":            tool.RunsNothing,
-	"--debugger --tracer": tool.Waits,
-	"--manifest-path":     tool.UseDir,
-	"--no-tests --no-fail-fast --no-capture --message-format --archive-file": tool.Reserved,
-}
-
-func check(transport *plan.Transport) error {
-	_, err := splitArgs(transport)
-	return cmp.Or(refusals.Check(transport), err)
-}
-
-// stepArgs are a transport's args by the step that takes them.
-type stepArgs struct{ build, metadata, selecting, running []string }
-
-func splitArgs(transport *plan.Transport) (stepArgs, error) {
-	var split stepArgs
-	for args := transport.Args; len(args) > 0; {
-		flag := args[0]
-		if !strings.HasPrefix(flag, "-") {
-			return split, tool.Refuse(transport, flag, tool.Selects)
-		}
-		const valued = "-j --test-threads -P --profile --config-file --run-ignored -p --package --exclude --bin --example --test --bench " +
-			"-F --features --build-jobs --cargo-profile --target --target-dir --config -Z --color"
-		taken := args[:1]
-		if slices.Contains(strings.Fields(valued), flag) {
-			taken = args[:min(2, len(args))]
-		}
-		args = args[len(taken):]
-		switch {
-		case tool.FlagAmong(flag, "-j* --test-threads") != "":
-			split.running = append(split.running, taken...)
-		case tool.FlagAmong(flag, "-P* --profile --config-file --run-ignored") != "":
-			split.selecting = append(split.selecting, taken...)
-		case tool.FlagAmong(flag, "--offline --locked --frozen --config") != "":
-			split.metadata = append(split.metadata, taken...)
-			fallthrough
-		default:
-			split.build = append(split.build, taken...)
-		}
-	}
-	return split, nil
-}
 
 func filter(s tool.Selection) []string {
 	take := cmp.Or(strings.Join(filtersets(s.Take), " | "), "all()")
@@ -115,96 +64,17 @@ func filtersets(patterns []plan.Pattern) []string {
 	return sets
 }
 
-var errorLocation = regexp.MustCompile(`(?m)^error.*\n *--> (.+)`)
-
-// complaint gives cargo's first error, with its location if it has one.
-func complaint(output string) string {
-	first := tool.FirstLine(`^error(?:\[\w+\])?: `)(output)
-	if location := errorLocation.FindStringSubmatch(output); location != nil {
-		first += ", at " + logs.Clean(location[1], suite.MaxMessage)
-	}
-	return first
-}
-
-// version asks the compiler that Cargo would run.
-func version(ctx context.Context, s suite.Suite) (string, error) {
-	compiler := cmp.Or(proc.Getenv(s.ToolEnv, "RUSTC"), proc.Getenv(s.ToolEnv, "CARGO_BUILD_RUSTC"), "rustc")
-	return tool.Version(ctx, s, "Rust", `(?m)^rustc (\S+)`, compiler, "--version")
-}
-
-func build(ctx context.Context, s suite.Suite, log *os.File) (suite.Built, error) {
-	args, _ := splitArgs(s.Transport) // check has passed
-	list := []string{"cargo", "nextest", "list", "--list-type=binaries-only", "--message-format=json"}
-	for _, name := range s.Transport.Packages {
-		list = append(list, "--package", name)
-	}
-	b := &built{suite: s, args: args}
-	binaries, err := b.keep(ctx, log, "--binaries-metadata", slices.Concat(list, args.build))
-	if err != nil {
-		return nil, err
-	}
-	var listing struct {
-		Binaries map[string]struct{} `json:"rust-binaries"`
-		Meta     struct {
-			Platforms struct {
-				Host    struct{ Platform struct{ Triple string } }
-				Targets []struct{ Platform struct{ Triple string } }
-			}
-		} `json:"rust-build-meta"`
-	}
-	if err := json.Unmarshal(binaries, &listing); err != nil {
-		return nil, fmt.Errorf("nextest's list of binaries cannot be read: %w", err)
-	}
-	b.binaries = slices.Sorted(maps.Keys(listing.Binaries))
-	metadata := slices.Concat([]string{"cargo", "metadata", "--format-version=1", "--all-features"}, args.metadata)
-	for _, target := range append(listing.Meta.Platforms.Targets, listing.Meta.Platforms.Host) {
-		triple := target.Platform.Triple
-		metadata = append(metadata, "--filter-platform", triple)
-		b.env = append(b.env, "CARGO_TARGET_"+strings.NewReplacer("-", "_", ".", "_").Replace(strings.ToUpper(triple))+"_RUNNER="+wrapperName)
-	}
-	if _, err := b.keep(ctx, log, "--cargo-metadata", metadata); err != nil {
-		return nil, err
-	}
-	return tool.Built{Suite: s, Try: b.try, Boilerplate: boilerplate}, os.WriteFile(filepath.Join(s.Scratch, wrapperName), wrapper, 0o755)
-}
-
-type built struct {
-	suite suite.Suite
-	args  stepArgs
-	reuse []string // flags with which nextest leaves cargo and the target folder alone
-	env   []string
-
-	binaries []string // their ids
-}
-
-// keep stores the JSON that a command prints, for each run to take through flag.
-func (b *built) keep(ctx context.Context, log *os.File, flag string, argv []string) ([]byte, error) {
-	path := filepath.Join(b.suite.Scratch, strings.TrimPrefix(flag, "--")+".json")
-	file, err := os.Create(path)
-	if err != nil {
-		return nil, err
-	}
-	defer file.Close()
-	_, failure := tool.Builder{Suite: b.suite, Log: file, Complaint: complaint}.Run(ctx, argv...)
-	document, err := readDocument(path, log)
-	b.reuse = append(b.reuse, flag, path)
-	return document, cmp.Or(failure, err, os.WriteFile(path, document, 0o644))
-}
-
-// readDocument gives the last line of JSON in a command's output, and copies the lines of text to remarks.
-func readDocument(path string, remarks io.Writer) (document []byte, err error) {
-	output, err := os.ReadFile(path)
-	for line := range bytes.Lines(output) {
-		if line[0] == '{' {
-			document = line
-		} else {
-			_, _ = remarks.Write(line)
-		}
-	}
-	return document, err
-}
-
 func (b *built) try(ctx context.Context, a tool.Attempt) (suite.Report, error) {
+	a.Env = slices.Concat(a.Env, b.targetEnv)
+	report, err := b.runNextest(ctx, a)
+	if err == nil && tool.Select(a.Unit).All() && !tool.Stopped(report) {
+		err = b.addDocTests(ctx, a, &report)
+	}
+	report.OtherCode = b.shared.replaced()
+	return report, err
+}
+
+func (b *built) runNextest(ctx context.Context, a tool.Attempt) (suite.Report, error) {
 	s := tool.Select(a.Unit)
 	all := s.All()
 	s.Take, s.Skip = slices.DeleteFunc(s.Take, b.lacksBinary), slices.DeleteFunc(s.Skip, b.lacksBinary)
@@ -263,8 +133,8 @@ func listTests(ctx context.Context, a tool.Attempt, selection []string) (binarie
 	var listing struct {
 		Suites map[string]listedBinary `json:"rust-suites"`
 	}
-	document, err := readDocument(a.Log.Name(), &remarks)
-	switch err = cmp.Or(err, json.Unmarshal(document, &listing)); {
+	output, err := os.ReadFile(a.Log.Name())
+	switch err = cmp.Or(err, json.Unmarshal(last(splitOutput(output, &remarks)), &listing)); {
 	case report.ExitCode != 0:
 		err = fmt.Errorf("nextest could not list the tests: %s", logs.Tail(a.Log.Name(), 8))
 	case strings.Contains(remarks.String(), "using target runner"):
