@@ -129,7 +129,10 @@ func TestEveryKeyReachesThePlan(t *testing.T) {
 				Name: "other", Rest: true, Exclusive: true, Runner: "command", Dir: ".", Build: []string{"make"}, Command: []string{"./run-tests.sh", "{{results}}", "{{patterns}}"},
 				Configurations: []*Configuration{{Name: "default", Row: "other / default", TestName: "*.{{test}}"}},
 			},
-			{Name: "plain", Runner: "pytest", Dir: ".", Packages: []string{"unit"}, Rest: true, LeftOut: []string{"tests/Cloud"}},
+			{
+				Name: "plain", Runner: "pytest", Dir: ".", Packages: []string{"unit"}, Rest: true, LeftOut: []string{"tests/Cloud"},
+				Quarantine: []Quarantined{{Test: "unit.test_metrics", Issue: 412, Reason: "needs a newer broker"}},
+			},
 		},
 		Units: got.Units,
 	}, got)

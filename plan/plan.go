@@ -88,9 +88,10 @@ type Transport struct {
 	Framework string `key:"framework,text"`  // The one target framework, for dotnet.
 	Platform  string `key:"platform,choice"` // The test platform, for dotnet; vstest by default.
 
-	Rest      bool     `key:"rest,flag"`      // One more unit runs each test that no behaviour or control takes.
-	LeftOut   []string `key:"left-out,list"`  // With rest, the tests in dir that no transport runs, on purpose. They are written as packages are.
-	Exclusive bool     `key:"exclusive,flag"` // Its tests own a port, so no two units of exclusive transports run at once.
+	Rest       bool          `key:"rest,flag"`             // One more unit runs each test that no behaviour or control takes.
+	LeftOut    []string      `key:"left-out,list"`         // With rest, the tests in dir that no transport runs, on purpose. They are written as packages are.
+	Quarantine []Quarantined `key:"quarantine,quarantine"` // With rest, the tests of the rest unit that are known to fail.
+	Exclusive  bool          `key:"exclusive,flag"`        // Its tests own a port, so no two units of exclusive transports run at once.
 
 	Variants       []string `key:"variants,variants"` // The forms in which each behaviour must hold.
 	Configurations []*Configuration

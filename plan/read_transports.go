@@ -27,7 +27,7 @@ type transportKeys struct {
 	Budget  time.Duration `key:"timeout,duration"`              // The budget of its units, unless their class sets one.
 	Entries []value       `key:"configurations,configurations"` // The ways to set it up. Each is a ledger row.
 
-	leftOutAt value
+	leftOutAt, quarantineAt value
 }
 
 // configurationKeys is a configuration as it was written, and then with what it inherits.
@@ -56,7 +56,10 @@ func readTransport(v value) *Transport {
 	t.TestName.uses(inName)
 	applyRunner(t.Transport, s)
 	refuseAuto(t.Transport, s)
-	t.leftOutAt = s.get("left-out")
+	t.leftOutAt, t.quarantineAt = s.get("left-out"), s.get("quarantine")
+	if !t.Rest {
+		s.refuse("only a rest unit's tests can be quarantined, and it has no `rest: true`", "quarantine")
+	}
 	if !t.Rest || !slices.Contains(toolchain.Named(t.Runner).Keys, "packages") {
 		s.refuse("only a transport with `rest: true` and `packages` answers for every test in its dir", "left-out")
 	}

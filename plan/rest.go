@@ -21,6 +21,8 @@ type Rest struct {
 	// transport's rest unit runs the remainder of a suite that the two share.
 	Within []Pattern
 	Taken  []Taken
+	// Quarantined has a pattern for each entry of the transport's Quarantine. Those tests run like any others.
+	Quarantined []Pattern `json:",omitempty"`
 	// Claims, unless it is nil, makes the unit answer for all that its tool would run by itself in its dir.
 	// It lists what transports take, and what the config leaves out on purpose.
 	Claims []Claim `json:",omitempty"`
@@ -94,6 +96,7 @@ func (r *reader) addRestUnits(budget time.Duration) {
 			}
 		}
 		r.checkLeftOut(t)
+		rest.Quarantined = r.quarantinePatterns(t)
 		rest.Claims = r.plan.claimsOf(t.Transport)
 		behaviour, expected := &Behaviour{ID: RestName}, Expectation{Behaviour: RestName}
 		if len(patterns[t.Transport]) == 0 { // nothing else would show that the transport has any test

@@ -23,8 +23,9 @@ var sections = map[string]reflect.Type{
 	"": reflect.TypeFor[topKeys](), "policy": reflect.TypeFor[Policy](),
 	"class": reflect.TypeFor[classKeys](), "behaviour": reflect.TypeFor[Behaviour](), "mutant": reflect.TypeFor[Mutant](),
 	"stack": reflect.TypeFor[Stack](), "probe": reflect.TypeFor[Probe](), "step": reflect.TypeFor[Step](),
-	"requires":  reflect.TypeFor[Requirements](),
-	"transport": reflect.TypeFor[transportKeys](), "configuration": reflect.TypeFor[configurationKeys](),
+	"quarantined": reflect.TypeFor[Quarantined](),
+	"requires":    reflect.TypeFor[Requirements](),
+	"transport":   reflect.TypeFor[transportKeys](), "configuration": reflect.TypeFor[configurationKeys](),
 }
 
 type object = map[string]any
@@ -66,6 +67,10 @@ func kindSchema(t *testing.T, k key) object {
 		return byName(strings.TrimSuffix(k.kind, "s"))
 	case "steps", "probes":
 		return listOf(ref(strings.TrimSuffix(k.kind, "s")))
+	case "quarantine":
+		return listOf(ref("quarantined"))
+	case "issue":
+		return object{"type": []string{"integer", "string"}, "minimum": 1, "pattern": "^#?[0-9]+$"}
 	case "mutants":
 		return listOf(object{"anyOf": []any{ref("text"), ref("mutant")}})
 	}

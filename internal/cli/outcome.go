@@ -34,7 +34,7 @@ func newOutcomeFlags(command *cobra.Command) *outcomeFlags {
 	f := &outcomeFlags{format: formatFlag(command, "text", "json")}
 	command.Flags().StringVar(&f.junit, "junit", "", "also write a JUnit report to this `file`")
 	command.Flags().StringVar(&f.saveDurations, "save-durations", "", "write the units' durations into this `file`, for balancing shards")
-	command.Flags().BoolVar(&f.strict, "strict", false, "fail if a deferred behaviour passes, or fails with a different error")
+	command.Flags().BoolVar(&f.strict, "strict", false, "fail if a deferred behaviour or a quarantined test passes, a deferred one fails with another error, or a test needs a retry")
 	return f
 }
 
@@ -96,7 +96,7 @@ func (o *outcome) conclude(took time.Duration, arguments []string) error {
 	if slices.ContainsFunc(o.judged, gate.Unit.WorthRerunning) {
 		finish = o.text.Place.Command(slices.Concat([]string{"exec", "--resume"}, arguments)...)
 	}
-	o.gate.MarkExemptable(o.judged)
+	o.gate.ExplainUntested(o.judged)
 	o.text.End(o.judged, took, finish)
 
 	p := o.gate.Project

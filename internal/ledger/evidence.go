@@ -22,9 +22,10 @@ type Evidence struct {
 	Results  int            `json:"results,omitempty"`
 	Failures int            `json:"failures,omitempty"`
 	Statements
-	Error   string `json:"error,omitempty"`   // the real error, or what blocked it
-	Skip    string `json:"skip,omitempty"`    // for N/A: what its test said when it skipped, or that it has none
-	Timeout string `json:"timeout,omitempty"` // an earlier timeout in which it was open or failing
+	Error         string `json:"error,omitempty"`          // the real error, or what blocked it
+	Skip          string `json:"skip,omitempty"`           // for N/A: what its test said when it skipped, or that it has none
+	SkippedItself bool   `json:"skipped_itself,omitempty"` // for N/A: it has a test
+	Timeout       string `json:"timeout,omitempty"`        // an earlier timeout in which it was open or failing
 
 	Sources   string            `json:"sources,omitempty"`
 	Commit    string            `json:"commit,omitempty"`
@@ -78,7 +79,7 @@ func (b *Book) verify(e *entry, cell Cell) (*Evidence, error) {
 		evidence.Error = f.Failure.String()
 	}
 	if cell.Claim == NotApplicable {
-		evidence.Skip, evidence.Error = f.Detail, ""
+		evidence.Skip, evidence.SkippedItself, evidence.Error = f.Detail, f.Skip() != nil, ""
 	}
 	if f.Timeout != nil {
 		evidence.Timeout = f.Timeout.Faults.TimedOut

@@ -86,7 +86,8 @@ func cut(original *attempt.Record, redact func(string) string) *attempt.Record {
 		return strings.ToValidUTF8(text[:min(len(text), maxMessage)], "") // or JSON would, behind the digest's back
 	}
 	r := original.Rewritten(shorten, shorten)
-	r.Run, r.Rerun, r.Output, r.AlikeBefore, r.Skips = "", "", "", 0, nil
+	r.Run, r.Rerun, r.Output, r.AlikeBefore = "", "", "", 0
+	r.Skips, r.BrokerErrors = nil, nil
 	r.Stack.Starting, r.Stack.Ready = time.Time{}, time.Time{}
 	r.Started, r.Finished = r.Started.UTC().Truncate(time.Second), r.Finished.UTC().Truncate(time.Second)
 	r.Duration = r.Duration.Round(time.Millisecond)
@@ -94,9 +95,9 @@ func cut(original *attempt.Record, redact func(string) string) *attempt.Record {
 		r.Checks[i].Nearest = nil
 	}
 	for _, t := range r.Tallies() {
-		t.Slowest = 0
+		t.Slowest, t.FailedTests, t.RetriedTests = 0, nil, nil
 		for _, note := range t.Errors() {
-			note.Gist = gist.Brief(note.Gist)
+			note.Gist, note.ByHand = gist.Brief(note.Gist), ""
 		}
 	}
 	return r

@@ -3,7 +3,6 @@ package report
 import (
 	"cmp"
 	"regexp"
-	"slices"
 	"strings"
 
 	"github.com/confrun/confrun/internal/ledger"
@@ -41,7 +40,7 @@ func (p Place) exempt(row, reason string, behaviours ...string) string {
 	if len(p.SignOff) == 1 {
 		signOff = p.SignOff[0]
 	}
-	return p.Command(slices.Concat([]string{"exempt", row}, behaviours, []string{"--sign-off", signOff, "--reason", reason})...)
+	return p.commandOn("exempt", append([]string{row}, behaviours...), "--sign-off", signOff, "--reason", reason)
 }
 
 // exemptReason quotes the end of what the test said, which is where a skip stands.

@@ -68,14 +68,15 @@ func remarkOn(unit gate.Unit, b gate.Behaviour) (Remark, bool) {
 		remark.Text = passRemark(b)
 	case verdict.Failed, verdict.Flaky:
 		remark.Text = failureRemark(b)
-		if b.Failure != nil {
-			remark.Detail = b.Failure.String()
-		}
-		if unit.Rest != nil { // its tests have nothing in common, so each error tells something new
-			remark.Detail = strings.TrimSpace(remark.Detail + furtherErrors(b) + "\n" + verdict.UntakenTests(b.Newest))
-		}
+		remark.Detail = failureDetail(unit, b)
 	case verdict.Unproven:
 		remark.Text, remark.Detail = noResultRemark(unit, b)
+	}
+	if lines := excused(unit, b); lines != nil {
+		remark.Text, remark.Detail = cmp.Or(remark.Text, "passed"), strings.TrimSpace(remark.Detail+"\n"+strings.Join(lines, "\n"))
+		if b.Kind == verdict.Passed && b.Signal == gate.Red {
+			remark.Text += ", but --strict allows no retry, and no quarantine that is not needed"
+		}
 	}
 	if b.Unbacked != nil && b.Kind != verdict.Passed {
 		remark.Text += "; its cell says " + b.Cell.Claim.String() + ", which excuses nothing, since " + b.Unbacked.Error()
@@ -92,14 +93,19 @@ func remarkOn(unit gate.Unit, b gate.Behaviour) (Remark, bool) {
 	return remark, remark.Text != ""
 }
 
-func furtherErrors(b gate.Behaviour) (text string) {
+func failureDetail(unit gate.Unit, b gate.Behaviour) string {
 	const longest = 200
+	if b.Failure == nil {
+		return ""
+	}
+	lines, quoted := []string{b.Failure.String()}, []*attempt.Note{b.Failure}
 	for _, note := range telling(b).Errors(b.Behaviour) {
-		if note != b.Failure {
-			text += "\n" + safe.Line(note.String(), longest)
+		if unit.Rest != nil && note != b.Failure { // its tests have nothing in common, so each error tells something new
+			lines, quoted = append(lines, safe.Line(note.String(), longest)), append(quoted, note)
 		}
 	}
-	return text
+	lines = append(lines, otherFailures(telling(b), b.Behaviour, quoted), verdict.UntakenTests(b.Newest))
+	return strings.Join(slices.DeleteFunc(lines, func(line string) bool { return line == "" }), "\n")
 }
 
 // lostRounds tells of the rounds of a --repeat that were no result, which a later round would hide.
@@ -225,6 +231,8 @@ func Skips(unit gate.Unit, remarks []Remark) (lines []string) {
 // Status gives a unit's outcome in a word or two.
 func Status(unit gate.Unit) string {
 	switch {
+	case unit.Signal == gate.Red && !slices.ContainsFunc(unit.Results, func(b gate.Behaviour) bool { return b.Signal == gate.Red && b.Kind != verdict.Flaky }):
+		return "flaky"
 	case unit.Signal == gate.Red:
 		return "failed"
 	case unit.Signal != gate.Green:

@@ -3,6 +3,7 @@ package report
 import (
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/confrun/confrun/internal/ledger"
 	"github.com/confrun/confrun/internal/ledger/gate"
@@ -25,7 +26,11 @@ type Place struct {
 // Command gives a confrun command line that a shell reads as it is meant.
 func (p Place) Command(words ...string) string {
 	if p.Config != "" {
-		words = append(slices.Clone(words), "--config", p.Config)
+		end := slices.Index(words, "--")
+		if end < 0 {
+			end = len(words)
+		}
+		words = slices.Insert(slices.Clone(words), end, "--config", p.Config)
 	}
 	line := "confrun"
 	for _, word := range words {
@@ -34,13 +39,63 @@ func (p Place) Command(words ...string) string {
 	return line
 }
 
+// commandOn is Command with names as its arguments. One that starts with "-" would be read as a flag, so then they come last.
+func (p Place) commandOn(command string, names []string, flags ...string) string {
+	if slices.ContainsFunc(names, func(name string) bool { return strings.HasPrefix(name, "-") }) {
+		return p.Command(slices.Concat([]string{command}, flags, []string{"--"}, names)...)
+	}
+	return p.Command(slices.Concat([]string{command}, names, flags)...)
+}
+
+// Leads gives what helps to look into a unit that is not green: its broker's errors, and the command that runs its failed test.
+func (p Place) Leads(unit gate.Unit) (leads []string) {
+	const longestError = 200
+	worst := worst(unit)
+	r := telling(worst)
+	if r == nil || worst.Signal == gate.Green {
+		return nil
+	}
+	if r.BrokerErrors != nil {
+		lead := "the broker logged (" + p.logs(unit, r, "--broker") + "):"
+		for _, line := range r.BrokerErrors {
+			lead += "\n" + safe.Line(line, longestError)
+		}
+		leads = append(leads, lead)
+	}
+	if worst.Failure != nil && worst.Failure.ByHand != "" {
+		command := worst.Failure.ByHand
+		if unit.Stack != nil || len(unit.Configuration.Env) > 0 {
+			var flags []string
+			if unit.Stack != unit.Configuration.Stack {
+				flags = []string{"--embedded"}
+			}
+			command = `eval "$(` + p.commandOn("up", []string{strings.TrimSuffix(ledger.ConfigurationID(unit.Unit), "/-")}, flags...) + `)" && ` + command
+		}
+		leads = append(leads, "test: "+command)
+	}
+	return leads
+}
+
+// Renamed says, for each pattern that matched nothing, which names like it another unit has reported.
+func Renamed(units []gate.Unit) (lines []string) {
+	const most, longest = 20, 600
+	for _, unit := range units {
+		for _, b := range unit.Results {
+			if b.NearestElsewhere != nil && len(lines) < most {
+				lines = append(lines, safe.Line(unit.ID+" "+b.Behaviour+" has no test. Was it renamed? The nearest are "+strings.Join(b.NearestElsewhere, ", "), longest))
+			}
+		}
+	}
+	return lines
+}
+
 // Next gives the command to type about a unit, or "" if it needs none.
 func (p Place) Next(unit gate.Unit) string {
 	worst := worst(unit)
 	exec := execWords(unit.Unit)
 	switch {
 	case worst.Promotable:
-		return p.Command("record", ledger.ConfigurationID(unit.Unit), worst.Behaviour)
+		return p.commandOn("record", []string{ledger.ConfigurationID(unit.Unit), worst.Behaviour})
 	case worst.Standing == ledger.NowPasses:
 		return p.Command(append(exec, "--behaviour", worst.Behaviour, "--repeat", strconv.Itoa(unit.ClearsAfter))...)
 	case worst.Signal == gate.Green:
@@ -49,7 +104,7 @@ func (p Place) Next(unit gate.Unit) string {
 		return p.Command(append(exec, "--behaviour", worst.Behaviour)...)
 	case worst.Kind != verdict.Unproven:
 		return p.logs(unit, telling(worst))
-	case worst.Cause == verdict.Untaken:
+	case worst.Cause == verdict.Untaken, worst.LacksTests() && worst.HasNearest():
 		return p.Command(exec...)
 	case worst.LacksTests() && worst.Skip() == nil && unit.Rest == nil:
 		if !toolchain.Named(unit.Transport.Runner).Unfiltered { // its filter kept the real names out of the attempt
@@ -96,11 +151,11 @@ func execWords(unit plan.Unit) []string {
 	return []string{"exec", "--unit", unit.ID}
 }
 
-func (p Place) logs(unit gate.Unit, r *attempt.Record) string {
-	if unit.Latest != nil && r.ID == unit.Latest.ID {
-		return p.Command("logs", unit.ID)
+func (p Place) logs(unit gate.Unit, r *attempt.Record, flags ...string) string {
+	if unit.Latest == nil || r.ID != unit.Latest.ID {
+		flags = append([]string{"--attempt", r.ID}, flags...)
 	}
-	return p.Command("logs", unit.ID, "--attempt", r.ID)
+	return p.commandOn("logs", []string{unit.ID}, flags...)
 }
 
 // telling picks the attempt whose log explains a behaviour: the one with its error, or else its newest.

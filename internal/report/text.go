@@ -114,9 +114,12 @@ func repeated(unit gate.Unit) bool {
 
 // details shares the room among the remarks, so that each keeps the start of its real error.
 func (t *Text) details(unit gate.Unit, remarks []Remark, room int) string {
-	const longestPointer, shortestRemark = 600, 160
+	const longestPointer, longestLead, shortestRemark = 600, 900, 160
 	var closing string
 	if next := t.Place.Next(unit); next != "" {
+		for _, lead := range t.Place.Leads(unit) {
+			closing += block(lead, longestLead)
+		}
 		if log := t.Place.TellingLog(unit); log != "" {
 			closing += block("log:  "+log, longestPointer)
 		}
@@ -158,6 +161,9 @@ func (t *Text) End(units []gate.Unit, took time.Duration, finish string) {
 	}
 	total := t.Place.Totals(units, took)
 	fmt.Fprintln(t.Out, "\n"+paint(t.Colour, t.Place.Overall(units), total))
+	for _, line := range Renamed(units) {
+		fmt.Fprintln(t.Out, line)
+	}
 	if finish != "" {
 		fmt.Fprintln(t.Out, safe.Inert("To run what has no result: "+finish))
 	}
@@ -179,8 +185,12 @@ func (p Place) Totals(units []gate.Unit, took time.Duration) string {
 	counts := map[string]int{}
 	for _, unit := range units {
 		status := Status(unit)
-		if unit.Signal == gate.NoResult {
+		switch unit.Signal {
+		case gate.NoResult:
 			status = "with no result"
+		case gate.Red:
+			status = "failed"
+		default:
 		}
 		counts[status]++
 	}

@@ -116,6 +116,9 @@ func (r *run) attempt(ctx context.Context, t *task) {
 	if ctx.Err() != nil {
 		record.Faults.Interrupted = interruption(ctx)
 	}
+	if t.stack != nil && !record.AllPassed() {
+		record.BrokerErrors = brokerErrors(r.project.Store.BrokerLog(record))
+	}
 	// Units that share no stack still share the machine's ports.
 	clashed := leave() && record.PortClash
 	record.Alone = !clashed && !t.shared.Load()

@@ -42,22 +42,37 @@ func (s *Scope) Pick(p *project.Project) ([]plan.Unit, error) {
 	if !s.Embedded {
 		return units, nil
 	}
-	var kept []plan.Unit
-	var leftOut []string
+	var kept, leftOut []plan.Unit
 	for _, unit := range units {
 		if embedded, has := unit.OnEmbedded(); has {
 			kept = append(kept, embedded)
 		} else {
-			leftOut = append(leftOut, unit.ID)
+			leftOut = append(leftOut, unit)
 		}
 	}
 	if len(leftOut) > 0 {
-		s.Notef("left out, with no embedded stack: %s", strings.Join(leftOut, ", "))
+		s.Notef("left out, with no embedded stack: %s", strings.Join(namesApart(leftOut, kept), ", "))
 	}
 	if len(kept) == 0 {
 		return nil, exit.Usagef("no selected unit has an embedded stack; drop --embedded, or give its transport `embedded:`")
 	}
 	return kept, nil
+}
+
+// namesApart names units by their transports, or by their configurations where the others have that transport too.
+func namesApart(units, others []plan.Unit) (names []string) {
+	shared := map[*plan.Transport]bool{}
+	for _, other := range others {
+		shared[other.Transport] = true
+	}
+	for _, unit := range units {
+		if shared[unit.Transport] {
+			names = append(names, unit.Transport.Name+"/"+unit.Configuration.Name)
+		} else {
+			names = append(names, unit.Transport.Name)
+		}
+	}
+	return slices.Compact(names)
 }
 
 // Narrowing is what --changed-since made of a selection. Its zero value left nothing out.

@@ -28,7 +28,7 @@ stacks:
 `})
 	var said string
 	scope := Scope{Selection: new(plan.Selection), Embedded: true, Notef: func(format string, args ...any) { said = fmt.Sprintf(format, args...) }}
-	if units, err := scope.Pick(p); err != nil || len(units) != 2 || !strings.Contains(said, "cloud/default/delay") {
+	if units, err := scope.Pick(p); err != nil || len(units) != 2 || !strings.HasSuffix(said, ": cloud") {
 		t.Fatalf("got %d units, %v and the note %q", len(units), err, said)
 	}
 	scope.Transports = []string{"cloud"}

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/confrun/confrun/internal/record/attempt"
+	"github.com/confrun/confrun/internal/sys/safe"
 	"github.com/confrun/confrun/internal/sys/suggest"
 	"github.com/confrun/confrun/logs"
 	"github.com/confrun/confrun/plan"
@@ -16,6 +17,7 @@ import (
 const (
 	openTestsKept  = 8
 	untakenKept    = 20
+	namesKept      = 30
 	nearestKept    = 3
 	moreErrorsKept = 7
 	longestName    = 400
@@ -32,6 +34,9 @@ func tally(record *attempt.Record, unit plan.Unit, p *plan.Plan, report runners.
 	}
 	isSibling := func(name string) bool {
 		return slices.ContainsFunc(siblings, func(pattern plan.Pattern) bool { return pattern.Match(name) })
+	}
+	for i := range report.Tests {
+		report.Tests[i].ByHand = inDir(unit.Transport.Dir, report.Tests[i].ByHand)
 	}
 	isOwn := ownTests(unit)
 	skipped, raced := map[string]bool{}, map[string]bool{}
@@ -79,7 +84,7 @@ func tally(record *attempt.Record, unit plan.Unit, p *plan.Plan, report runners.
 	}
 	for i, e := range unit.Expected {
 		if check := &record.Checks[i]; check.Passed+check.Failures()+len(check.Open) == 0 && check.Skip == nil {
-			explainAbsence(check, e.Pattern, unclaimed)
+			explainAbsence(check, e.Pattern, unclaimed, slices.DeleteFunc(slices.Clone(report.FilteredOut), isSibling))
 		}
 	}
 }
@@ -94,16 +99,26 @@ func ownTests(unit plan.Unit) func(name string) bool {
 // tallyRest counts each test that no other unit takes. A parent of another unit's tests runs here too, and
 // looks like a leaf when all its children are left out. Only its own failure or skip counts.
 func tallyRest(record *attempt.Record, rest *plan.Rest, tests []runners.Test, raced map[string]bool) {
-	isParent := rest.Parents()
+	isParent, check := rest.Parents(), &record.Checks[0]
+	if rest.Quarantined != nil {
+		check.Quarantined = make([]attempt.Tally, len(rest.Quarantined))
+	}
 	for _, test := range tests {
 		parent := isParent(test.Name)
 		test.Parent = test.Parent || parent && test.Status == runners.Passed
 		// A fixture's failure may have a name that lies beneath nobody's patterns.
 		unowned := test.Parent && test.Status == runners.Failed && (&plan.Rest{Taken: rest.Taken}).Takes(test.Name)
-		if parent || unowned || rest.Takes(test.Name) {
-			count(&record.Checks[0].Tally, test, raced[test.Name])
-		} else {
+		quarantined := slices.IndexFunc(rest.Quarantined, func(p plan.Pattern) bool { return p.Match(test.Name) })
+		switch {
+		case !parent && !unowned && !rest.Takes(test.Name):
 			count(&record.Siblings, test, raced[test.Name])
+		case quarantined < 0:
+			count(&check.Tally, test, raced[test.Name])
+		default:
+			tally := &check.Quarantined[quarantined]
+			if count(tally, test, raced[test.Name]); test.Status == runners.Passed && !test.Parent {
+				tally.PassedTests = withName(tally.PassedTests, test)
+			}
 		}
 	}
 }
@@ -124,7 +139,7 @@ func count(t *attempt.Tally, test runners.Test, raced bool) {
 	case runners.Passed:
 		t.Passed += leaf
 		if test.Retried {
-			t.Retried++
+			t.Retried, t.RetriedTests = t.Retried+1, withName(t.RetriedTests, test)
 		}
 		if test.Retried && t.Failure == nil {
 			t.Failure = noteOf(test)
@@ -138,6 +153,7 @@ func count(t *attempt.Tally, test runners.Test, raced bool) {
 		} else {
 			noteFurtherError(t, noteOf(test))
 		}
+		t.FailedTests = withName(t.FailedTests, test)
 		t.Failed += leaf
 		t.ParentsFailed += 1 - leaf
 		if raced {
@@ -165,14 +181,28 @@ func noteFurtherError(t *attempt.Tally, note *attempt.Note) {
 	}
 }
 
+func withName(names []string, test runners.Test) []string {
+	if len(names) == namesKept {
+		return names
+	}
+	return append(names, test.Name)
+}
+
 func noteOf(test runners.Test) *attempt.Note {
-	return &attempt.Note{Test: test.Name, File: test.File, Line: test.Line, Message: test.Message, Gist: test.Gist}
+	return &attempt.Note{Test: test.Name, File: test.File, Line: test.Line, Message: test.Message, Gist: test.Gist, ByHand: test.ByHand}
+}
+
+// inDir gives the line with which a shell in the config's folder runs a command in another.
+func inDir(dir, command string) string {
+	if command == "" || dir == "." {
+		return command
+	}
+	return "(cd " + safe.ShellWord(dir) + " && " + command + ")"
 }
 
 // explainAbsence finds why a pattern matched nothing: a skip above it, or else a name like it.
-func explainAbsence(check *attempt.Check, pattern plan.Pattern, unclaimed []runners.Test) {
+func explainAbsence(check *attempt.Check, pattern plan.Pattern, unclaimed []runners.Test, names []string) {
 	segments := pattern.Segments()
-	var names []string
 	for _, test := range unclaimed {
 		depth := strings.Count(test.Name, pattern.Separator) + 1
 		above := depth < len(segments) &&

@@ -116,8 +116,11 @@ func (r *reader) hash(path string, info fs.FileInfo) (string, hints, error) {
 		return "", hints{}, err
 	}
 	found := hintsIn(path, buffer.Bytes())
-	if bytes.Contains(buffer.Bytes(), []byte("\r\n")) && r.repository().hasCRLFOnlyHere(path) {
+	if isMarkdown(path) && bytes.Contains(buffer.Bytes(), []byte(MatrixStart)) || bytes.Contains(buffer.Bytes(), []byte("\r\n")) && r.repository().hasCRLFOnlyHere(path) {
 		content, err := r.content(path)
+		if content == nil {
+			return "", found, err
+		}
 		sum.Write(content)
 		return short(sum.Sum(nil)), found, err
 	}
@@ -129,13 +132,13 @@ func (r *reader) hash(path string, info fs.FileInfo) (string, hints, error) {
 
 var buffers = sync.Pool{New: func() any { return new(bytes.Buffer) }}
 
-// content gives a whole file as any checkout of its commit would count it.
+// content gives a whole file as any checkout of its commit would count it, or nil if none of it counts.
 func (r *reader) content(path string) ([]byte, error) {
 	content, err := os.ReadFile(path)
 	if r.repository().hasCRLFOnlyHere(path) {
 		content = bytes.ReplaceAll(content, []byte("\r\n"), []byte("\n"))
 	}
-	return content, err
+	return withoutMatrix(path, content), err
 }
 
 func short(sum []byte) string { return hex.EncodeToString(sum[:10]) }

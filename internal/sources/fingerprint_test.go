@@ -20,7 +20,8 @@ type edit struct{ old, new string }
 var notSources = map[string]edit{
 	// Where confrun writes, and what it calls things.
 	"ledger": {"docs/status.md", "status.md"}, "durations": {"ci/durations", "durations"}, "configuration.row": {"KIP-848", "New"},
-	"behaviour.title": {"comes back", "returns"},
+	"behaviour.title":   {"comes back", "returns"},
+	"quarantined.issue": {"#412", "#413"}, "quarantined.reason": {"a newer broker", "more time"},
 	// Limits: an attempt that meets one is no result.
 	"timeout": {"7m", "8m"}, "class.timeout": {"timeout: 5m", "timeout: 9m"}, "transport.timeout": {"6m", "9m"},
 	"build-timeout": {"3m", "4m"}, "log-limit": {"1.5MiB", "2MiB"}, "stack.ready-timeout": {"1m", "2m"}, "requires.timeout": {"5s", "6s"},
@@ -62,6 +63,7 @@ var sourceKeys = map[string]edit{
 	"transport.env": {"1.10", "1.11"}, "transport.controls": {"[Connects]", "[Logs in]"}, "transport.variants": {"Sync, Async", "Sync"},
 	"transport.rest": {"rest: true\n    exclusive", "exclusive"}, "transport.left-out": {"tests/Cloud", "tests/Slow"},
 	"transport.exclusive": {"exclusive: true", "exclusive: false"},
+	"quarantined.test":    {"test_metrics", "test_traces"},
 	"transport.sources":   {"[suite/**,", "[suite/**, compose,"},
 	"transport.tests":     {"PutBack", "Again"}, "configuration.tests": {"Later", "Afterwards"},
 	"configuration.name": {"TestHubs/", "TestHub/"}, "configuration.stack": {"{stack: azure", "{stack: fake"},
@@ -70,7 +72,7 @@ var sourceKeys = map[string]edit{
 }
 
 // holders only hold other keys, or, as version does, have one value.
-const holders = "version policy classes stacks transports class.behaviours stack.after-start stack.ready stack.requires transport.configurations"
+const holders = "version policy classes stacks transports class.behaviours stack.after-start stack.ready stack.requires transport.configurations transport.quarantine"
 
 func TestEveryKeyIsASourceUnlessItIsOnTheShortList(t *testing.T) {
 	sample := readFile(t, "plan/testdata/every-key.yaml")

@@ -113,6 +113,14 @@ func (c *Checkout) noteOutput(path string) error {
 // ClaimOutput makes sure, before a long run, that confrun can write a file that the user named, and keeps
 // that file out of the sources. Call it before anything reads the sources.
 func (c *Checkout) ClaimOutput(path string) error {
+	if err := c.CheckOutput(path); err != nil {
+		return err
+	}
+	return c.noteOutput(path)
+}
+
+// CheckOutput refuses a file that confrun cannot write, or must not.
+func (c *Checkout) CheckOutput(path string) error {
 	if _, err := os.Stat(path); err == nil && !files.IsRegular(path) {
 		return exit.Usagef("%s is not a plain file; name a file to write", path)
 	}
@@ -122,7 +130,7 @@ func (c *Checkout) ClaimOutput(path string) error {
 	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
 		return exit.Usagef("cannot write %s: %v", path, err)
 	}
-	return c.noteOutput(path)
+	return nil
 }
 
 func sameFile(a, b string) bool {

@@ -65,19 +65,19 @@ func editedSource(r *attempt.Record) string {
 // OpenTests lists the tests that had started and not finished when the attempt ended.
 func OpenTests(r *attempt.Record) []string {
 	var open []string
-	for i := range r.Checks {
-		open = append(open, r.Checks[i].Open...)
+	for _, tally := range r.Tallies() {
+		open = append(open, tally.Open...)
 	}
-	return slices.Concat(open, r.Siblings.Open, r.Others.Open)
+	return open
 }
 
 func contradiction(r *attempt.Record) string {
 	if r.Others.Failures() > 0 {
 		return "a test outside every behaviour and control failed" + quote(r.Others.Failure)
 	}
-	failures := r.Siblings.Failures()
-	for i := range r.Checks {
-		failures += r.Checks[i].Failures()
+	failures := 0
+	for _, tally := range r.Tallies() {
+		failures += tally.Failures()
 	}
 	switch {
 	case r.ExitCode == 0 && failures > 0:
@@ -107,6 +107,7 @@ func failedControl(r *attempt.Record) string {
 // shortfall says what a check that has no failure lacks to be a pass.
 func shortfall(check *attempt.Check) string {
 	switch {
+	case check.Rest && slices.ContainsFunc(check.Quarantined, func(t attempt.Tally) bool { return t.Passed+t.Failures() > 0 }):
 	case check.Rest && check.Passed < check.Want && check.Skipped > 0:
 		return "every test skipped, so nothing was shown"
 	case check.Rest && check.Passed < check.Want:

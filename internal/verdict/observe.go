@@ -24,7 +24,7 @@ func Observe(r *attempt.Record, behaviour string) Observation {
 		return Observation{Cause: NotRun, Detail: "the attempt did not run it"}
 	}
 	seen := observeTests(r, behaviour)
-	if seen.Kind == Passed && !anyCheck(r, behaviour, func(check *attempt.Check) bool { return check.Skip != nil }) {
+	if seen.Kind == Passed && !anyCheck(r, behaviour, func(check *attempt.Check) bool { return !check.IsQuiet() }) {
 		return seen
 	}
 	if cause, detail := doubt(r); cause != "" {
@@ -45,7 +45,7 @@ func observeTests(r *attempt.Record, behaviour string) Observation {
 			return Observation{Kind: Failed, Failure: check.Failure}
 		}
 		gap = cmp.Or(gap, shortfall(check))
-		if check.Retried > 0 {
+		if check.Retried > 0 && !check.Rest { // a project may retry any test but a behaviour's
 			retried = cmp.Or(retried, check)
 		}
 	}

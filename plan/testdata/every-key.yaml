@@ -87,4 +87,5 @@ transports:
     tests: {fr-22: PutBack}
     command: [./run-tests.sh, "{{results}}", "{{patterns}}"]
     name: "*.{{test}}"
-  plain: {runner: pytest, packages: [unit], rest: true, left-out: [tests/Cloud]}
+  plain: {runner: pytest, packages: [unit], rest: true, left-out: [tests/Cloud],
+          quarantine: [{test: unit.test_metrics, issue: '#412', reason: needs a newer broker}]}

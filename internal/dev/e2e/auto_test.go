@@ -28,7 +28,7 @@ func TestAutoTakesWhatGoTestsAreBuiltFrom(t *testing.T) {
 		"go work init app lib":                                                   "a b c",
 		"echo broken >>app/go.mod; echo x >>README.md":                           "a b c",
 		"rm -r app/core":                                                         "a b",
-		"sed -i.old 's/\\[.\\/b\\]/&, args: [-short]/' confrun.yaml; rm *.old":             "b",
+		"sed -i.old 's/\\[.\\/b\\]/&, args: [-short]/' confrun.yaml; rm *.old":   "b",
 		"echo 'timeout: 1m' >>confrun.yaml":                                      "",
 	})
 }

@@ -38,8 +38,16 @@ type Behaviour struct {
 	Unbacked error // why a Deferred or N/A cell excuses nothing
 	// Promotable says that a deferred behaviour passes, and that no earlier failure leaves it flaky.
 	Promotable bool
-	// Exemptable says that exempt would take it. Only MarkExemptable sets it.
+	// Exemptable says that exempt would take it. Only ExplainUntested sets it.
 	Exemptable bool
+	// NearestElsewhere are names like that of its missing test, among those that its transport's rest unit ran. Only
+	// ExplainUntested sets it.
+	NearestElsewhere []string
+}
+
+// HasNearest reports whether a real name is known that is like that of its missing test.
+func (b Behaviour) HasNearest() bool {
+	return b.NearestElsewhere != nil || slices.ContainsFunc(b.Newest.Checks, func(check attempt.Check) bool { return check.Behaviour == b.Behaviour && check.Nearest != nil })
 }
 
 // Unit is a judged unit.
@@ -60,7 +68,7 @@ type Unit struct {
 type Gate struct {
 	Project *project.Project
 	Book    *ledger.Book
-	Strict  bool // a deferral that no longer describes its behaviour is Red
+	Strict  bool // a deferral or a quarantine that no longer describes its tests is Red, and so is a retry
 	// Merged says that the attempts ran elsewhere, perhaps on several images or toolchains. The worst of those then counts.
 	Merged bool
 }
@@ -81,6 +89,9 @@ func (g Gate) Judge(unit plan.Unit) (Unit, error) {
 	for i, f := range findings {
 		b := Behaviour{Finding: f, Declared: unit.Behaviours[i], Cell: g.Book.Cell(unit, f.Behaviour), Standing: g.Book.Standing(unit, f)}
 		b.Signal = g.signal(f.Kind, b.Standing)
+		if g.Strict && f.Kind == verdict.Passed && needsTidying(f.Newest) {
+			b.Signal = Red
+		}
 		b.Unbacked = g.Book.Unbacked(unit, f.Behaviour)
 		b.Failure = g.Book.TellingError(unit, f)
 		b.Promotable = b.Standing == ledger.NowPasses && g.Book.WithRemembered(unit, f).Kind == verdict.Passed
@@ -98,13 +109,22 @@ func (g Gate) Judge(unit plan.Unit) (Unit, error) {
 	return judged, nil
 }
 
-// MarkExemptable finds the untested behaviours that could be N/A. That turns on other units, so call it once all have run.
-func (g Gate) MarkExemptable(units []Unit) {
+// needsTidying reports whether a rest unit passed only on a retry, or has a quarantined pattern that is no longer needed.
+func needsTidying(r *attempt.Record) bool {
+	check := r.Checks[0]
+	return check.Rest && (check.Retried > 0 || slices.ContainsFunc(check.Quarantined, func(t attempt.Tally) bool {
+		return t.Passed > 0 || t.Passed+t.Failures()+t.Skipped == 0
+	}))
+}
+
+// ExplainUntested finds the untested behaviours that could be N/A, or whose tests were renamed. That turns on other units, so call it once all have run.
+func (g Gate) ExplainUntested(units []Unit) {
 	for _, unit := range units {
 		for i, b := range unit.Results {
 			if b.Signal == NoResult && b.Untested() {
 				exemption, err := g.Project.Exemption(unit.Unit, b.Finding)
 				unit.Results[i].Exemptable = err == nil && g.Book.MayExempt(unit.Unit, b.Behaviour, exemption) == nil
+				unit.Results[i].NearestElsewhere = g.Project.NearestInRest(unit.Unit, b.Finding)
 			}
 		}
 	}
@@ -144,6 +164,9 @@ func (u Unit) Tests() (passed, failed, skipped int) {
 		for _, b := range u.Behaviours {
 			if check.Behaviour == b.ID {
 				passed, failed, skipped = passed+check.Passed, failed+check.Failed, skipped+check.Skipped
+				for _, t := range check.Quarantined {
+					passed, failed, skipped = passed+t.Passed, failed+t.Failed, skipped+t.Skipped
+				}
 			}
 		}
 	}

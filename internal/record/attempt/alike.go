@@ -16,6 +16,10 @@ func (r *Record) timeless() *Record {
 	t.ID, t.Run, t.Commit, t.Duration = "", "", "", 0
 	t.Started, t.Finished, t.Stack.Starting, t.Stack.Ready = time.Time{}, time.Time{}, time.Time{}, time.Time{}
 	t.Checks = slices.Clone(r.Checks)
+	for i := range t.Checks {
+		t.Checks[i].Quarantined = slices.Clone(t.Checks[i].Quarantined)
+	}
+	t.BrokerErrors = nil
 	for _, tally := range t.Tallies() {
 		tally.Slowest = 0
 	}

@@ -19,6 +19,8 @@ type Note struct {
 	File    string `json:"file,omitempty"` // relative to the config where that is known
 	Line    int    `json:"line,omitempty"`
 	Message string `json:"message,omitempty"`
+	// ByHand is a shell command that runs just this test, from the config's folder.
+	ByHand string `json:"by_hand,omitempty"`
 	// Gist sums up all that the test said, where the runner cannot give its error alone.
 	Gist string `json:"gist,omitempty"`
 }

@@ -54,6 +54,8 @@ type Record struct {
 	ExitCode int    `json:"exit_code"`
 	// Output is the part of the log that explains an attempt which is no result.
 	Output string `json:"output,omitempty"`
+	// BrokerErrors are the last few errors that the stack logged during an attempt that did not simply pass.
+	BrokerErrors []string `json:"broker_errors,omitempty"`
 	// OpenKnown says that the runner can tell which tests were running when it was stopped.
 	OpenKnown bool `json:"open_known,omitempty"`
 
@@ -116,6 +118,8 @@ type Check struct {
 	Rest      bool   `json:"rest,omitempty"` // it is a rest unit's, which needs no result and may skip
 	Tally
 	Nearest []string `json:"nearest,omitempty"` // real names like Pattern, when it matched nothing
+	// Quarantined has a tally for each quarantined pattern of a rest unit. Their tests are not in the check's own.
+	Quarantined []Tally `json:"quarantined,omitempty"`
 }
 
 // Tally sums up a set of reported tests. Passed, Failed and Skipped count leaves only.
@@ -129,6 +133,11 @@ type Tally struct {
 	ParentsFailed int `json:"parents_failed,omitempty"`
 	// Raced counts the failures that name a data race. Go fails every test that is running at the time.
 	Raced int `json:"raced,omitempty"`
+
+	// The names of the first few tests of each kind. Those that passed are kept only where that is news, in a quarantine.
+	FailedTests  []string `json:"failed_tests,omitempty"`
+	RetriedTests []string `json:"retried_tests,omitempty"`
+	PassedTests  []string `json:"passed_tests,omitempty"`
 
 	Open    []string      `json:"open,omitempty"` // the first few that never finished
 	Failure *Note         `json:"failure,omitempty"`
@@ -150,8 +159,13 @@ func (r *Record) Covers(behaviour string) bool {
 // AllPassed reports whether each expected test was reported, and passed at its first try.
 func (r *Record) AllPassed() bool {
 	return r.ExitCode == 0 && !slices.ContainsFunc(r.Checks, func(check Check) bool {
-		return check.Passed < check.Want || check.Failure != nil || check.Skip != nil
+		return check.Passed < check.Want || check.Failure != nil || !check.IsQuiet()
 	})
+}
+
+// IsQuiet reports whether no test of the check skipped, was retried, or failed in a quarantine. A pass can hide those.
+func (c *Check) IsQuiet() bool {
+	return c.Skip == nil && c.Retried == 0 && !slices.ContainsFunc(c.Quarantined, func(t Tally) bool { return t.Failure != nil || t.Skip != nil })
 }
 
 // Failures counts the tests that reported a failure of their own.

@@ -18,7 +18,7 @@ func (r Record) Rewritten(name, message func(string) string) *Record {
 		if n == nil {
 			return nil
 		}
-		return &Note{Test: name(n.Test), File: name(n.File), Line: n.Line, Message: message(n.Message), Gist: n.Gist}
+		return &Note{Test: name(n.Test), File: name(n.File), Line: n.Line, Message: message(n.Message), Gist: n.Gist, ByHand: message(n.ByHand)}
 	}
 	r.Output, r.Checks = message(r.Output), slices.Clone(r.Checks)
 	for _, sentences := range []any{&r.Faults, &r.Doubts} {
@@ -26,15 +26,16 @@ func (r Record) Rewritten(name, message func(string) string) *Record {
 			sentence.SetString(message(sentence.String()))
 		}
 	}
-	r.Untaken, r.Skips = names(r.Untaken), slices.Clone(r.Skips)
+	r.Untaken, r.BrokerErrors, r.Skips = names(r.Untaken), names(r.BrokerErrors), slices.Clone(r.Skips)
 	for i := range r.Skips {
 		r.Skips[i].Reason = name(r.Skips[i].Reason)
 	}
 	for i := range r.Checks {
-		r.Checks[i].Nearest = names(r.Checks[i].Nearest)
+		r.Checks[i].Nearest, r.Checks[i].Quarantined = names(r.Checks[i].Nearest), slices.Clone(r.Checks[i].Quarantined)
 	}
 	for _, t := range r.Tallies() {
 		t.Open, t.Failure, t.Skip, t.More = names(t.Open), note(t.Failure), note(t.Skip), slices.Clone(t.More)
+		t.FailedTests, t.RetriedTests, t.PassedTests = names(t.FailedTests), names(t.RetriedTests), names(t.PassedTests)
 		for i := range t.More {
 			t.More[i] = note(t.More[i])
 		}
@@ -46,6 +47,9 @@ func (r Record) Rewritten(name, message func(string) string) *Record {
 func (r *Record) Tallies() (all []*Tally) {
 	for i := range r.Checks {
 		all = append(all, &r.Checks[i].Tally)
+		for j := range r.Checks[i].Quarantined {
+			all = append(all, &r.Checks[i].Quarantined[j])
+		}
 	}
 	return append(all, &r.Siblings, &r.Others)
 }

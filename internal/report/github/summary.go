@@ -118,7 +118,7 @@ func unitAccount(place report.Place, unit gate.Unit) string {
 		lines = append(lines, strings.TrimSpace(remark.Headline()+"\n"+remark.Detail))
 	}
 	if next := place.Next(unit); next != "" {
-		lines = append(lines, "next: "+next)
+		lines = append(append(lines, place.Leads(unit)...), "next: "+next)
 	}
 	// A block that starts with <pre> runs to its closing tag, blank lines and all.
 	return "<pre>" + html.EscapeString(strings.Join(lines, "\n")) + "</pre>\n\n"

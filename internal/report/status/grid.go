@@ -81,7 +81,12 @@ func (c *Cell) needsAttention() bool {
 // Text gives the sheet for a terminal.
 func (s *Sheet) Text(style Style) string {
 	var out strings.Builder
-	used := s.writeGrid(&out, style)
+	used := map[string]bool{}
+	if s.Turned() {
+		s.turnedGrid(&out, used).write(&out, style)
+	} else {
+		s.uprightGrid(used).write(&out, style)
+	}
 	out.WriteString("\n")
 	for _, part := range legend {
 		var meanings []string
@@ -95,7 +100,7 @@ func (s *Sheet) Text(style Style) string {
 		}
 	}
 	for _, column := range s.Columns {
-		if title := s.Titles[column]; title != "" {
+		if title := s.Titles[column]; title != "" && !s.Turned() {
 			fmt.Fprintf(&out, "%-8s %s\n", safe.Line(column, longestName), safe.Line(title, longestLine))
 		}
 	}
@@ -103,48 +108,62 @@ func (s *Sheet) Text(style Style) string {
 	return out.String()
 }
 
-// writeGrid gives the set of symbols that it used.
-func (s *Sheet) writeGrid(out *strings.Builder, style Style) map[string]bool {
-	used := map[string]bool{}
-	header := []string{""}
+// grid is a table of symbols, with a name at the start of each line.
+type grid struct {
+	header []string
+	lines  []gridLine
+}
+
+type gridLine struct {
+	texts []string
+	cells []*Cell // one for each text but the first
+	aside string
+}
+
+// uprightGrid has a line for each row of the ledger. It adds the symbols that it uses to a set.
+func (s *Sheet) uprightGrid(used map[string]bool) grid {
+	g := grid{header: []string{""}}
 	for _, column := range s.Columns {
-		header = append(header, safe.Line(column, longestName))
+		g.header = append(g.header, safe.Line(column, longestName))
 	}
-	lines := make([][]string, len(s.Rows))
-	for i, row := range s.Rows {
-		lines[i] = []string{safe.Line(row.Name, 2*longestName)}
+	for _, row := range s.Rows {
+		line := gridLine{texts: []string{safe.Line(row.Name, 2*longestName)}, cells: row.Cells}
 		for _, cell := range row.Cells {
-			lines[i] = append(lines[i], symbols(cell, used))
+			line.texts = append(line.texts, symbols(cell, used))
 		}
+		g.lines = append(g.lines, line)
 	}
-	widths := make([]int, len(header))
-	for _, line := range append(lines, header) {
-		for i, text := range line {
+	return g
+}
+
+func (g grid) write(out *strings.Builder, style Style) {
+	header, widths := gridLine{texts: g.header}, make([]int, len(g.header))
+	for _, line := range append(g.lines, header) {
+		for i, text := range line.texts {
 			widths[i] = max(widths[i], utf8.RuneCountInString(text))
 		}
 	}
-	write := func(line []string, cells []*Cell) {
+	write := func(line gridLine) {
 		var text strings.Builder
-		for i, part := range line {
+		for i, part := range line.texts {
 			padding := strings.Repeat(" ", widths[i]+1-utf8.RuneCountInString(part))
-			if style.Colour && i > 0 && cells != nil && cells[i-1] != nil {
-				part = "\x1b[" + colour(cells[i-1]) + "m" + part + "\x1b[0m"
+			if style.Colour && i > 0 && line.cells != nil && line.cells[i-1] != nil {
+				part = "\x1b[" + colour(line.cells[i-1]) + "m" + part + "\x1b[0m"
 			}
 			text.WriteString(part + padding)
 		}
-		out.WriteString(strings.TrimRight(text.String(), " ") + "\n")
+		out.WriteString(strings.TrimRight(text.String()+line.aside, " ") + "\n")
 	}
 	widths[0]++
-	for i, line := range lines {
+	for i, line := range g.lines {
 		if i%headerEvery == 0 {
 			if i > 0 {
 				out.WriteString("\n")
 			}
-			write(header, nil)
+			write(header)
 		}
-		write(line, s.Rows[i].Cells)
+		write(line)
 	}
-	return used
 }
 
 func symbols(cell *Cell, used map[string]bool) string {

@@ -26,6 +26,8 @@ type Sheet struct {
 	Deferrals []Deferral        `json:"deferrals"` // by ground, and the oldest first
 	Units     []Unit            `json:"units"`
 	Rest      []Unit            `json:"-"` // those of Units that have no cells
+
+	classes []string // one for each column
 }
 
 // Unit is a unit's findings in the frame that every command's JSON has.
@@ -142,6 +144,7 @@ func (s *Sheet) addColumns(p *plan.Plan, units []plan.Unit) {
 			if !selected[behaviour] {
 				continue
 			}
+			s.classes = append(s.classes, class.Name)
 			if s.Columns = append(s.Columns, behaviour.ID); behaviour.Title != "" {
 				s.Titles[behaviour.ID] = behaviour.Title
 			}

@@ -97,6 +97,9 @@ type Report struct {
 	// Untaken is what the tool would run by itself and none of the rest unit's Claims takes, each spelled as
 	// an entry of `packages`.
 	Untaken []string
+	// FilteredOut names tests that exist and that the unit's filter left out, as far as the tool tells. It is needed only
+	// where one of the unit's patterns matched nothing.
+	FilteredOut []string
 	// OtherCode says, in a sentence, that the tests ran code which was not made from the files under Root.
 	OtherCode string
 
@@ -145,6 +148,9 @@ type Test struct {
 	File    string
 	Line    int
 	Message string
+	// ByHand is the shell command, in the tool's own spelling, that runs just this test in the transport's dir. Only a test that
+	// failed needs one.
+	ByHand string
 	// Gist sums up all that a failing or retried test said, for comparing failures. It is empty where
 	// the toolchain reports the error apart from the rest.
 	Gist string
