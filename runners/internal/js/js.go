@@ -2,14 +2,17 @@
 package js
 
 import (
+	"cmp"
 	"context"
 	"embed"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/confrun/confrun/internal/toolchain"
@@ -61,6 +64,7 @@ type installed struct {
 	options  []string // for every Node.js process
 	manifest string   // the framework's package.json
 	plugins  string
+	outputs  *outputs
 }
 
 // build loads none of the project's tests, since a file may need its stack's variables to load.
@@ -79,7 +83,7 @@ func (f framework) build(ctx context.Context, s suite.Suite, log *os.File) (suit
 	if err != nil {
 		return nil, err
 	}
-	found.plugins = filepath.Join(scratch, "plugin")
+	found.plugins, found.outputs = filepath.Join(scratch, "plugin"), newOutputs(s)
 	return tool.Built{Suite: s, Try: found.try, Untaken: found.untaken, Boilerplate: boilerplate}, os.CopyFS(scratch, plugins)
 }
 
@@ -93,12 +97,21 @@ func (i installed) try(ctx context.Context, a tool.Attempt) (suite.Report, error
 	if i.oldest == "" {
 		arguments = slices.Concat(i.flags(i), a.Transport.Args, a.Transport.Packages)
 	}
-	env := []string{"CONFRUN_JS=" + settings, "CONFRUN_JS_TOOL=" + i.manifest, nodeOptions(a.Env, i.options...)}
-	report, err := a.Run(ctx, slices.Concat(i.program, i.command, arguments), env...)
+	reads, err := a.StartReads()
 	if err != nil {
 		return suite.Report{}, err
 	}
-	return journal.Read(a, report, i.name, tool.LastLines(a.Log.Name(), boilerplate))
+	options := slices.Concat(i.options, []string{"--require", strconv.Quote(filepath.Join(i.plugins, "reads.cjs"))})
+	report, failure := a.Run(ctx, slices.Concat(i.program, i.command, arguments),
+		"CONFRUN_JS="+settings, "CONFRUN_JS_TOOL="+i.manifest, "CONFRUN_JS_READS="+string(reads), nodeOptions(a.Env, options...))
+	if failure == nil {
+		report, failure = journal.Read(a, report, i.name, tool.LastLines(a.Log.Name(), boilerplate))
+	}
+	loaded, err := reads.Take()
+	if report.OtherCode = i.outputs.otherCode(ctx, loaded); failure != nil && report.OtherCode != "" {
+		failure = fmt.Errorf("%w; %s", failure, report.OtherCode)
+	}
+	return report, cmp.Or(failure, err)
 }
 
 // writeSettings tells the plugin of the attempt through a file, since a variable could not hold every name.

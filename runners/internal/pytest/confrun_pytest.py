@@ -15,11 +15,26 @@ from collections.abc import Callable, Generator
 from types import CodeType
 from typing import Any, TextIO
 
+import confrun_sources  # a wrapper may have put its own sitecustomize before ours
 import pytest
+from _pytest.assertion import rewrite
 from confrun_unrun import Unrun
 
 TEXT_LIMIT = 16384
 LIBRARY = re.compile(r"/(site-packages|dist-packages|lib/python[\d.]+)/|/confrun_\w+\.py$")
+
+
+def distrust_rewritten_caches() -> None:
+    """pytest keeps a __pycache__ of its own for tests, and goes by their size and time as Python does."""
+    read_cache = rewrite._read_pyc
+
+    def read_if_installed(source: Any, *args: Any, **kwargs: Any) -> CodeType | None:
+        return None if confrun_sources.is_editable(str(source)) else read_cache(source, *args, **kwargs)
+
+    rewrite._read_pyc = read_if_installed
+
+
+distrust_rewritten_caches()
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:

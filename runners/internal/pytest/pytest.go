@@ -67,7 +67,7 @@ func filter(unit plan.Unit) []string {
 }
 
 // build imports none of the project's code, since a module may need its stack's variables to load.
-func build(_ context.Context, s suite.Suite, _ *os.File) (suite.Built, error) {
+func build(ctx context.Context, s suite.Suite, _ *os.File) (suite.Built, error) {
 	if err := findPytest(s); err != nil {
 		return nil, err
 	}
@@ -75,7 +75,7 @@ func build(_ context.Context, s suite.Suite, _ *os.File) (suite.Built, error) {
 	if err != nil {
 		return nil, err
 	}
-	b := built{plugins: folder}
+	b := built{plugins: folder, project: readProject(ctx, s)}
 	return tool.Built{Suite: s, Try: b.try, Untaken: b.untaken, Boilerplate: Boilerplate}, os.CopyFS(folder, plugins)
 }
 
@@ -88,18 +88,40 @@ func findPytest(s suite.Suite) error {
 
 type built struct {
 	plugins string // their folder
+	project project
 }
 
-func (b built) env(a tool.Attempt) []string {
-	return []string{"PYTHONDONTWRITEBYTECODE=1", "PYTHONUNBUFFERED=1", a.SearchPath("PYTHONPATH", b.plugins)}
+func (b built) env(a tool.Attempt, reads tool.Reads) []string {
+	return []string{
+		"PYTHONDONTWRITEBYTECODE=1", "PYTHONUNBUFFERED=1", a.SearchPath("PYTHONPATH", b.plugins),
+		"CONFRUN_PYTHON_TOP=" + b.project.Top, "CONFRUN_PYTHON_READS=" + string(reads),
+	}
 }
 
+// try runs the tests, and holds what they read against the tree.
 func (b built) try(ctx context.Context, a tool.Attempt) (suite.Report, error) {
+	reads, err := a.StartReads()
+	if err != nil {
+		return suite.Report{}, err
+	}
+	report, failure := runPytest(ctx, a, b.env(a, reads))
+	read, err := reads.Take()
+	otherCode, originals := b.project.compare(ctx, read)
+	if failure != nil && otherCode != "" {
+		return suite.Report{}, fmt.Errorf("%w; %s", failure, otherCode)
+	}
+	if report.OtherCode = otherCode; a.Transport.Sources != nil {
+		report.Opened = append(slices.DeleteFunc(read, siteFolder.MatchString), originals...)
+	}
+	return report, cmp.Or(failure, err)
+}
+
+func runPytest(ctx context.Context, a tool.Attempt, env []string) (suite.Report, error) {
 	argv := slices.Concat([]string{"pytest"}, a.Transport.Packages, a.Transport.Args, []string{
 		"-p", "confrun_pytest", "--confrun-journal=" + journal.Path(a.Request), "--capture=no",
 		"-o", "cache_dir=" + filepath.Join(a.Results, "cache"), fmt.Sprint("--confrun-print-limit=", a.LogLimit),
 	}, journal.SaidFlag(a.Request, "--confrun-said="), filter(a.Unit))
-	report, err := a.Run(ctx, argv, b.env(a)...)
+	report, err := a.Run(ctx, argv, env...)
 	if err != nil {
 		return suite.Report{}, err
 	}

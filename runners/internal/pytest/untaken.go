@@ -53,7 +53,7 @@ func (b built) ask(ctx context.Context, a tool.Attempt, dir string, s survey) (e
 	}
 	defer os.Remove(settings)
 	argv := []string{"pytest", "-p", "confrun_survey", "--collect-only", "-qq", "--capture=no", "-o", "cache_dir=" + filepath.Join(a.Results, "cache")}
-	output, err := a.Ask(ctx, dir, argv, append(b.env(a), "CONFRUN_SURVEY="+settings)...)
+	output, err := a.Ask(ctx, dir, argv, append(b.env(a, os.DevNull), "CONFRUN_SURVEY="+settings)...)
 	if err != nil {
 		return nil, err
 	}

@@ -58,7 +58,9 @@ func (t Tree) Name(path string) string {
 func (t Tree) Files(ctx context.Context, dir string) (paths []string) {
 	if t.InGit {
 		for _, name := range git.Files(ctx, dir, "--cached", "--others", "--exclude-standard") {
-			paths = append(paths, filepath.Join(dir, name))
+			if _, err := os.Lstat(filepath.Join(dir, name)); err == nil { // git lists a deleted file until it is told
+				paths = append(paths, filepath.Join(dir, name))
+			}
 		}
 	} else {
 		_ = filepath.WalkDir(dir, func(path string, entry fs.DirEntry, err error) error { // it goes on past what it cannot read

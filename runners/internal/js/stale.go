@@ -1,0 +1,170 @@
+package js
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/json"
+	"fmt"
+	"io/fs"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/confrun/confrun/internal/sys/files"
+	"github.com/confrun/confrun/internal/sys/git"
+)
+
+// sighting is what a build's sources held when the build was first seen to be newer than them.
+type sighting struct {
+	Built   time.Time
+	Digests map[string]string
+}
+
+// staleness says why the build was not made from today's sources, or gives "". Times decide only on a build that was not
+// seen before. From then on content does, so that switching branches there and back asks for no new build.
+func (b *build) staleness(ctx context.Context) string {
+	o := b.origins()
+	if reason := b.orphan(ctx, o); reason != "" || len(o.sources) == 0 {
+		return reason
+	}
+	built := b.newest()
+	memory := filepath.Join(b.cache, fmt.Sprintf("build-%x.json", sha256.Sum256([]byte(b.root))))
+	var seen sighting
+	if data, err := os.ReadFile(memory); err != nil || json.Unmarshal(data, &seen) != nil || !seen.Built.Equal(built.changed) {
+		seen = sighting{Built: built.changed, Digests: map[string]string{}}
+	}
+	for _, source := range slices.Sorted(maps.Keys(seen.Digests)) {
+		if digest(source) != seen.Digests[source] {
+			return b.Name(source) + " has changed since it was built"
+		}
+	}
+	known := len(seen.Digests)
+	for _, source := range o.sources {
+		if _, isKnown := seen.Digests[source]; isKnown {
+			continue
+		}
+		isCopied := func(path string) bool { return slices.Contains(o.of[path], source) && sameContent(path, source) }
+		if timesOf(source).after(built) && !slices.ContainsFunc(b.loaded, isCopied) {
+			return b.Name(source) + " has changed since it was built"
+		}
+		seen.Digests[source] = digest(source)
+	}
+	if data, err := json.Marshal(seen); err == nil && b.cache != "" && len(seen.Digests) > known {
+		_ = files.ReplaceLightly(memory, data) // without it, times decide again
+	}
+	return ""
+}
+
+// formerSources gives the places where the source of a loaded file could have been until after it was built.
+func (b *build) formerSources(path string, folders []string) (former []string) {
+	name := strings.TrimPrefix(strings.TrimPrefix(path, filepath.Dir(b.root)+"/"), filepath.Base(b.root)+"/")
+	for more := true; more; _, name, more = strings.Cut(name, "/") {
+		for _, folder := range folders {
+			source := filepath.Join(folder, stem(name))
+			if holder, _ := files.FindAbove(filepath.Dir(source), "."); !timesOf(holder).changed.After(timesOf(path).changed) {
+				continue
+			}
+			for _, extension := range []string{".ts", ".tsx", ".mts", ".cts", ".js", ".jsx", ".mjs", ".cjs"} {
+				if !files.IsRegular(source + extension) {
+					former = append(former, source+extension)
+				}
+			}
+		}
+	}
+	return former
+}
+
+// orphan finds a loaded file whose source was deleted. Most builds leave such a file in place.
+func (b *build) orphan(ctx context.Context, o origins) string {
+	folders := o.folders
+	if b.loaded[0] == b.root {
+		folders = []string{filepath.Dir(b.root)}
+	} else if folders == nil && !generated.MatchString(filepath.Base(b.root)) {
+		folders = []string{filepath.Join(filepath.Dir(b.root), "src")}
+	}
+	var former []string
+	for _, path := range b.loaded {
+		if o.of[path] == nil {
+			former = append(former, b.formerSources(path, folders)...)
+		}
+	}
+	for batch := range slices.Chunk(former, 500) {
+		deleted := git.Files(ctx, b.Top, append([]string{"--with-tree=HEAD", "--"}, batch...)...)
+		if len(deleted) == 0 {
+			deleted = git.Files(ctx, b.Top, append([]string{"--"}, batch...)...) // there may be no commit yet
+		}
+		if len(deleted) == 0 {
+			deleted = b.deletedSinceBuild(ctx, batch)
+		}
+		if len(deleted) > 0 {
+			return "it holds what was built from " + deleted[0] + ", which is gone; remove it"
+		}
+	}
+	return ""
+}
+
+// deletedSinceBuild asks git's history, back to the oldest of the loaded files.
+func (b *build) deletedSinceBuild(ctx context.Context, paths []string) []string {
+	oldest := time.Now()
+	for _, path := range b.loaded {
+		if written := timesOf(path).written; written.Before(oldest) {
+			oldest = written
+		}
+	}
+	const slack = 30 * 24 * time.Hour // a commit may be pulled long after it was made
+	names, _ := git.Output(ctx, b.Top, append([]string{
+		"log", "-1", "--no-renames", "--diff-filter=D", "--name-only", "--format=", "--since=" + oldest.Add(-slack).Format(time.RFC3339), "--",
+	}, paths...)...)
+	return strings.FieldsFunc(names, func(r rune) bool { return r == '\n' })
+}
+
+// times are when a file's content was written, which mv and tar keep, and when it was last changed or moved, which they cannot.
+type times struct{ written, changed time.Time }
+
+func timesOf(path string) times {
+	info, err := os.Stat(path)
+	if err != nil {
+		return times{}
+	}
+	changed, _ := files.Touched(info)
+	return times{info.ModTime(), changed}
+}
+
+// after allows for a build that copies files with their times, and for a source that is dated in the future.
+func (t times) after(built times) bool {
+	return t.changed.After(built.changed) || t.written.After(built.written) && !t.written.After(t.changed)
+}
+
+// newest gives the times of the build's last output, since an incremental build rewrites only some.
+func (b *build) newest() (latest times) {
+	add := func(path string) {
+		t := timesOf(path)
+		if t.written.After(latest.written) {
+			latest.written = t.written
+		}
+		if t.changed.After(latest.changed) {
+			latest.changed = t.changed
+		}
+	}
+	_ = filepath.WalkDir(b.root, func(path string, entry fs.DirEntry, err error) error { // it goes on past what it cannot read
+		if err == nil && entry.Name() == "node_modules" {
+			return fs.SkipDir
+		}
+		if code.MatchString(path) || filepath.Ext(path) == ".tsbuildinfo" {
+			add(path)
+		}
+		return nil
+	})
+	return latest
+}
+
+func digest(path string) string {
+	content, err := os.ReadFile(path)
+	if err != nil {
+		return ""
+	}
+	return fmt.Sprintf("%x", sha256.Sum256(content))
+}
