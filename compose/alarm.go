@@ -8,7 +8,6 @@ import (
 	"regexp"
 	"slices"
 	"sync"
-	"time"
 
 	"github.com/confrun/confrun/compose/internal/kind"
 	"github.com/confrun/confrun/compose/internal/wait"
@@ -16,9 +15,7 @@ import (
 )
 
 // RabbitMQ reports a disk or memory alarm in two ways, and confrun uses both since either may fail. It tells
-// a publisher, which needs a login, and it writes to its log, which may go to a file.
-
-const reconnectPause = 250 * time.Millisecond
+// a publisher, as the amqp probe is, which needs a login, and it writes to its log, which may go to a file.
 
 var alarmLine = regexp.MustCompile(`(disk|memory) resource limit alarm (set on|cleared on|cleared for dead) node '?([\w@.-]*\w)`)
 
@@ -93,26 +90,16 @@ func (s *Stack) loggedAlarm(ctx context.Context) error {
 }
 
 func (s *Stack) amqpChecks() []kind.Check {
-	return slices.DeleteFunc(slices.Clone(s.checks), func(check kind.Check) bool { return check.Kind != "amqp" })
+	return slices.DeleteFunc(slices.Concat(s.checks, s.passedGuesses()), func(check kind.Check) bool { return check.Kind != "amqp" })
 }
 
 // followAlarms reports an alarm at once, before the tests that it blocks run into their budget. It reopens
-// each log and connection that ends, since tests may restart the broker or close its connections.
+// each log that ends, since tests may restart the broker.
 func (s *Stack) followAlarms(ctx context.Context, following *sync.WaitGroup) {
 	for _, log := range s.alarmLogs {
 		following.Go(func() {
 			for again := true; again; again = s.harmed.Err() == nil && wait.For(ctx, alarmPoll) {
 				s.report(ctx, s.harmed, log.raised(ctx, true))
-			}
-		})
-	}
-	for _, check := range s.amqpChecks() {
-		following.Go(func() {
-			err := probe.AwaitAlarm(ctx, check.Target)
-			for admitted := err != nil; admitted; err = probe.AwaitAlarm(ctx, check.Target) {
-				if s.report(ctx, s.harmed, alarmIn(check.Name, err)); s.harmed.Err() != nil || !wait.For(ctx, reconnectPause) {
-					return
-				}
 			}
 		})
 	}

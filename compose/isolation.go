@@ -34,8 +34,16 @@ func (s *Stack) RefusedAtMovedPort() *regexp.Regexp {
 	return regexp.MustCompile(fmt.Sprintf(`(?s)(?:%[1]s).*(?i:refused)|(?i:refused).*(?:%[1]s)`, s.movedPattern()))
 }
 
-// CheckWiring fails if tests with these variables would miss an isolated stack, and might reach another broker.
+// CheckWiring fails if tests with these variables would miss an isolated stack, or be refused by their broker.
 func (s *Stack) CheckWiring(ctx context.Context, env []string) error {
+	if err := s.checkMoves(ctx, env); err != nil {
+		return err
+	}
+	return s.checkLogins(ctx, env)
+}
+
+// checkMoves matters since tests that miss the stack might reach another broker.
+func (s *Stack) checkMoves(ctx context.Context, env []string) error {
 	const advice = "give the tests the broker's address with {{address}} in the stack's `env`"
 	for _, pair := range env {
 		name, value, _ := strings.Cut(pair, "=")

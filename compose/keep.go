@@ -69,7 +69,10 @@ func (s *Stack) adopt(ctx context.Context, broker kind.Owned) error {
 	if err := cmp.Or(s.makeChecks(), s.broker.Stopped(ctx)); err != nil {
 		return err
 	}
-	for _, check := range s.checks {
+	for _, g := range s.guesses {
+		_ = g.try(ctx) // a guess fails no start
+	}
+	for _, check := range slices.Concat(splitHealthchecks(s.checks)) {
 		if check.Kind == "log" { // the same process wrote the line, which may have been rotated away
 			continue
 		}

@@ -49,7 +49,8 @@ func TestAProcessStackLivesAndIsRemoved(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "broker.log")
 	equal(t, w.End(path), "")
 	log, _ := os.ReadFile(path)
-	equal(t, string(log), "heard DURING\n")
+	contains(t, string(log), "heard DURING\n")
+	equal(t, strings.Contains(string(log), "BEFORE"), false)
 
 	must(t, errors.Join(s.Release(t.Context()), other.Release(t.Context())))
 	equal(t, listening(address), false)

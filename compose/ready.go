@@ -31,9 +31,7 @@ func (s *Stack) becomeReady(ctx context.Context) error {
 	}
 	settle := func(_ context.Context, await func([]kind.Check) error) error { return await(nil) }
 	if s.services != nil {
-		if settle = s.services.Settle; len(s.checks) == len(s.alarmLogs) {
-			s.notify("it has no `ready` probe and no healthcheck, so the tests may start before the broker does")
-		}
+		settle = s.services.Settle
 		if err := s.await(ctx, s.services.Jobs()); err != nil {
 			return err
 		}
@@ -43,10 +41,35 @@ func (s *Stack) becomeReady(ctx context.Context) error {
 			return fmt.Errorf("after-start step %d: %w", i+1, err)
 		}
 	}
-	if err := settle(ctx, func(more []kind.Check) error { return s.await(ctx, slices.Concat(more, s.untilFormed(s.checks))) }); err != nil {
+	err := settle(ctx, func(more []kind.Check) error {
+		probes, healthchecks := splitHealthchecks(s.untilFormed(s.checks))
+		if err := s.await(ctx, slices.Concat(more, probes)); err != nil {
+			return err
+		}
+		if err := s.awaitGuesses(ctx); err != nil {
+			return err
+		}
+		return s.await(ctx, healthchecks)
+	})
+	if err != nil {
 		return err
 	}
+	if why := s.blindSpot(); why != nil {
+		s.notify("a test that fails or skips will be no result: %v", why)
+	}
 	return s.broker.Stopped(ctx)
+}
+
+// splitHealthchecks parts the healthchecks from the checks that must pass before they are run.
+func splitHealthchecks(checks []kind.Check) (others, healthchecks []kind.Check) {
+	for _, check := range checks {
+		if check.Kind == "healthcheck" {
+			healthchecks = append(healthchecks, check)
+		} else {
+			others = append(others, check)
+		}
+	}
+	return others, healthchecks
 }
 
 func (s *Stack) takeStep(ctx context.Context, step plan.Step, later []plan.Step) error {
@@ -70,11 +93,13 @@ func (s *Stack) takeStep(ctx context.Context, step plan.Step, later []plan.Step)
 }
 
 // awaitAnswers gives a step a broker that answers, since the step may be what makes it serve. It leaves out the
-// checks that may only pass after the steps: commands, alarms, and those of a service that is yet to be restarted.
+// checks that may only pass after the steps: commands, alarms, healthchecks that `ready` leaves out, and those of a
+// service that is yet to be restarted.
 func (s *Stack) awaitAnswers(ctx context.Context, toRestart []string) error {
 	var checks []kind.Check
 	for _, check := range s.checks {
-		if check.Kind == "command" || check.Kind == "alarm" || slices.Contains(toRestart, check.Service) {
+		isUnlisted := check.Kind == "healthcheck" && len(s.copy.Spec.Ready) > 0 && !s.listsHealthcheck(check.Service)
+		if check.Kind == "command" || check.Kind == "alarm" || isUnlisted || slices.Contains(toRestart, check.Service) {
 			continue
 		}
 		run := check.Run
@@ -86,7 +111,11 @@ func (s *Stack) awaitAnswers(ctx context.Context, toRestart []string) error {
 		}
 		checks = append(checks, check)
 	}
-	return s.await(ctx, checks)
+	probes, healthchecks := splitHealthchecks(checks)
+	if err := s.await(ctx, probes); err != nil {
+		return err
+	}
+	return s.await(ctx, healthchecks)
 }
 
 // await returns when each check has passed. It gives up as soon as a service stops or a check fails for
@@ -129,7 +158,7 @@ func (s *Stack) poll(ctx context.Context, check kind.Check) error {
 		pause := wait.Backoff(began)
 		if probe.Refusal(err).Alarm {
 			pause = alarmPoll
-		} else if probe.Answered(err) || check.Kind == "command" {
+		} else if probe.Answered(err) || check.Kind == "command" || check.Kind == "healthcheck" {
 			pause = max(pause, slowPoll)
 		}
 		if !wait.For(ctx, pause) {

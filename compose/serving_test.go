@@ -164,7 +164,9 @@ func TestARabbitMQAlarm(t *testing.T) {
 	control := func(call string) { inside(t, logOnly, "rabbitmq", "rabbitmqctl eval '"+call+".'") }
 
 	wrongPassword := probe.Target{Kind: "amqp", Address: address, Login: &probe.Login{User: "confrun", Password: "wrong"}}
-	must(t, probe.Check(t.Context(), wrongPassword))
+	equal(t, probe.IsUnasked(probe.Check(t.Context(), wrongPassword)), true)
+	wrongPassword.Login.OfTests = true
+	contains(t, fmt.Sprint(probe.Check(t.Context(), wrongPassword)), "the tests' URL")
 
 	// An alarm that soon clears reaches a publisher, and stays in the log.
 	noLog := p.start(h, running)
@@ -211,8 +213,13 @@ func TestCredentialsGoOnlyToTheAddressThatTheyAreFor(t *testing.T) {
 	t.Parallel()
 	p := newProject(t, nil)
 	s := p.start(p.host(Options{}), p.spec(`env: {A: "amqp://a:1@elsewhere.invalid:5672", B: "amqp://b:2@localhost:5673,amqp://c:%403@localhost:5672/v"}`))
-	equal(t, *s.testsLogin("127.0.0.1:5672"), probe.Login{User: "c", Password: "@3", Database: "v"})
-	equal(t, s.testsLogin("127.0.0.1:5674"), nil)
+	env, err := s.Env(map[string]string{"C": "amqp://d@localhost"})
+	must(t, err)
+	at := func(address string) string {
+		return fmt.Sprint(loginsIn(env, probe.Target{Kind: "amqp", Address: address}))
+	}
+	equal(t, at("127.0.0.1:5672"), fmt.Sprint([]probe.Login{{User: "c", Password: "@3", Database: "v", OfTests: true}, {User: "d"}}))
+	equal(t, at("127.0.0.1:5674"), "[]")
 }
 
 func TestEachRecipeKeepsWhatIsDurableWhenKilled(t *testing.T) {

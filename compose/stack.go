@@ -24,9 +24,16 @@ type Stack struct {
 	services *containers.Project // nil unless the broker is made of containers
 
 	checks    []kind.Check
+	guesses   []*guess
+	answers   *answers
 	alarmLogs []*alarmLog
+	isReady   atomic.Bool
 
-	lost   latch
+	watches      atomic.Int32 // how many are open
+	latestOutage atomic.Pointer[outage]
+
+	worn   latch // the stack may serve, but has had a fault after which no attempt begins on it
+	lost   latch // the parent of worn
 	harmed latch // the parent of lost, for a loss that no restart by a test explains
 	// leftToTests says that the tests were given a cluster that nobody had formed.
 	leftToTests, formedByTests atomic.Bool
@@ -72,7 +79,7 @@ func (s *Stack) leave(ctx context.Context, keep bool) (err error) {
 			return
 		}
 		record := s.copy.Record
-		if keep && s.lost.Err() == nil {
+		if keep && s.worn.Err() == nil {
 			if err = record.Keep(); err == nil {
 				return
 			}
@@ -95,6 +102,10 @@ func (s *Stack) notify(format string, args ...any) {
 	if notify := s.host.options.Notify; notify != nil {
 		notify(s.copy.Spec.Name, s.sanitise(fmt.Sprintf(format, args...)))
 	}
+}
+
+func (s *Stack) describe(fault error) string {
+	return s.sanitise(fmt.Sprintf("stack %s: %v", s.copy.Spec.Name, fault))
 }
 
 // sanitise makes a message safe to show.

@@ -42,6 +42,7 @@ func (h *Host) Start(ctx context.Context, spec *plan.Stack) (*Stack, error) {
 	s := &Stack{host: h, stopFollowing: func() {}}
 	s.harmed.Context, s.harmed.set = context.WithCancelCause(context.Background())
 	s.lost.Context, s.lost.set = context.WithCancelCause(s.harmed)
+	s.worn.Context, s.worn.set = context.WithCancelCause(s.lost)
 	s.copy = &kind.Copy{Spec: spec, Store: h.store, Processes: h.options.Processes, BuildTimeout: h.options.BuildTimeout, Notify: s.notify}
 	absent, err := s.checkRequires(ctx)
 	failure := &StartError{Stack: spec.Name, Blocked: absent, PastRequires: err == nil}

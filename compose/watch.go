@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/confrun/confrun/compose/internal/kind"
+	"github.com/confrun/confrun/compose/internal/wait"
 	"github.com/confrun/confrun/internal/probe"
 )
 
@@ -28,9 +29,13 @@ type Watch struct {
 	began time.Time
 	logs  []kind.Log
 	from  []int64 // the position in each of the logs when the attempt began
+
+	before           *outage // the latest when the attempt began
+	outage, unprobed string
+	end              sync.Once
 }
 
-// Watch begins an attempt. It fails if the stack is already lost: Discard it, and Start another.
+// Watch begins an attempt. It fails if the stack is already lost or damaged: Discard it, and Start another.
 func (s *Stack) Watch(ctx context.Context) (*Watch, error) {
 	w := &Watch{stack: s, ctx: ctx, began: time.Now()}
 	w.logs, _ = s.broker.Logs("")
@@ -42,23 +47,31 @@ func (s *Stack) Watch(ctx context.Context) (*Watch, error) {
 		w.ask(s.lost, func(ctx context.Context) error { return s.refusal(ctx, s.leftToTests.Load()) })
 	}
 	w.ask(s.lost, s.broker.Stopped)
-	if err := cmp.Or(context.Cause(s.lost), ctx.Err()); err != nil {
+	if err := cmp.Or(context.Cause(s.worn), ctx.Err()); err != nil {
 		return nil, err
 	}
+	for _, g := range s.guesses {
+		_ = g.try(ctx) // one that was too slow for the start may be there now
+	}
+	if why := s.blindSpot(); why != nil {
+		w.unprobed = s.describe(why)
+	}
+	w.before = s.latestOutage.Load()
+	s.watches.Add(1)
 	return w, nil
 }
 
 // ask records the loss that find gives, unless the latch already has one. It gives the latch's loss, or "".
 func (w *Watch) ask(l latch, find func(context.Context) error) string {
 	if l.Err() == nil && w.ctx.Err() == nil {
-		ctx, cancel := context.WithTimeout(w.ctx, watchTimeout)
+		ctx, cancel := wait.WithAwakeTimeout(w.ctx, watchTimeout, nil)
 		defer cancel()
 		w.stack.report(w.ctx, l, find(ctx))
 	}
 	return l.reason()
 }
 
-// Lost is closed for good when a service dies, restarts, is paused, runs out of memory or raises an alarm.
+// Lost is closed for good when a service dies, restarts, is paused, runs out of memory, raises an alarm or stays away.
 func (w *Watch) Lost() <-chan struct{} { return w.stack.lost.Done() }
 
 // Harmed is Lost for tests that restart their broker: it is closed only for lack of memory or an alarm.
@@ -68,7 +81,7 @@ func (w *Watch) Harmed() <-chan struct{} { return w.stack.harmed.Done() }
 // the attempt to a file, unless the path is "" or the stack was already running.
 func (w *Watch) End(brokerLogPath string) (loss string) {
 	s := w.stack
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(w.ctx), watchTimeout)
+	ctx, cancel := wait.WithAwakeTimeout(context.WithoutCancel(w.ctx), watchTimeout, nil)
 	defer cancel()
 	var saving sync.WaitGroup
 	defer saving.Wait()
@@ -80,7 +93,14 @@ func (w *Watch) End(brokerLogPath string) (loss string) {
 	if s.services != nil {
 		audit = func(ctx context.Context) error { return s.services.Audit(ctx, s.checks) }
 	}
-	if w.ask(s.lost, s.reprobe) == "" {
+	w.ask(s.lost, s.reprobe)
+	w.end.Do(func() {
+		s.watches.Add(-1)
+		if latest := s.latestOutage.Load(); latest != w.before {
+			w.outage = latest.reason
+		}
+	})
+	if s.lost.Err() == nil {
 		s.report(context.Background(), s.lost, audit(ctx)) // even after a cancel, or a lost stack could be kept
 	}
 	if s.lost.Err() == nil {
@@ -89,18 +109,26 @@ func (w *Watch) End(brokerLogPath string) (loss string) {
 	return s.lost.reason()
 }
 
-// Confirm is for after End, when tests have failed. It repeats the checks that are too slow for every
+// Confirm is for after End, when tests have failed or skipped. It repeats the checks that are too slow for every
 // attempt, which alone can show that a broker died in a container that lives on. It also asks that a broker
 // that answers still serves, or the failure may be the broker's own.
 func (w *Watch) Confirm() (loss string) {
 	s := w.stack
-	for _, check := range s.checks {
+	confirm := func(check kind.Check, run func(context.Context) error) {
 		w.ask(s.lost, func(ctx context.Context) error {
-			if check.Confirm == nil || s.isExternal() || check.Confirm(ctx) == nil {
+			if run(ctx) == nil {
 				return nil
 			}
-			return s.notAnswering(ctx, check, check.Confirm(ctx)) // a busy broker may miss one
+			return s.notAnswering(ctx, check, run(ctx)) // a busy broker may miss one
 		})
+	}
+	for _, check := range s.checks {
+		if check.Confirm != nil && !s.isExternal() {
+			confirm(check, check.Confirm)
+		}
+	}
+	for _, check := range s.passedGuesses() {
+		confirm(check, check.Run)
 	}
 	// Tests that formed their cluster may have taken it apart again.
 	return w.ask(s.lost, func(ctx context.Context) error { return s.refusal(ctx, s.formedByTests.Load()) })
@@ -165,14 +193,27 @@ func (s *Stack) reprobe(ctx context.Context) error {
 		if probe.Answered(err) {
 			continue
 		}
-		if !s.isExternal() {
-			if loss := kind.AwaitStopped(ctx, s.broker, noticeTime); loss != nil {
-				return loss
-			}
+		if loss := s.awaitReturn(ctx, check, err); loss != nil {
+			return loss
 		}
-		return s.notAnswering(ctx, check, err)
 	}
 	return nil
+}
+
+// awaitReturn gives a broker that did not answer a short time to come back, and the engine time to say why it has not.
+func (s *Stack) awaitReturn(ctx context.Context, check kind.Check, err error) error {
+	soon, cancel := wait.WithAwakeTimeout(ctx, noticeTime, nil)
+	defer cancel()
+	for again := true; again; again = wait.For(soon, slowPoll) {
+		if loss := s.broker.Stopped(ctx); loss != nil {
+			return loss
+		}
+		if probe.Answered(check.Run(soon)) {
+			s.noteOutage(ctx, fmt.Errorf("the broker stopped answering for a while: %s: %w", check.Name, err))
+			return nil
+		}
+	}
+	return s.notAnswering(ctx, check, err)
 }
 
 // refusal names a broker that answers and would not do a test's work.
@@ -197,21 +238,26 @@ func (s *Stack) notAnswering(ctx context.Context, check kind.Check, err error) e
 }
 
 func (s *Stack) startFollowing(ctx context.Context) {
+	s.isReady.Store(true)
 	ctx, cancel := context.WithCancel(context.WithoutCancel(ctx))
 	var following sync.WaitGroup
 	s.stopFollowing = func() { cancel(); following.Wait() }
 	following.Go(func() {
-		s.broker.Follow(ctx, s.checks, func(loss error) { s.report(ctx, s.lost, loss) }, func(loss error) { s.report(ctx, s.harmed, loss) })
+		s.broker.Follow(ctx, func(loss error) { s.report(ctx, s.lost, loss) }, func(loss error) { s.report(ctx, s.harmed, loss) })
 	})
 	following.Go(func() { s.followForming(ctx) })
 	s.followAlarms(ctx, &following)
+	s.startPulses(ctx, &following)
 }
 
 // report sets a latch, unless the loss is nil. It ignores what was seen under a context that has ended, since
 // the cancellation may have caused it.
 func (s *Stack) report(ctx context.Context, l latch, loss error) {
+	if kind.IsDamage(loss) {
+		l = s.worn
+	}
 	if loss != nil && ctx.Err() == nil {
-		l.set(errors.New(s.sanitise(fmt.Sprintf("stack %s: %v", s.copy.Spec.Name, loss))))
+		l.set(errors.New(s.describe(loss)))
 	}
 }
 

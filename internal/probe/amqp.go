@@ -10,7 +10,6 @@ import (
 	"io"
 	"net"
 	"strings"
-	"time"
 )
 
 // The methods of AMQP 0-9-1, each as its class and its number.
@@ -26,10 +25,12 @@ const (
 	channelOpen       = "\x00\x14\x00\x0a"
 	channelOpenOK     = "\x00\x14\x00\x0b"
 	channelClose      = "\x00\x14\x00\x28"
+	basicQos          = "\x00\x3c\x00\x0a"
+	basicQosOK        = "\x00\x3c\x00\x0b"
 	basicPublish      = "\x00\x3c\x00\x28"
 
-	methodFrame, headerFrame = 1, 2
-	internalError            = "\x02\x1d" // 541, as for a virtual host that is down
+	methodFrame, headerFrame  = 1, 2
+	accessRefused, notAllowed = "\x01\x93", "\x02\x12" // the reply codes 403 and 530
 )
 
 // amqpPublish sends an empty message that no queue receives. RabbitMQ tells a connection of an alarm only
@@ -37,13 +38,18 @@ const (
 var amqpPublish = amqpFrame(methodFrame, 1, basicPublish+"\x00\x00"+shortString("")+shortString("confrun.probe")+"\x00") +
 	amqpFrame(headerFrame, 1, basicPublish[:2]+strings.Repeat("\x00", 12)) // no body and no properties
 
-// publishInterval is the shortest alarm that AwaitAlarm is sure to see.
-const publishInterval = 100 * time.Millisecond
+// amqpHeld publishes, and then asks for something that changes nothing and is answered. Tests may close its
+// connection through the management API.
+var amqpHeld = held{open: amqpOpen, testsMayClose: true, ping: func(conn io.ReadWriter) error {
+	_, err := amqpCall(conn, amqpPublish+amqpFrame(methodFrame, 1, basicQos+"\x00\x00\x00\x00\x00\x00\x00"), basicQosOK)
+	return err
+}}
 
-var (
-	errRefused   = errors.New("the broker refused the login")
-	errNoFurther = errors.New("the broker answers, and lets the probe go no further")
-)
+// errRefused is the answer ACCESS_REFUSED or NOT_ALLOWED.
+var errRefused = errors.New("the broker refused the login")
+
+// errVersion1 is the greeting of a broker that speaks only AMQP 1.0, which is all that is asked of it.
+var errVersion1 = errors.New("it speaks AMQP 1.0")
 
 // Alarm makes the NotServing error of a broker that blocks publishers, with the broker's own reason.
 func Alarm(reason string) error {
@@ -56,31 +62,7 @@ func amqp(_ context.Context, conn net.Conn, target Target) error {
 		// A broker that blocks publishers says so, and reads no more.
 		_, err = amqpCall(conn, amqpPublish+amqpFrame(methodFrame, 0, connectionClose+"\x00\xc8\x00\x00\x00\x00\x00"), connectionCloseOK)
 	}
-	if errors.Is(err, errRefused) {
-		return target.refused()
-	}
-	return unlessRefused(err)
-}
-
-// AwaitAlarm keeps publishing to an AMQP broker on one connection, and gives a NotServing as soon as it
-// is blocked. It gives nil if the broker does not let it publish, and another error if the connection ends.
-func AwaitAlarm(ctx context.Context, target Target) error {
-	return connect(ctx, target, func(_ context.Context, conn net.Conn, _ Target) error {
-		if err := amqpOpen(conn, target); err != nil {
-			return unlessRefused(err)
-		}
-		go func() {
-			for err := error(nil); err == nil; time.Sleep(publishInterval) {
-				_, err = io.WriteString(conn, amqpPublish)
-			}
-		}()
-		_, err := amqpCall(conn, "", channelClose) // which ends a publisher that lacks the permission
-		return err
-	})
-}
-
-func unlessRefused(err error) error {
-	if errors.Is(err, errRefused) || errors.Is(err, errNoFurther) {
+	if errors.Is(err, errVersion1) {
 		return nil
 	}
 	return err
@@ -95,11 +77,11 @@ func amqpOpen(conn io.ReadWriter, target Target) error {
 	case err != nil:
 		return err
 	case bytes.HasPrefix(head, []byte("AMQP")): // it speaks only 1.0
-		return errNoFurther
+		return errVersion1
 	case !bytes.HasPrefix(head, []byte{methodFrame, 0, 0}):
 		return wrongProtocol("AMQP", head)
 	case target.Login == nil && env == nil:
-		return errRefused
+		return target.refused()
 	}
 	if _, err := amqpPayload(conn, head); err != nil {
 		return err
@@ -108,8 +90,8 @@ func amqpOpen(conn io.ReadWriter, target Target) error {
 	properties := shortString("connection_name") + "S" + longString("confrun") + shortString("capabilities") + "F" + longString(capabilities)
 	credentials := shortString("PLAIN") + longString("\x00"+login.User+"\x00"+login.Password)
 	limits, err := amqpCall(conn, amqpFrame(methodFrame, 0, connectionStartOK+longString(properties)+credentials+shortString("en_US")), connectionTune)
-	if errors.Is(err, io.EOF) { // the protocol's own way to refuse a login
-		return errRefused
+	if errors.Is(err, errRefused) || errors.Is(err, io.EOF) { // to hang up is the protocol's own way to refuse a login
+		return target.refused()
 	} else if err != nil {
 		return err
 	}
@@ -118,6 +100,8 @@ func amqpOpen(conn io.ReadWriter, target Target) error {
 	open := amqpFrame(methodFrame, 0, connectionOpen+shortString(cmp.Or(login.Database, "/"))+"\x00\x00")
 	if _, err := amqpCall(conn, tune+open, connectionOpenOK); errors.Is(err, errRefused) && login.Given {
 		return refusal("that the virtual host, which is the probe's database, exists and is open to its user")
+	} else if errors.Is(err, errRefused) { // the tests may make it
+		return unasked("the virtual host is absent or closed to the probe", "give the probe a `user`, `password` and `database`")
 	} else if err != nil {
 		return err
 	}
@@ -147,12 +131,12 @@ func amqpCall(conn io.ReadWriter, frames, wanted string) (string, error) {
 			return "", Alarm(leadingString(arguments))
 		case method == wanted:
 			return arguments, nil
-		case method == connectionClose && strings.HasPrefix(arguments, internalError):
-			return "", notServing("it says %.200s", leadingString(arguments[len(internalError):]))
-		case method == connectionClose:
+		case method == connectionClose && (strings.HasPrefix(arguments, accessRefused) || strings.HasPrefix(arguments, notAllowed)):
 			return "", errRefused
-		case method == channelClose: // it logged in, and may not publish
-			return "", errNoFurther
+		case method == channelClose && strings.HasPrefix(arguments, accessRefused):
+			return "", notPermitted("publish")
+		case method == connectionClose, method == channelClose:
+			return "", notServing("it says %.200s", leadingString(arguments[min(2, len(arguments)):]))
 		}
 	}
 }

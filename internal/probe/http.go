@@ -1,7 +1,6 @@
 package probe
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"io"
@@ -23,11 +22,16 @@ func httpGet(ctx context.Context, conn net.Conn, target Target) error {
 		return err
 	}
 	response.Body.Close()
-	if response.StatusCode < http.StatusBadRequest {
+	if response.StatusCode >= http.StatusOK && response.StatusCode < http.StatusBadRequest {
+		if strings.HasPrefix(request.URL.Path, localStackPaths) || response.Header.Get("X-Localstack") != "" {
+			return localStackScripts(ctx, target)
+		}
 		return nil
 	}
 	if err = fmt.Errorf("GET %s gave %s", request.URL.Path, response.Status); response.StatusCode == http.StatusUnauthorized {
-		return cmp.Or(target.refused(), err)
+		if target.hasOwnLogin() || target.TLS != nil && target.TLS.Cert != "" {
+			return target.refused()
+		}
 	}
 	return err
 }
@@ -41,9 +45,9 @@ func over(conn net.Conn, protocols *http.Protocols) *http.Transport {
 	}
 }
 
-// post gives the answer with all its body.
-func post(ctx context.Context, transport *http.Transport, url, body string, header map[string]string) (*http.Response, []byte, error) {
-	request, err := http.NewRequestWithContext(ctx, http.MethodPost, url, strings.NewReader(body))
+// fetch gives the answer with all its body.
+func fetch(ctx context.Context, transport *http.Transport, method, url, body string, header map[string]string) (*http.Response, []byte, error) {
+	request, err := http.NewRequestWithContext(ctx, method, url, strings.NewReader(body))
 	if err != nil {
 		return nil, nil, Permanent{err}
 	}

@@ -37,7 +37,10 @@ func kafka(ctx context.Context, conn net.Conn, target Target) error {
 	if code := coordinator.ErrorCode; code != 0 && code != groupAuthorisationFailed {
 		return fmt.Errorf("it has no group coordinator (error %d); with %d broker(s), offsets.topic.replication.factor must be no higher than that", code, len(metadata.Brokers))
 	}
-	return checkLeaders(metadata)
+	if err := checkLeaders(metadata); err != nil || coordinator.ErrorCode == 0 {
+		return err
+	}
+	return notPermitted("describe the group `confrun`")
 }
 
 // checkLeaders looks at every partition of the offsets topic. The probe's own group uses only one of them,

@@ -18,6 +18,8 @@ const (
 	// leaderTimeout bounds the wait for JetStream, where only the meta leader answers.
 	leaderTimeout        = 1500 * time.Millisecond
 	jetStreamUnavailable = 10008
+	// An account without JetStream is told so by a server that serves it all the same.
+	notForThisAccount = 10039
 )
 
 func nats(_ context.Context, conn net.Conn, target Target) error {
@@ -32,6 +34,7 @@ func nats(_ context.Context, conn net.Conn, target Target) error {
 		Auth      bool   `json:"auth_required"`
 		JetStream bool   `json:"jetstream"`
 		Cluster   string `json:"cluster"`
+		ID        string `json:"server_id"`
 	}
 	if text, isInfo := strings.CutPrefix(line, "INFO "); !isInfo || json.Unmarshal([]byte(text), &info) != nil {
 		return wrongProtocol("NATS", []byte(line))
@@ -42,7 +45,7 @@ func nats(_ context.Context, conn net.Conn, target Target) error {
 	case info.TLS && target.TLS == nil:
 		return target.cannotLogIn("the server demands TLS; give the probe `ca` or `tls: true`")
 	case info.Auth && target.Login == nil && target.TLS == nil:
-		return nil
+		return target.refused()
 	case target.TLS != nil:
 		if conn, err = target.secure(conn); err != nil {
 			return err
@@ -66,7 +69,11 @@ func nats(_ context.Context, conn net.Conn, target Target) error {
 		return target.refused()
 	case line != "PONG":
 		return fmt.Errorf("it says %.100s", line)
-	case info.JetStream && info.Cluster != "":
+	}
+	if target.OnLife != nil { // a server whose disk is full turns JetStream off, and lives on
+		target.OnLife(fmt.Sprint(info.ID, info.JetStream))
+	}
+	if info.JetStream && info.Cluster != "" {
 		return checkMetaLeader(conn, lines)
 	}
 	return nil
@@ -78,7 +85,7 @@ func checkMetaLeader(conn net.Conn, lines *bufio.Reader) error {
 	}
 	_ = conn.SetReadDeadline(time.Now().Add(leaderTimeout))
 	line, err := natsAnswer(lines)
-	if strings.HasPrefix(line, "MSG ") { // else this user may not ask
+	if strings.HasPrefix(line, "MSG ") {
 		line, err = lines.ReadString('\n')
 	}
 	var answer struct {
@@ -86,11 +93,18 @@ func checkMetaLeader(conn net.Conn, lines *bufio.Reader) error {
 			Code int `json:"err_code"`
 		}
 	}
-	_ = json.Unmarshal([]byte(line), &answer)
-	if errors.Is(err, os.ErrDeadlineExceeded) || answer.Error.Code == jetStreamUnavailable {
+	isJSON := json.Unmarshal([]byte(line), &answer) == nil
+	switch code := answer.Error.Code; {
+	case errors.Is(err, os.ErrDeadlineExceeded), code == jetStreamUnavailable:
 		return notServing("its JetStream cluster has no meta leader")
+	case err != nil:
+		return err
+	case isJSON && (code == 0 || code == notForThisAccount):
+		return nil
+	case strings.Contains(line, "Permissions Violation"):
+		return notPermitted("ask JetStream")
 	}
-	return err
+	return notServing("JetStream says %.200s", line)
 }
 
 // natsAnswer passes over what a server sends unasked.

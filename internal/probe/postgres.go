@@ -66,12 +66,14 @@ func postgres(_ context.Context, conn net.Conn, target Target) error {
 			return target.refused()
 		case kind == 'E' && closedDatabase.MatchString(body) && login.Given && target.Login.Database != "":
 			return refusal("that the probe's database exists, and that its user may connect to it")
+		case kind == 'E' && closedDatabase.MatchString(body): // the tests may make it
+			return unasked("the database is absent or closed to the probe", "give the probe a `user`, `password` and `database`")
 		case kind == 'E':
-			return nil
+			return notServing("it says %.200q", postgresMessage(body))
 		case kind == 'S' && body == "in_hot_standby\x00on\x00" && !target.MayBeReplica:
 			return notServing("it is in recovery, and takes no writes")
 		case kind == 'Z':
-			return postgresSend(conn, "X", "")
+			return cmp.Or(postgresLife(conn, target), postgresSend(conn, "X", ""))
 		case kind != 'R', body == authenticated, strings.HasPrefix(body, scramAccepted):
 		case login.Password == "":
 			return target.refused()
@@ -93,6 +95,33 @@ func postgres(_ context.Context, conn net.Conn, target Target) error {
 	return err
 }
 
+// postgresLife asks when the server's statistics began, which is anew after a crash. Recovery can be over in
+// less time than passes between two probes. A server that only resembles PostgreSQL may answer with an error.
+func postgresLife(conn io.ReadWriter, target Target) error {
+	if target.OnLife == nil {
+		return nil
+	}
+	const query = "select extract(epoch from pg_postmaster_start_time()), extract(epoch from stats_reset) from pg_stat_get_archiver()\x00"
+	if err := postgresSend(conn, "Q", query); err != nil {
+		return err
+	}
+	for {
+		kind, body, err := postgresReceive(conn)
+		if err != nil || kind == 'Z' {
+			return err
+		}
+		if kind == 'D' {
+			target.OnLife(body)
+		}
+	}
+}
+
+func postgresMessage(fields string) string {
+	_, message, _ := strings.Cut("\x00"+fields, "\x00M")
+	message, _, _ = strings.Cut(message, "\x00")
+	return message
+}
+
 func postgresSend(conn io.Writer, kind, body string) error {
 	_, err := conn.Write(append(binary.BigEndian.AppendUint32([]byte(kind), uint32(4+len(body))), body...))
 	return err
@@ -104,7 +133,7 @@ func postgresReceive(conn io.Reader) (kind byte, body string, err error) {
 		return 0, "", err
 	}
 	size := binary.BigEndian.Uint32(head[1:])
-	if !bytes.ContainsAny(head[:1], "RESKNZ") || size < 4 || size > maxAnswer {
+	if !bytes.ContainsAny(head[:1], "RESKNZTDC") || size < 4 || size > maxAnswer {
 		return 0, "", wrongProtocol("PostgreSQL", head)
 	}
 	content, err := read(conn, int(size)-4)

@@ -1,14 +1,12 @@
 // Package probe asks a broker, in its own protocol, whether it would do a test's work. A published port
 // accepts connections long before that, and a broker may answer long before it serves.
 //
-// A broker that refuses a login which confrun only inferred, or the lack of one, can be asked no more, and counts as ready.
+// Each probe lists the answers that mean ready, and every other answer is an error.
 package probe
 
 import (
-	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"io"
 	"net"
 	"os"
@@ -27,23 +25,27 @@ type Kind struct {
 	ask func(context.Context, net.Conn, Target) error
 	// startsPlain says that its protocol has words before TLS, so that ask calls secure by itself.
 	startsPlain bool
+	// Slow says that a healthy broker of this kind may pause, as a JVM does to collect its garbage.
+	Slow bool
+	// held is how a Line asks a broker that logs each connection; nil for the others.
+	held *held
 }
 
 // Kinds lists every probe, in the order in which messages name them.
 var Kinds = []Kind{
-	{Name: "kafka", Port: 9092, Keys: []string{"user", "password", "sasl"}, ask: kafka},
-	{Name: "amqp", Port: 5672, Keys: []string{"user", "password", "database"}, ask: amqp},
+	{Name: "kafka", Port: 9092, Keys: []string{"user", "password", "sasl"}, ask: kafka, Slow: true},
+	{Name: "amqp", Port: 5672, Keys: []string{"user", "password", "database"}, ask: amqp, Slow: true, held: &amqpHeld},
 	{Name: "redis", Port: 6379, Keys: []string{"user", "password"}, ask: redis},
 	{Name: "nats", Port: 4222, Keys: []string{"user", "password"}, ask: nats, startsPlain: true},
-	{Name: "mqtt", Port: 1883, Keys: []string{"user", "password"}, ask: mqtt},
+	{Name: "mqtt", Port: 1883, Keys: []string{"user", "password"}, ask: mqtt, held: &mqttHeld},
 	{Name: "postgres", Port: 5432, Keys: []string{"user", "password", "database"}, ask: postgres, startsPlain: true},
-	{Name: "pulsar", Port: 6650, Keys: []string{"topic"}, ask: pulsar},
-	{Name: "rocketmq", Port: 8081, Keys: []string{"topic"}, ask: rocketMQ},
-	{Name: "rocketmq-namesrv", Port: 9876, Keys: []string{"topic"}, ask: rocketMQNameServer},
-	{Name: "sqs", Port: 5000, ask: sqs},
-	{Name: "pubsub", Port: 8085, ask: pubSub},
-	{Name: "http", Keys: []string{"path", "user", "password"}, ask: httpGet},
-	{Name: "tcp", ask: tcp},
+	{Name: "pulsar", Port: 6650, Keys: []string{"topic"}, ask: pulsar, Slow: true, held: &pulsarHeld},
+	{Name: "rocketmq", Port: 8081, Keys: []string{"topic"}, ask: rocketMQ, Slow: true},
+	{Name: "rocketmq-namesrv", Port: 9876, Keys: []string{"topic"}, ask: rocketMQNameServer, Slow: true},
+	{Name: "sqs", Port: 5000, ask: sqs, Slow: true},
+	{Name: "pubsub", Port: 8085, ask: pubSub, Slow: true},
+	{Name: "http", Keys: []string{"path", "user", "password"}, ask: httpGet, Slow: true},
+	{Name: "tcp", ask: tcp, Slow: true},
 	{Name: "log"},
 	{Name: "command"},
 	{Name: "healthcheck"},
@@ -86,89 +88,13 @@ type Target struct {
 	Command []string
 	// MayBeReplica says that another probe of the stack can stand for the server that takes writes.
 	MayBeReplica bool
+	// Started says that the broker has been ready, so that what only concerns its start need not be asked again.
+	Started bool
+	// OnLife, if set, is given a text that changes when the broker restarts, by the probes that can learn one.
+	OnLife func(life string)
 
 	startsPlain bool
 }
-
-// Login is an account on a broker.
-type Login struct {
-	User, Password string
-	Database       string // or virtual host; "" for the default
-	SASL           string // Kafka's mechanism
-	// Given says that the config gave it to the probe, so that a refusal is a fault.
-	Given bool
-}
-
-// refused is what a probe makes of a broker that turns its login down.
-func (t Target) refused() error {
-	switch {
-	case t.hasOwnLogin():
-		return refusal("the probe's user and password")
-	case t.TLS != nil && t.TLS.Cert != "":
-		return refusal("the probe's cert, and give it a user and password if the broker wants those too")
-	}
-	return nil
-}
-
-// cannotLogIn is what a probe makes of a broker that it has no way to log in to.
-func (t Target) cannotLogIn(why string) error {
-	if t.hasOwnLogin() {
-		return GiveUp("the probe's login cannot be tried: %s", why)
-	}
-	return nil
-}
-
-func (t Target) hasOwnLogin() bool { return t.Login != nil && t.Login.Given }
-
-// loginOr gives the target's login, or else the one that the broker was started with. The config's own login also
-// takes that one's database, unless it names another.
-func (t Target) loginOr(made Login) Login {
-	if t.Login == nil {
-		return made
-	}
-	login := *t.Login
-	if login.Given {
-		login.Database = cmp.Or(login.Database, made.Database)
-	}
-	return login
-}
-
-// refusal never quotes the broker, which may repeat what it was sent. It is also a NotServing, since an
-// after-start step may be what makes the account.
-func refusal(what string) error {
-	return Permanent{notServing("the broker refused the credentials: check %s", what)}
-}
-
-// ErrSilent may only mean that the broker is busy.
-var ErrSilent = errors.New("no answer came")
-
-// Permanent is an error that waiting will not change.
-type Permanent struct{ error }
-
-func (p Permanent) Unwrap() error { return p.error }
-
-// GiveUp makes a Permanent.
-func GiveUp(format string, args ...any) error { return Permanent{fmt.Errorf(format, args...)} }
-
-// NotServing is the answer of a living broker that would refuse a test's work.
-type NotServing struct {
-	error
-	Unformed bool // it is a cluster that waits for somebody to form it
-	Alarm    bool // it blocks publishers for want of memory or disk space
-}
-
-func notServing(format string, args ...any) error {
-	return NotServing{error: fmt.Errorf(format, args...)}
-}
-
-// Refusal gives the NotServing in a check's error, or the zero one.
-func Refusal(err error) NotServing {
-	found, _ := errors.AsType[NotServing](err)
-	return found
-}
-
-// Answered reports whether a check found a living broker, serving or not.
-func Answered(err error) bool { return err == nil || Refusal(err).error != nil }
 
 // Check asks once, and gives nil if the broker is ready.
 func Check(ctx context.Context, target Target) error {
@@ -201,9 +127,9 @@ func connect(ctx context.Context, target Target, ask func(context.Context, net.C
 func inPlainWords(err error) error {
 	switch {
 	case errors.Is(err, syscall.ECONNREFUSED):
-		return errors.New("nothing listens there")
+		return ErrNoListener
 	case errors.Is(err, io.EOF), errors.Is(err, io.ErrUnexpectedEOF), errors.Is(err, syscall.ECONNRESET), errors.Is(err, syscall.EPIPE):
-		return errors.New("the port accepts, and then closes without an answer")
+		return ErrClosed
 	case errors.Is(err, os.ErrDeadlineExceeded), errors.Is(err, context.DeadlineExceeded):
 		return ErrSilent
 	}
@@ -222,8 +148,4 @@ func read(conn io.Reader, size int) ([]byte, error) {
 	answer := make([]byte, size)
 	_, err := io.ReadFull(conn, answer)
 	return answer, err
-}
-
-func wrongProtocol(protocol string, answer []byte) error {
-	return fmt.Errorf("the answer %.40q is not %s", answer, protocol)
 }

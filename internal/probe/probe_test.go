@@ -59,16 +59,30 @@ func want(t *testing.T, err error, says string, wantPermanent bool) {
 func TestAnswers(t *testing.T) {
 	for _, test := range []struct{ kind, answer, says string }{
 		{"redis", "-LOADING Redis is loading the dataset in memory\r\n", "it says LOADING"},
-		{"redis", "-NOAUTH Authentication required.\r\n", ""},
-		{"amqp", "\x01\x00\x00\x00\x00\x02\x01\x00\x0a\x00\x0a", ""},
+		{"redis", "-NOAUTH Authentication required.\r\n", "does not let the probe in"},
+		{"amqp", "\x01\x00\x00\x00\x00\x02\x01\x00\x0a\x00\x0a", "does not let the probe in"},
 		{"amqp", "AMQP\x03\x01\x00\x00", ""},
 		{"nats", "INFO {}\r\n", "closes without an answer"},
 		{"nats", "INFO {}\r\n-ERR 'maximum connections exceeded'\r\n", "maximum connections"},
-		{"nats", "INFO {\"tls_required\":true}\r\n", ""},
+		{"nats", "INFO {\"tls_required\":true}\r\n", "demands TLS"},
 		{"mqtt", "\x20\x02\x00\x03", "unavailable"},
-		{"mqtt", "\x20\x02\x00\x05", ""},
+		{"mqtt", "\x20\x02\x00\x05", "does not let the probe in"},
+		{"mqtt", "\x20\x02\x00\x00", ""},
+		{"mqtt", "\x20\x02\x00\x01", "refuses MQTT 3.1.1"},
+		{"mqtt", "\x20\x02\x00\x02", "identifier"},
+		{"mqtt", "\x20\x02\x00\x97", "code 151"},
+		{"redis", "+PONG\r\n$-1\r\n-ERR no cluster\r\n", ""},
+		{"redis", "+PONG\r\n-ERR unknown command 'SET'\r\n-ERR unknown command\r\n", ""},
+		{"redis", "+PONG\r\n-NEWERROR of a later version\r\n-ERR no cluster\r\n", "it says NEWERROR"},
+		{"redis", "+PONG\r\n-NOPERM no\r\n-NOPERM no\r\n", "may not write"},
+		{"nats", "INFO {\"jetstream\":true,\"cluster\":\"c\"}\r\nPONG\r\nMSG a 1 2\r\n{}\r\n", ""},
+		{"nats", "INFO {\"jetstream\":true,\"cluster\":\"c\"}\r\nPONG\r\nMSG a 1 2\r\n{\"error\":{\"err_code\":10023}}\r\n", "10023"},
+		{"nats", "INFO {\"jetstream\":true,\"cluster\":\"c\"}\r\nPONG\r\n-ERR 'Permissions Violation'\r\n", "may not ask JetStream"},
+		{"pulsar", longString(longString("\x08\x13")), "it says"},
+		{"postgres", "E\x00\x00\x00\x17C53100\x00Mdisk full\x00\x00", "disk full"},
+		{"postgres", "E\x00\x00\x00\x13SFATAL\x00C3D000\x00\x00", "the database is absent"},
 		{"postgres", "E\x00\x00\x00\x13SFATAL\x00C57P03\x00\x00", "starting up"},
-		{"postgres", "E\x00\x00\x00\x13SFATAL\x00C28000\x00\x00", ""},
+		{"postgres", "E\x00\x00\x00\x13SFATAL\x00C28000\x00\x00", "does not let the probe in"},
 	} {
 		want(t, Check(t.Context(), Target{Kind: test.kind, Address: serve(t, func(string) string { return test.answer })}), test.says, false)
 	}
@@ -94,6 +108,48 @@ func TestHTTP(t *testing.T) {
 	want(t, Check(t.Context(), target), "GET / gave 503", false)
 	target.Path = "/healthz?full=1"
 	want(t, Check(t.Context(), target), "", false)
+}
+
+func TestLocalStackIsReadyOnceItsScriptsHaveEnded(t *testing.T) {
+	for stage, says := range map[string]string{
+		`{"completed": false, "scripts": [{"name": "a.sh", "state": "RUNNING"}]}`:   "still running",
+		`{"completed": true, "scripts": [{"name": "a.sh", "state": "ERROR"}]}`:      "script a.sh failed",
+		`{"completed": true, "scripts": [{"name": "a.sh", "state": "SUCCESSFUL"}]}`: "",
+		`<Error>another emulator has no such bucket</Error>`:                        "",
+	} {
+		server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+			if r.URL.Path == "/_localstack/init/ready" {
+				_, _ = io.WriteString(w, stage)
+			} else {
+				_, _ = io.WriteString(w, "{}")
+			}
+		}))
+		for _, kind := range []string{"sqs", "http"} {
+			target := Target{Kind: kind, Address: server.Listener.Addr().String(), Path: "/_localstack/health"}
+			want(t, Check(t.Context(), target), says, strings.Contains(says, "failed"))
+		}
+		server.Close()
+	}
+}
+
+func TestRecognise(t *testing.T) {
+	for _, test := range []struct {
+		image, command string
+		ports          []int
+		want           string
+	}{
+		{"mirror.example:5000/library/redis:7@sha256:1", "", []int{6379}, "[{redis  6379 true}]"},
+		{"own", "sh -c /usr/bin/redis-server --port 7000", []int{7000}, "[{redis  7000 true}]"},
+		{"own", "", []int{5672, 15672}, "[{amqp  5672 false}]"},
+		{"confluentinc/cp-kafka:7", "", []int{29092}, "[{kafka  29092 true}]"},
+		{"provectuslabs/kafka-ui", "", []int{8080}, "[]"},
+		{"confluentinc/cp-schema-registry", "", []int{8081}, "[]"},
+		{"redis", "", nil, "[]"},
+	} {
+		if got := fmt.Sprint(Recognise(test.image, strings.Fields(test.command), test.ports)); got != test.want {
+			t.Errorf("%v: got %s", test, got)
+		}
+	}
 }
 
 // kafkaAnswers gives the answers of a sound Kafka with one broker, after any changes to its metadata.
@@ -154,7 +210,7 @@ func TestPostgresLogsInWithSCRAM(t *testing.T) {
 		password string
 		rounds   int
 		says     string
-	}{{"right", 4096, "in recovery"}, {"right", 1, "in recovery"}, {"wrong", 4096, ""}, {"right", 1_000_000, ""}} {
+	}{{"right", 4096, "in recovery"}, {"right", 1, "in recovery"}, {"wrong", 4096, "does not let the probe in"}, {"right", 1_000_000, "cannot log in"}} {
 		account, _ := scram.SHA256.NewClientUnprepped("", "right", "")
 		stored, _ := account.GetStoredCredentialsWithError(scram.KeyFactors{Salt: "salt", Iters: test.rounds})
 		server, _ := scram.SHA256.NewServer(func(string) (scram.StoredCredentials, error) { return stored, nil })
@@ -173,7 +229,7 @@ func TestPostgresLogsInWithSCRAM(t *testing.T) {
 			challenge, _ := conversation.Step("n,," + greeting)
 			_ = postgresSend(theirs, "R", scramChallenge+challenge)
 			if _, err := conversation.Step(receive(1)); err != nil {
-				_ = postgresSend(theirs, "E", "C28P01\x00")
+				_ = postgresSend(theirs, "E", "SFATAL\x00C28P01\x00")
 				return
 			}
 			_ = postgresSend(theirs, "S", "in_hot_standby\x00on\x00")

@@ -56,7 +56,7 @@ func (m message) number() uint64 {
 func grpcCall(ctx context.Context, conn net.Conn, target Target, method string, request message) (message, error) {
 	var protocols http.Protocols
 	protocols.SetUnencryptedHTTP2(true)
-	response, body, err := post(ctx, over(conn, &protocols), "http://"+target.Address+method, "\x00"+longString(string(request)), //nolint:bodyclose // post has
+	response, body, err := fetch(ctx, over(conn, &protocols), http.MethodPost, "http://"+target.Address+method, "\x00"+longString(string(request)), //nolint:bodyclose // fetch has
 		map[string]string{"Content-Type": "application/grpc", "Te": "trailers", "X-Mq-Client-Id": "confrun"})
 	if err != nil {
 		return nil, err

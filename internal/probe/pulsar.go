@@ -15,9 +15,12 @@ import (
 // Pulsar's commands. Each travels in the field that has its number.
 const (
 	pulsarConnect        = 2
+	pulsarConnected      = 3
 	pulsarProducer       = 5
 	pulsarError          = 14
+	pulsarProducerOpen   = 17
 	pulsarPing           = 18
+	pulsarPong           = 19
 	pulsarLookup         = 23
 	pulsarLookupResponse = 24
 )
@@ -30,16 +33,41 @@ const (
 	pulsarNotAllowed      = 22
 )
 
+var pulsarHeld = held{
+	open: func(conn io.ReadWriter, target Target) error { return pulsarGreet(conn, nil, target) },
+	ping: func(conn io.ReadWriter) error {
+		answer, err := pulsarCall(conn, pulsarPing, message{})
+		if err == nil && answer.at(1).number() != pulsarPong {
+			return wrongProtocol("Pulsar's pong", answer)
+		}
+		return err
+	},
+}
+
+// pulsarGreet opens a session. As a client does, it names the topic's owner to whatever stands before that.
+func pulsarGreet(conn io.ReadWriter, owner []byte, target Target) error {
+	const protocolVersion = 19
+	hello := message{}.with(1, []byte("confrun")).withNumber(4, protocolVersion)
+	if owner != nil {
+		hello = hello.with(6, owner)
+	}
+	answer, err := pulsarCall(conn, pulsarConnect, hello)
+	if err != nil || answer.at(1).number() == pulsarConnected {
+		return err
+	}
+	return pulsarRefusal(answer.at(pulsarError, 2), answer.at(pulsarError, 3), target)
+}
+
 // pulsar looks a topic up and opens a producer on it. A standalone listens long before it has made the default
 // namespace, and only a producer shows that its storage works. No message is sent.
 func pulsar(ctx context.Context, conn net.Conn, target Target) error {
-	const protocolVersion, redirect, failed = 19, 0, 2
+	const redirect, failed = 0, 2
 	topic := []byte(cmp.Or(target.Topic, "persistent://public/default/confrun-probe"))
-	answer, err := pulsarCall(conn, pulsarConnect, message{}.with(1, []byte("confrun")).withNumber(4, protocolVersion))
-	if err != nil || answer.at(pulsarError) != nil {
-		return cmp.Or(err, pulsarRefusal(answer.at(pulsarError, 2), answer.at(pulsarError, 3), target))
+	if err := pulsarGreet(conn, nil, target); err != nil {
+		return err
 	}
-	if answer, err = pulsarCall(conn, pulsarLookup, message{}.with(1, topic).withNumber(2, 1)); err != nil {
+	answer, err := pulsarCall(conn, pulsarLookup, message{}.with(1, topic).withNumber(2, 1))
+	if err != nil {
 		return err
 	}
 	found := answer.at(pulsarLookupResponse)
@@ -55,17 +83,16 @@ func pulsar(ctx context.Context, conn net.Conn, target Target) error {
 	} else if found.at(3).number() == redirect {
 		return notServing("no broker owns the topic yet")
 	}
-	// As a client does, name the owner to whatever stands before it.
+	var behind []byte
+	if throughHere {
+		_, behind, _ = bytes.Cut(owner, []byte("://"))
+	}
 	return connect(ctx, target, func(_ context.Context, conn net.Conn, _ Target) error {
-		hello := message{}.with(1, []byte("confrun")).withNumber(4, protocolVersion)
-		if _, address, _ := bytes.Cut(owner, []byte("://")); throughHere {
-			hello = hello.with(6, address)
-		}
-		if _, err := pulsarCall(conn, pulsarConnect, hello); err != nil {
+		if err := pulsarGreet(conn, behind, target); err != nil {
 			return err
 		}
 		answer, err := pulsarCall(conn, pulsarProducer, message{}.with(1, topic).withNumber(2, 1).withNumber(3, 2))
-		if err != nil || answer.at(pulsarError) == nil {
+		if err != nil || answer.at(1).number() == pulsarProducerOpen {
 			return err
 		}
 		return pulsarRefusal(answer.at(pulsarError, 2), answer.at(pulsarError, 3), target)
@@ -75,10 +102,10 @@ func pulsar(ctx context.Context, conn net.Conn, target Target) error {
 func pulsarRefusal(code, words message, target Target) error {
 	switch code.number() {
 	case pulsarUnauthenticated, pulsarUnauthorised:
-		return nil
+		return needsAccount()
 	case pulsarNoTopic, pulsarNotAllowed: // a broker may make no topics by itself, or only partitioned ones
 		if target.Topic == "" && !bytes.Contains(bytes.ToLower(words), []byte("namespace")) {
-			return nil
+			return unasked("the broker does not make the probe's topic", "give the probe a `topic` that exists")
 		}
 	}
 	return notServing("it says %.200s", words)

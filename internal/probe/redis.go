@@ -2,6 +2,7 @@ package probe
 
 import (
 	"bufio"
+	"cmp"
 	"context"
 	"fmt"
 	"io"
@@ -12,8 +13,9 @@ import (
 	"strings"
 )
 
-// redisRefusals are the errors with which a server turns down any client's write.
-var redisRefusals = []string{"-CLUSTERDOWN", "-READONLY", "-MASTERDOWN", "-NOREPLICAS", "-OOM", "-MISCONF", "-LOADING", "-BUSY"}
+// redisTakesWrites matches the answers to the probe's write that mean ready: any that is no error, a node of a
+// cluster naming the key's owner, and a Sentinel, which knows no SET.
+var redisTakesWrites = regexp.MustCompile(`^($|[^-]|-MOVED |-ASK |-ERR unknown command)`)
 
 // refusesLogin also matches the answer of a server that has no password, which fails a client that sends one.
 var refusesLogin = regexp.MustCompile(`^-(WRONGPASS|ERR .*password)`)
@@ -25,9 +27,10 @@ func redis(_ context.Context, conn net.Conn, target Target) error {
 		login = &Login{Password: command[at+1]}
 	}
 	answer, err := r.call("PING")
-	if err == nil && login != nil && (login.Given || strings.HasPrefix(answer, "-NOAUTH")) {
-		answer, err = r.call(append(slices.DeleteFunc([]string{"AUTH", login.User}, func(word string) bool { return word == "" }), login.Password)...)
-		if refusesLogin.MatchString(answer) {
+	demanded := strings.HasPrefix(answer, "-NOAUTH")
+	if err == nil && login != nil && (demanded || login.Given || login.OfTests && login.User != "") {
+		answer, err = r.logIn(*login)
+		if refusesLogin.MatchString(answer) && (demanded || login.Given || strings.HasPrefix(answer, "-WRONGPASS")) {
 			return target.refused()
 		} else if err == nil {
 			answer, err = r.call("PING")
@@ -37,13 +40,13 @@ func redis(_ context.Context, conn net.Conn, target Target) error {
 	case err != nil:
 		return err
 	case strings.HasPrefix(answer, "+PONG"):
-		return r.checkWrites(target)
+		return cmp.Or(r.tellLife(target), r.checkWrites(target))
 	case strings.HasPrefix(answer, "-NOAUTH"):
 		return target.refused()
-	case strings.HasPrefix(answer, "-NOPERM"): // the account may be meant for a few commands
-		return nil
+	case strings.HasPrefix(answer, "-NOPERM"):
+		return notPermitted("PING")
 	case strings.HasPrefix(answer, "-DENIED"):
-		return GiveUp("Redis is in protected mode and refuses the host: start it with --protected-mode no, or set a password")
+		return Permanent{notServing("Redis is in protected mode and refuses the host: start it with --protected-mode no, or set a password")}
 	case strings.HasPrefix(answer, "-"):
 		return fmt.Errorf("it says %.100s", answer[1:])
 	}
@@ -53,6 +56,27 @@ func redis(_ context.Context, conn net.Conn, target Target) error {
 type redisClient struct {
 	conn    io.Writer
 	answers *bufio.Reader
+}
+
+func (r redisClient) logIn(login Login) (string, error) {
+	if login.User != "" {
+		answer, err := r.call("AUTH", login.User, login.Password)
+		if !strings.Contains(answer, "wrong number of arguments") { // before Redis 6 there are no users
+			return answer, err
+		}
+	}
+	return r.call("AUTH", login.Password)
+}
+
+func (r redisClient) tellLife(target Target) error {
+	if target.OnLife == nil {
+		return nil
+	}
+	server, err := r.call("INFO", "server")
+	if id := redisField(server, "run_id"); id != "" {
+		target.OnLife(id)
+	}
+	return err
 }
 
 // checkWrites sets a key only if it exists, which it does not. That meets each of the server's own
@@ -79,10 +103,12 @@ func (r redisClient) checkWrites(target Target) error {
 			return notServing("it is a replica that has no link to its primary")
 		}
 		return err
-	case slices.Contains(redisRefusals, code):
-		return notServing("it says %.100s", answer[1:])
+	case code == "-NOPERM":
+		return notPermitted("write the key confrun:probe")
+	case redisTakesWrites.MatchString(answer):
+		return nil
 	}
-	return nil
+	return notServing("it says %.100s", answer[1:])
 }
 
 // call gives the content of a bulk answer, and the first line of any other.

@@ -25,7 +25,7 @@ func rocketMQ(ctx context.Context, conn net.Conn, target Target) error {
 	case err != nil:
 		return err
 	case code/100 == unauthorised:
-		return nil
+		return needsAccount()
 	case code != ok:
 		return notServing("it has no route for the topic %s: %.200s", topic, route.at(1, 2))
 	}

@@ -38,8 +38,11 @@ func (r *run) watchAndRun(ctx context.Context, t *task, record *attempt.Record, 
 		loss = t.watch.Harm()
 	case whileUp.Err() != nil && ctx.Err() == nil:
 		loss = cmp.Or(loss, "the stack was lost")
-	case record.ExitCode != 0:
+	case !record.AllPassed():
 		loss = t.watch.Confirm()
 	}
 	record.Faults.BrokerLost = loss
+	if loss == "" && !record.AllPassed() && ctx.Err() == nil {
+		record.Doubts.Outage, record.Doubts.Unprobed = t.watch.Outage(expected), t.watch.Unprobed()
+	}
 }

@@ -56,24 +56,6 @@ func (c *Project) Jobs() (checks []kind.Check) {
 	return checks
 }
 
-// HealthChecks gives the healthchecks of a service, or for "" those that any service has.
-func (c *Project) HealthChecks(service string) (checks []kind.Check, err error) {
-	members, err := c.of(service)
-	for _, m := range members {
-		if m.found.HealthCommand != nil {
-			check := c.stateCheck(m, isHealthy)
-			check.Name = "the healthcheck probe of " + m.service
-			// The engine's own verdict takes several intervals to change.
-			check.Confirm = func(ctx context.Context) error { return c.exec(ctx, m, m.found.HealthCommand) }
-			checks = append(checks, check)
-		}
-	}
-	if err == nil && len(checks) == 0 {
-		err = fmt.Errorf("service %s has no healthcheck: give it one, or use a probe that speaks its protocol", service)
-	}
-	return checks, err
-}
-
 // Restart takes a `restart` step.
 func (c *Project) Restart(ctx context.Context, service string) error {
 	members, err := c.of(service)

@@ -17,8 +17,8 @@ import (
 // it to wait for another service.
 const toleratedRestarts = 3
 
-// losses are the engine's events that end a stack's use.
-var losses = []string{"die", "oom", "pause"}
+// losses are the engine's events that end a stack's use. A disconnect leaves the passes of the attempt standing.
+var losses = []string{"die", "oom", "pause", "disconnect"}
 
 // outage is a time in which the engine's events were not followed.
 type outage struct {
@@ -73,6 +73,9 @@ func (c *Project) describe(ctx context.Context, m member, state engine.State) er
 
 func (c *Project) describeEvent(ctx context.Context, event engine.Event) error {
 	m := c.members[slices.IndexFunc(c.members, func(m member) bool { return m.ID == event.Container })]
+	if event.Action == "disconnect" {
+		return kind.Damage{Cause: fmt.Errorf("%s was taken off its network", m)}
+	}
 	state, _ := c.client.State(ctx, m.ID)
 	switch {
 	case event.Action == "oom":
@@ -88,7 +91,7 @@ func (c *Project) describeEvent(ctx context.Context, event engine.Event) error {
 }
 
 // Follow goes on after a loss, since tests that restart their broker must still learn of a kill for lack of memory.
-func (c *Project) Follow(ctx context.Context, _ []kind.Check, lose, harm func(error)) {
+func (c *Project) Follow(ctx context.Context, lose, harm func(error)) {
 	for len(c.Record.Started) > 0 {
 		err := c.client.Events(ctx, slices.Collect(maps.Keys(c.Record.Started)), losses, c.readyAt, time.Time{}, func(event engine.Event) {
 			if event.Action == "oom" {
@@ -119,10 +122,10 @@ func (c *Project) Audit(ctx context.Context, checks []kind.Check) error {
 	}
 	// Only events show a pause that is over, or a kill for lack of memory that the first process survived.
 	event, err := c.pastEvent(ctx, losses)
-	if event != nil {
+	if event != nil && !kind.IsDamage(event) {
 		return event
 	}
-	return cmp.Or(c.Stopped(ctx), err)
+	return cmp.Or(c.Stopped(ctx), err, event)
 }
 
 // OutOfMemory names a service that was killed for lack of memory. If the engine's events broke off after
@@ -141,7 +144,7 @@ func (c *Project) pastEvent(ctx context.Context, actions []string) (first, err e
 		return nil, nil
 	}
 	err = c.client.Events(ctx, slices.Collect(maps.Keys(c.Record.Started)), actions, c.readyAt, c.client.Now(), func(event engine.Event) {
-		if first == nil {
+		if first == nil || kind.IsDamage(first) {
 			first = c.describeEvent(ctx, event)
 		}
 	})

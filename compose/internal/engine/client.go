@@ -6,8 +6,10 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"os"
 	"runtime"
+	"slices"
 	"strconv"
 	"strings"
 	"sync/atomic"
@@ -29,8 +31,9 @@ import (
 )
 
 const (
-	defaultURL     = client.DefaultDockerHost
-	connectTimeout = 20 * time.Second
+	defaultURL           = client.DefaultDockerHost
+	connectTimeout       = 20 * time.Second
+	defaultHealthTimeout = 30 * time.Second // the engine's own
 )
 
 // Client is a connection to an engine. This is the only file that names Docker's own types.
@@ -195,7 +198,16 @@ func (c *Client) State(ctx context.Context, id string) (_ State, err error) {
 	}
 	state := State{
 		ID: id, Status: found.State.Status, ExitCode: found.State.ExitCode, OOMKilled: found.State.OOMKilled,
-		Restarts: found.RestartCount, Terminal: found.Config.Tty,
+		Restarts: found.RestartCount, Terminal: found.Config.Tty, Command: append([]string{found.Path}, found.Args...),
+		Writable: slices.Sorted(maps.Keys(found.HostConfig.Tmpfs)),
+	}
+	if !found.HostConfig.ReadonlyRootfs {
+		state.Writable = append(state.Writable, "/", "/dev/shm")
+	}
+	for _, mount := range found.Mounts {
+		if mount.RW {
+			state.Writable = append(state.Writable, mount.Destination)
+		}
 	}
 	state.Started, _ = time.Parse(time.RFC3339Nano, found.State.StartedAt)
 	state.Finished, _ = time.Parse(time.RFC3339Nano, found.State.FinishedAt)
@@ -215,6 +227,7 @@ func (c *Client) State(ctx context.Context, id string) (_ State, err error) {
 			state.HealthLog = health.Log[len(health.Log)-1].Output
 		}
 		if check := found.Config.Healthcheck; check != nil && len(check.Test) > 1 {
+			state.HealthTimeout = cmp.Or(check.Timeout, defaultHealthTimeout)
 			if state.HealthCommand = check.Test[1:]; check.Test[0] == "CMD-SHELL" {
 				state.HealthCommand = append([]string{"/bin/sh", "-c"}, check.Test[1:]...)
 			}
@@ -223,12 +236,12 @@ func (c *Client) State(ctx context.Context, id string) (_ State, err error) {
 	return state, nil
 }
 
-// Processes gives the command line of each of a container's processes. It asks the runtime, which knows
-// of a death before the engine does.
-func (c *Client) Processes(ctx context.Context, id string) (commands []string, err error) {
+// Processes gives the command line of each of a container's processes, or the last column that some
+// options of ps choose. It asks the runtime, which knows of a death before the engine does.
+func (c *Client) Processes(ctx context.Context, id string, psOptions ...string) (commands []string, err error) {
 	ctx, end := c.bounded(ctx)
 	defer end(&err)
-	top, err := c.api.ContainerTop(ctx, id, nil)
+	top, err := c.api.ContainerTop(ctx, id, psOptions)
 	for _, columns := range top.Processes {
 		commands = append(commands, columns[len(columns)-1])
 	}
@@ -277,19 +290,23 @@ func (c *Client) Events(ctx context.Context, ids, actions []string, since, until
 	}
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	wanted := filters.NewArgs(filters.Arg("type", "container"))
+	wanted := filters.NewArgs(filters.Arg("type", "container"), filters.Arg("type", "network"))
 	for _, action := range actions {
 		wanted.Add("event", action)
-	}
-	for _, id := range ids {
-		wanted.Add("container", id)
 	}
 	messages, failed := c.api.Events(ctx, events.ListOptions{Since: stamp(since), Until: stamp(until), Filters: wanted})
 	for {
 		select {
 		case message := <-messages:
 			code, _ := strconv.Atoi(message.Actor.Attributes["exitCode"])
-			report(Event{message.Actor.ID, string(message.Action), code})
+			// A network's event names its container only in an attribute, by which the engine cannot filter.
+			id := message.Actor.ID
+			if message.Type == events.NetworkEventType {
+				id = message.Actor.Attributes["container"]
+			}
+			if slices.Contains(ids, id) {
+				report(Event{id, string(message.Action), code})
+			}
 		case err := <-failed:
 			if err == io.EOF && !until.IsZero() { //nolint:errorlint // a wrapped one is a connection that closed with no answer
 				return nil

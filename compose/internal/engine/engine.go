@@ -70,12 +70,15 @@ type State struct {
 	Health            string    // "" without a healthcheck
 	HealthLog         string    // what the last check printed
 	HealthCommand     []string
+	HealthTimeout     time.Duration
+	Command           []string // with its entrypoint
+	Writable          []string // where it can write, one path for each mount
 	Terminal          bool
 	Exposed           []int       // its own ports, published or not
 	Ports             []Published // those asked for by number, which a listing omits while the container is down
 }
 
-// Event is a container's death ("die"), a kill for lack of memory ("oom") or a "pause".
+// Event is a container's death ("die"), a kill for lack of memory ("oom"), a "pause", or its "disconnect" from a network.
 type Event struct {
 	Container, Action string
 	ExitCode          int

@@ -6,15 +6,11 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
-	"time"
 
 	"github.com/confrun/confrun/compose/internal/kind"
 	"github.com/confrun/confrun/compose/internal/port"
-	"github.com/confrun/confrun/compose/internal/wait"
 	"github.com/confrun/confrun/internal/probe"
 )
-
-const pollInterval = 2 * time.Second
 
 type external struct{ *kind.Copy }
 
@@ -48,21 +44,20 @@ func (e external) Resources() ([]string, error) {
 	return resources, nil
 }
 
-func (external) Follow(ctx context.Context, checks []kind.Check, lose, _ func(error)) {
-	for wait.For(ctx, pollInterval) {
-		for _, check := range checks {
-			if check.Kind == "command" {
-				continue
-			}
-			if err := check.Run(ctx); !probe.Answered(err) && !errors.Is(err, probe.ErrSilent) {
-				lose(fmt.Errorf("the broker stopped answering: %s: %w", check.Name, err))
-				return
-			}
+// Listeners gives only the addresses that a `tcp` probe dials anyway.
+func (e external) Listeners() (listeners []kind.Listener) {
+	for _, one := range e.Spec.Ready {
+		if address, err := e.Expand(one.Address); err == nil && one.Kind == "tcp" && !one.TLS {
+			listeners = append(listeners, kind.Listener{Address: one.Address, Ports: []int{port.Parse(address).Number}})
 		}
 	}
+	return listeners
 }
 
-func (external) Commands(context.Context) ([]string, error) { return nil, errors.ErrUnsupported }
-func (external) Target(string) probe.Target                 { return probe.Target{} }
-func (external) Logs(string) ([]kind.Log, error)            { return nil, nil }
-func (external) Stopped(context.Context) error              { return nil }
+func (external) Follow(context.Context, func(error), func(error)) {}
+func (external) Frozen(context.Context, string) error             { return nil }
+func (external) FullDisk(context.Context) error                   { return nil }
+func (external) Commands(context.Context) ([]string, error)       { return nil, errors.ErrUnsupported }
+func (external) Target(string) probe.Target                       { return probe.Target{} }
+func (external) Logs(string) ([]kind.Log, error)                  { return nil, nil }
+func (external) Stopped(context.Context) error                    { return nil }

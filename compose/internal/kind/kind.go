@@ -4,6 +4,8 @@ package kind
 
 import (
 	"context"
+	"errors"
+	"strings"
 	"time"
 
 	"github.com/confrun/confrun/compose/internal/wait"
@@ -24,8 +26,40 @@ type Broker interface {
 	// Stopped says what has stopped as of now, or gives nil.
 	Stopped(ctx context.Context) error
 	// Follow reports losses as they happen, until ctx ends. A harm is a loss that no restart by a test explains.
-	Follow(ctx context.Context, checks []Check, lose, harm func(error))
+	// A loss may be a mere Damage.
+	Follow(ctx context.Context, lose, harm func(error))
+	// Listeners gives what is known of each service, by which its broker may be recognised.
+	Listeners() []Listener
+	// Frozen names a process of a service that a signal has stopped, or gives nil.
+	Frozen(ctx context.Context, service string) error
+	// FullDisk names a place that the stack writes to and that has no room, or gives nil.
+	FullDisk(ctx context.Context) error
 }
+
+// Listener is a service that the host may reach.
+type Listener struct {
+	Service, Image string
+	Command        []string
+	Ports          []int  // its own
+	Address        string // in place of Service, for a stack that has no services
+}
+
+// Damage is a fault that leaves the stack running. It explains a failure, and the stack is not used again.
+type Damage struct{ Cause error }
+
+func (d Damage) Error() string { return d.Cause.Error() }
+
+// IsDamage reports whether an error is a Damage.
+func IsDamage(err error) bool {
+	_, is := errors.AsType[Damage](err)
+	return is
+}
+
+// IsFull judges a file system by its bytes. Writes begin to fail a little above zero, and a small one may be nearly empty.
+func IsFull(size, free uint64) bool { return free < min(1<<20, size/20) }
+
+// IsStoppedState reads the state that ps gives for a process.
+func IsStoppedState(state string) bool { return strings.HasPrefix(strings.TrimSpace(state), "T") }
 
 // Owned is a Broker that confrun starts, and so has a Record and may be kept.
 type Owned interface {
@@ -49,8 +83,16 @@ type Check struct {
 	Quick bool
 	// Confirm is how a check that is not Quick can still find a dead broker; nil if it cannot.
 	Confirm func(context.Context) error
-	Target  probe.Target // what a protocol's probe asks
+	// HarmsEarly says that Confirm may keep a broker from starting, if it comes before the broker has answered.
+	HarmsEarly bool
+	Target     probe.Target // what a protocol's probe asks
 }
+
+// SpeaksProtocol reports whether the check asks a broker something over a connection.
+func (c Check) SpeaksProtocol() bool { return c.Target.Kind != "" && c.Kind != "tcp" }
+
+// IsProbe reports whether the check is one of the stack's `ready` probes, other than a healthcheck.
+func (c Check) IsProbe() bool { return c.Kind != "alarm" && c.Kind != "healthcheck" }
 
 // AwaitStopped waits until a broker notices that something has stopped, and gives nil if it does not in time.
 func AwaitStopped(ctx context.Context, broker Broker, limit time.Duration) error {

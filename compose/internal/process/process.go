@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"math"
 	"os"
 	"os/exec"
@@ -26,7 +27,10 @@ import (
 	"github.com/confrun/confrun/plan"
 )
 
-const maxLog = 2 << 30
+const (
+	maxLog  = 2 << 30
+	portKey = "%q %d" // a service and its own port
+)
 
 type process struct {
 	*kind.Copy
@@ -154,7 +158,7 @@ func (p *process) Up(ctx context.Context) error {
 }
 
 func (p *process) address(service string, own int) (_ port.Port, err error) {
-	key := fmt.Sprintf("%q %d", service, own)
+	key := fmt.Sprintf(portKey, service, own)
 	if p.Record.Ports[key] == 0 {
 		if !p.choosing {
 			return port.Port{}, fmt.Errorf("the process was given no port for %s: use {{port %[1]s}} or {{address %[1]s}} in `process`", key)
@@ -165,7 +169,7 @@ func (p *process) address(service string, own int) (_ port.Port, err error) {
 }
 
 func (p *process) Target(string) probe.Target {
-	target := probe.Target{Direct: true, Env: map[string]string{}}
+	target := probe.Target{Direct: true, Env: map[string]string{}, Command: kind.ForAnyCopy(p.Spec.Process)}
 	for _, number := range p.Record.Ports {
 		target.Published = append(target.Published, port.TCP(port.Loopback, number).Address())
 	}
@@ -208,14 +212,46 @@ func (p *process) logSize() int64 {
 	return info.Size()
 }
 
-func (p *process) Commands(ctx context.Context) (commands []string, err error) {
-	table, err := exec.CommandContext(ctx, "ps", "-A", "-ww", "-o", "pgid=", "-o", "args=").Output()
-	for row := range strings.Lines(string(table)) {
-		if group, command, _ := strings.Cut(strings.TrimSpace(row), " "); group == strconv.Itoa(p.Record.Process.PID) {
-			commands = append(commands, command)
+// Listeners gives each service that the command names in a placeholder.
+func (p *process) Listeners() (listeners []kind.Listener) {
+	for _, key := range slices.Sorted(maps.Keys(p.Record.Ports)) {
+		listener := kind.Listener{Ports: make([]int, 1)}
+		_, _ = fmt.Sscanf(key, portKey, &listener.Service, &listener.Ports[0])
+		if len(p.Record.Ports) == 1 { // with more, the command does not say which is the broker's
+			listener.Command = p.Spec.Process
+		}
+		listeners = append(listeners, listener)
+	}
+	return listeners
+}
+
+func (p *process) Frozen(ctx context.Context, _ string) error {
+	if states, _ := p.column(ctx, "stat"); slices.ContainsFunc(states, kind.IsStoppedState) {
+		return errors.New("its process is stopped")
+	}
+	return nil
+}
+
+func (p *process) FullDisk(context.Context) error {
+	for _, dir := range []string{p.scratch(), p.Dir()} {
+		if isOnFullDisk(dir) {
+			return fmt.Errorf("the disk that holds %s is full", dir)
 		}
 	}
-	return commands, err
+	return nil
+}
+
+func (p *process) Commands(ctx context.Context) ([]string, error) { return p.column(ctx, "args") }
+
+// column gives one column of ps, for each process of the stack.
+func (p *process) column(ctx context.Context, name string) (values []string, err error) {
+	table, err := exec.CommandContext(ctx, "ps", "-A", "-ww", "-o", "pgid=", "-o", name+"=").Output()
+	for row := range strings.Lines(string(table)) {
+		if group, value, _ := strings.Cut(strings.TrimSpace(row), " "); group == strconv.Itoa(p.Record.Process.PID) {
+			values = append(values, value)
+		}
+	}
+	return values, err
 }
 
 func (p *process) Stopped(ctx context.Context) error {
@@ -232,6 +268,6 @@ func (p *process) Stopped(ctx context.Context) error {
 	return fmt.Errorf("its process %s%s", what, p.log().LastLines(ctx))
 }
 
-func (p *process) Follow(ctx context.Context, _ []kind.Check, lose, _ func(error)) {
+func (p *process) Follow(ctx context.Context, lose, _ func(error)) {
 	lose(kind.AwaitStopped(ctx, p, math.MaxInt64))
 }
