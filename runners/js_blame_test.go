@@ -118,3 +118,27 @@ func TestNodeHooksOfAFileCountOnlyInTheUnitsOfItsTests(t *testing.T) {
 	result.wantMarked(t)
 	project.run(t, named("rabbit")).wantMarked(t, "(a hook of the whole file)", "(a hook of the whole file)")
 }
+
+func TestMochaPutsOnlyAnAssertionFromASharedConnectionDownToATest(t *testing.T) {
+	t.Parallel()
+	result := jsProject(t, plan.Transport{Runner: "mocha"}, map[string]string{"a.test.js": `
+		let listener, connection;
+		before(() => { connection = setInterval(() => { const call = listener; listener = undefined; call?.(); }, 1); });
+		after(() => clearInterval(connection));
+		it("asserts", (done) => { listener = () => require("node:assert").equal(1, 2); });
+		it("is hit", (done) => { listener = fail("the connection broke"); });`,
+	}).run(t, named("asserts", "is hit"))
+	result.want(t, "exit non-zero", "", "asserts failed", "is hit skipped")
+	result.wantMarked(t, "(an error outside any test)", "is hit")
+}
+
+func TestVitestTypeTestsRunInTheRestUnit(t *testing.T) {
+	t.Parallel()
+	project := jsProject(t, plan.Transport{Runner: "vitest"}, map[string]string{
+		"vitest.config.mjs": "export default {test: {typecheck: {enabled: true}}}", "a.test.js": `it("a", ok)`,
+		"tsconfig.json": `{"compilerOptions": {"lib": ["es5"], "types": [], "skipLibCheck": true}, "include": ["*.ts"]}`,
+		"b.test-d.ts":   "declare const it: any;\nit('holds', () => {});\nit('breaks', () => { const n: number = 'a'; });",
+	})
+	project.run(t, named("a")).want(t, "exit 0", "", "a passed")
+	project.run(t, contractAttempt{taken: []string{"a"}}).want(t, "exit non-zero", "", "breaks failed", "holds passed")
+}

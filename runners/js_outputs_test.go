@@ -68,8 +68,8 @@ func TestWhichJavaScriptBuildsAreStale(t *testing.T) {
 		"out/a.js": "//# sourceMappingURL=a.js.map", "out/a.js.map": `{"sources": ["../other/main.ts"]}`,
 	}
 	for _, c := range []struct {
-		name, loads, then, reason string
-		seenFresh                 bool
+		name, loads, then, build, reason string
+		seenFresh                        bool
 	}{
 		{name: "another source is edited", loads: "dist/cjs/index.js", then: "echo 2 >src/part.ts", reason: "src/part.ts has changed"},
 		{name: "an older file is moved in", loads: "dist/cjs/index.js", then: "echo 2 >a; touch -t 200001010000 a; mv a src/index.ts", reason: "src/index.ts has changed"},
@@ -79,6 +79,9 @@ func TestWhichJavaScriptBuildsAreStale(t *testing.T) {
 		{name: "a bundle", loads: "dist/bundle.js", then: "echo 2 >src/part.ts", reason: "src/part.ts has changed"},
 		{name: "a source map", loads: "out/a.js", then: "echo 2 >other/main.ts", reason: "other/main.ts has changed"},
 		{name: "beside its source", loads: "src/part.js", then: "echo 2 >src/part.ts", reason: "src/part.ts has changed"},
+		{name: "only another format is built", loads: "dist/cjs/index.js", then: "echo 2 >src/index.ts; mkdir dist/esm; touch dist/esm/index.js", reason: "src/index.ts has changed"},
+		{name: "a build that makes nothing", loads: "dist/cjs/index.js", then: "echo 2 >src/index.ts", build: "true", reason: "src/index.ts has changed"},
+		{name: "a build that restores a cache", loads: "dist/cjs/index.js", then: "echo 2 >src/index.ts", build: "sleep 0.1; touch -t 200001010000 dist/cjs/*"},
 		{name: "tests and prose are edited", loads: "dist/cjs/index.js", then: "echo 2 >src/index.test.ts; echo 2 >README.md; echo 2 >other/main.ts"},
 		{name: "a source is only touched", loads: "dist/cjs/index.js", then: "touch src/index.ts", seenFresh: true},
 		{name: "an incremental build", loads: "dist/cjs/index.js", then: "echo 2 >src/part.ts; touch dist/cjs/part.js", seenFresh: true},
@@ -98,6 +101,9 @@ func TestWhichJavaScriptBuildsAreStale(t *testing.T) {
 			}
 			project.edit(t, nil)
 			project.command(t, "sh", "-ec", asSomeone+c.then)
+			if c.build != "" {
+				project.Transport.Build = []string{"sh", "-c", c.build}
+			}
 			project.wantOtherCode(t, c.reason)
 		})
 	}

@@ -10,9 +10,9 @@ var Runners = []Runner{
 	{Name: "maven", Keys: []string{"packages", "args"}, FindsInputs: true},
 	{Name: "nextest", NamesHoldPackage: true, Keys: []string{"packages", "args"}, FindsInputs: true},
 	{Name: "pytest", NamesHoldPackage: true, Keys: []string{"packages", "args"}},
-	{Name: "jest", Keys: []string{"packages", "args", "build"}},
-	{Name: "vitest", Keys: []string{"packages", "args", "build"}},
-	{Name: "mocha", Keys: []string{"packages", "args", "build"}},
-	{Name: "node", Keys: []string{"packages", "args", "build"}},
+	{Name: "jest", Keys: []string{"packages", "args", "build"}, FindsInputs: true},
+	{Name: "vitest", Keys: []string{"packages", "args", "build"}, FindsInputs: true},
+	{Name: "mocha", Keys: []string{"packages", "args", "build"}, FindsInputs: true},
+	{Name: "node", Keys: []string{"packages", "args", "build"}, FindsInputs: true},
 	{Name: "command", Keys: []string{"command", "build"}, Required: []string{"command"}, Unfiltered: true},
 }

@@ -20,7 +20,7 @@ func wantSought(t *testing.T, report suite.Report) {
 	t.Helper()
 	want := map[string]string{
 		"Buried": "harness: buried", "Printed": "harness: printed", "LongLine": "x dial was refused y", "TwoLines": "dial\nrefused",
-		"Parent": "harness: parent", "Parallel/Prints": "harness: after another spoke",
+		"Parent": "harness: parent", "Skips": "harness: skipped", "Parallel/Prints": "harness: after another spoke",
 	}
 	for _, match := range report.Matches {
 		name := strings.TrimPrefix(match.Test, "TestSought/")

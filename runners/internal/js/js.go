@@ -14,7 +14,9 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
+	"github.com/confrun/confrun/internal/sys/files"
 	"github.com/confrun/confrun/internal/toolchain"
 	"github.com/confrun/confrun/plan"
 	"github.com/confrun/confrun/runners/internal/journal"
@@ -39,7 +41,8 @@ type framework struct {
 
 func (f framework) toolchain() suite.Toolchain {
 	return suite.Toolchain{
-		Runner:  toolchain.Runner{Name: f.name, Keys: []string{"packages", "args", "build"}},
+		Runner:  toolchain.Runner{Name: f.name, Keys: []string{"packages", "args", "build"}, FindsInputs: true},
+		Inputs:  inputs,
 		Check:   f.check,
 		Filter:  filter,
 		Build:   f.build,
@@ -70,7 +73,9 @@ type installed struct {
 // build loads none of the project's tests, since a file may need its stack's variables to load.
 func (f framework) build(ctx context.Context, s suite.Suite, log *os.File) (suite.Built, error) {
 	builder := tool.Builder{Suite: s, Log: log, Complaint: tool.FirstLine(`(?i)\berror\b`)}
+	outputs := &outputs{Tree: tool.TreeOf(s), cache: s.Cache}
 	if len(s.Transport.Build) > 0 {
+		outputs.buildStarted = time.Now()
 		if _, err := builder.Run(ctx, s.Transport.Build...); err != nil {
 			return nil, err
 		}
@@ -83,7 +88,7 @@ func (f framework) build(ctx context.Context, s suite.Suite, log *os.File) (suit
 	if err != nil {
 		return nil, err
 	}
-	found.plugins, found.outputs = filepath.Join(scratch, "plugin"), newOutputs(s)
+	found.plugins, found.outputs = filepath.Join(scratch, "plugin"), outputs
 	return tool.Built{Suite: s, Try: found.try, Untaken: found.untaken, Boilerplate: boilerplate}, os.CopyFS(scratch, plugins)
 }
 
@@ -108,6 +113,9 @@ func (i installed) try(ctx context.Context, a tool.Attempt) (suite.Report, error
 		report, failure = journal.Read(a, report, i.name, tool.LastLines(a.Log.Name(), boilerplate))
 	}
 	loaded, err := reads.Take()
+	loaded = slices.DeleteFunc(loaded, func(path string) bool { // confrun's own
+		return strings.HasPrefix(path, files.Real(i.plugins)) || strings.HasPrefix(path, files.Real(a.Results))
+	})
 	if report.OtherCode = i.outputs.otherCode(ctx, loaded); failure != nil && report.OtherCode != "" {
 		failure = fmt.Errorf("%w; %s", failure, report.OtherCode)
 	}

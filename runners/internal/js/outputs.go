@@ -10,23 +10,22 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"time"
 
 	"github.com/confrun/confrun/internal/sys/files"
-	"github.com/confrun/confrun/runners/internal/suite"
 	"github.com/confrun/confrun/runners/internal/tool"
 )
 
 // outputs judges the code that tests loaded and git does not list: what a build left, or another checkout's files.
 type outputs struct {
 	tool.Tree
-	cache string
+	cache        string
+	buildStarted time.Time // zero unless the transport has a `build`
 
 	listing sync.Once
 	paths   []string        // the tree's files, sorted
 	listed  map[string]bool // the same, and the folders that hold them
 }
-
-func newOutputs(s suite.Suite) *outputs { return &outputs{Tree: tool.TreeOf(s), cache: s.Cache} }
 
 // otherCode gives a Report's OtherCode.
 func (o *outputs) otherCode(ctx context.Context, loaded []string) string {
@@ -61,7 +60,7 @@ func (o *outputs) otherCode(ctx context.Context, loaded []string) string {
 	}
 	for _, b := range builds {
 		if reason := b.staleness(ctx); reason != "" {
-			return fmt.Sprintf("the tests loaded %s, which git ignores, and %s: build it again, or give the transport a `build` that does, such as [npm, run, build]",
+			return fmt.Sprintf("the tests loaded %s, which git ignores, and %s: remove it and build it again, or give the transport a `build` that makes it, such as [npm, run, build]",
 				o.Name(b.root), reason)
 		}
 	}

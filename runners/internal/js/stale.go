@@ -30,7 +30,7 @@ func (b *build) staleness(ctx context.Context) string {
 	if reason := b.orphan(ctx, o); reason != "" || len(o.sources) == 0 {
 		return reason
 	}
-	built := b.newest()
+	built := b.lastBuilt(o)
 	memory := filepath.Join(b.cache, fmt.Sprintf("build-%x.json", sha256.Sum256([]byte(b.root))))
 	var seen sighting
 	if data, err := os.ReadFile(memory); err != nil || json.Unmarshal(data, &seen) != nil || !seen.Built.Equal(built.changed) {
@@ -100,7 +100,7 @@ func (b *build) orphan(ctx context.Context, o origins) string {
 			deleted = b.deletedSinceBuild(ctx, batch)
 		}
 		if len(deleted) > 0 {
-			return "it holds what was built from " + deleted[0] + ", which is gone; remove it"
+			return "it holds what was built from " + deleted[0] + ", which is gone"
 		}
 	}
 	return ""
@@ -138,10 +138,35 @@ func (t times) after(built times) bool {
 	return t.changed.After(built.changed) || t.written.After(built.written) && !t.written.After(t.changed)
 }
 
-// newest gives the times of the build's last output, since an incremental build rewrites only some.
-func (b *build) newest() (latest times) {
-	add := func(path string) {
-		t := timesOf(path)
+// lastBuilt gives the times of the newest output, since an incremental build rewrites only some. Formats such as dist/cjs
+// and dist/esm may be built apart, so each one that was loaded goes by its own, and the oldest decides.
+func (b *build) lastBuilt(o origins) (oldest times) {
+	type format struct{ folder, extension string }
+	formats := map[format]bool{}
+	for _, path := range b.loaded {
+		f := format{b.root, filepath.Ext(path)}
+		if first, _, isFolder := strings.Cut(strings.TrimPrefix(path, b.root+"/"), "/"); isFolder && first != "" &&
+			!slices.ContainsFunc(o.folders, func(folder string) bool { return b.listed[filepath.Join(folder, first)] }) {
+			f.folder = filepath.Join(b.root, first)
+		}
+		formats[f] = true
+	}
+	for f := range formats {
+		if newest := b.newest(f.folder, f.extension); oldest.changed.IsZero() || newest.changed.Before(oldest.changed) {
+			oldest = newest
+		}
+	}
+	return oldest
+}
+
+// newest takes the word of the transport's own `build` for what it restored from a cache with an old time, and for
+// what tsc found to need no new output.
+func (b *build) newest(folder, extension string) (latest times) {
+	isFromBuild := func(t times) bool { return !b.buildStarted.IsZero() && t.changed.After(b.buildStarted) }
+	add := func(t times) {
+		if isFromBuild(t) {
+			t.written = t.changed
+		}
 		if t.written.After(latest.written) {
 			latest.written = t.written
 		}
@@ -149,15 +174,22 @@ func (b *build) newest() (latest times) {
 			latest.changed = t.changed
 		}
 	}
-	_ = filepath.WalkDir(b.root, func(path string, entry fs.DirEntry, err error) error { // it goes on past what it cannot read
+	_ = filepath.WalkDir(folder, func(path string, entry fs.DirEntry, err error) error { // it goes on past what it cannot read
 		if err == nil && entry.Name() == "node_modules" {
 			return fs.SkipDir
 		}
-		if code.MatchString(path) || filepath.Ext(path) == ".tsbuildinfo" {
-			add(path)
+		if filepath.Ext(path) == extension || filepath.Ext(path) == ".tsbuildinfo" {
+			add(timesOf(path))
 		}
 		return nil
 	})
+	beside := filepath.Dir(b.root)
+	names, _ := fs.Glob(os.DirFS(beside), "*.tsbuildinfo")
+	for _, name := range names {
+		if t := timesOf(filepath.Join(beside, name)); isFromBuild(t) {
+			add(t)
+		}
+	}
 	return latest
 }
 

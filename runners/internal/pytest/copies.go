@@ -26,6 +26,7 @@ type project struct {
 }
 
 var (
+	manifests    = []string{"pyproject.toml", "setup.cfg", "setup.py"}
 	declaredName = regexp.MustCompile(`\bname\s*=\s*["']?([\w.-]+)`)
 	punctuation  = regexp.MustCompile(`[-_.]+`)
 	siteFolder   = regexp.MustCompile(`^.*/(?:site|dist)-packages/`)
@@ -48,7 +49,7 @@ func readProject(ctx context.Context, s suite.Suite) project {
 	addRoots(files.Real(tool.Dir(s)))
 	for _, path := range paths {
 		p.own[path] = true
-		if slices.Contains([]string{"pyproject.toml", "setup.cfg", "setup.py"}, filepath.Base(path)) {
+		if slices.Contains(manifests, filepath.Base(path)) {
 			addRoots(filepath.Dir(path))
 			manifest, _ := os.ReadFile(path)
 			for _, name := range declaredName.FindAllSubmatch(manifest, -1) {
@@ -121,7 +122,10 @@ func (p project) copyHolding(path string) (copied, bool) {
 
 // isCopysRoot passes over the scripts that tests write in temporary folders, which may have any name.
 func (p project) isCopysRoot(from, name string) bool {
-	_, inCheckout := files.FindAbove(from, ".git")
+	inCheckout := slices.ContainsFunc(append([]string{".git"}, manifests...), func(mark string) bool {
+		_, found := files.FindAbove(from, mark)
+		return found
+	})
 	isPackage := files.IsRegular(filepath.Join(from, name, "__init__.py"))
 	return (isPackage || inCheckout) && !files.IsRegular(filepath.Join(from, "__init__.py")) && !slices.Contains(everyProjectHas, name)
 }

@@ -36,6 +36,17 @@ function select(suite) {
   suite.suites.forEach(select);
 }
 
+/**
+ * Mocha puts any uncaught error down to the test that is running. Of those that come through something shared, such as
+ * a connection that a `before` opened, only an assertion in a listener is the test's own.
+ * @type {(test: any, error: any) => boolean}
+ */
+function isOwn(test, error) {
+  const source = origin.getStore();
+  if (source?.type === "test") return source === test;
+  return source?.title.startsWith('"before each"') || /Assertion/.test(`${error.name} ${error.constructor?.name}`);
+}
+
 /** @type {(runner: any, failed: any, error: any) => void} */
 function fail(runner, failed, error) {
   const hook = failed.type === "hook" && /^"(\w+ \w+)" hook/.exec(failed.originalTitle ?? failed.title)?.[1];
@@ -43,8 +54,7 @@ function fail(runner, failed, error) {
   if (error?.code === "ERR_MOCHA_TIMEOUT") {
     journal.overran(test, `a hook of ${nameOf(failed.parent) || "a file"}`, error);
     if (journal.running.has(test)) journal.end(test, "failed");
-  } else if (error?.uncaught && origin.getStore()?.type === "test" && origin.getStore() !== test) {
-    // Mocha puts what another test left behind down to the one that is running.
+  } else if (error?.uncaught && !isOwn(test, error)) {
     journal.strayed(journal.reasons.stray, [error]);
     journal.impose(test, journal.reasons.uncaught);
   } else if (journal.running.has(test)) {

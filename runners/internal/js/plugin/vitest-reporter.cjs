@@ -23,6 +23,23 @@ export default createRequire(${JSON.stringify(__filename)})("./vitest-runner.cjs
   return path;
 }
 
+/**
+ * Notes the results of type tests, which the compiler gives without any worker.
+ * @param {any} task a file, a block or a test
+ * @param {string[]} titles
+ */
+function noteTypeTests(task, titles) {
+  const [name, errors] = [journal.nameOf(titles), task.result?.errors ?? []];
+  if (errors.length > 0 && (task.tasks || !journal.takes(name))) {
+    journal.strayed(`the types of ${journal.packageOf(task)}`, errors);
+  } else if (!task.tasks && journal.takes(name)) {
+    journal.expect(task, name);
+    if (errors.length > 0) journal.end(task, "failed", journal.failure(errors));
+    else journal.end(task, task.result?.state === "pass" ? "passed" : "skipped");
+  }
+  for (const child of task.tasks ?? []) noteTypeTests(child, [...titles, child.name]);
+}
+
 module.exports = class {
   /** @param {any} vitest */
   onInit(vitest) {
@@ -36,7 +53,7 @@ module.exports = class {
         });
       config.runner = writeRunner(join(journal.settings.results, `runner-${index}.mjs`), config.runner, vitest.version);
       Object.assign(config, { allowOnly: true, bail: 0, disableConsoleIntercept: true });
-      config.typecheck.enabled = false;
+      config.typecheck.enabled &&= journal.settings.rest && journal.settings.take.length === 0;
     }
   }
 
@@ -47,8 +64,9 @@ module.exports = class {
     this.projects?.forEach((project) => journal.followTeardown(project, "_teardownGlobalSetup"));
   }
 
-  /** @type {(files: unknown[], errors: unknown[]) => void} */
-  onTestRunEnd(_, errors) {
+  /** @type {(files: any[], errors: unknown[]) => void} */
+  onTestRunEnd(files, errors) {
+    for (const { task } of files) if (task.meta?.typecheck) journal.guarded(noteTypeTests)(task, []);
     if (errors.length > 0) journal.strayed(journal.reasons.stray, errors);
     journal.note("ended");
   }
