@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"net"
 	"net/url"
 	"os"
 	"regexp"
@@ -17,6 +18,9 @@ import (
 
 var urlInText = regexp.MustCompile(`\w+://[^\s,;]+`)
 
+// takeURLLogins are the probes of the brokers whose clients log in with the user in a URL.
+var takeURLLogins = []string{"amqp", "redis", "nats", "mqtt", "postgres"}
+
 // loginsIn finds the logins in the URLs of a probed address, among some variables of the tests. Credentials
 // thus go only where the tests would send them.
 func loginsIn(variables []string, target probe.Target) (logins []probe.Login) {
@@ -26,10 +30,7 @@ func loginsIn(variables []string, target probe.Target) (logins []probe.Login) {
 		if err != nil || found.User == nil {
 			continue
 		}
-		named := port.Parse(found.Hostname() + ":" + cmp.Or(found.Port(), fmt.Sprint(probe.Named(target.Kind).Port)))
-		if found.Port() != "" {
-			named = port.Parse(found.Host) // which may be an IPv6 address
-		}
+		named := port.Parse(net.JoinHostPort(found.Hostname(), cmp.Or(found.Port(), fmt.Sprint(probe.Named(target.Kind).Port))))
 		password, hasPassword := found.User.Password()
 		// With only a user in the URL, the tests may have the password from elsewhere. For NATS that word is a token.
 		login := probe.Login{User: found.User.Username(), Password: password, Database: strings.TrimPrefix(found.Path, "/"), OfTests: hasPassword || target.Kind == "nats"}
@@ -69,15 +70,15 @@ func (s *Stack) checkLogins(ctx context.Context, env []string) error {
 		variables = append(variables, os.Getenv(name))
 	}
 	for _, check := range s.checks {
-		if !check.SpeaksProtocol() {
+		if !slices.Contains(takeURLLogins, check.Kind) {
 			continue
 		}
 		target := s.targetOf(check)
-		logins := loginsIn(variables, target)
+		logins := slices.DeleteFunc(loginsIn(variables, target), func(login probe.Login) bool { return !login.OfTests })
 		if len(logins) == 0 || target.Login != nil && slices.Contains(logins, *target.Login) {
 			continue
 		}
-		if _, err := checkWithAny(ctx, target, logins); probe.Refusal(err).Login && target.Kind != "kafka" && target.Kind != "http" {
+		if _, err := checkWithAny(ctx, target, logins); probe.Refusal(err).Login {
 			return fmt.Errorf("%s: %w", check.Name, err)
 		}
 	}

@@ -194,6 +194,14 @@ func TestTheLoginInTheTestsURLMustBeTaken(t *testing.T) {
 	}
 }
 
+func TestAServiceMayMakeTheTestsAccountAsItStarts(t *testing.T) {
+	t.Parallel()
+	p := newDockerProject(t, redisFile(anyPort+`, entrypoint: [sh, -c,
+    "(sleep 2; until redis-cli acl setuser late on '>hunter2' '~*' +@all; do sleep 0.1; done) & exec redis-server --protected-mode no"]`))
+	s := p.start(p.host(Options{}), p.spec(redisSpec+`, env: {URL: 'redis://late:hunter2@{{address "redis" 6379}}'}`))
+	equal(t, say(t, s, "AUTH late hunter2"), "+OK")
+}
+
 func TestAHealthcheckRunsDirectlyAndOnlyAfterTheProbes(t *testing.T) {
 	t.Parallel()
 	p := newDockerProject(t, redisFile(anyPort+`,

@@ -20,6 +20,8 @@ const (
 	slowPoll = 100 * time.Millisecond
 	// alarmPoll is slower still, since RabbitMQ keeps each blocked connection until the alarm clears.
 	alarmPoll = time.Second
+	// accountGrace is how long a service's own start-up script may take to make the tests' account.
+	accountGrace = 10 * time.Second
 )
 
 // becomeReady waits for the jobs, takes the after-start steps, and waits for the probes.
@@ -147,16 +149,23 @@ func (s *Stack) await(ctx context.Context, checks []kind.Check) error {
 // poll repeats a check until it passes, fails for good or runs out of time.
 func (s *Stack) poll(ctx context.Context, check kind.Check) error {
 	var reason error // the last failure that the context's end did not cause
-	for began := time.Now(); ; {
+	began := time.Now()
+	for lastOtherAnswer := began; ; {
 		err := check.Run(ctx)
-		if _, permanent := errors.AsType[probe.Permanent](err); err == nil || permanent && ctx.Err() == nil {
+		_, permanent := errors.AsType[probe.Permanent](err)
+		if !probe.Refusal(err).Login {
+			lastOtherAnswer = time.Now()
+		} else if !s.isExternal() && check.Target.Login == nil && time.Since(lastOtherAnswer) < accountGrace {
+			permanent = false
+		}
+		if err == nil || permanent && ctx.Err() == nil {
 			return err
 		}
 		if reason == nil || ctx.Err() == nil {
 			reason = err
 		}
 		pause := wait.Backoff(began)
-		if probe.Refusal(err).Alarm {
+		if refusal := probe.Refusal(err); refusal.Alarm || refusal.Login {
 			pause = alarmPoll
 		} else if probe.Answered(err) || check.Kind == "command" || check.Kind == "healthcheck" {
 			pause = max(pause, slowPoll)

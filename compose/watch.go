@@ -47,7 +47,7 @@ func (s *Stack) Watch(ctx context.Context) (*Watch, error) {
 		w.ask(s.lost, func(ctx context.Context) error { return s.refusal(ctx, s.leftToTests.Load()) })
 	}
 	w.ask(s.lost, s.broker.Stopped)
-	if err := cmp.Or(context.Cause(s.worn), ctx.Err()); err != nil {
+	if err := cmp.Or(context.Cause(s.lost), context.Cause(s.worn), ctx.Err()); err != nil {
 		return nil, err
 	}
 	for _, g := range s.guesses {
