@@ -82,6 +82,7 @@ func TestWhichJavaScriptBuildsAreStale(t *testing.T) {
 		{name: "only another format is built", loads: "dist/cjs/index.js", then: "echo 2 >src/index.ts; mkdir dist/esm; touch dist/esm/index.js", reason: "src/index.ts has changed"},
 		{name: "a build that makes nothing", loads: "dist/cjs/index.js", then: "echo 2 >src/index.ts", build: "true", reason: "src/index.ts has changed"},
 		{name: "a build that restores a cache", loads: "dist/cjs/index.js", then: "echo 2 >src/index.ts", build: "sleep 0.1; touch -t 200001010000 dist/cjs/*"},
+		{name: "tsc needs no new output", loads: "dist/cjs/index.js", then: "touch src/index.ts", build: "[ -f a.tsbuildinfo ] || { sleep 0.1; touch a.tsbuildinfo; }"},
 		{name: "tests and prose are edited", loads: "dist/cjs/index.js", then: "echo 2 >src/index.test.ts; echo 2 >README.md; echo 2 >other/main.ts"},
 		{name: "a source is only touched", loads: "dist/cjs/index.js", then: "touch src/index.ts", seenFresh: true},
 		{name: "an incremental build", loads: "dist/cjs/index.js", then: "echo 2 >src/part.ts; touch dist/cjs/part.js", seenFresh: true},
@@ -103,6 +104,7 @@ func TestWhichJavaScriptBuildsAreStale(t *testing.T) {
 			project.command(t, "sh", "-ec", asSomeone+c.then)
 			if c.build != "" {
 				project.Transport.Build = []string{"sh", "-c", c.build}
+				project.wantOtherCode(t, c.reason) // and the next run must agree
 			}
 			project.wantOtherCode(t, c.reason)
 		})

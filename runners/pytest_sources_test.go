@@ -122,3 +122,20 @@ func TestPytestTrustsNoCacheOfTheProjectsCode(t *testing.T) {
 	}
 	project.mustBuild(t).run(t, named("test_it")).want(t, "exit 0", "test_it.", "test_a passed")
 }
+
+func TestPytestGivesNoResultForAnExtensionOlderThanItsSource(t *testing.T) {
+	t.Parallel()
+	needTools(t, "pytest", "cc")
+	project := contractProject(t, plan.Transport{Runner: "pytest"}, "", map[string]string{
+		".gitignore": "*.so", "fast.c": "int word(void) { return 1; }",
+		"test_it.py": "import ctypes\ndef test_a(): assert ctypes.CDLL('./fast.so').word() == 1",
+	})
+	project.command(t, "sh", "-ec", "git init -q; cc -shared -o fast.so fast.c")
+	if report := project.mustBuild(t).runRest(t, nil); report.OtherCode != "" || report.ExitCode != 0 {
+		t.Errorf("got %+v", report)
+	}
+	project.edit(t, map[string]string{"fast.c": "int word(void) { return 2; }"})
+	if report := project.runRest(t, nil); !strings.Contains(report.OtherCode, "fast.c has changed") {
+		t.Errorf("got %+v", report)
+	}
+}

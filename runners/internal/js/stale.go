@@ -30,10 +30,10 @@ func (b *build) staleness(ctx context.Context) string {
 	if reason := b.orphan(ctx, o); reason != "" || len(o.sources) == 0 {
 		return reason
 	}
-	built := b.lastBuilt(o)
+	built, confirmed := b.lastBuilt(o), b.isConfirmed()
 	memory := filepath.Join(b.cache, fmt.Sprintf("build-%x.json", sha256.Sum256([]byte(b.root))))
 	var seen sighting
-	if data, err := os.ReadFile(memory); err != nil || json.Unmarshal(data, &seen) != nil || !seen.Built.Equal(built.changed) {
+	if data, err := os.ReadFile(memory); err != nil || json.Unmarshal(data, &seen) != nil || !seen.Built.Equal(built.changed) || confirmed {
 		seen = sighting{Built: built.changed, Digests: map[string]string{}}
 	}
 	for _, source := range slices.Sorted(maps.Keys(seen.Digests)) {
@@ -47,7 +47,7 @@ func (b *build) staleness(ctx context.Context) string {
 			continue
 		}
 		isCopied := func(path string) bool { return slices.Contains(o.of[path], source) && sameContent(path, source) }
-		if timesOf(source).after(built) && !slices.ContainsFunc(b.loaded, isCopied) {
+		if !confirmed && timesOf(source).after(built) && !slices.ContainsFunc(b.loaded, isCopied) {
 			return b.Name(source) + " has changed since it was built"
 		}
 		seen.Digests[source] = digest(source)
@@ -159,12 +159,10 @@ func (b *build) lastBuilt(o origins) (oldest times) {
 	return oldest
 }
 
-// newest takes the word of the transport's own `build` for what it restored from a cache with an old time, and for
-// what tsc found to need no new output.
+// newest takes the word of the transport's own `build` for what it restored from a cache with an old time.
 func (b *build) newest(folder, extension string) (latest times) {
-	isFromBuild := func(t times) bool { return !b.buildStarted.IsZero() && t.changed.After(b.buildStarted) }
 	add := func(t times) {
-		if isFromBuild(t) {
+		if b.isFromOwnBuild(t) {
 			t.written = t.changed
 		}
 		if t.written.After(latest.written) {
@@ -183,14 +181,19 @@ func (b *build) newest(folder, extension string) (latest times) {
 		}
 		return nil
 	})
+	return latest
+}
+
+func (b *build) isFromOwnBuild(t times) bool {
+	return !b.buildStarted.IsZero() && t.changed.After(b.buildStarted)
+}
+
+// isConfirmed reports whether tsc, in the transport's own `build`, has held the outputs against changed sources. If it
+// finds them right, it renews only its own record.
+func (b *build) isConfirmed() bool {
 	beside := filepath.Dir(b.root)
 	names, _ := fs.Glob(os.DirFS(beside), "*.tsbuildinfo")
-	for _, name := range names {
-		if t := timesOf(filepath.Join(beside, name)); isFromBuild(t) {
-			add(t)
-		}
-	}
-	return latest
+	return slices.ContainsFunc(names, func(name string) bool { return b.isFromOwnBuild(timesOf(filepath.Join(beside, name))) })
 }
 
 func digest(path string) string {

@@ -135,7 +135,7 @@ func (d *docTests) add(line string) {
 	}
 }
 
-var docBoilerplate = regexp.MustCompile(`^(?:\s*$|Test executable failed|std(?:out|err):\n|note: run with|thread '.*panicked at )`)
+var docBoilerplate = regexp.MustCompile(`^(?:\s*$|Test executable failed|std(?:out|err):\n|note: (?:run with|Some details)|stack backtrace:|\s+\d+: |\s+at |thread '.*panicked at )`)
 
 func (d *docTests) name(rustdocs string) string {
 	return logs.Clean(d.crate+"::doc."+rustdocs, suite.MaxMessage)

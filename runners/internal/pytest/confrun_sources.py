@@ -152,7 +152,7 @@ def note(name: object, is_folder: bool = False) -> None:
     if len(seen) > REMEMBERED:
         seen.clear()
     seen.add(path)
-    if source.endswith(".py") or is_installed(source) or is_in_tree(source) or is_in_tree(realpath(source)):
+    if source.endswith((".py", ".so")) or is_installed(source) or is_in_tree(source) or is_in_tree(realpath(source)):
         # A descriptor that stayed open could be closed by a test, and then stand for another file.
         descriptor = open_descriptor(LIST, os.O_WRONLY | os.O_APPEND)
         try:
@@ -204,8 +204,8 @@ def audit(event: str, args: tuple[Any, ...]) -> None:
     if event in OBSERVERS:
         try:
             OBSERVERS[event](*args)
-        except Exception:  # it would be raised in the test's own call, as for a working folder that is gone
-            pass
+        except (OSError, TypeError, ValueError):
+            return  # it would be raised in the test's own call, as for a working folder that is gone
 
 
 if TOP and LIST:

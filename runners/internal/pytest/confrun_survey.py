@@ -32,7 +32,11 @@ def is_claimed(path: Path) -> bool:
 def default_paths(config: pytest.Config) -> list[str]:
     here = Path.cwd()
     patterns = config.getini("testpaths") if here == config.rootpath else []
-    found = [path for pattern in patterns for path in glob.glob(os.path.join(glob.escape(str(here)), pattern), recursive=True)]
+    found = [
+        path
+        for pattern in patterns
+        for path in glob.glob(os.path.join(glob.escape(str(here)), pattern), recursive=True)
+    ]
     return [os.path.normpath(path) for path in found] or [str(here)]
 
 

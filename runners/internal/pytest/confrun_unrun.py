@@ -12,7 +12,9 @@ from typing import Any
 import pytest
 
 NO_PLUGIN = "no plugin ran this async test or its async fixture: install one, such as pytest-asyncio, and mark the test"
-NOT_AWAITED = "it is async and nothing awaited it, so its body never ran: use an async plugin or IsolatedAsyncioTestCase"
+NOT_AWAITED = (
+    "it is async and nothing awaited it, so its body never ran: use an async plugin or IsolatedAsyncioTestCase"
+)
 NOT_ITERATED = "it is a generator, so its body never ran: remove its `yield`"
 
 

@@ -10,6 +10,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/confrun/confrun/internal/sys/files"
 	"github.com/confrun/confrun/internal/sys/git"
@@ -78,6 +79,11 @@ func (p project) compare(ctx context.Context, read []string) (otherCode string, 
 	byCopy := map[copied][]string{}
 	var copies []copied
 	for _, path := range read {
+		for _, source := range p.extensionSources(path) {
+			if originals = append(originals, source); changedAt(source).After(changedAt(path)) {
+				otherCode = fmt.Sprintf("the tests imported %s, and %s has changed since it was compiled: build the extension again", p.Name(path), p.Name(source))
+			}
+		}
 		if c, found := p.copyHolding(path); found {
 			if byCopy[c] == nil {
 				copies = append(copies, c)
@@ -102,13 +108,34 @@ func (p project) compare(ctx context.Context, read []string) (otherCode string, 
 	return otherCode, originals
 }
 
+// extensionSources gives the tree's files beside a compiled extension that have its name, unless git lists the extension too.
+func (p project) extensionSources(path string) (sources []string) {
+	if filepath.Ext(path) != ".so" || p.InGit && p.own[path] {
+		return nil
+	}
+	module, _, _ := strings.Cut(filepath.Base(path), ".")
+	for _, language := range []string{".pyx", ".pxd", ".py", ".c", ".cc", ".cpp"} {
+		if source := filepath.Join(filepath.Dir(path), module+language); p.own[source] {
+			sources = append(sources, source)
+		}
+	}
+	return sources
+}
+
+func changedAt(path string) (changed time.Time) {
+	if info, err := os.Stat(path); err == nil {
+		changed, _ = files.Touched(info)
+	}
+	return changed
+}
+
 // copyHolding finds the folder from which a file that is not the tree's was imported, if its package has the name of one that is.
 func (p project) copyHolding(path string) (copied, bool) {
 	if site := siteFolder.FindString(path); site != "" {
 		name, _, _ := strings.Cut(path[len(site):], "/")
 		return copied{site, name}, p.roots[name] != nil
 	}
-	if p.own[path] || filepath.Ext(path) != ".py" || p.own[files.Real(path)] {
+	if p.own[path] || filepath.Ext(path) != ".py" && filepath.Ext(path) != ".so" || p.own[files.Real(path)] {
 		return copied{}, false
 	}
 	for below := path; below != filepath.Dir(below); below = filepath.Dir(below) {
@@ -175,6 +202,11 @@ func (p project) firstDifference(ctx context.Context, c copied, root string, nam
 	listed := map[string]bool{".": true}
 	for _, name := range names {
 		theirs, original := filepath.Join(c.from, name), filepath.Join(root, name)
+		for _, source := range p.extensionSources(original) {
+			if name := strings.TrimPrefix(source, root+"/"); files.IsRegular(filepath.Join(c.from, name)) && !sameText(source, filepath.Join(c.from, name)) {
+				return name
+			}
+		}
 		switch {
 		case filepath.Base(name) == "_version.py": // which builds write or rewrite
 		case p.own[original] && !sameText(theirs, original):

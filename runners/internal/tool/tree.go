@@ -63,9 +63,9 @@ func (t Tree) Files(ctx context.Context, dir string) (paths []string) {
 			}
 		}
 	} else {
-		_ = filepath.WalkDir(dir, func(path string, entry fs.DirEntry, err error) error { // it goes on past what it cannot read
+		_ = filepath.WalkDir(dir, func(path string, entry fs.DirEntry, _ error) error { // it goes on past what it cannot read
 			switch {
-			case err != nil:
+			case entry == nil:
 			case !entry.IsDir():
 				paths = append(paths, path)
 			case path != dir && holdsNoSources(path):
