@@ -9,6 +9,8 @@ import (
 	"strings"
 	"sync/atomic"
 	"testing"
+
+	"github.com/confrun/confrun/internal/dev/testenv"
 )
 
 const (
@@ -16,6 +18,23 @@ const (
 	modelDeferred    = "Deferred -> #4240 (sign-off: @messaging-team)"
 	modelExempt      = "N/A (sign-off: @messaging-team)"
 )
+
+const modelStack = `    stack: redis
+stacks:
+  redis:
+    process: [redis-server, --bind, 127.0.0.1, --port, '{{port "redis" 6379}}', --dir, "{{scratch}}"]
+    ready: [{probe: redis, service: redis}]
+    env: {PORT: '{{port "redis" 6379}}'}
+`
+
+// modelTroubles are what can befall an attempt, as what its first test does before it passes, fails or skips.
+var modelTroubles = map[string]string{
+	"timeout": "exit 124", "kill": "kill -KILL $PPID; exit", "crash": "exit 0",
+	"empty run":   `echo '<testsuite/>' >"$results/report.xml"; exit 0`,
+	"refusal":     "",
+	"outage":      `redis=$(redis-cli -p $PORT info server | sed -n 's/^process_id:\([0-9]*\).*/\1/p'); kill -STOP $redis; sleep 4; kill -CONT $redis`,
+	"dead broker": "redis-cli -p $PORT shutdown nosave",
+}
 
 // modelUnits are the scripted suite's behaviours, by unit and in the order of the ledger's columns.
 var modelUnits = [][]struct{ id, test string }{{{"FR-22", "Requeue"}, {"FR-16", "Nack"}}, {{"FR-2", "Delay"}}}
@@ -26,6 +45,8 @@ type model struct {
 	random                   *rand.Rand
 	gateway, level           int // the sources
 	transport, class         string
+	onBroker                 bool // its tests run on a real Redis, which they may freeze or kill
+	troubleLog               []string
 	seen                     map[string][]string // what each behaviour did on each set of sources
 	evidence                 map[string]modelClaim
 	steps                    []string
@@ -42,14 +63,19 @@ func TestRandomHistoriesEarnOnlyWhatTheModelAllows(t *testing.T) {
 			t.Error("no history reached N/A")
 		}
 	})
-	for seed := range uint64(8) {
+	for seed := range uint64(10) {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
-			m := &model{checkout: newScripted(t, scriptedConfig), random: rand.New(rand.NewPCG(seed, 1)), transport: "bus", class: "delay", seen: map[string][]string{}, exempted: &exempted}
+			m := &model{random: rand.New(rand.NewPCG(seed, 1)), transport: "bus", class: "delay", seen: map[string][]string{}, exempted: &exempted}
+			if m.onBroker = seed >= 8; m.onBroker {
+				testenv.NeedTool(t, "redis-server", "redis-cli")
+			}
+			m.checkout = newScripted(t, scriptedConfig)
 			defer func() {
 				if t.Failed() {
 					t.Logf("the history:\n%s", strings.Join(m.steps, "\n"))
 				}
 			}()
+			defer m.run("down")
 			m.writeSources(m.checkout)
 			m.run("ledger", "add").want(0)
 			moves := []func(){m.exec, m.exec, m.exec, m.exec, m.merge, m.record, m.record, m.deferOne, m.deferOne, m.exemptOne, m.exemptOne, m.edit, m.rename, m.typeCell, m.audit}
@@ -58,6 +84,9 @@ func TestRandomHistoriesEarnOnlyWhatTheModelAllows(t *testing.T) {
 			}
 			if m.earned == 0 || m.deferred == 0 || m.greens == 0 {
 				t.Errorf("the history is too poor to show anything: %d passes, %d deferrals, %d green runs", m.earned, m.deferred, m.greens)
+			}
+			if len(m.troubleLog) < len(m.possibleTroubles()) {
+				t.Errorf("the history has only these troubles: %q", m.troubleLog)
 			}
 		})
 	}
@@ -95,8 +124,11 @@ func (m *model) finding(behaviour string) string {
 
 func (m *model) writeSources(c *checkout) {
 	config := strings.NewReplacer("  bus:", "  "+m.transport+":", "  delay:", "  "+m.class+":").Replace(scriptedConfig)
+	if config += fmt.Sprintf("    env: {LEVEL: '%d'}\n", m.level); m.onBroker {
+		config += modelStack
+	}
 	c.write(map[string]string{
-		"confrun.yaml": config + fmt.Sprintf("    env: {LEVEL: '%d'}\npolicy: {flaky-clears-after: %d}\n", m.level, modelClearsAfter),
+		"confrun.yaml": config + fmt.Sprintf("policy: {flaky-clears-after: %d}\n", modelClearsAfter),
 		"gateway.txt":  fmt.Sprint(m.gateway),
 	})
 }
@@ -119,21 +151,43 @@ func (m *model) rename() {
 	m.evidence = m.claims()
 }
 
+func (m *model) possibleTroubles() []string {
+	troubles := []string{"timeout", "refusal", "kill", "empty run", "crash"}
+	if m.onBroker {
+		return append([]string{"outage", "dead broker"}, troubles...)
+	}
+	return troubles
+}
+
 // attempt runs one unit with random outcomes, and gives the flags that select it.
 func (m *model) attempt(c *checkout) (unit int, selection []string, r result) {
 	unit = m.random.IntN(len(modelUnits))
-	ending := []string{"timeout", "kill", "crash", "", "", "", "", "", "", "", "", ""}[m.random.IntN(12)]
-	for _, b := range modelUnits[unit] {
+	trouble := ""
+	if troubles := m.possibleTroubles(); m.random.IntN(4) == 0 {
+		trouble = troubles[len(m.troubleLog)%len(troubles)] // in turn, so that a short history has each
+		m.troubleLog = append(m.troubleLog, trouble)
+	}
+	for i, b := range modelUnits[unit] {
 		what := []string{"pass", "pass", "pass", "pass", "pass", "pass", "fail", "fail", "skip"}[m.random.IntN(9)]
 		if b.id == "FR-16" && m.gateway == 1 && m.random.IntN(8) > 0 { // this gateway has no nack
 			what = "skip"
 		}
-		if ending != "" {
-			what = ending
+		if trouble == "dead broker" || trouble == "refusal" && i == 0 || trouble == "outage" && i == 0 {
+			what = []string{"fail", "skip"}[m.random.IntN(2)]
+		}
+		act := map[string]string{"pass": ":", "fail": "fail 'it never arrived'", "skip": skipWith("not today")}[what]
+		switch {
+		case trouble == "refusal" && i == 0:
+			act = map[string]string{"fail": "fail 'connection refused'", "skip": skipWith("connection refused")}[what]
+		case trouble != "" && i == 0:
+			act = modelTroubles[trouble] + "; " + act
+		}
+		if passStands := trouble == "refusal" || trouble == "outage"; trouble != "" && (what != "pass" || !passStands) {
+			what = trouble
 		}
 		m.seen[m.key(b.id)] = append(m.seen[m.key(b.id)], what)
 		m.note(b.id, " ", what)
-		c.act(b.test, strings.NewReplacer("timeout", "exit 124", "kill", "kill -KILL $PPID; exit", "crash", "exit 0").Replace(what))
+		c.act(b.test, act)
 	}
 	selection = []string{"--class", []string{"requeue", m.class}[unit]}
 	return unit, selection, c.run(append([]string{"exec", "--retries", "0"}, selection...)...)
@@ -149,6 +203,7 @@ func (m *model) merge() {
 	m.note("elsewhere:")
 	other := newCheckout(m.t, map[string]string{"suite.sh": scriptedSuite, ".gitignore": "acts/\n", "acts/ran": ""})
 	m.writeSources(other)
+	defer other.run("down") // a killed confrun leaves its broker
 	unit, selection, _ := m.attempt(other)
 	m.checkExit(unit, m.run(append([]string{"merge", filepath.Join(other.dir, ".confrun")}, selection...)...))
 }
@@ -160,7 +215,7 @@ func (m *model) checkExit(unit int, r result) {
 			return cells[b.id] == cell && (m.evidence == nil || m.evidence[b.id].Cell == cell)
 		}
 		switch finding := m.finding(b.id); {
-		case says(modelExempt) && m.skipsWithout(b.id, "fail"):
+		case says(modelExempt) && m.isUntested(b.id):
 		case finding == "failed" && !says(modelDeferred):
 			want = 1
 		case finding == "unproven" && want == 0:
@@ -187,6 +242,12 @@ func (m *model) exemptOne() {
 	behaviour := []string{"FR-22", "FR-16", "FR-16", "FR-2"}[m.random.IntN(4)]
 	m.note("exempt ", behaviour)
 	m.checkClaims(func() result { return m.tryExempt(m.transport+"/default", behaviour) })
+}
+
+// isUntested reports whether the behaviour last skipped or was absent, as an N/A cell expects, and has not failed on these sources.
+func (m *model) isUntested(behaviour string) bool {
+	seen := m.seen[m.key(behaviour)]
+	return m.skipsWithout(behaviour, "fail") || len(seen) > 0 && seen[len(seen)-1] == "empty run" && !slices.Contains(seen, "fail")
 }
 
 // skipsWithout reports whether the behaviour last skipped, and never did any of those things on these sources.
