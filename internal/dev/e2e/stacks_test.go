@@ -29,7 +29,7 @@ exit $code
 )
 
 // stacksCheckout runs a script against a stack, and checks at the end that nothing is left. The
-// script's $SIGNS is a folder outside the sources.
+// script's $SIGNS is a folder for the files that git ignores here.
 func stacksCheckout(t *testing.T, stack, script string, files map[string]string) *checkout {
 	t.Helper()
 	testenv.NeedDocker(t, "confrun-local/redis")
@@ -39,6 +39,7 @@ transports:
   redis: {stack: redis, runner: command, dir: suite, command: [./run.sh, "{{results}}"], name: "{{test}}"}
 stacks:
   redis: {compose: [compose.yaml], env: {ADDRESS: '{{address "redis" 6379}}', BROKER: '{{container "redis"}}'}, ` + stack + "}\n"})
+	c.write(map[string]string{".gitignore": "/begun\n/go\n/runs\n/pid\n/s\n"})
 	c.write(files)
 	c.env = append(c.env, "SIGNS="+c.dir)
 	t.Cleanup(func() {
