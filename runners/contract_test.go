@@ -59,7 +59,8 @@ func TestEveryRunnerHasAContract(t *testing.T) {
 type contractRun struct {
 	contractTool
 	*contractSuite
-	usual time.Duration // how long a passing attempt took
+	fixtures contractFixtures
+	usual    time.Duration // how long a passing attempt took
 }
 
 func (c contractRun) tests(words ...string) contractAttempt {
@@ -109,6 +110,8 @@ var contractCases = []struct {
 			t.Errorf("it was skipped as %q", reason)
 		}
 	}},
+	{"skips are searched", contractSkipsAreSearched},
+	{"only a test's own verdict", contractOwnVerdict},
 	{"hang", func(t *testing.T, c contractRun) {
 		attempt := c.tests("hangs")
 		for attempt.budget = min(2*c.usual+time.Second, 30*time.Second); ; attempt.budget *= 2 {
@@ -157,7 +160,7 @@ var contractCases = []struct {
 	}},
 	{"rest", func(t *testing.T, c contractRun) {
 		taken := c.tests("rows", "fail*", "flakes", "hangs", "overruns*", "crashes", "quits", "floods", "passes").names
-		result := c.run(t, contractAttempt{taken: append(taken, "x"+c.Prefix+"skips")})
+		result := c.run(t, contractAttempt{taken: append(slices.Concat(taken, c.fixtures.names()), "fixtures", "x"+c.Prefix+"skips")})
 		result.Tests = slices.DeleteFunc(result.Tests, func(test runners.Test) bool { return strings.Contains(test.Name, "other") })
 		result.want(t, "exit non-zero", c.Prefix, "passes_not failed", "skips skipped")
 		c.run(t, contractAttempt{names: c.tests("passes", "skips").names, taken: c.tests("skips").names}).want(t, "exit 0", c.Prefix, "passes passed")
@@ -186,7 +189,8 @@ func TestContract(t *testing.T) {
 		t.Run(tool.Transport.Runner+strings.Join(tool.Transport.Args, ""), func(t *testing.T) {
 			t.Parallel()
 			needTools(t, tool.Needs...)
-			c := contractRun{contractTool: tool, contractSuite: contractProject(t, tool.Transport, tool.Fixture, nil).mustBuild(t)}
+			c := contractRun{contractTool: tool, fixtures: fixturesOf(t, tool.Transport.Runner)}
+			c.contractSuite = contractProject(t, tool.Transport, tool.Fixture, c.fixtures.files).mustBuild(t)
 			built := projectFiles(t, c.Root)
 			t.Cleanup(func() {
 				if diff := cmp.Diff(built, projectFiles(t, c.Root)); diff != "" {

@@ -20,6 +20,7 @@ func TestJVMLimits(t *testing.T) {
 			suite := contractProject(t, plan.Transport{Runner: runner}, "jvm/testdata/limits", nil).mustBuild(t)
 
 			t.Run("every limit is seen, whatever wraps it", func(t *testing.T) { jvmEveryLimit(t, suite) })
+			t.Run("only a test's own verdict is grounds", func(t *testing.T) { jvmOwnVerdicts(t, suite) })
 			t.Run("a limit in set-up alone", func(t *testing.T) {
 				result := suite.run(t, contractAttempt{names: []string{"limits.NG$InSetUpTwice"}})
 				if result.ending() != "timed-out" {

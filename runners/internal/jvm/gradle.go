@@ -107,6 +107,7 @@ func (argv gradleCommand) try(ctx context.Context, a tool.Attempt) (suite.Report
 		return suite.Report{}, err
 	}
 	report, err = journal.Read(a, report, filepath.Base(argv[0]), gradleComplaint(logs.Tail(a.Log.Name(), 60)))
+	addFixtures(a, &report)
 	addLimits(a, &report)
 	return report, err
 }

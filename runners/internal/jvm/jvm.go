@@ -1,4 +1,4 @@
-// Package jvm runs tests with Gradle or Maven, under an agent that sees the frameworks' time limits.
+// Package jvm runs tests with Gradle or Maven, under an agent that sees the frameworks' time limits and fixtures.
 package jvm
 
 import (
@@ -91,6 +91,6 @@ func jar(content fs.FS) ([]byte, error) {
 // boilerplate matches the lines that start in one of the given ways, and those that any JVM pads a log with.
 func boilerplate(starts ...string) *regexp.Regexp {
 	starts = append(starts, `Picked up \w+_OPTIONS`, `SLF4J`, `\.\.\. \d+ (?:more|trimmed)`,
-		`at (?:\S*/)?(?:java|jdk|sun|worker|org\.(?:junit|testng|gradle|codehaus|apache\.maven))\.`)
+		`at (?:\S*/)?(?:java|jdk|sun|worker|Confrun\w+|org\.(?:junit|testng|gradle|codehaus|apache\.maven))\.`)
 	return regexp.MustCompile(`^\s*(?:` + strings.Join(starts, "|") + `)`)
 }

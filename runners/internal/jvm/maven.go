@@ -126,6 +126,7 @@ func (argv mavenCommand) try(ctx context.Context, a tool.Attempt) (suite.Report,
 		report.ExitCode = cmp.Or(report.ExitCode, 1)
 	}
 	reports.ReadSurefire(a.Request, &report, folder)
+	addFixtures(a, &report)
 	addLimits(a, &report)
 	return report, nil
 }

@@ -57,7 +57,7 @@ func Read(a tool.Attempt, report *suite.Report, program string, optional bool) {
 
 // ReadSurefire is Read for a folder in which each execution has a folder of Surefire's reports, named MODULE@EXECUTION.
 func ReadSurefire(request suite.Request, report *suite.Report, dir string) {
-	f := folder{request: request, modules: map[int]string{}, Report: xmlreport.Report{SuitesAreClasses: true}}
+	f := folder{request: request, modules: map[int]string{}, Report: xmlreport.Report{FromSurefire: true}}
 	f.only = "*/TEST-*.xml" // TestNG puts reports of its own beside Surefire's
 	f.addTo(report, dir)
 }
@@ -79,7 +79,7 @@ func (f *folder) addTo(report *suite.Report, root string) {
 		report.Crashed = cmp.Or(report.Crashed, err.Error())
 	}
 	f.FoldRetries(report.ExitCode == 0)
-	tool.Add(report, suite.Report{Tests: f.tests(), Matches: f.Matches, TimedOut: f.TimedOut, Crashed: f.Aborted})
+	tool.Add(report, suite.Report{Tests: append(f.tests(), f.Fixtures...), Matches: f.Matches, TimedOut: f.TimedOut, Crashed: f.Aborted})
 	// A pipe into tee hides go test's exit code, which matters only for a package that failed outside its tests.
 	if slices.ContainsFunc(report.Tests, func(test suite.Test) bool { return test.Status == suite.Failed }) {
 		f.ending.ExitCode = 0

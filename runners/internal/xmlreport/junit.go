@@ -31,7 +31,7 @@ func (r *Report) readSuite(doc *document, element xml.StartElement) error {
 			return r.readCase(doc, child, attribute(element, "name"))
 		case "failure", "error":
 			test := suite.Test{Name: cmp.Or(qualify("", attribute(element, "name")), "the suite"), Parent: true}
-			if err := r.readFailure(doc, child, &test, test.Name); err != nil {
+			if _, err := r.readFailure(doc, child, &test, test.Name); err != nil {
 				return err
 			}
 			r.noteEnding(test, doc.seeker.Take())
@@ -46,11 +46,12 @@ func (r *Report) readSuite(doc *document, element xml.StartElement) error {
 
 func (r *Report) readCase(doc *document, element xml.StartElement, suiteName string) error {
 	class, method := attribute(element, "classname"), attribute(element, "name")
-	if r.SuitesAreClasses && strings.HasSuffix(suiteName, "."+class) {
+	if r.FromSurefire && strings.HasSuffix(suiteName, "."+class) {
 		class = suiteName
 	}
 	test := suite.Test{Name: qualify(class, method), Status: suite.Passed, Duration: seconds(attribute(element, "time"))}
 	var retry suite.Test
+	var fixture string
 	var found []suite.Match
 	doc.seeker.Take()
 	err := doc.children(func(child xml.StartElement) error {
@@ -59,10 +60,16 @@ func (r *Report) readCase(doc *document, element xml.StartElement, suiteName str
 		case "system-out", "system-err":
 			return doc.skip()
 		case "failure", "error":
-			return r.readFailure(doc, child, &test, class)
+			isFirst := test.Status != suite.Failed
+			failure, err := r.readFailure(doc, child, &test, class)
+			if isFirst && !r.FromSurefire {
+				fixture = failure.fixture(test.Name)
+			}
+			return err
 		case "flakyFailure", "flakyError", "rerunFailure", "rerunError":
 			retry.Name, retry.Duration = test.Name, test.Duration
-			return r.readFailure(doc, child, &retry, class)
+			_, err := r.readFailure(doc, child, &retry, class)
+			return err
 		case "skipped":
 			skip, err := readFault(doc, child)
 			if test.Status == suite.Passed {
@@ -104,14 +111,17 @@ func (r *Report) readCase(doc *document, element xml.StartElement, suiteName str
 		}
 	}
 	r.noteEnding(test, found)
+	if fixture != "" && test.Status == suite.Failed && !test.Parent {
+		r.addFixture(FailureOf(fixture, test))
+	}
 	return r.add(test, "")
 }
 
 // readFailure keeps a test's first error, unless a later one shows that it did not end by itself.
-func (r *Report) readFailure(doc *document, element xml.StartElement, test *suite.Test, class string) error {
+func (r *Report) readFailure(doc *document, element xml.StartElement, test *suite.Test, class string) (fault, error) {
 	failure, err := readFault(doc, element)
 	if err != nil {
-		return err
+		return failure, err
 	}
 	status, overran := failure.status(test)
 	summary := failure.summary()
@@ -124,7 +134,7 @@ func (r *Report) readFailure(doc *document, element xml.StartElement, test *suit
 		test.Status, test.Overran = status, overran
 		r.note(test, class, summary, failure.message+"\n"+failure.body)
 	}
-	return nil
+	return failure, nil
 }
 
 func readFault(doc *document, element xml.StartElement) (fault, error) {

@@ -14,7 +14,7 @@ import (
 var (
 	// javaFrame captures class.method, the file and the line, after any loader or module.
 	javaFrame   = regexp.MustCompile(`(?m)^\s*at (?:[^\s/(]*/)*([^(\n/]+)\(([\w$-]+\.\w+):(\d+)\)`)
-	javaLibrary = regexp.MustCompile(`^(?:javax?|jdk|sun|kotlin|scala|junit|worker|org\.(?:junit|testng|opentest4j|assertj|hamcrest|awaitility|spockframework|codehaus|gradle|apache\.maven))\.`)
+	javaLibrary = regexp.MustCompile(`^(?:javax?|jdk|sun|kotlin|scala|junit|worker|Confrun\w+|org\.(?:junit|testng|opentest4j|assertj|hamcrest|awaitility|spockframework|codehaus|gradle|apache\.maven))\.`)
 
 	stackStart = regexp.MustCompile(`(?m)^\s+(?:at|❯) \S|^at \S+\(|^stack backtrace:|^note: run with `)
 	goProgress = regexp.MustCompile(`(?m)^\s*(?:=== [A-Z]+|--- [A-Z]+:) .*\n?`)

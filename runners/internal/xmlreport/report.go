@@ -35,25 +35,28 @@ var (
 // Test is one reported result. It is a Parent if it is the failure of a whole suite or class, outside its tests.
 type Test struct {
 	suite.Test
-	Source  int    // which of an attempt's files lists it
+	Source  int // which of an attempt's files lists it
+	InTRX   bool
 	Display string // tells apart data rows that share a name
 }
 
 // Report gathers what the files of one attempt show. Its zero value is ready to read into.
 type Report struct {
-	Sought []*regexp.Regexp // set before reading: what to look for in all that a failing or retried test said
-	// SuitesAreClasses is set before reading Surefire's reports. Surefire leaves the package out of a
-	// Spock test's class, and gives it only in the name of the suite.
-	SuitesAreClasses bool
+	Sought []*regexp.Regexp // set before reading: what to look for in all that a failing, skipping or retried test said
+	// FromSurefire is set before reading the reports of the maven runner, whose agent sees the fixtures. Surefire leaves
+	// the package out of a Spock test's class, and gives it only in the name of the suite.
+	FromSurefire bool
 
 	Tests    []Test
+	Fixtures []suite.Test // the first failure of each fixture that the files put on its tests
 	Matches  []suite.Match
 	Files    int    // reports read to their end
 	TimedOut string // a framework's time limit or hang detector stopped something
 	Aborted  string // the run did not finish
 
-	messageBytes int
-	sequenced    map[string]bool // the unfinished tests that Sequence files named
+	messageBytes   int
+	failedFixtures map[string]bool
+	sequenced      map[string]bool // the unfinished tests that Sequence files named
 }
 
 // Read adds one file to the report. After an error the report keeps the tests that came before the
@@ -104,15 +107,25 @@ func (r *Report) add(test suite.Test, display string) error {
 	if len(r.Tests) >= suite.MaxTests {
 		return suite.ErrTooManyTests
 	}
-	r.Tests = append(r.Tests, Test{test, r.Files, display})
+	r.Tests = append(r.Tests, Test{Test: test, Source: r.Files, Display: display})
 	return nil
+}
+
+func (r *Report) addFixture(failure suite.Test) {
+	if r.failedFixtures == nil {
+		r.failedFixtures = map[string]bool{}
+	}
+	if !r.failedFixtures[failure.Name] {
+		r.failedFixtures[failure.Name] = true
+		r.Fixtures = append(r.Fixtures, failure)
+	}
 }
 
 // noteEnding takes, once a test has its name, any time limit that it passed and what was found in its words.
 func (r *Report) noteEnding(test suite.Test, found []suite.Match) {
 	if test.Overran {
 		r.TimedOut = cmp.Or(r.TimedOut, test.Name+suite.Overran+aside(test.Message))
-	} else if test.Status == suite.Failed || test.Retried {
+	} else if test.Status == suite.Failed || test.Status == suite.Skipped || test.Retried {
 		r.Matches = append(r.Matches, seek.Of(test.Name, found)...)
 	}
 }

@@ -10,7 +10,8 @@ import (
 // a pass that is marked Retried and keeps its first error.
 //
 // Data rows that share a name look just the same. So where the tool did not succeed, a failure is
-// folded only into a later pass, and only if some other failure accounts for the tool's exit code.
+// folded only into a later pass, and only if some other failure accounts for the tool's exit code. In a TRX
+// report it is not folded at all: there every listed failure fails the run, and xUnit's rows often share a name.
 func (r *Report) FoldRetries(toolSucceeded bool) {
 	type identity struct{ name, display string }
 	lastPass := map[identity]int{}
@@ -26,7 +27,7 @@ func (r *Report) FoldRetries(toolSucceeded bool) {
 		if test.Status != suite.Failed {
 			continue
 		}
-		if pass, found := lastPass[identity{test.Name, test.Display}]; found && !test.Parent && (toolSucceeded || pass > i) {
+		if pass, found := lastPass[identity{test.Name, test.Display}]; found && !test.Parent && (toolSucceeded || pass > i && !test.InTRX) {
 			passOf[i] = pass
 		} else {
 			accounted = true

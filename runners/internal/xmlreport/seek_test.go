@@ -11,7 +11,7 @@ import (
 
 var harness = []*regexp.Regexp{regexp.MustCompile(`^harness: <\w+>$`)}
 
-func TestAllThatAFailingTestSaidIsSearched(t *testing.T) {
+func TestAllThatAFailingOrSkippingTestSaidIsSearched(t *testing.T) {
 	padding := strings.Repeat("a line of padding\n", 10_000)
 	buried := padding + "harness: &lt;x&gt;\n" + padding
 	cases := func(inside string) string {
@@ -26,6 +26,9 @@ func TestAllThatAFailingTestSaidIsSearched(t *testing.T) {
 		"a failed try":     {cases(`<flakyFailure><system-out>` + buried + `</system-out></flakyFailure>`), "a"},
 		"a suite's error":  {junit(`<error>` + buried + `</error>`), "S"},
 		"a TRX message":    {trxRun(trxResult("Failed", buried), ""), "C.M"},
+		"a skip's reason":  {cases(`<skipped message="` + buried + `"/>`), "a"},
+		"a skip's output":  {cases(`<skipped/><system-out>` + buried + `</system-out>`), "a"},
+		"a TRX skip":       {trxRun(trxResult("NotExecuted", buried), ""), "C.M"},
 		"a pass":           {cases(`<system-out>` + buried + `</system-out>`), ""},
 		"a TRX pass":       {trxRun(trxResult("Passed", buried)+trxResult("Failed", ""), ""), ""},
 		"a property":       {cases(`<properties><property value="harness: &lt;x&gt;"/></properties><failure/>`), ""},

@@ -41,7 +41,7 @@ var dotnetTimeoutWords = regexp.MustCompile(`(?m)(?:` + strings.Join([]string{
 	// MSTest quotes such an error in a sentence of its own, and joins several by lines or as an aggregate.
 	`(?:^|\AOne or more errors occurred\. (?s:.*)\()` +
 		`(?:[\w ]+ method \S+ (?:threw exception\.|failed\. Error Message:) )?(?:Microsoft\.VisualStudio\.[\w.]+: )?` +
-		`(?:Test|(?:Test|Class|Assembly) (?:initialize|cleanup) method) '[^'\n]+' (?:exceeded execution timeout period|timed out(?: after \d+ ?ms)?)` +
+		`(?:Test|[A-Z][\w ]* (?:initialize|cleanup) method) '[^'\n]+' (?:exceeded execution timeout period|timed out(?: after \d+ ?ms)?)` +
 		`(?:\.*\).*|\.+ (?:Aborting test execution|Stack ?Trace:.*))?`,
 }, "|") + `)\.*\s*$`)
 

@@ -15,8 +15,9 @@ import (
 type trx struct {
 	*Report
 	doc       *document
-	results   []trxPending      // one for each of this file's tests
-	names     map[string]string // by definition
+	results   []trxPending             // one for each of this file's tests
+	defined   map[string]trxDefinition // by id
+	named     []string                 // the fixtures that NUnit names as failed
 	failedRun bool
 	runError  string
 }
@@ -24,10 +25,16 @@ type trx struct {
 type trxPending struct {
 	definition string
 	found      []suite.Match
+	clues      *clues // of a failure
+}
+
+type trxDefinition struct {
+	class, method string
+	xunit         bool
 }
 
 func (r *Report) readTRX(doc *document) error {
-	t := &trx{Report: r, doc: doc, names: map[string]string{}}
+	t := &trx{Report: r, doc: doc, defined: map[string]trxDefinition{}}
 	defer t.settle()
 	return doc.children(func(child xml.StartElement) error {
 		switch child.Name.Local {
@@ -93,7 +100,11 @@ func (t *trx) readResult(element xml.StartElement) error {
 	if err := t.add(test, display); err != nil {
 		return err
 	}
-	t.results = append(t.results, trxPending{bounded(attribute(element, "testId"), briefMessage), found})
+	pending := trxPending{definition: bounded(attribute(element, "testId"), briefMessage), found: found}
+	if test.Status == suite.Failed {
+		pending.clues = new(cluesOf(said))
+	}
+	t.results = append(t.results, pending)
 	return nil
 }
 
@@ -116,7 +127,7 @@ func (o *trxOutput) read(doc *document) error {
 }
 
 func (t *trx) readDefinition(definition xml.StartElement) error {
-	if len(t.names) >= suite.MaxTests {
+	if len(t.defined) >= suite.MaxTests {
 		return suite.ErrTooManyTests
 	}
 	return t.doc.each("TestMethod", func(element xml.StartElement) error {
@@ -125,7 +136,9 @@ func (t *trx) readDefinition(definition xml.StartElement) error {
 			class, _, _ = strings.Cut(class, ",")
 		}
 		method = strings.Replace(strings.TrimPrefix(method, class+"."), " (", "(", 1) // MSTest sets a row's arguments apart
-		t.names[bounded(attribute(definition, "id"), briefMessage)] = qualify(class, method)
+		t.defined[bounded(attribute(definition, "id"), briefMessage)] = trxDefinition{
+			class: qualify("", class), method: qualify("", method), xunit: strings.Contains(attribute(element, "adapterTypeName"), "xunit"),
+		}
 		return nil
 	})
 }
@@ -172,6 +185,9 @@ func (t *trx) readRunInfo(info xml.StartElement) error {
 		strings.HasPrefix(text, "[xUnit.net ") && strings.Contains(aside(text), "Catastrophic failure"):
 		t.Aborted = cmp.Or(t.Aborted, "the run was aborted"+aside(text))
 	}
+	if fixture := nunitFixture.FindStringSubmatch(text); fixture != nil {
+		t.named = append(t.named, qualify("", fixture[1]))
+	}
 	if attribute(info, "outcome") == "Error" {
 		t.runError = cmp.Or(t.runError, text)
 	}
@@ -181,17 +197,38 @@ func (t *trx) readRunInfo(info xml.StartElement) error {
 func (t *trx) settle() {
 	anyFailed := false
 	for i, result := range t.results {
-		test, id := &t.Tests[len(t.Tests)-len(t.results)+i], result.definition
-		name := cmp.Or(t.names[id], test.Display, "a test with no name")
-		if at := strings.IndexByte(test.Display, '('); at >= 0 && t.names[id] != "" && !strings.HasSuffix(name, ")") {
+		test, definition := &t.Tests[len(t.Tests)-len(t.results)+i], t.defined[result.definition]
+		defined := qualify(definition.class, definition.method)
+		name := cmp.Or(defined, test.Display, "a test with no name")
+		if at := strings.IndexByte(test.Display, '('); at >= 0 && defined != "" && !strings.HasSuffix(name, ")") {
 			name += test.Display[at:] // a data row's arguments
 		}
-		test.Name = name
+		test.Name, test.InTRX = name, true
+		if result.clues != nil {
+			t.noteFixture(test.Test, definition, *result.clues)
+		}
 		t.noteEnding(test.Test, result.found)
 		anyFailed = anyFailed || test.Status == suite.Failed || test.Overran
 	}
-	if t.failedRun && !anyFailed && t.runError != "" {
+	for _, name := range t.named {
+		t.addFixture(suite.Test{Name: name, Status: suite.Failed, Parent: true, Message: "its one-time set-up or clean-up failed"})
+	}
+	if t.failedRun && !anyFailed && t.named == nil && t.runError != "" {
 		t.Aborted = cmp.Or(t.Aborted, "the run failed outside its tests"+aside(t.runError))
+	}
+}
+
+// noteFixture adds the fixture whose failure was put on the test, if there is one.
+func (t *trx) noteFixture(test suite.Test, definition trxDefinition, c clues) {
+	owner := c.blame(definition)
+	if c.oneTime {
+		owner = SharedFixture
+		if slices.Contains(t.named, definition.class) {
+			owner = definition.class
+		}
+	}
+	if owner != "" {
+		t.addFixture(FailureOf(owner, test))
 	}
 }
 

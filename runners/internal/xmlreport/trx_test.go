@@ -19,15 +19,16 @@ func trxInfo(outcome, text string) string {
 func TestHowATRXRunEnded(t *testing.T) {
 	passed, failed := trxResult("Passed", ""), trxResult("Failed", "lost")
 	for name, c := range map[string]struct{ results, summary, want string }{
-		"xUnit's limit":        {trxResult("Failed", "Test execution timed out after 100 milliseconds"), "", "C.M:timed-out, timed out"},
-		"NUnit's limit":        {trxResult("Failed", "Test exceeded CancelAfter value of 500ms"), "", "C.M:timed-out, timed out"},
-		"MSTest's limit":       {trxResult("Failed", "Class initialize method 'C.Init' timed out after 1000ms"), "", "C.M:timed-out, timed out"},
-		"the outcome Timeout":  {trxResult("Timeout", ""), "", "C.M:timed-out, timed out"},
-		"only the counter":     {failed, `<ResultSummary outcome="Failed"><Counters timeout="1"/></ResultSummary>`, "C.M:failed, timed out"},
-		"the hang detector":    {passed, trxInfo("Warning", "Data collector 'Blame' message: The specified inactivity time of 2 seconds has elapsed."), "C.M:passed, timed out"},
-		"the session's limit":  {failed, trxInfo("Error", "Aborting test run: test run timeout of 2000 milliseconds exceeded."), "C.M:failed, timed out"},
-		"own TimeoutException": {trxResult("Failed", "System.TimeoutException : Test execution timed out after 100 milliseconds"), "", "C.M:failed"},
-		"a poll that gives up": {trxResult("Failed", "Timed out after 30 s"), trxInfo("Error", "[xUnit.net 00:00:30]  C.M [FAIL]"), "C.M:failed"},
+		"xUnit's limit":         {trxResult("Failed", "Test execution timed out after 100 milliseconds"), "", "C.M:timed-out, timed out"},
+		"NUnit's limit":         {trxResult("Failed", "Test exceeded CancelAfter value of 500ms"), "", "C.M:timed-out, timed out"},
+		"MSTest's limit":        {trxResult("Failed", "Class initialize method 'C.Init' timed out after 1000ms"), "", "C.M:timed-out, timed out"},
+		"MSTest's global limit": {trxResult("Failed", "Global test cleanup method 'C.Close' timed out after 5ms"), "", "C.M:timed-out, timed out"},
+		"the outcome Timeout":   {trxResult("Timeout", ""), "", "C.M:timed-out, timed out"},
+		"only the counter":      {failed, `<ResultSummary outcome="Failed"><Counters timeout="1"/></ResultSummary>`, "C.M:failed, timed out"},
+		"the hang detector":     {passed, trxInfo("Warning", "Data collector 'Blame' message: The specified inactivity time of 2 seconds has elapsed."), "C.M:passed, timed out"},
+		"the session's limit":   {failed, trxInfo("Error", "Aborting test run: test run timeout of 2000 milliseconds exceeded."), "C.M:failed, timed out"},
+		"own TimeoutException":  {trxResult("Failed", "System.TimeoutException : Test execution timed out after 100 milliseconds"), "", "C.M:failed"},
+		"a poll that gives up":  {trxResult("Failed", "Timed out after 30 s"), trxInfo("Error", "[xUnit.net 00:00:30]  C.M [FAIL]"), "C.M:failed"},
 
 		"a crash after a failure": {failed, trxInfo("Error", "The active test run was aborted. Reason: Test host process crashed"), "C.M:failed, aborted"},
 		"an error in any tongue":  {passed, trxInfo("Error", "Der aktive Testlauf wurde abgebrochen."), "C.M:passed, aborted"},

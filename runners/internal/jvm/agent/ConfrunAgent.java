@@ -1,5 +1,6 @@
 import java.io.ByteArrayOutputStream;
 import java.io.DataOutputStream;
+import java.io.File;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.lang.instrument.ClassFileTransformer;
@@ -11,40 +12,61 @@ import java.util.regex.Pattern;
 
 /**
  * confrun's agent for the test JVM. It redirects each call by which a framework enforces a time limit to
- * {@link ConfrunLimits}. No listener would do: by the time that one hears of a test, the framework may have
- * wrapped its limit in another error, or taken it for an expected one.
+ * {@link ConfrunLimits}, and each by which it runs a clean-up or reports a result to {@link ConfrunFixtures}. No
+ * listener would do: by the time that one hears of a test, the framework may have wrapped its limit in another
+ * error, or taken it for an expected one, and nothing says whether the test or its clean-up threw.
  */
 public final class ConfrunAgent implements ClassFileTransformer {
+  private static final String LIMITS = "ConfrunLimits";
+  private static final String FIXTURES = "ConfrunFixtures";
+  private static final String PLATFORM = "org/junit/platform/engine/support/hierarchical/";
+
   private static final Call[] CALLS = {
     new Call(
         "org/junit/internal/runners/statements/FailOnTimeout"
             + "|org/junit/jupiter/engine/extension/\\w*TimeoutInvocation\\$InterruptTask"
             + "|org/spockframework/runtime/extension/builtin/TimeoutInterceptor(\\$\\d+)?",
-        "java/lang/Thread", "interrupt()V", "java/lang/Thread"),
+        "java/lang/Thread", "interrupt()V", "java/lang/Thread", LIMITS),
     new Call(
         "org/junit/jupiter/engine/extension/SeparateThreadTimeoutInvocation",
-        ".*", "initCause(Ljava/lang/Throwable;)Ljava/lang/Throwable;", "java/lang/Throwable"),
+        ".*", "initCause(Ljava/lang/Throwable;)Ljava/lang/Throwable;", "java/lang/Throwable", LIMITS),
     new Call(
         "org/testng/internal/(invokers/)?MethodInvocationHelper",
-        "org/testng/ITestResult", "setThrowable(Ljava/lang/Throwable;)V", "java/lang/Object"),
+        "org/testng/ITestResult", "setThrowable(Ljava/lang/Throwable;)V", "java/lang/Object", LIMITS),
     new Call(
         "org/testng/(TestRunner|TestTaskExecutor|internal/thread/ThreadUtil)",
-        ".*", "awaitTermination(JLjava/util/concurrent/TimeUnit;)Z", "java/util/concurrent/ExecutorService"),
+        ".*", "awaitTermination(JLjava/util/concurrent/TimeUnit;)Z", "java/util/concurrent/ExecutorService", LIMITS),
     new Call(
         "org/testng/internal/thread/ThreadUtil",
         ".*", "invokeAll(Ljava/util/Collection;JLjava/util/concurrent/TimeUnit;)Ljava/util/List;",
-        "java/util/concurrent/ExecutorService"),
+        "java/util/concurrent/ExecutorService", LIMITS),
+    fixtures(PLATFORM + "ThrowableCollector", ".*\\$Executable", "execute()V"),
+    fixtures(PLATFORM + "NodeTestTask", PLATFORM + "Node", "after(L" + PLATFORM + "EngineExecutionContext;)V"),
+    fixtures(PLATFORM + "NodeTestTask", ".*",
+        "executionFinished(Lorg/junit/platform/engine/TestDescriptor;Lorg/junit/platform/engine/TestExecutionResult;)V"),
+    fixtures("org/junit/internal/runners/statements/RunAfters", ".*",
+        "invokeExplosively(Ljava/lang/Object;[Ljava/lang/Object;)Ljava/lang/Object;"),
+    fixtures("org/junit/rules/ExternalResource\\$1", "org/junit/rules/ExternalResource", "after()V"),
+    fixtures("junit/framework/TestCase", "junit/framework/TestCase", "tearDown()V"),
+    fixtures("org/junit/internal/runners/(model/EachTestNotifier|JUnit38ClassRunner\\$OldTestClassAdaptingListener)", ".*",
+        "fireTestFailure(Lorg/junit/runner/notification/Failure;)V"),
+    fixtures("org/testng/internal/(invokers/)?(Config)?Invoker", "org/testng/ITestResult", "setStatus(I)V"),
   };
 
-  /** Starts the agent. Its argument is the file in which to note the limits that fire. */
+  private static Call fixtures(String callers, String owners, String method) {
+    return new Call(callers, owners, method, "java/lang/Object", FIXTURES);
+  }
+
+  /** Starts the agent. Its argument is the file in which to note the limits that fire; other notes lie beside it. */
   public static void premain(String file, Instrumentation instrumentation) {
     ConfrunLimits.file = file;
+    ConfrunFixtures.folder = new File(file + ".fixtures");
     instrumentation.addTransformer(new ConfrunAgent());
   }
 
   @Override
   public byte[] transform(ClassLoader loader, String name, Class<?> old, ProtectionDomain domain, byte[] bytes) {
-    if (name == null || !name.startsWith("org/")) {
+    if (name == null || !name.startsWith("org/") && !name.startsWith("junit/")) {
       return null;
     }
     if (name.equals("org/testcontainers/utility/ResourceReaper")) {
@@ -59,18 +81,23 @@ public final class ConfrunAgent implements ClassFileTransformer {
     return changed;
   }
 
-  /** A call that goes to the static method of its name, which takes the receiver as its first argument. */
+  /**
+   * A call that goes to the hook's static method of its name. That takes the receiver as its first argument, and
+   * takes the frameworks' types, which the agent is compiled without, as Object.
+   */
   private static final class Call {
     final Pattern callers;
     final String owners;
     final String method;
     final String receiver;
+    final String hook;
 
-    Call(String callers, String owners, String method, String receiver) {
+    Call(String callers, String owners, String method, String receiver, String hook) {
       this.callers = Pattern.compile(callers);
       this.owners = owners;
       this.method = method;
       this.receiver = receiver;
+      this.hook = hook;
     }
   }
 
@@ -128,9 +155,10 @@ public final class ConfrunAgent implements ClassFileTransformer {
 
       ByteArrayOutputStream result = new ByteArrayOutputStream();
       String[] signature = call.method.split("\\(");
+      String descriptor = "(L" + call.receiver + ";" + signature[1].replaceAll("Lorg/[^;]+;", "Ljava/lang/Object;");
       try (DataOutputStream out = new DataOutputStream(result)) {
         out.write(bytes, 0, poolEnd);
-        for (String text : new String[] {"ConfrunLimits", signature[0], "(L" + call.receiver + ";" + signature[1]}) {
+        for (String text : new String[] {call.hook, signature[0], descriptor}) {
           out.writeByte(UTF8);
           out.writeUTF(text);
         }

@@ -1,0 +1,76 @@
+package jvm
+
+import (
+	"cmp"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/confrun/confrun/internal/sys/files"
+	"github.com/confrun/confrun/logs"
+	"github.com/confrun/confrun/runners/internal/seek"
+	"github.com/confrun/confrun/runners/internal/suite"
+	"github.com/confrun/confrun/runners/internal/tool"
+	"github.com/confrun/confrun/runners/internal/xmlreport"
+)
+
+// addFixtures adds what the agent saw of results that are not a test's own verdict, and of skips that the tools lose.
+func addFixtures(a tool.Attempt, report *suite.Report) {
+	folder := agentNotes(a) + ".fixtures"
+	notes, _ := os.ReadDir(folder) // absent if there is nothing to tell
+	var seen []suite.Test
+	for _, note := range notes {
+		path := filepath.Join(folder, note.Name())
+		test, err := readFixtureNote(path)
+		found, unsought := seek.InFile(path, test.Name, a.Sought)
+		if err = cmp.Or(err, unsought); err != nil {
+			report.Crashed = cmp.Or(report.Crashed, "a note of confrun's Java agent cannot be used: "+err.Error())
+			return
+		}
+		seen, report.Matches = append(seen, test), append(report.Matches, found...)
+	}
+	slices.SortFunc(seen, func(a, b suite.Test) int { return strings.Compare(a.Name+a.Message, b.Name+b.Message) })
+	for _, test := range slices.Compact(seen) {
+		at := slices.IndexFunc(report.Tests, func(reported suite.Test) bool { return standsFor(reported, test) })
+		if at < 0 {
+			report.Tests = append(report.Tests, test)
+		} else if report.Tests[at].Message == "" {
+			report.Tests[at] = test
+		}
+	}
+}
+
+// standsFor reports whether the tool has reported the class or the method that a note is about.
+func standsFor(reported, noted suite.Test) bool {
+	if reported.Status != noted.Status || reported.Parent != noted.Parent || noted.Name == xmlreport.CleanUp {
+		return false
+	}
+	signature, named := strings.CutPrefix(reported.Name, noted.Name)
+	return named && (signature == "" || strings.HasPrefix(signature, "(") && strings.HasSuffix(signature, ")"))
+}
+
+func readFixtureNote(path string) (suite.Test, error) {
+	const enoughOfATrace = 16 << 10
+	text, err := files.Head(path, enoughOfATrace)
+	if err != nil {
+		return suite.Test{}, err
+	}
+	heading, trace, _ := strings.Cut(string(text), "\n")
+	kind, name, _ := strings.Cut(heading, "\t")
+	read := xmlreport.ReadTrace(trace)
+	test := suite.Test{Name: logs.Clean(name, suite.MaxMessage), Status: suite.Failed, Parent: true, File: read.File, Line: read.Line, Message: read.Message}
+	switch kind {
+	case "class":
+	case "clean-up":
+		return xmlreport.FailureOf(xmlreport.CleanUp, test), nil
+	case "suite":
+		return xmlreport.FailureOf(xmlreport.SharedFixture, test), nil
+	case "skipped", "skipped-class":
+		test.Status, test.Parent = suite.Skipped, kind == "skipped-class"
+	default:
+		return suite.Test{}, fmt.Errorf("it starts with %q", logs.Clean(heading, 100))
+	}
+	return test, nil
+}
