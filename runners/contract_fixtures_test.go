@@ -19,17 +19,15 @@ type contractFixtures struct {
 	prints  string // prints "harness: no broker", and skips
 }
 
-func (f contractFixtures) names() []string {
-	return slices.DeleteFunc([]string{f.cleanUp, f.shared, f.reason, f.prints}, func(name string) bool { return name == "" })
-}
+// contractFixtureNames hold all of those tests, under any runner.
+var contractFixtureNames = []string{"fixtures", "TestFixtures"}
 
 const goFixtures = `package suite
 import ("fmt"; "testing")
-func TestShared(t *testing.T) {
-	t.Run("runs", func(*testing.T) {})
-	t.Error("the fixture threw")
+func TestFixtures(t *testing.T) {
+	t.Run("shared", func(t *testing.T) { t.Run("runs", func(*testing.T) {}); t.Error("the fixture threw") })
+	t.Run("prints", func(t *testing.T) { fmt.Println("harness: no broker"); t.Skip() })
 }
-func TestSkips(t *testing.T) { fmt.Println("harness: no broker"); t.Skip() }
 `
 
 const pythonFixtures = `import pytest
@@ -64,15 +62,17 @@ def prints():
 `
 
 func javaScriptFixtures(preamble, beforeAll, skip string) contractFixtures {
-	fixtures := contractFixtures{cleanUp: "clean-up.runs", shared: "shared.runs"}
+	fixtures := contractFixtures{cleanUp: "fixtures.clean-up.runs", shared: "fixtures.shared.runs"}
 	if skip != "" {
-		fixtures.reason = "skipping.runs"
+		fixtures.reason = "fixtures.skipping.runs"
 	}
 	fixtures.files = map[string]string{"fixtures.test.js": preamble + `
 		const fail = () => { throw new Error("the fixture threw"); };
-		describe("clean-up", () => { afterEach(fail); it("runs", () => {}); });
-		describe("shared", () => { ` + beforeAll + `(fail); it("runs", () => {}); });
-		describe("skipping", () => { ` + skip + ` });`}
+		describe("fixtures", () => {
+			describe("clean-up", () => { afterEach(fail); it("runs", () => {}); });
+			describe("shared", () => { ` + beforeAll + `(fail); it("runs", () => {}); });
+			describe("skipping", () => { ` + skip + ` });
+		});`}
 	return fixtures
 }
 
@@ -104,7 +104,7 @@ func fixturesOf(t *testing.T, runner string) contractFixtures {
 	}
 	switch runner {
 	case "go": // which counts what t.Cleanup does as part of the test
-		return contractFixtures{files: map[string]string{"fixtures_test.go": goFixtures}, shared: "TestShared/runs", prints: "TestSkips"}
+		return contractFixtures{files: map[string]string{"fixtures_test.go": goFixtures}, shared: "TestFixtures/shared/runs", prints: "TestFixtures/prints"}
 	case "nextest":
 		return contractFixtures{}
 	case "command":

@@ -63,6 +63,14 @@ type contractRun struct {
 	usual    time.Duration // how long a passing attempt took
 }
 
+func (c contractRun) run(t *testing.T, attempt contractAttempt) contractResult {
+	t.Helper()
+	result := c.contractSuite.run(t, attempt)
+	// Go has to enter each test that a wildcard takes, to find that none of its subtests match.
+	result.Tests = slices.DeleteFunc(result.Tests, func(test runners.Test) bool { return test.Name == "TestFixtures" && test.Status == runners.Passed })
+	return result
+}
+
 func (c contractRun) tests(words ...string) contractAttempt {
 	var attempt contractAttempt
 	for _, word := range words {
@@ -160,7 +168,7 @@ var contractCases = []struct {
 	}},
 	{"rest", func(t *testing.T, c contractRun) {
 		taken := c.tests("rows", "fail*", "flakes", "hangs", "overruns*", "crashes", "quits", "floods", "passes").names
-		result := c.run(t, contractAttempt{taken: append(slices.Concat(taken, c.fixtures.names()), "fixtures", "x"+c.Prefix+"skips")})
+		result := c.run(t, contractAttempt{taken: append(slices.Concat(taken, contractFixtureNames), "x"+c.Prefix+"skips")})
 		result.Tests = slices.DeleteFunc(result.Tests, func(test runners.Test) bool { return strings.Contains(test.Name, "other") })
 		result.want(t, "exit non-zero", c.Prefix, "passes_not failed", "skips skipped")
 		c.run(t, contractAttempt{names: c.tests("passes", "skips").names, taken: c.tests("skips").names}).want(t, "exit 0", c.Prefix, "passes passed")

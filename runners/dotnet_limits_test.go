@@ -63,6 +63,7 @@ func dotnetSayings(t *testing.T, project *configuredProject) {
 		request.Env = append(request.Env, "FIXTURE_SAYS_"+name+"="+words)
 	}
 	report, err := project.built.Run(t.Context(), request)
+	report.Tests = slices.DeleteFunc(report.Tests, func(test runners.Test) bool { return test.Parent }) // the clean-up that two of them blame
 	if err != nil || report.TimedOut == "" || len(report.Tests) != len(dotnetWords) {
 		t.Fatalf("got %+v, %v", report, err)
 	}

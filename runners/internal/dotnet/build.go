@@ -6,10 +6,11 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
-	"time"
 
+	"github.com/confrun/confrun/internal/sys/files"
 	"github.com/confrun/confrun/runners/internal/suite"
 	"github.com/confrun/confrun/runners/internal/tool"
 )
@@ -29,8 +30,20 @@ type project struct {
 func build(ctx context.Context, s suite.Suite, log *os.File) (suite.Built, error) {
 	args := splitArgs(s.Transport)
 	builder := tool.Builder{Suite: s, Log: log, Env: env, Complaint: tool.FirstLine(`(?:^|: )error\b[^:]*: `)}
-	b := &built{flags: args.run, settingsFile: args.settingsFile, settings: args.settings}
-	ready := tool.Built{Suite: s, Try: b.try, Boilerplate: boilerplate}
+	b := &built{flags: args.run, adapters: args.adapters, settingsFile: args.settingsFile, settings: args.settings}
+	ready := tool.Built{Suite: s, Try: b.try, Boilerplate: boilerplate, Untaken: findUntaken}
+	if err := checkPlatform(s); err != nil {
+		return nil, err
+	}
+	fresh, done, err := freshOutput(ctx, s)
+	if err != nil {
+		return nil, err
+	}
+	defer done()
+	args.build = append(args.build, fresh...)
+	if s.Transport.Platform == mtpXunit { // without this, the application starts xUnit's own runner, which has other flags
+		args.build = append(args.build, "-p:UseMicrosoftTestingPlatformRunner=true")
+	}
 	var settingsFiles []string
 	for _, path := range tool.Packages(s.Transport, ".") {
 		p, err := buildProject(ctx, builder, path, s.Transport.Framework, args.build)
@@ -54,7 +67,7 @@ func build(ctx context.Context, s suite.Suite, log *os.File) (suite.Built, error
 	case settingsFiles[0] != "":
 		b.settingsFile = []string{"--settings", settingsFiles[0]}
 	}
-	b.names = b.discover(ctx, builder)
+	b.discover(ctx, builder)
 	return ready, ctx.Err()
 }
 
@@ -99,18 +112,21 @@ func buildProject(ctx context.Context, builder tool.Builder, path, framework str
 	return p, fmt.Errorf("%s builds no assembly; list test projects under `packages`", path)
 }
 
-// discover lists the tests' names, by which filters are made exact. Where that fails, as when an
-// adapter needs the stack to list its tests, filters stay as the grammar alone allows.
-func (b *built) discover(ctx context.Context, builder tool.Builder) []string {
-	ctx, cancel := context.WithTimeout(ctx, time.Minute)
-	defer cancel()
-	list := filepath.Join(builder.Scratch, "dotnet-tests.txt")
-	listing := []string{"--ListFullyQualifiedTests", "--ListTestsTargetPath:" + list}
-	if _, err := builder.Run(ctx, slices.Concat([]string{"dotnet", "test"}, b.assemblies, listing, b.settingsFile, []string{"--"}, b.settings)...); err != nil {
+var (
+	jsonComments = regexp.MustCompile(`(?m)^\s*//.*|(?s:/\*.*?\*/)`)
+	choosesMTP   = regexp.MustCompile(`(?i)"runner"\s*:\s*"Microsoft\.Testing\.Platform"`)
+)
+
+// checkPlatform refuses VSTest where the global.json that the SDK obeys has taken `dotnet test` away from it.
+func checkPlatform(s suite.Suite) error {
+	dir, found := files.FindAbove(tool.Dir(s), "global.json")
+	if !found || usesMTP(s.Transport) {
 		return nil
 	}
-	data, _ := os.ReadFile(list) // absent when there are no tests
-	names := strings.FieldsFunc(string(data), func(r rune) bool { return r == '\n' || r == '\r' })
-	slices.Sort(names)
-	return slices.Compact(names)
+	path := filepath.Join(dir, "global.json")
+	if text, _ := os.ReadFile(path); !choosesMTP.Match(jsonComments.ReplaceAll(text, nil)) { // the build says why it cannot be read
+		return nil
+	}
+	return fmt.Errorf("%s selects Microsoft.Testing.Platform; set `platform: mtp` on transport %s, or `platform: mtp-xunit` for xUnit",
+		files.Nearby(path), s.Transport.Name)
 }

@@ -71,9 +71,11 @@ func filter(unit plan.Unit, listed []string) []string {
 type built struct {
 	assemblies   []string
 	flags        []string // the user's, for running
+	adapters     []string // the user's flags that say where adapters are
 	settingsFile []string // the flag that names a .runsettings file, and its value
 	settings     []string // the user's, after "--"
 	names        []string // the tests that VSTest could list
+	unlisted     []string // the assemblies in which it listed none
 }
 
 func (b *built) try(ctx context.Context, a tool.Attempt) (suite.Report, error) {
@@ -87,6 +89,9 @@ func (b *built) try(ctx context.Context, a tool.Attempt) (suite.Report, error) {
 	}
 	if reports.Read(a, &report, "dotnet", noMatch); usesMTP(a.Transport) {
 		b.explainMTP(&report, a.Results)
+	}
+	if !tool.Stopped(report) {
+		report.Crashed = b.withoutTests(ctx, a)
 	}
 	return report, nil
 }
@@ -103,14 +108,14 @@ func (b *built) arguments(a tool.Attempt) []string {
 	results := []string{"--results-directory", a.Results}
 	if !usesMTP(transport) {
 		return slices.Concat([]string{"dotnet", "test"}, b.assemblies, results,
-			[]string{"--logger", "trx"}, filter(a.Unit, b.names), b.flags, b.settingsFile,
+			[]string{"--logger", "trx"}, filter(a.Unit, b.names), b.flags, b.adapters, b.settingsFile,
 			[]string{"--"}, b.settings, ownSettings)
 	}
-	report := "--report-trx"
+	own := []string{"--report-trx"}
 	if transport.Platform == mtpXunit {
-		report = "--report-xunit-trx" // built in, where the other needs a package
+		own = []string{"--report-xunit-trx", "--stop-on-fail", "off"} // this report is built in, where the other needs a package
 	}
-	return slices.Concat([]string{"dotnet", "exec"}, b.assemblies, results, []string{report}, filter(a.Unit, nil), b.flags, b.settingsFile)
+	return slices.Concat([]string{"dotnet", "exec"}, b.assemblies, results, own, filter(a.Unit, nil), b.flags, b.adapters, b.settingsFile)
 }
 
 // explainMTP adds what Microsoft.Testing.Platform says only by its exit code, or by a hang dump.

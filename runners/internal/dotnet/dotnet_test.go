@@ -16,7 +16,7 @@ import (
 func TestDotnetMTPIsGivenItsOwnFlags(t *testing.T) {
 	for platform, want := range map[string]string{
 		"mtp":       "--report-trx --filter FullyQualifiedName=N.A|FullyQualifiedName~N.A.|FullyQualifiedName~N.A+|FullyQualifiedName~N.B",
-		"mtp-xunit": "--report-xunit-trx --filter-method N.A --filter-method N.A.* --filter-method N.A+* --filter-method N.B*",
+		"mtp-xunit": "--report-xunit-trx --stop-on-fail off --filter-method N.A --filter-method N.A.* --filter-method N.A+* --filter-method N.B*",
 	} {
 		transport := &plan.Transport{Platform: platform, Args: []string{"-c", "Release", "--timeout", "5m"}}
 		built := built{assemblies: []string{"a.dll"}, flags: splitArgs(transport).run}

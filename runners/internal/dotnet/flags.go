@@ -15,6 +15,7 @@ import (
 // stepArgs are a transport's args, sorted by the step that takes them.
 type stepArgs struct {
 	build, run, settingsFile, settings []string
+	adapters                           []string // the flags of a run by which VSTest finds tests
 }
 
 // buildFlags says of each flag for the build whether it takes a value.
@@ -106,6 +107,9 @@ func splitArgs(transport *plan.Transport) stepArgs {
 			hangTimeout, used = flagValue(args)
 		case name == "--blame-hang-dump-type":
 			hangDump, used = flagValue(args)
+		case name == "--test-adapter-path":
+			_, used = flagValue(args)
+			split.adapters = append(split.adapters, args[:used]...)
 		case name == "-s" || name == "--settings":
 			var file string
 			file, used = flagValue(args)

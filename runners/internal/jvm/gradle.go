@@ -1,9 +1,11 @@
 package jvm
 
 import (
+	"cmp"
 	"context"
 	_ "embed"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -13,6 +15,7 @@ import (
 	"github.com/confrun/confrun/logs"
 	"github.com/confrun/confrun/plan"
 	"github.com/confrun/confrun/runners/internal/journal"
+	"github.com/confrun/confrun/runners/internal/stale"
 	"github.com/confrun/confrun/runners/internal/suite"
 	"github.com/confrun/confrun/runners/internal/tool"
 )
@@ -62,11 +65,14 @@ func gradleBuild(ctx context.Context, s suite.Suite, log *os.File) (suite.Built,
 	}
 	tasks := tool.Packages(s.Transport, "test")
 	argv := slices.Concat([]string{
-		findProgram(s, "gradlew", "gradle"), "--no-daemon", "--no-configuration-cache", "--no-watch-fs", "--console=plain",
+		findProgram(s, "gradlew", "gradle"), "--no-daemon", "--no-configuration-cache", "--no-configure-on-demand", "--no-watch-fs", "--console=plain",
 		"-Dorg.gradle.unsafe.isolated-projects=false", "-Dorg.gradle.problems.report=false",
 		"--init-script", script, "-Pconfrun.tasks=" + strings.Join(tasks, ","),
 	}, tasks, s.Transport.Args)
 
+	if err := forgetHashes(ctx, s); err != nil {
+		return nil, err
+	}
 	builder := tool.Builder{Suite: s, Log: log, Complaint: gradleComplaint}
 	jdkFile := filepath.Join(s.Scratch, "jdk") // in which the build names the tests' JDK
 	if _, err := builder.Run(ctx, append(slices.Clone(argv), "-Pconfrun.jdk="+jdkFile)...); err != nil {
@@ -76,7 +82,31 @@ func gradleBuild(ctx context.Context, s suite.Suite, log *os.File) (suite.Built,
 	if err != nil {
 		return nil, err
 	}
-	return tool.Built{Suite: s, Try: gradleCommand(argv).try, Boilerplate: gradleBoilerplate}, buildAgent(ctx, builder, string(jdk))
+	built := tool.Built{Suite: s, Try: gradleCommand(argv).try, Boilerplate: gradleBoilerplate, Untaken: untakenBy(untakenTasks)}
+	return built, buildAgent(ctx, builder, string(jdk))
+}
+
+// forgetHashes has Gradle read each file again once any has arrived with a time of its own. Gradle builds by content,
+// but takes that for known while a file's size and time stay the same.
+func forgetHashes(ctx context.Context, s suite.Suite) error {
+	sources := stale.Read(ctx, s.Root)
+	if !sources.Backdated {
+		return nil
+	}
+	var failure error
+	for _, dir := range tool.Above(tool.Dir(s)) {
+		records := filepath.Join(dir, ".gradle")
+		stamp := filepath.Join(records, "confrun-sources")
+		hashes, _ := fs.Glob(os.DirFS(records), "*/fileHashes/fileHashes.bin")
+		if stamped, _ := os.ReadFile(stamp); hashes == nil || string(stamped) == sources.Moved {
+			continue
+		}
+		for _, name := range hashes {
+			failure = cmp.Or(failure, os.RemoveAll(filepath.Join(records, name)))
+		}
+		failure = cmp.Or(failure, os.WriteFile(stamp, []byte(sources.Moved), 0o644))
+	}
+	return failure
 }
 
 // gradleComplaint gives Gradle's own account of its failure, or the compiler's first error.
@@ -101,7 +131,7 @@ func (argv gradleCommand) try(ctx context.Context, a tool.Attempt) (suite.Report
 	defer removeContainers(ctx, a)
 	report, err := a.Run(ctx, slices.Concat(
 		[]string(argv), []string{"--continue", "-Pconfrun.results=" + a.Results, "-Pconfrun.agent=" + agentOption(a)},
-		journal.SaidFlag(a.Request, "-Pconfrun.said="), gradleFilter(a.Unit),
+		journal.SaidFlag(a.Request, "-Pconfrun.said="), partsFlag(a, "-Pconfrun.parts="), gradleFilter(a.Unit),
 	))
 	if err != nil {
 		return suite.Report{}, err

@@ -14,6 +14,7 @@ import (
 	"github.com/confrun/confrun/logs"
 	"github.com/confrun/confrun/plan"
 	"github.com/confrun/confrun/runners/internal/reports"
+	"github.com/confrun/confrun/runners/internal/stale"
 	"github.com/confrun/confrun/runners/internal/suite"
 	"github.com/confrun/confrun/runners/internal/tool"
 )
@@ -91,17 +92,41 @@ func mavenBuild(ctx context.Context, s suite.Suite, log *os.File) (suite.Built, 
 		argv = append(argv, "--also-make", "--projects", strings.Join(modules, ","))
 	}
 	argv = slices.Concat(argv, s.Transport.Args, []string{"test"})
-	// Surefire and Failsafe run too, on no class, so that the units need not download them.
-	if _, err := builder.Run(ctx, append(slices.Clone(argv), "-Dtest=%regex[no-class]")...); err != nil {
+	sources := stale.Read(ctx, s.Root)
+	if err := mavenCompile(ctx, builder, argv, sources); err != nil {
 		return nil, err
 	}
-	return tool.Built{Suite: s, Try: mavenCommand(argv).try, Boilerplate: mavenBoilerplate}, buildAgent(ctx, builder, jdk)
+	command := mavenCommand{argv, installedCopy(s, sources)}
+	built := tool.Built{Suite: s, Try: command.try, Boilerplate: mavenBoilerplate, Untaken: untakenBy(untakenModules)}
+	return built, buildAgent(ctx, builder, jdk)
+}
+
+// mavenCompile builds the modules. The extension first removes the output of those whose sources have changed.
+func mavenCompile(ctx context.Context, builder tool.Builder, argv []string, sources stale.Sources) error {
+	list := []string{sources.Moved}
+	for path, state := range sources.States {
+		list = append(list, path, state)
+	}
+	if err := os.WriteFile(filepath.Join(builder.Scratch, "sources"), []byte(strings.Join(list, "\x00")), 0o644); err != nil {
+		return err
+	}
+	// Surefire and Failsafe run too, on no class, so that the units need not download them.
+	argv = append(slices.Clone(argv), "-Dtest=%regex[no-class]")
+	_, err := builder.Run(ctx, argv...)
+	// The extension makes this file when it has learnt of more output to remove.
+	if err == nil && os.Remove(filepath.Join(builder.Scratch, "again")) == nil {
+		_, err = builder.Run(ctx, argv...)
+	}
+	return err
 }
 
 // mavenCommand starts Maven on the test phase.
-type mavenCommand []string
+type mavenCommand struct {
+	argv      []string
+	otherCode string
+}
 
-func (argv mavenCommand) try(ctx context.Context, a tool.Attempt) (suite.Report, error) {
+func (m mavenCommand) try(ctx context.Context, a tool.Attempt) (suite.Report, error) {
 	defer removeContainers(ctx, a)
 	folder := filepath.Join(a.Results, "reports")
 	if err := os.Mkdir(folder, 0o755); err != nil {
@@ -109,7 +134,7 @@ func (argv mavenCommand) try(ctx context.Context, a tool.Attempt) (suite.Report,
 	}
 	// Under any policy but --fail-never, a failure in one module drops the tests of those that depend on it.
 	own := []string{"--fail-never", "-Dconfrun.results=" + a.Results, "-Dconfrun.agent=" + agentOption(a)}
-	report, err := a.Run(ctx, slices.Concat([]string(argv), own, mavenFilter(a.Unit)))
+	report, err := a.Run(ctx, slices.Concat(m.argv, own, partsFlag(a, "-Dconfrun.modules="), mavenFilter(a.Unit)))
 	// The extension writes these two files, since the exit code then says nothing.
 	_, notBegun := os.Stat(filepath.Join(a.Results, "began"))
 	ending, _ := os.ReadFile(filepath.Join(a.Results, "ending"))
@@ -118,7 +143,7 @@ func (argv mavenCommand) try(ctx context.Context, a tool.Attempt) (suite.Report,
 		return suite.Report{}, err
 	case tool.Stopped(report), string(ending) == "passed":
 	case notBegun != nil:
-		return suite.Report{}, a.NoTests(filepath.Base(argv[0]), report.ExitCode, mavenComplaint(logs.Tail(a.Log.Name(), 400)))
+		return suite.Report{}, a.NoTests(filepath.Base(m.argv[0]), report.ExitCode, mavenComplaint(logs.Tail(a.Log.Name(), 400)))
 	case string(ending) == "failed":
 		report.ExitCode = 1
 	default:
@@ -128,6 +153,7 @@ func (argv mavenCommand) try(ctx context.Context, a tool.Attempt) (suite.Report,
 	reports.ReadSurefire(a.Request, &report, folder)
 	addFixtures(a, &report)
 	addLimits(a, &report)
+	report.OtherCode = m.otherCode
 	return report, nil
 }
 

@@ -144,3 +144,18 @@ func TestATimeoutBeforeAPassOnRetryIsStillATimeout(t *testing.T) {
 		t.Error(outcomes(report))
 	}
 }
+
+func TestTheLimitsOfFrameworksThatHaveNoRunner(t *testing.T) {
+	for failure, want := range map[string]bool{
+		`<failure type="io.kotest.engine.TestTimeoutException" message="Test 'a' did not complete within 1s"/>`: true,
+		`<failure message="test timed out after 60000ms. You can change the timeout:"/>`:                        true,
+		`<error>Execution aborted after 1 second</error>`:                                                       true,
+		`<failure message="Timeout"/>`:                                                                          true,
+		`<failure message="Timeout">no message arrived</failure>`:                                               false,
+		`<failure type="com.acme.TestTimeoutException"/>`:                                                       false,
+	} {
+		if report := read(t, junit(`<testcase name="a">`+failure+`</testcase>`)); (report.TimedOut != "") != want {
+			t.Errorf("%s: got %q", failure, report.TimedOut)
+		}
+	}
+}

@@ -29,6 +29,9 @@ var timeoutWords = regexp.MustCompile(`^(?:` + strings.Join([]string{
 	// Vitest, Mocha
 	`(?:Error: )?(?:Test|Hook) timed out in \d+ms\.\s+If this is a long-running`,
 	`(?:Error: )?Timeout of \d+ms exceeded\. For async tests and hooks`,
+	// ExUnit, PHPUnit
+	`(?:\*\* \(ExUnit\.TimeoutError\) )?test timed out after \d+ms\. You can change the timeout`,
+	`(?:\S+\n)?(?:SebastianBergmann\\Invoker\\TimeoutException: )?Execution aborted after \d+ seconds?(?:\n|$)`,
 	// Spock, whose polling conditions throw the same type with other words
 	`(?:org\.spockframework\.runtime\.SpockTimeoutError: )?Method timed out after [\d.,]+ seconds(?:\n|$)`,
 }, "|") + `)`)
@@ -77,6 +80,8 @@ func (f fault) status(test *suite.Test) (status suite.Status, overran bool) {
 	}
 	switch {
 	case timeoutKinds[kind],
+		strings.HasPrefix(kind, "io.kotest.") && strings.HasSuffix(kind, ".TestTimeoutException"),
+		f == fault{message: "Timeout"}, // CTest
 		timeoutWords.MatchString(f.message), timeoutWords.MatchString(f.body),
 		kind == jupiterKind && f.thrownByJupiter(test.Name),
 		strings.Contains(f.body, "Failed: Timeout ") && pytestWrappedLimit.MatchString(f.body),

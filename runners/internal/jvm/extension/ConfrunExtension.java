@@ -2,25 +2,33 @@ import java.io.File;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
+import java.lang.reflect.Proxy;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.Paths;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.Collections;
 import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Properties;
+import java.util.Set;
+import java.util.TreeSet;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import org.apache.maven.AbstractMavenLifecycleParticipant;
 import org.apache.maven.MavenExecutionException;
+import org.apache.maven.execution.ExecutionEvent;
+import org.apache.maven.execution.ExecutionListener;
 import org.apache.maven.execution.MavenSession;
+import org.apache.maven.model.Build;
 import org.apache.maven.model.Plugin;
 import org.apache.maven.model.PluginExecution;
+import org.apache.maven.plugin.MojoExecution;
 import org.apache.maven.plugin.MojoFailureException;
 import org.apache.maven.project.MavenProject;
 import org.codehaus.plexus.util.xml.Xpp3Dom;
@@ -34,7 +42,7 @@ public final class ConfrunExtension extends AbstractMavenLifecycleParticipant {
   private static final String NO_CLASS = "(?!)";
 
   /** A plugin that runs tests. Failsafe goes first, since a failure under Surefire ends the module's build. */
-  private enum Tester {
+  enum Tester {
     Failsafe("integration-test", "process-test-classes", "**/IT*", "**/*IT", "**/*ITCase"),
     Surefire("test", "test", "**/Test*", "**/*Test", "**/*Tests", "**/*TestCase");
 
@@ -50,6 +58,10 @@ public final class ConfrunExtension extends AbstractMavenLifecycleParticipant {
     }
   }
 
+  /** The executions that Maven has been given, and has not started yet. */
+  private final Set<String> due = Collections.synchronizedSet(new TreeSet<>());
+  private ConfrunOutputs outputs;
+
   @Override
   public void afterProjectsRead(MavenSession session) throws MavenExecutionException {
     Path results = path(session, "confrun.results");
@@ -57,29 +69,39 @@ public final class ConfrunExtension extends AbstractMavenLifecycleParticipant {
       List<String> wanted = Arrays.asList(session.getUserProperties().getProperty("confrun.execution", "").split(","));
       List<String> absent = new ArrayList<>(wanted);
       absent.remove("");
+      if (session.getUserProperties().getProperty("confrun.modules") != null) {
+        ConfrunModules.write(session, path(session, "confrun.modules"));
+      }
       for (MavenProject project : session.getProjects()) {
         Map<PluginExecution, Tester> chosen = new IdentityHashMap<>();
         if (isSelected(session, project)) {
           choose(session, project, wanted, chosen);
         }
         chosen.keySet().forEach(tests -> absent.removeIf(tests.getId()::equals));
-        for (Plugin plugin : project.getBuildPlugins()) {
-          plugin.getExecutions().removeIf(other -> !chosen.containsKey(other) && (results != null || runsTests(plugin, other)));
-        }
+        chosen.forEach((tests, tester) -> due.add(fileName(project) + " " + tester.artifact + " " + tests.getId()));
         if (results != null) {
           resume(session, project);
           for (PluginExecution tests : chosen.keySet()) {
             separate(chosen.get(tests), tests, project, results);
             attachAgent(session, project, tests);
+            keepSuiteFiles(session, tests);
           }
         }
+        install(project, chosen, results == null);
       }
       if (!absent.isEmpty()) {
         throw new MavenExecutionException("no chosen module has a Surefire or Failsafe execution " + absent.get(0)
             + "; correct -Dconfrun.execution under `args` in confrun.yaml", session.getRequest().getPom());
       }
       if (results != null) {
+        watchExecutions(session);
         Files.createFile(results.resolve("began"));
+      } else if (due.isEmpty()) {
+        throw new MavenExecutionException("no chosen module runs Surefire or Failsafe, so no test would run"
+            + "; correct `packages`, or turn the tests on with a profile under `args` in confrun.yaml", session.getRequest().getPom());
+      } else {
+        outputs = new ConfrunOutputs(session, path(session, "confrun.scratch"));
+        outputs.removeStale();
       }
     } catch (IOException problem) {
       throw new MavenExecutionException(problem.toString(), problem);
@@ -93,6 +115,8 @@ public final class ConfrunExtension extends AbstractMavenLifecycleParticipant {
       if (results != null) {
         Files.write(results.resolve("ending"), ending(session, results).getBytes(StandardCharsets.UTF_8));
       } else if (!session.getResult().hasExceptions()) {
+        outputs.stampAll();
+        ConfrunModules.writeOutsiders(session, path(session, "confrun.scratch").resolve("outsiders"));
         for (MavenProject project : session.getProjects()) {
           try (OutputStream file = Files.newOutputStream(saved(session, project))) {
             project.getProperties().store(file, null);
@@ -104,8 +128,55 @@ public final class ConfrunExtension extends AbstractMavenLifecycleParticipant {
     }
   }
 
+  /**
+   * Maven 4 gives out views of a model that cannot change, so the plugins are replaced by copies as a whole. Each
+   * list is emptied first, since Maven 4 takes one with the same names for no change.
+   */
+  private static void install(MavenProject project, Map<PluginExecution, Tester> chosen, boolean builds) {
+    List<Plugin> plugins = new ArrayList<>();
+    for (Plugin original : project.getBuildPlugins()) {
+      Plugin plugin = original.clone();
+      List<PluginExecution> kept = new ArrayList<>();
+      for (PluginExecution execution : original.getExecutions()) {
+        chosen.forEach((tests, tester) -> {
+          if (tester.artifact.equals(plugin.getArtifactId()) && tests.getId().equals(execution.getId())) {
+            kept.add(tests);
+          }
+        });
+        if (builds && !runsTests(plugin, execution)) {
+          kept.add(execution.clone());
+        }
+      }
+      // Maven 3.8 defaults to Surefire 2.12.4, whose filters cannot name a method of one class.
+      if (isTester(plugin) && String.valueOf(plugin.getVersion()).matches("2\\.(1?\\d|2[01])(\\D.*)?")) {
+        plugin.setVersion("2.22.2");
+      }
+      plugin.setExecutions(new ArrayList<>());
+      plugin.setExecutions(kept);
+      plugins.add(plugin);
+    }
+    Build build = project.getBuild();
+    build.setPlugins(new ArrayList<>());
+    build.setPlugins(plugins);
+    build.flushPluginMap();
+  }
+
+  /** Sees that each execution really starts, since a build that passes one over ends as well as any. */
+  private void watchExecutions(MavenSession session) {
+    ExecutionListener others = session.getRequest().getExecutionListener();
+    session.getRequest().setExecutionListener((ExecutionListener) Proxy.newProxyInstance(
+        ExecutionListener.class.getClassLoader(), new Class<?>[] {ExecutionListener.class}, (proxy, method, arguments) -> {
+          if (method.getName().equals("mojoStarted")) {
+            ExecutionEvent event = (ExecutionEvent) arguments[0];
+            MojoExecution started = event.getMojoExecution();
+            due.remove(fileName(event.getProject()) + " " + started.getArtifactId() + " " + started.getExecutionId());
+          }
+          return method.invoke(others, arguments);
+        }));
+  }
+
   /** Gives "passed", "failed", or else what went wrong: --fail-never hides that from the exit code. */
-  private static String ending(MavenSession session, Path results) throws IOException {
+  private String ending(MavenSession session, Path results) throws IOException {
     for (Throwable problem : session.getResult().getExceptions()) {
       Throwable cause = problem.getCause();
       if (!(cause instanceof MojoFailureException) || cause.getCause() != null) {
@@ -114,6 +185,9 @@ public final class ConfrunExtension extends AbstractMavenLifecycleParticipant {
         }
         return "Maven broke off: " + problem.getMessage();
       }
+    }
+    if (!due.isEmpty()) {
+      return "Maven never started these tests: " + String.join(", ", due);
     }
     boolean failed = session.getResult().hasExceptions();
     // Failsafe only notes how it ended, for a later goal that a failure under Surefire would keep from running.
@@ -145,8 +219,11 @@ public final class ConfrunExtension extends AbstractMavenLifecycleParticipant {
   }
 
   private static boolean runsTests(Plugin plugin, PluginExecution execution) {
-    return Arrays.stream(Tester.values()).anyMatch(tester -> tester.artifact.equals(plugin.getArtifactId()))
-        || "test".equals(execution.getPhase());
+    return isTester(plugin) || "test".equals(execution.getPhase());
+  }
+
+  private static boolean isTester(Plugin plugin) {
+    return Arrays.stream(Tester.values()).anyMatch(tester -> tester.artifact.equals(plugin.getArtifactId()));
   }
 
   /** Configures the executions that are to run, so that each class runs with the settings that Maven would give it. */
@@ -182,24 +259,20 @@ public final class ConfrunExtension extends AbstractMavenLifecycleParticipant {
     }
   }
 
-  /** Gives the plugin's executions that run tests, or just the wanted ones if any are among them. */
-  private static List<PluginExecution> executions(MavenProject project, Tester tester, List<String> wanted) {
+  /** Gives copies of the plugin's executions that run tests, or just the wanted ones if any are among them. */
+  static List<PluginExecution> executions(MavenProject project, Tester tester, List<String> wanted) {
     Plugin plugin = project.getPlugin("org.apache.maven.plugins:" + tester.artifact);
     if (plugin == null) {
       return new ArrayList<>();
     }
-    // Maven 3.8 defaults to Surefire 2.12.4, whose filters cannot name a method of one class.
-    if (String.valueOf(plugin.getVersion()).matches("2\\.(1?\\d|2[01])(\\D.*)?")) {
-      plugin.setVersion("2.22.2");
-    }
-    List<PluginExecution> all = new ArrayList<>(plugin.getExecutions());
+    List<PluginExecution> all = plugin.getExecutions().stream().map(PluginExecution::clone).collect(Collectors.toList());
     all.removeIf(tests -> !tests.getGoals().contains(tester.goal));
     boolean isNamed = all.stream().anyMatch(tests -> wanted.contains(tests.getId()));
     all.removeIf(tests -> isNamed ? !wanted.contains(tests.getId()) : "none".equals(tests.getPhase()));
     return all;
   }
 
-  private static boolean isOn(MavenSession session, MavenProject project, Tester tester, PluginExecution execution) {
+  static boolean isOn(MavenSession session, MavenProject project, Tester tester, PluginExecution execution) {
     if (tester == Tester.Failsafe && Boolean.parseBoolean(setting(session, project, execution, "skipITs"))) {
       return false;
     }
@@ -253,7 +326,7 @@ public final class ConfrunExtension extends AbstractMavenLifecycleParticipant {
   }
 
   /** Gives a look-ahead for the paths of the classes that an execution includes and does not exclude. */
-  private static String classesOf(MavenProject project, Tester tester, PluginExecution tests) throws IOException {
+  static String classesOf(MavenProject project, Tester tester, PluginExecution tests) throws IOException {
     List<String> in = new ArrayList<>();
     StringBuilder out = new StringBuilder();
     List<String> patterns = new ArrayList<>(includes(project, tester, tests));
@@ -303,6 +376,15 @@ public final class ConfrunExtension extends AbstractMavenLifecycleParticipant {
         .collect(Collectors.toList());
   }
 
+  /** Any filter would make Surefire drop a TestNG suite file, whose tests the includes need not take. */
+  private static void keepSuiteFiles(MavenSession session, PluginExecution tests) {
+    Properties given = session.getUserProperties();
+    boolean takesAll = given.getProperty("confrun.skip") != null && given.getProperty("test").isEmpty();
+    if (takesAll && settings(tests).getChild("suiteXmlFiles") != null) {
+      set(tests, "test", null);
+    }
+  }
+
   private static void configure(Tester tester, PluginExecution tests, String filter) {
     tests.setPhase(tester.phase);
     tests.setGoals(new ArrayList<>(Arrays.asList(tester.goal)));
@@ -346,7 +428,7 @@ public final class ConfrunExtension extends AbstractMavenLifecycleParticipant {
   }
 
   /** Gives a setting of Surefire's that a property of the same name stands in for. */
-  private static String setting(MavenSession session, MavenProject project, PluginExecution tests, String name) {
+  static String setting(MavenSession session, MavenProject project, PluginExecution tests, String name) {
     Xpp3Dom setting = settings(tests).getChild(name);
     if (setting != null && setting.getValue() != null) {
       return setting.getValue();
@@ -367,11 +449,9 @@ public final class ConfrunExtension extends AbstractMavenLifecycleParticipant {
     project.addLifecyclePhase("test-compile");
   }
 
-  private static Xpp3Dom settings(PluginExecution execution) {
-    if (execution.getConfiguration() == null) {
-      execution.setConfiguration(new Xpp3Dom("configuration"));
-    }
-    return (Xpp3Dom) execution.getConfiguration();
+  static Xpp3Dom settings(PluginExecution execution) {
+    Xpp3Dom settings = (Xpp3Dom) execution.getConfiguration();
+    return settings == null ? new Xpp3Dom("configuration") : new Xpp3Dom(settings);
   }
 
   private static void set(PluginExecution execution, String name, String value) {
