@@ -72,6 +72,10 @@ func (r *Report) readCase(doc *document, element xml.StartElement, suiteName str
 			return err
 		case "skipped":
 			skip, err := readFault(doc, child)
+			if _, reason, typed := strings.Cut(skip.body, skip.kind+": "); typed && skip.kind != "" { // Surefire gives only the trace
+				doc.seeker.End()
+				_, _ = doc.seeker.Write([]byte(reason))
+			}
 			if test.Status == suite.Passed {
 				test.Status, test.Imposed = suite.Skipped, skip.imposed()
 				r.note(&test, class, skip.summary(), skip.message+"\n"+skip.body)

@@ -27,6 +27,7 @@ func TestAllThatAFailingOrSkippingTestSaidIsSearched(t *testing.T) {
 		"a suite's error":  {junit(`<error>` + buried + `</error>`), "S"},
 		"a TRX message":    {trxRun(trxResult("Failed", buried), ""), "C.M"},
 		"a skip's reason":  {cases(`<skipped message="` + buried + `"/>`), "a"},
+		"a skip's trace":   {cases(`<skipped type="a.Aborted">a.Aborted: harness: &lt;x&gt;</skipped>`), "a"},
 		"a skip's output":  {cases(`<skipped/><system-out>` + buried + `</system-out>`), "a"},
 		"a TRX skip":       {trxRun(trxResult("NotExecuted", buried), ""), "C.M"},
 		"a pass":           {cases(`<system-out>` + buried + `</system-out>`), ""},
