@@ -20,7 +20,7 @@ func TestDownFindsTheStackOfALostCacheAndSparesALiveOne(t *testing.T) {
 	c := stacksCheckout(t, stacksReady, waitsForGo, stacksRedis(stacksPort))
 	c.env = append(c.env, "XDG_CACHE_HOME="+t.TempDir())
 	run := c.start("exec", "--keep")
-	stacksSign(c, "begun")
+	stacksAwaitBegun(c)
 	c.env = append(c.env, "XDG_CACHE_HOME="+t.TempDir())
 	c.run("down").want(0, "nothing to remove")
 	c.write(map[string]string{"go": ""})
@@ -89,7 +89,7 @@ func TestASecondCtrlCEndsTheWaitForAFrozenEngine(t *testing.T) {
 	host, frozen := freezableEngine(t)
 	c.env = slices.Concat(c.env, []string{"DOCKER_HOST=" + host})
 	run := c.start("exec")
-	stacksSign(c, "begun")
+	stacksAwaitBegun(c)
 	frozen.Store(true)
 	for range 4 {
 		run.signal(os.Interrupt)

@@ -54,7 +54,7 @@ func TestAStackIsNotLostBecauseConfrunWasStopped(t *testing.T) {
 	// The broker is stopped first, so that a question is under way when confrun stops.
 	c := stacksCheckout(t, stacksReady, `docker kill -s STOP "$BROKER"; sleep 0.7; `+waitsForGo+`; sleep 1`, stacksRedis(stacksPort))
 	run := c.start("exec", "--retries", "0")
-	stacksSign(c, "begun")
+	stacksAwaitBegun(c)
 	run.signal(syscall.SIGSTOP)
 	c.shell(`sleep 12; docker kill -s CONT $(docker ps -q --filter label=confrun.root="$PWD"); echo >go`)
 	run.signal(syscall.SIGCONT)

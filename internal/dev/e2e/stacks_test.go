@@ -86,9 +86,9 @@ func stacksFreePort(t *testing.T) net.Listener {
 	}
 }
 
-func stacksSign(c *checkout, name string) {
+func stacksAwaitBegun(c *checkout) {
 	c.t.Helper()
-	eventually(c.t, name+" is there", func() bool { return c.read(name) != "" })
+	eventually(c.t, "it has begun", func() bool { return c.read("begun") != "" })
 }
 
 // stacksNoResult checks the cause, the message, and that the attempt gives no grounds.
@@ -236,7 +236,7 @@ func TestCtrlCAtEachPhaseLeavesNothing(t *testing.T) {
 			if name == "up" {
 				eventually(t, "Compose is at work", func() bool { return len(stacksLeft(c)) > 0 })
 			} else {
-				stacksSign(c, "begun")
+				stacksAwaitBegun(c)
 			}
 			run.signal(os.Interrupt)
 			stacksNoResult(c, run.wait(), 130, "interrupted")
@@ -259,7 +259,7 @@ func TestWhatAKilledConfrunLeftIsRemoved(t *testing.T) {
 			t.Parallel()
 			c := stacksCheckout(t, stacksReady, `[ -e "$SIGNS/begun" ] || { echo $BASHPID > "$SIGNS/begun"; exec sleep 600; }`, stacksRedis(stacksPort))
 			run := c.start("exec")
-			stacksSign(c, "begun")
+			stacksAwaitBegun(c)
 			run.signal(syscall.SIGKILL)
 			run.wait()
 			if len(stacksLeft(c)) == 0 || !stacksAlive(c.read("begun")) {
@@ -282,7 +282,7 @@ ask INCR runs | grep ^:2`, stacksRedis(stacksPort))
 	short := c.env
 	c.env = append(c.env, "LONG=1")
 	long := c.start("exec", "--retries", "0")
-	stacksSign(c, "begun")
+	stacksAwaitBegun(c)
 	c.env = short
 	c.run("exec", "--retries", "0").want(0)
 	c.run("down").want(0).without("stack redis")
