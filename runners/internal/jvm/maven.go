@@ -158,8 +158,8 @@ func (m mavenCommand) try(ctx context.Context, a tool.Attempt) (suite.Report, er
 }
 
 var mavenBoilerplate = boilerplate(
-	`\[INFO\](?:$| [^R]| Re)`, // all but the class that is running
-	`\[ERROR\]\s*(?:$|at |-> \[Help |\[Help |To see the full stack|Re-run Maven|For more information|After correcting|mvn <args>|`+
+	`\[INFO\](?:$| [^R\[]| Re)`, // all but the class that is running, and what Maven 4 marks as [stdout]
+	`(?:\[INFO\] \[stdout\] )?\[ERROR\]\s*(?:$|at |-> \[Help |\[Help |To see the full stack|Re-run Maven|For more information|After correcting|mvn <args>|`+
 		`Please refer to |See .* for the individual|See dump files|Command was |Error occurred in starting fork|org\.apache\.maven\.)`,
 )
 

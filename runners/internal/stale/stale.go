@@ -101,9 +101,9 @@ func list(ctx context.Context, root string) map[string]bool {
 
 func walk(root string) map[string]bool {
 	paths := map[string]bool{}
-	_ = filepath.WalkDir(root, func(path string, entry fs.DirEntry, err error) error {
+	_ = filepath.WalkDir(root, func(path string, entry fs.DirEntry, _ error) error { // what cannot be read is not built from either
 		switch {
-		case err != nil, path == root: // a folder that cannot be read is not built from either
+		case path == root:
 		case !entry.IsDir():
 			paths[path] = true
 		case strings.HasPrefix(entry.Name(), "."), isOutput(entry.Name()) && !strings.Contains(path[len(root):], "/src/main/"):
