@@ -214,13 +214,12 @@ func TestGradleBuilds(t *testing.T) {
 func TestMavenRestRunsATestNGSuiteFile(t *testing.T) {
 	jvmQuickStart(t)
 	needTools(t, "mvn")
-	// Surefire's isolated class loader does not lead to the one that holds agents.
 	s := contractProject(t, plan.Transport{Runner: "maven"}, "", map[string]string{
 		"pom.xml": `<project><modelVersion>4.0.0</modelVersion><groupId>a</groupId><artifactId>a</artifactId><version>0</version>
 			<properties><maven.compiler.source>11</maven.compiler.source><maven.compiler.target>11</maven.compiler.target></properties>
 			<dependencies><dependency><groupId>org.testng</groupId><artifactId>testng</artifactId><version>7.12.0</version></dependency></dependencies>
 			<build><plugins><plugin><artifactId>maven-surefire-plugin</artifactId><version>3.5.4</version><configuration>
-				<useSystemClassLoader>false</useSystemClassLoader><suiteXmlFiles><file>all.xml</file></suiteXmlFiles>
+				<suiteXmlFiles><file>all.xml</file></suiteXmlFiles>
 			</configuration></plugin></plugins></build></project>`,
 		"all.xml": `<suite name="all"><test name="all"><classes><class name="suite.Requeue"/></classes></test></suite>`,
 		"src/test/java/suite/Requeue.java": `package suite; import org.testng.annotations.*;

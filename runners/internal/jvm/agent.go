@@ -15,6 +15,7 @@ import (
 	"github.com/confrun/confrun/runners/internal/tool"
 )
 
+// agentJar is also named in its own manifest, which puts it on the boot class path for loaders that pass over the application's.
 func agentJar(s suite.Suite) string { return filepath.Join(s.Scratch, "confrun-agent.jar") }
 
 func agentNotes(a tool.Attempt) string { return filepath.Join(a.Results, "limits") }
