@@ -53,8 +53,9 @@ func tally(record *attempt.Record, unit plan.Unit, p *plan.Plan, report runners.
 		}
 	}
 	record.Skips = commonestSkips(report.Tests, isOwn)
-	if record.Untaken = report.Untaken; len(report.Untaken) > untakenKept {
-		record.Untaken = append(report.Untaken[:untakenKept:untakenKept], fmt.Sprintf("and %d more", len(report.Untaken)-untakenKept))
+	record.Untaken = slices.Clone(report.Untaken[:min(len(report.Untaken), untakenKept)])
+	if more := len(report.Untaken) - untakenKept; more > 0 {
+		record.Untaken = append(record.Untaken, fmt.Sprintf("and %d more", more))
 	}
 	if unit.Rest != nil {
 		tallyRest(record, unit.Rest, report.Tests, raced)

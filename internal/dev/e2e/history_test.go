@@ -151,11 +151,11 @@ func TestFileThatChangesDuringAnAttemptEarnsNothing(t *testing.T) {
 			settings := map[string]string{"broker/settings.txt": "old"}
 			c.write(settings)
 			c.write(map[string]string{"tests/acts/Delay": act + "\n", "tests/suite.txt": ""})
-			c.run("exec", "--class", "delay").want(0, "earns no claim, since "+name)
+			c.run("exec", "--class", "delay").want(3, "edited", name)
 			c.write(settings)
 			os.Remove(filepath.Join(c.dir, "tests", "override.conf"))
 			os.Remove(filepath.Join(c.dir, "broker", "override.conf"))
-			c.run("record", "bus/default", "FR-2").want(4, name+" was edited or added")
+			c.run("record", "bus/default", "FR-2").want(4, name+" was written")
 		})
 	}
 }

@@ -33,6 +33,8 @@ func TestAStackStartsWhereTheCacheFolderCannotBeWritten(t *testing.T) {
 	c := stacksCheckout(t, stacksReady, "ask PING", stacksRedis(stacksPort))
 	c.env = append(c.env, "XDG_CACHE_HOME="+filepath.Join(c.dir, "compose.yaml", "cache"))
 	c.run("exec").want(0)
+	c.env = append(c.env, "TMPDIR="+filepath.Join(c.dir, "compose.yaml", "tmp"))
+	c.run("exec").want(3, "not a directory", "set TMPDIR")
 }
 
 func TestADaemonOfATestEndsWithItsAttempt(t *testing.T) {

@@ -69,7 +69,7 @@ func TestTrialsWithNoStackDoNotOverlap(t *testing.T) {
 
 func TestWhatATrialLeftKillsNoOtherMutant(t *testing.T) {
 	for stack, says := range map[string]string{
-		`{process: [sh, -c, "rm -f acts/message; echo up; exec sleep 600"], ready: [{probe: log, line: up}]}`: "1 of 2 mutants killed",
+		`{process: [sh, -c, "rm -f acts/message; echo up; exec sleep 600"], ready: [{probe: log, line: up}, {probe: command, command: ["true"]}]}`: "1 of 2 mutants killed",
 		"{}": "fails without the patch",
 	} {
 		t.Run(says, func(t *testing.T) {

@@ -2,6 +2,7 @@ package store
 
 import (
 	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
@@ -29,9 +30,9 @@ func (s *Store) NewScratch(run string) (*Scratch, error) {
 		return nil, err
 	}
 	dir := filepath.Join(os.TempDir(), scratchPrefix+run)
-	err := os.Mkdir(dir, 0o700)
+	err := makeWithRoom(dir)
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("cannot write to the temporary folder %s: %w; free some space there, or set TMPDIR to another folder", os.TempDir(), err)
 	}
 	scratch := scratchAt(dir, filepath.Join(notes, filepath.Base(dir)))
 	// The note is empty until it is locked, and a sweep leaves empty notes alone.
@@ -42,6 +43,19 @@ func (s *Store) NewScratch(run string) (*Scratch, error) {
 		return nil, errors.Join(err, scratch.Remove())
 	}
 	return scratch, nil
+}
+
+// makeWithRoom also tries a write, since a full disk may still take a folder, and each tool would then fail in words of its own.
+func makeWithRoom(dir string) error {
+	if err := os.Mkdir(dir, 0o700); err != nil {
+		return errors.Unwrap(err)
+	}
+	trial := filepath.Join(dir, "trial")
+	if err := os.WriteFile(trial, make([]byte, 64<<10), 0o600); err != nil {
+		_ = os.RemoveAll(dir)
+		return errors.Unwrap(err)
+	}
+	return os.Remove(trial)
 }
 
 func scratchAt(dir, note string) *Scratch {
