@@ -4,11 +4,11 @@ package toolchain
 
 // Runners lists every runner, in the order in which messages name them.
 var Runners = []Runner{
-	{Name: "go", GoNames: true, Keys: []string{"packages", "args"}, Packages: []string{"./..."}, ConcurrentBuilds: true, LinksToCache: true, UsesGoWork: true, FindsInputs: true},
-	{Name: "dotnet", Keys: []string{"packages", "args", "framework", "platform"}, Platforms: []string{"vstest", "mtp", "mtp-xunit"}, FindsInputs: true},
-	{Name: "gradle", Keys: []string{"packages", "args"}, FindsInputs: true},
-	{Name: "maven", Keys: []string{"packages", "args"}, FindsInputs: true},
-	{Name: "nextest", NamesHoldPackage: true, Keys: []string{"packages", "args"}, FindsInputs: true},
+	{Name: "go", GoNames: true, Keys: []string{"packages", "args"}, Packages: []string{"./..."}, Compiles: true, ConcurrentBuilds: true, LinksToCache: true, UsesGoWork: true, FindsInputs: true},
+	{Name: "dotnet", Keys: []string{"packages", "args", "framework", "platform"}, Platforms: []string{"vstest", "mtp", "mtp-xunit"}, Compiles: true, FindsInputs: true},
+	{Name: "gradle", Keys: []string{"packages", "args"}, Compiles: true, FindsInputs: true},
+	{Name: "maven", Keys: []string{"packages", "args"}, Compiles: true, FindsInputs: true},
+	{Name: "nextest", NamesHoldPackage: true, Keys: []string{"packages", "args"}, Compiles: true, FindsInputs: true},
 	{Name: "pytest", NamesHoldPackage: true, Keys: []string{"packages", "args"}},
 	{Name: "jest", Keys: []string{"packages", "args", "build"}, FindsInputs: true},
 	{Name: "vitest", Keys: []string{"packages", "args", "build"}, FindsInputs: true},

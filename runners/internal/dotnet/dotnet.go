@@ -20,7 +20,7 @@ import (
 
 // Toolchain is the dotnet runner.
 var Toolchain = suite.Toolchain{
-	Runner:  toolchain.Runner{Name: "dotnet", Keys: []string{"packages", "args", "framework", "platform"}, Platforms: []string{"vstest", mtp, mtpXunit}, FindsInputs: true},
+	Runner:  toolchain.Runner{Name: "dotnet", Keys: []string{"packages", "args", "framework", "platform"}, Platforms: []string{"vstest", mtp, mtpXunit}, Compiles: true, FindsInputs: true},
 	Check:   check,
 	Filter:  func(unit plan.Unit) []string { return filter(unit, nil) },
 	Build:   build,

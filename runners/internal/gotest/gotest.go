@@ -25,14 +25,14 @@ import (
 var Toolchain = suite.Toolchain{
 	Runner: toolchain.Runner{
 		Name: "go", Keys: []string{"packages", "args"}, Packages: []string{"./..."},
-		GoNames: true, UsesGoWork: true, ConcurrentBuilds: true, LinksToCache: true, FindsInputs: true,
+		GoNames: true, Compiles: true, UsesGoWork: true, ConcurrentBuilds: true, LinksToCache: true, FindsInputs: true,
 	},
 	Check:      func(transport *plan.Transport) error { return new(options).addArgs(transport) },
 	Filter:     func(unit plan.Unit) []string { return filter(tool.Select(unit)) },
 	Build:      build,
 	Version:    goVersion,
 	CopyOutput: gostream.Copy,
-	Inputs:     suite.Inputs{Find: findInputs, Outline: outline, Setting: setting, Part: usedPart, Understood: moduleFiles},
+	Inputs:     suite.Inputs{Find: findInputs, Outline: outline, Setting: setting, Part: usedPart},
 }
 
 // binaries are a transport's built tests, one for each package.

@@ -22,12 +22,12 @@ import (
 
 // Gradle is the gradle runner.
 var Gradle = suite.Toolchain{
-	Runner:  toolchain.Runner{Name: "gradle", Keys: []string{"packages", "args"}, FindsInputs: true},
+	Runner:  toolchain.Runner{Name: "gradle", Keys: []string{"packages", "args"}, Compiles: true, FindsInputs: true},
 	Check:   gradleRefusals.Check,
 	Filter:  gradleFilter,
 	Build:   gradleBuild,
 	Version: javaVersion,
-	Inputs:  suite.Inputs{Find: gradleInputs, Outline: gradleOutline, Understood: []string{"settings.gradle", "settings.gradle.kts"}},
+	Inputs:  suite.Inputs{Find: gradleInputs, Outline: gradleOutline},
 }
 
 //go:embed confrun.init.gradle

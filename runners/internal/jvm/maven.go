@@ -21,7 +21,7 @@ import (
 
 // Maven is the maven runner.
 var Maven = suite.Toolchain{
-	Runner:  toolchain.Runner{Name: "maven", Keys: []string{"packages", "args"}, FindsInputs: true},
+	Runner:  toolchain.Runner{Name: "maven", Keys: []string{"packages", "args"}, Compiles: true, FindsInputs: true},
 	Check:   mavenRefusals.Check,
 	Filter:  mavenFilter,
 	Build:   mavenBuild,

@@ -23,12 +23,12 @@ import (
 
 // Toolchain is the nextest runner.
 var Toolchain = suite.Toolchain{
-	Runner:  toolchain.Runner{Name: "nextest", NamesHoldPackage: true, Keys: []string{"packages", "args"}, FindsInputs: true},
+	Runner:  toolchain.Runner{Name: "nextest", NamesHoldPackage: true, Keys: []string{"packages", "args"}, Compiles: true, FindsInputs: true},
 	Check:   check,
 	Filter:  func(unit plan.Unit) []string { return filter(tool.Select(unit)) },
 	Build:   build,
 	Version: version,
-	Inputs:  suite.Inputs{Find: findInputs, Outline: outline, Understood: []string{"Cargo.toml"}},
+	Inputs:  suite.Inputs{Find: findInputs, Outline: outline},
 }
 
 //go:embed confrun-nextest-wrapper

@@ -18,8 +18,6 @@ type Inputs struct {
 	Setting func(s Suite) string
 	// Part gives what counts of a file whose Input has Uses.
 	Part func(name string, content []byte, uses []string) []byte
-	// Understood are the names of files whose paths Find has followed as far as they matter.
-	Understood []string
 }
 
 // ErrInputsUnknown says that the sources are in a state in which the toolchain cannot tell, so every file counts.
