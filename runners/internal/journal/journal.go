@@ -38,6 +38,7 @@ type entry struct {
 	Said    string // a file with all that the test said, if anything is sought
 	File    string
 	Line    int
+	Group   string
 }
 
 // journal gathers a report from entries.
@@ -52,6 +53,7 @@ type journal struct {
 	loaded       map[[2]string]bool    // by project and file
 	lingering    map[string]string     // by process that has run all its tests and not exited: the way to make it
 	setAside     map[string]int        // by name without a row: failed tries that TestNG may retry
+	traced       map[[2]string]int     // by name and package, indexes in Traces
 }
 
 // Path is where a plugin is to write the attempt's journal.
@@ -73,7 +75,7 @@ func Read(a tool.Attempt, report suite.Report, program, complaint string) (suite
 	defer os.RemoveAll(saidFolder(a.Request))
 	j := journal{
 		Report: report, request: a.Request, found: map[int][]suite.Match{}, open: map[string][]int{},
-		loaded: map[[2]string]bool{}, lingering: map[string]string{}, setAside: map[string]int{},
+		loaded: map[[2]string]bool{}, lingering: map[string]string{}, setAside: map[string]int{}, traced: map[[2]string]int{},
 	}
 	err := j.readFile(Path(a.Request))
 	switch j.OpenKnown = err == nil; {
@@ -112,10 +114,14 @@ func (j *journal) readFile(path string) error {
 	defer file.Close()
 	for entries := json.NewDecoder(file); len(j.Tests) <= suite.MaxTests; {
 		var e entry
+		from := entries.InputOffset()
 		if err := entries.Decode(&e); errors.Is(err, io.EOF) {
 			return nil
 		} else if err != nil {
 			return err
+		}
+		if j.request.Watched != "" {
+			j.trace(e, from, entries.InputOffset())
 		}
 		j.add(e)
 	}
@@ -126,6 +132,7 @@ func (j *journal) add(e entry) {
 	e.Name = logs.Clean(e.Name, suite.MaxMessage)
 	said := logs.Clean(e.Text, suite.MaxMessage)
 	switch e.Event {
+	case "defined":
 	case "began":
 		j.began++
 	case "ended":

@@ -108,7 +108,7 @@ func (i installed) try(ctx context.Context, a tool.Attempt) (suite.Report, error
 	}
 	options := slices.Concat(i.options, []string{"--require", strconv.Quote(filepath.Join(i.plugins, "reads.cjs"))})
 	report, failure := a.Run(ctx, slices.Concat(i.program, i.command, arguments),
-		"CONFRUN_JS="+settings, "CONFRUN_JS_TOOL="+i.manifest, "CONFRUN_JS_READS="+string(reads), nodeOptions(a.Env, options...))
+		"CONFRUN_JS="+settings, journal.WatchedEnv(a.Request), "CONFRUN_JS_TOOL="+i.manifest, "CONFRUN_JS_READS="+string(reads), nodeOptions(a.Env, options...))
 	if failure == nil {
 		report, failure = journal.Read(a, report, i.name, tool.LastLines(a.Log.Name(), boilerplate))
 	}

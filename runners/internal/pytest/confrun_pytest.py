@@ -16,6 +16,7 @@ from types import CodeType
 from typing import Any, TextIO
 
 import confrun_sources  # a wrapper may have put its own sitecustomize before ours
+import confrun_watched
 import pytest
 from _pytest.assertion import rewrite
 from confrun_unrun import Unrun
@@ -221,6 +222,8 @@ class Journal:
     @pytest.hookimpl(wrapper=True, tryfirst=True)
     def pytest_collection_modifyitems(self, items: list[pytest.Item]) -> Generator[None]:
         items[:] = selected = [item for item in items if self.takes(dotted(item.nodeid))]
+        for item in selected if confrun_watched.WATCHED else []:
+            self.note("defined", name=dotted(item.nodeid), **confrun_watched.definition(item))
         yield
         kept = set(items)
         for item in selected:
@@ -267,6 +270,7 @@ class Journal:
     def pytest_runtest_protocol(self, item: pytest.Item) -> Generator[None, object, object]:
         name = dotted(item.nodeid)
         self.reports, self.first_error, self.shared_faults = [], None, {}
+        confrun_watched.await_watcher(self.path)
         self.note("started", name=name)
         self.start_listening()
         result = yield

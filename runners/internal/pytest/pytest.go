@@ -121,7 +121,7 @@ func runPytest(ctx context.Context, a tool.Attempt, env []string) (suite.Report,
 		"-p", "confrun_pytest", "--confrun-journal=" + journal.Path(a.Request), "--capture=no",
 		"-o", "cache_dir=" + filepath.Join(a.Results, "cache"), fmt.Sprint("--confrun-print-limit=", a.LogLimit),
 	}, journal.SaidFlag(a.Request, "--confrun-said="), filter(a.Unit))
-	report, err := a.Run(ctx, argv, env...)
+	report, err := a.Run(ctx, argv, append(env, journal.WatchedEnv(a.Request))...)
 	if err != nil {
 		return suite.Report{}, err
 	}

@@ -68,6 +68,21 @@ type Request struct {
 	Sought []*regexp.Regexp
 	// Secrets are left out of a Test's Gist, since they differ between machines. It may be nil.
 	Secrets *logs.Redactor
+
+	// Watched, unless it is empty, asks for Traces. It names a file that the caller keeps as long as the part of the journal that
+	// it has dealt with. Where the plugin can, it waits for that between tests, so that the caller can tell them apart.
+	Watched string
+}
+
+// Trace says where a test is defined and when it ran, as far as its toolchain tells.
+type Trace struct {
+	Name, Package string
+	// From and To are the journal's lengths as it started and as it ended. To is 0 if it never started.
+	From, To int64
+	// File, an absolute path, and Line are where it is defined. Group is the class there that its own class inherits it from.
+	File  string
+	Line  int
+	Group string
 }
 
 // Built is a suite that is ready to run. Run may be called from several goroutines at once.
@@ -103,6 +118,7 @@ type Report struct {
 	// OtherCode says, in a sentence, that the tests ran code which was not made from the files under Root.
 	OtherCode string
 
+	Traces  []Trace // only for a request that is Watched
 	Matches []Match // at most one for each test and pattern
 	// Output is the bounded part of the log that explains a bad ending.
 	Output string

@@ -98,7 +98,7 @@ class Observer {
     state.describeRetryOptions &&= new WeakMap();
     for (const test of testsIn(state.rootDescribeBlock)) {
       const name = journal.nameOf(titles(test));
-      if (journal.takes(name)) journal.expect(test, name);
+      if (journal.takes(name)) journal.expect(test, name, test.asyncError);
       else test.mode = "skip";
     }
   }

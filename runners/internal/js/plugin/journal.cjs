@@ -2,7 +2,7 @@
 "use strict";
 
 // Tests may replace the methods of fs, and the clock.
-const { appendFileSync, copyFileSync, fstatSync, openSync, readFileSync, writeFileSync } = require("node:fs");
+const { appendFileSync, copyFileSync, fstatSync, openSync, readFileSync, statSync, writeFileSync } = require("node:fs");
 const { randomUUID } = require("node:crypto");
 const { join, relative } = require("node:path");
 const { fileURLToPath } = require("node:url");
@@ -32,6 +32,17 @@ const waiting = new Map();
  */
 function note(event, entry) {
   appendFileSync(journal, JSON.stringify({ event, ...entry }) + "\n");
+}
+
+/** Set if `confrun init` watches the run: a file as long as the part of the journal that it has dealt with. */
+const watched = process.env.CONFRUN_WATCHED;
+
+/** Returns once the watcher has seen all that was done so far. */
+function awaitWatcher() {
+  if (!watched) return;
+  const length = fstatSync(journal).size;
+  const never = new Int32Array(new SharedArrayBuffer(4));
+  for (let waited = 0; waited < 2000 && statSync(watched).size < length; waited++) Atomics.wait(never, 0, 0, 1);
 }
 
 /** @param {string[]} titles of the describe blocks, and then of the test */
@@ -145,9 +156,11 @@ function forget() {
  * Says that the test is to run, so that it is missed if it never does.
  * @param {object} test
  * @param {string} name
+ * @param {unknown} [declared] an error that was made where the test is declared
  */
-function expect(test, name) {
+function expect(test, name, declared) {
   waiting.set(test, name);
+  if (watched && declared) note("defined", { ...describe(declared), name, package: packageOf(test) });
 }
 
 /**
@@ -157,6 +170,7 @@ function expect(test, name) {
 function start(test, name) {
   forget();
   waiting.delete(test);
+  awaitWatcher();
   running.set(test, { name, since: now() });
   note("started", { name, package: packageOf(test) });
 }
@@ -176,7 +190,9 @@ function end(test, event, entry) {
   note(event, { name, package: packageOf(test), seconds: run && now() - run.since, said, ...entry });
   running.delete(test);
   waiting.delete(test);
-  if (run) forget();
+  if (!run) return;
+  forget();
+  awaitWatcher();
 }
 
 /**
