@@ -93,7 +93,7 @@ func (s *Stack) blindSpot() error {
 			return fmt.Errorf("it has no probe under `ready` that speaks its broker's protocol, and %w", why)
 		}
 	}
-	if s.isExternal() || s.hasCheck(func(c kind.Check) bool { return c.IsProbe() && c.Kind != "log" }) {
+	if s.isExternal() || s.isBareProcess() || s.hasCheck(func(c kind.Check) bool { return c.IsProbe() && c.Kind != "log" }) {
 		return nil
 	}
 	const advice = "give it a probe under `ready`, other than `log`"

@@ -37,9 +37,16 @@ func (s *Stack) makeGuesses() {
 	var wanted []plan.Probe
 	var byName []bool
 	for _, listener := range s.broker.Listeners() {
-		for _, found := range probe.Recognise(listener.Image, listener.Command, listener.Ports) {
+		recognised := probe.Recognise(listener.Image, listener.Command, listener.Ports)
+		for _, found := range recognised {
 			wanted = append(wanted, plan.Probe{Kind: found.Kind, Path: found.Path, Service: listener.Service, Port: found.Port, Address: listener.Address})
 			byName = append(byName, found.ByName)
+		}
+		// A log says only that a broker once started. From then on, the ports that it has opened must stay open.
+		if recognised == nil && s.hasOnlyLogProbes(listener.Service) {
+			for _, port := range listener.Ports {
+				wanted, byName = append(wanted, plan.Probe{Kind: "tcp", Service: listener.Service, Port: port}), append(byName, false)
+			}
 		}
 	}
 	for i, one := range wanted {
@@ -51,6 +58,18 @@ func (s *Stack) makeGuesses() {
 			s.guesses = append(s.guesses, &guess{Check: check, byName: byName[i]})
 		}
 	}
+}
+
+// hasOnlyLogProbes reports whether `ready` has probes of the service, and all of them read its log.
+func (s *Stack) hasOnlyLogProbes(service string) bool {
+	own := slices.DeleteFunc(slices.Clone(s.copy.Spec.Ready), func(p plan.Probe) bool { return p.Service != service && p.Service != "" })
+	return len(own) > 0 && !slices.ContainsFunc(own, func(p plan.Probe) bool { return p.Kind != "log" })
+}
+
+// isBareProcess reports whether the stack is a process that has said that it is ready, and that has no port to be asked
+// at. All that there is to see of it is that it runs.
+func (s *Stack) isBareProcess() bool {
+	return len(s.copy.Spec.Process) > 0 && len(s.broker.Listeners()) == 0 && s.hasOnlyLogProbes("")
 }
 
 // try asks once, unless the guess is settled.

@@ -82,6 +82,25 @@ func TestAFrozenProcessIsAnOutageOfEachAttemptThatMeetsIt(t *testing.T) {
 	}
 }
 
+func TestAProcessWithOnlyALogProbeIsStillSeenToFreeze(t *testing.T) {
+	t.Parallel()
+	p := newProject(t, nil)
+	s := p.start(p.host(Options{}), p.spec(`process: [sh, -c, "echo up; exec sleep 600"], ready: [{probe: log, line: up}]`))
+	w := watch(t, s)
+	equal(t, w.Unprobed(), "")
+	freeze(t, s, func(signal syscall.Signal) { must(t, syscall.Kill(s.copy.Record.Process.PID, signal)) })
+	wantOutage(t, w, "its process is stopped")
+}
+
+func TestAnUnknownBrokerWithOnlyALogProbeMustKeepItsPortOpen(t *testing.T) {
+	t.Parallel()
+	p := newDockerProject(t, redisFile(`ports: ["127.0.0.1::7000", "127.0.0.1::7001"], entrypoint: [sh, -c, "redis-server --port 7000 --protected-mode no & exec sleep 600"]`))
+	s := p.start(p.host(Options{}), p.spec(`compose: [compose.yaml], ready: [{probe: log, service: redis, line: Ready}]`))
+	w := watch(t, s)
+	docker(t, "exec", value(t, s, `{{container "redis"}}`), "redis-cli", "-p", "7000", "shutdown", "nosave")
+	contains(t, w.End("")+w.Confirm()+w.Outage(false), "the tcp probe")
+}
+
 // Each of these brokers is asked in a way of its own: on a held connection, or with a login or a query.
 func TestARealBrokerIsLeftInPeaceUntilItRestartsInItsContainer(t *testing.T) {
 	t.Parallel()
@@ -161,7 +180,7 @@ func TestAStackThatNothingAsksIsUnprobed(t *testing.T) {
 		"a slow broker that is recognised": {anyPort + `, entrypoint: [sh, -c, "sleep 3; exec redis-server --protected-mode no"]`, "", ""},
 		"a recognised one and a log probe": {anyPort, byLog, ""},
 		"an unknown one":                   {unknownBroker, "", "no way to ask"},
-		"an unknown one and a log probe":   {unknownBroker, byLog, "no way to ask"},
+		"an unknown one and a log probe":   {unknownBroker, byLog, ""},
 		"an unknown one beside a known":    {anyPort + "}\n  other: {image: '@IMAGE', " + unknownBroker, "", "service other"},
 		"one on another broker's port":     {`ports: ["127.0.0.1::1883"], command: [--port, "1883", --protected-mode, "no"]`, "ready-timeout: 10s", "no way to ask"},
 		"a login that the probe lacks":     {password, `ready: [{probe: redis, service: redis}]`, "`user` and `password`"},

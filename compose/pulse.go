@@ -65,8 +65,10 @@ func (s *Stack) isWorthRepeating(check kind.Check) bool {
 		return !c.SpeaksProtocol() || s.whyUnasked(c.Name) != nil
 	})
 	switch check.Kind {
-	case "log", "alarm":
+	case "alarm":
 		return false
+	case "log":
+		return s.isBareProcess()
 	case "tcp":
 		return !slices.ContainsFunc(spoken, func(c kind.Check) bool { return c.Target.Address == check.Target.Address })
 	case "healthcheck":
@@ -173,6 +175,8 @@ func (p *pulse) ask(ctx context.Context) error {
 	switch {
 	case p.line != nil:
 		return p.line.Ask(ctx)
+	case p.Kind == "log":
+		return p.stack.broker.Frozen(ctx, p.Service)
 	case p.Kind == "tcp": // the system accepts connections for a process that is stopped
 		return errors.Join(p.Run(ctx), p.stack.broker.Frozen(ctx, p.Service))
 	}

@@ -104,13 +104,16 @@ func (p Place) Next(unit gate.Unit) string {
 		return p.Command(append(exec, "--behaviour", worst.Behaviour)...)
 	case worst.Kind != verdict.Unproven:
 		return p.logs(unit, telling(worst))
-	case worst.Cause == verdict.Untaken, worst.LacksTests() && worst.HasNearest():
+	case worst.Cause == verdict.Untaken:
 		return p.Command(exec...)
 	case worst.LacksTests() && worst.Skip() == nil && unit.Rest == nil:
-		if !toolchain.Named(unit.Transport.Runner).Unfiltered { // its filter kept the real names out of the attempt
-			return p.Command("plan", "--unit", unit.ID, "--report", "REPORT_OF_THE_WHOLE_SUITE")
+		switch {
+		case toolchain.Named(unit.Transport.Runner).Unfiltered:
+			return p.Command("plan", "--check", "--unit", unit.ID)
+		case worst.HasNearest():
+			return p.Command(exec...)
 		}
-		return p.Command("plan", "--check", "--unit", unit.ID)
+		return p.Command("plan", "--unit", unit.ID, "--report", "REPORT_OF_THE_WHOLE_SUITE") // its filter kept the real names out of the attempt
 	case worst.LacksTests(), worst.Cause.Traits().NeedsRepair:
 		return p.logs(unit, worst.Newest)
 	case slices.ContainsFunc(unit.Results, func(b gate.Behaviour) bool { return b.Kind != verdict.Unproven }):

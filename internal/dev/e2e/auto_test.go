@@ -119,7 +119,7 @@ func TestAutoTakesAModuleAndThoseThatItDependsOn(t *testing.T) {
 			"core/Cargo.toml": crate("kernel", `base = { path = "../base" }`), "base/Cargo.toml": crate("base", ""),
 			"a/src/lib.rs": "", "b/src/lib.rs": "", "core/src/lib.rs": "", "base/src/lib.rs": "",
 		}},
-		"jest": {"", "package.json", "ts", map[string]string{"a": "a", "b": "b"}, map[string]string{
+		"jest": {"", "package.json", "ts", map[string]string{"a": "a/", "b": "b/"}, map[string]string{
 			"package.json": "{}", "pnpm-workspace.yaml": "packages: ['*']", "b/package.json": `{"name": "b"}`, "base/package.json": `{"name": "base"}`,
 			"a/package.json": `{"name": "a", "devDependencies": {"@bus/core": "workspace:*"}}`, "core/package.json": `{"name": "@bus/core", "dependencies": {"kernel": "file:../base"}}`,
 		}},

@@ -292,7 +292,7 @@ stacks:
 	c.write(map[string]string{"compose.yaml": "services: {broker: {image: confrun-local/redis}}\n"})
 	c.env = []string{"DOCKER_HOST=unix://" + filepath.Join(c.dir, "none.sock")}
 
-	if r := c.run("exec", "--embedded", "--format", "json").want(0, "left out", "other/default/delay"); len(r.units()) != 2 {
+	if r := c.run("exec", "--embedded", "--format", "json").want(0, "left out", "no embedded stack: other\n"); len(r.units()) != 2 {
 		t.Fatalf("want two units in %v", r)
 	}
 	c.run("exec", "other", "--embedded").want(2)
@@ -335,9 +335,9 @@ func TestDiallingAPortThatIsolationMovedIsNoGrounds(t *testing.T) {
 	c.write(map[string]string{"compose.yaml": `services: {broker: {image: confrun-local/redis, ports: ["127.0.0.1:16871:6379"]}}`})
 	c.act("Delay", "fail 'dial tcp 127.0.0.1:16871: connection refused'")
 	c.act("Nack", "fail 'dial tcp 127.0.0.1:16999: connection refused'")
-	r := c.run("exec", "--format", "json").want(1, "isolation moved that port")
+	r := c.run("exec", "--format", "json").want(3, "isolation moved that port")
 	r.wantUnit(delayUnit, "inconclusive", "control-failed")
-	r.wantUnit(requeueUnit, "failed", "")
+	r.wantUnit(requeueUnit, "inconclusive", "refused")
 
 	c.write(map[string]string{"confrun.yaml": strings.Replace(c.read("confrun.yaml"), "isolate: true", "isolate: true, env: {URL: 'localhost:16871'}", 1)})
 	c.run("exec", "--format", "json").want(3, "URL names localhost:16871").wantUnit(requeueUnit, "inconclusive", "stack-failed")

@@ -52,7 +52,7 @@ transports:
 func ledgerCheckout(t *testing.T, config, faults string) *checkout {
 	t.Helper()
 	t.Parallel()
-	return newCheckout(t, map[string]string{"confrun.yaml": config, "suite/run.sh": ledgerSuite, "suite/faults": faults + "\n"})
+	return newCheckout(t, map[string]string{"confrun.yaml": config, "suite/run.sh": ledgerSuite, "suite/faults": faults + "\n", ".gitignore": "/runs\n/met\n/generated\n/broken\n"})
 }
 
 func ledgerSetFaults(c *checkout, faults string) {

@@ -39,7 +39,7 @@ func TestLedgerFromRedToDeferredToFixed(t *testing.T) {
 	c.run("record").want(0, "4 with renewed evidence")
 	c.run("audit", "--strict").want(0)
 
-	ledgerSetFaults(c, "Classic.Requeue connection refused")
+	ledgerSetFaults(c, "Classic.Requeue the queue is gone")
 	c.run("exec").want(0)
 	c.run("exec", "--strict").want(1)
 	c.run("audit").want(0, "another error")

@@ -106,6 +106,8 @@ func (all workspacePackages) tested(s suite.Suite) (dirs []string) {
 		place := files.Resolve(tool.Dir(s), folder)
 		if _, err := os.Stat(place); err != nil {
 			place = tool.Dir(s)
+		} else if strings.HasSuffix(folder, "/") {
+			place += string(filepath.Separator)
 		}
 		places = append(places, place)
 	}
