@@ -70,12 +70,12 @@ func nameList(names []string, total int) string {
 	for shown < min(len(names), total) && (shown == 0 || used+len(names[shown]) < room) {
 		shown, used = shown+1, used+len(names[shown])
 	}
-	switch list := strings.Join(names[:shown], ", "); {
-	case shown == total:
+	list := strings.Join(names[:shown], ", ")
+	switch shown {
+	case total:
 		return list
-	case shown == 0:
+	case 0:
 		return plural(total, "more test")
-	default:
-		return fmt.Sprintf("%s, and %d more", list, total-shown)
 	}
+	return fmt.Sprintf("%s, and %d more", list, total-shown)
 }
