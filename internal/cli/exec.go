@@ -55,6 +55,7 @@ func newExec(a *app) *cobra.Command {
 	changedSinceFlag(command, e.scope)
 	command.MarkFlagsMutuallyExclusive("watch", "shard")
 	command.MarkFlagsMutuallyExclusive("watch", "matrix-job")
+	command.MarkFlagsMutuallyExclusive("watch", "coverage")
 	return command
 }
 
@@ -92,9 +93,10 @@ func (e *execCommand) run(ctx context.Context, p *project.Project, transports []
 	if err != nil {
 		return err
 	}
-	if err := e.outcome.claimOutputs(p); err != nil {
+	if err := e.outcome.claimOutputs(ctx, p, units); err != nil {
 		return err
 	}
+	e.options.Coverage = e.outcome.coverage != ""
 	if e.watch {
 		return e.watchUnits(ctx, p, units)
 	}
@@ -146,7 +148,10 @@ func (e *execCommand) runJobs(ctx context.Context, p *project.Project, jobs []sc
 	}
 	o.text.Began = began
 	if e.resume {
-		if units, err = e.scope.Unfinished(ctx, p, units, o.gate.Book.IsExempt); err != nil {
+		if units, err = e.scope.Unfinished(ctx, p, units, o.gate.Book.IsExempt); err == nil && e.options.Coverage {
+			units, err = schedule.Unmeasured(p, o.units, units)
+		}
+		if err != nil {
 			return err
 		}
 		jobs = schedule.JobsFor(units)
@@ -173,7 +178,7 @@ func (e *execCommand) runJobs(ctx context.Context, p *project.Project, jobs []sc
 	if e.shard != "" {
 		arguments = append(arguments, "--shard", e.shard)
 	}
-	if err = o.conclude(time.Since(began), arguments); err == nil && ctx.Err() != nil {
+	if err = o.conclude(ctx, time.Since(began), arguments); err == nil && ctx.Err() != nil {
 		return exit.With(exit.Interrupted, nil)
 	}
 	return err

@@ -28,7 +28,7 @@ to, and then judges the selection as exec would. A unit that no machine finished
 		if err != nil {
 			return err
 		}
-		if err := flags.claimOutputs(p); err != nil {
+		if err := flags.claimOutputs(ctx, p, units); err != nil {
 			return err
 		}
 		scope.DoWithoutDocker(ctx, p, units, p.HasRun)
@@ -41,7 +41,7 @@ to, and then judges the selection as exec would. A unit that no machine finished
 			return err
 		}
 		o.gate.Merged = true
-		return o.conclude(0, asArguments(scope))
+		return o.conclude(ctx, 0, asArguments(scope))
 	})
 	return command
 }

@@ -1,10 +1,12 @@
 package cli
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -17,6 +19,7 @@ import (
 	"github.com/confrun/confrun/internal/report"
 	"github.com/confrun/confrun/internal/report/github"
 	"github.com/confrun/confrun/internal/schedule"
+	"github.com/confrun/confrun/internal/schedule/coverage"
 	"github.com/confrun/confrun/internal/sys/exit"
 	"github.com/confrun/confrun/internal/sys/files"
 	"github.com/confrun/confrun/plan"
@@ -27,6 +30,7 @@ type outcomeFlags struct {
 	format        *string
 	junit         string
 	saveDurations string
+	coverage      string
 	strict        bool
 }
 
@@ -34,6 +38,7 @@ func newOutcomeFlags(command *cobra.Command) *outcomeFlags {
 	f := &outcomeFlags{format: formatFlag(command, "text", "json")}
 	command.Flags().StringVar(&f.junit, "junit", "", "also write a JUnit report to this `file`")
 	command.Flags().StringVar(&f.saveDurations, "save-durations", "", "write the units' durations into this `file`, for balancing shards")
+	command.Flags().StringVar(&f.coverage, "coverage", "", "write the units' coverage into this `folder`, as one file for each tool")
 	command.Flags().BoolVar(&f.strict, "strict", false, "fail if a deferred behaviour or a quarantined test passes, a deferred one fails with another error, or a test needs a retry")
 	return f
 }
@@ -51,7 +56,12 @@ type outcome struct {
 }
 
 // claimOutputs comes before anything reads the sources.
-func (f *outcomeFlags) claimOutputs(p *project.Project) error {
+func (f *outcomeFlags) claimOutputs(ctx context.Context, p *project.Project, units []plan.Unit) error {
+	if f.coverage != "" {
+		if err := coverage.Claim(ctx, p, units, f.coverage); err != nil {
+			return err
+		}
+	}
 	for _, path := range slices.DeleteFunc([]string{f.junit, f.saveDurations}, func(path string) bool { return path == "" }) {
 		if err := p.ClaimOutput(path); err != nil {
 			return err
@@ -87,10 +97,13 @@ func (o *outcome) flush() {
 }
 
 // conclude shows what is left, writes the reports and gives the exit code. arguments select the same units again.
-func (o *outcome) conclude(took time.Duration, arguments []string) error {
+func (o *outcome) conclude(ctx context.Context, took time.Duration, arguments []string) error {
 	clear(o.pending)
 	if o.flush(); o.err != nil {
 		return o.err
+	}
+	if o.coverage != "" {
+		arguments = append(arguments, "--coverage", o.coverage)
 	}
 	finish := ""
 	if slices.ContainsFunc(o.judged, gate.Unit.WorthRerunning) {
@@ -100,7 +113,7 @@ func (o *outcome) conclude(took time.Duration, arguments []string) error {
 	o.text.End(o.judged, took, finish)
 
 	p := o.gate.Project
-	errs := []error{o.writeJUnit()}
+	errs := []error{o.writeJUnit(), o.writeCoverage(ctx)}
 	if o.saveDurations != "" {
 		errs = append(errs, durations.Update(o.saveDurations, o.units, p.LastDuration))
 	}
@@ -116,6 +129,20 @@ func (o *outcome) conclude(took time.Duration, arguments []string) error {
 		o.notef("cannot write the step summary: %v", err)
 	}
 	return exit.With(o.text.Place.Overall(o.judged).Exit(), errors.Join(errs...))
+}
+
+func (o *outcome) writeCoverage(ctx context.Context) error {
+	if o.coverage == "" {
+		if asking := coverage.AskedByArgs(o.units); asking != nil {
+			o.notef("coverage was measured, as the args of %s ask; add --coverage DIR to have it written", strings.Join(asking, ", "))
+		}
+		return nil
+	}
+	if leftOut := len(o.text.Place.Narrowing.LeftOut); leftOut > 0 {
+		o.notef("the coverage lacks the units that --changed-since left out: %d", leftOut)
+	}
+	request := coverage.Request{Project: o.gate.Project, Units: o.units, Dir: o.coverage, EverySetting: o.gate.Merged, Notef: o.notef}
+	return request.Write(context.WithoutCancel(ctx)) // like the other reports, it is written after an interrupt too
 }
 
 func (o *outcome) writeJUnit() error {

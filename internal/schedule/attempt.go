@@ -14,6 +14,7 @@ import (
 
 	"github.com/confrun/confrun/compose"
 	"github.com/confrun/confrun/internal/record/attempt"
+	"github.com/confrun/confrun/internal/schedule/coverage"
 	"github.com/confrun/confrun/internal/sys/files"
 	"github.com/confrun/confrun/internal/sys/proc"
 	"github.com/confrun/confrun/internal/verdict"
@@ -184,8 +185,8 @@ func (r *run) runTests(ctx context.Context, t *task, record *attempt.Record, env
 	if record.Edited == "" && !t.build.inCopy() {
 		record.Edited = r.project.Touched(t.unit) // even built tests read files as they run
 	}
-	if err := writeTestNames(attempts.TestNames(record), report.Tests); err != nil {
-		record.Faults.Crashed = cmp.Or(record.Faults.Crashed, fmt.Sprintf("cannot keep the output: %v", errors.Unwrap(err)))
+	if err := cmp.Or(writeTestNames(attempts.TestNames(record), report.Tests), coverage.Keep(attempts, record, report)); err != nil {
+		record.Faults.Crashed = cmp.Or(record.Faults.Crashed, fmt.Sprintf("cannot keep the output: %v", cmp.Or(errors.Unwrap(err), err)))
 	}
 }
 

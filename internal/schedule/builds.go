@@ -143,6 +143,7 @@ func (r *run) buildSuite(ctx context.Context, b *build) (runners.Built, error) {
 	suite := runners.Suite{
 		Transport: b.transport, Root: r.project.Plan.Root, ToolEnv: toolEnv(b.unit), Scratch: filepath.Join(b.dir, "build"),
 		Cache: r.project.Store.Cache(b.transport.Name), Processes: r.project.Store.Processes(),
+		Coverage: b.mutant == nil && (r.Coverage || runners.AsksForCoverage(b.transport)),
 	}
 	if b.inCopy() {
 		suite.Cache = filepath.Join(b.dir, "cache")

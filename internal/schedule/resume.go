@@ -11,6 +11,7 @@ import (
 	"github.com/confrun/confrun/compose"
 	"github.com/confrun/confrun/internal/project"
 	"github.com/confrun/confrun/internal/record/attempt"
+	"github.com/confrun/confrun/internal/schedule/coverage"
 	"github.com/confrun/confrun/internal/verdict"
 	"github.com/confrun/confrun/plan"
 )
@@ -60,6 +61,32 @@ func unfinishedShare(ctx context.Context, now *settings, unit plan.Unit, exempt 
 		left.behaviours = append(left.behaviours, f.Behaviour)
 	}
 	return left, err
+}
+
+// Unmeasured adds to left those of the units' behaviours that have no coverage.
+func Unmeasured(p *project.Project, units, left []plan.Unit) (all []plan.Unit, err error) {
+	unfinished := map[[2]string]bool{}
+	for _, unit := range left {
+		for _, b := range unit.Behaviours {
+			unfinished[[2]string{unit.ID, b.ID}] = true
+		}
+	}
+	for _, unit := range units {
+		findings, err := p.FindingsOnStack(unit)
+		if err != nil {
+			return nil, err
+		}
+		var behaviours []string
+		for _, f := range findings {
+			if unfinished[[2]string{unit.ID, f.Behaviour}] || coverage.Measured(p.Store, f) == nil {
+				behaviours = append(behaviours, f.Behaviour)
+			}
+		}
+		if behaviours != nil {
+			all = append(all, unit.Only(behaviours...))
+		}
+	}
+	return all, nil
 }
 
 func describeChange(then, now attempt.Setting, unknown error) string {

@@ -23,6 +23,8 @@ type Options struct {
 	Repeat  int // times to run each unit
 	Keep    bool
 	Isolate bool
+	// Coverage has each attempt measure it.
+	Coverage bool
 
 	// ProbingLedger is the ledger that a `prepare` command sees: one in which the jobs' cells read Pass.
 	ProbingLedger []byte

@@ -167,7 +167,11 @@ func copyLogs(from, to string, secrets *logs.Redactor) error {
 		if !file.Type().IsRegular() {
 			continue
 		}
-		if err := files.CopyThrough(filepath.Join(from, file.Name()), filepath.Join(to, file.Name()), 0o644, secrets.Copy); err != nil {
+		masked := secrets
+		if file.Name() == coverageFile { // it holds only names of code and numbers, which a mask would damage
+			masked = nil
+		}
+		if err := files.CopyThrough(filepath.Join(from, file.Name()), filepath.Join(to, file.Name()), 0o644, masked.Copy); err != nil {
 			return err
 		}
 	}

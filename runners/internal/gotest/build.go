@@ -52,6 +52,9 @@ func build(ctx context.Context, s suite.Suite, log *os.File) (suite.Built, error
 	if err := errors.Join(b.options.addInherited(s.Transport, env.GoFlags), b.options.addArgs(s.Transport)); err != nil {
 		return nil, err
 	}
+	if s.Coverage {
+		b.options.build = append(b.options.build, "-cover")
+	}
 	// From here on the inherited flags are arguments. Without the space, those of go env -w would apply.
 	b.Env = []string{"GOFLAGS= "}
 	b.goWork = env.GoWork != "" && env.GoWork != "off"
@@ -64,13 +67,17 @@ func build(ctx context.Context, s suite.Suite, log *os.File) (suite.Built, error
 
 func (b builder) findPackages(ctx context.Context) error {
 	// The first field tells a package's line from the go command's own remarks.
-	const format = "{{if or .TestGoFiles .XTestGoFiles}}\tpackage\t{{.ImportPath}}\t{{.Dir}}\t{{with .Module}}{{.Path}}\t{{.Dir}}{{else}}\t{{end}}{{end}}"
+	const format = "{{if or .TestGoFiles .XTestGoFiles}}\tpackage\t{{.ImportPath}}\t{{.Dir}}\t{{with .Module}}{{.Path}}\t{{.Dir}}{{else}}\t{{end}}" +
+		"{{else}}\tuntested\t{{.ImportPath}}{{end}}"
 	patterns := tool.Packages(b.Transport, "./...")
 	output, err := b.Builder.Run(ctx, slices.Concat([]string{"go", "list", "-find", "-f", format}, b.options.listFlags(), []string{"--"}, patterns)...)
+	var untested []string
 	for line := range strings.SplitSeq(output, "\n") {
 		if row := strings.Split(line, "\t"); len(row) == 6 && row[1] == "package" {
 			b.packages = append(b.packages, testPackage{importPath: row[2], dir: row[3]})
 			b.project.Modules[row[4]] = row[5]
+		} else if len(row) == 3 && row[1] == "untested" {
+			untested = append(untested, row[2])
 		}
 	}
 	switch {
@@ -81,6 +88,9 @@ func (b builder) findPackages(ctx context.Context) error {
 			strings.Join(patterns, " "))
 	case b.packages[0].importPath == "command-line-arguments":
 		return errors.New("`packages` names files: name their package, such as ./kafka")
+	}
+	if err := b.measureUntested(ctx, untested); err != nil {
+		return err
 	}
 	return b.findGinkgoTests(ctx, patterns)
 }

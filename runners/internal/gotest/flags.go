@@ -24,9 +24,10 @@ var (
 		"-failfast":                 tool.StopsEarly,
 		"-n -h -help -list":         tool.RunsNothing,
 		"-c -json -paniconexit0 -o": "confrun builds the test binary and reads its output by itself",
+		"-coverprofile":             tool.UseCoverage,
 		"-C":                        tool.UseDir,
 		"-bench -benchmem -benchtime -fuzz -fuzztime -fuzzminimizetime": "benchmarks and fuzzing give no verdict",
-		"-artifacts -blockprofile -blockprofilerate -coverprofile -cpuprofile -memprofile -memprofilerate " +
+		"-artifacts -blockprofile -blockprofilerate -cpuprofile -memprofile -memprofilerate " +
 			"-mutexprofile -mutexprofilefraction -outputdir -trace": "units run side by side and would write over each other's files",
 	}
 	// ofFrameworks are flags that the suite defines, so they may follow -args too. Ginkgo's filters and retries

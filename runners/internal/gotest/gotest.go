@@ -15,6 +15,7 @@ import (
 	"github.com/confrun/confrun/internal/sys/proc"
 	"github.com/confrun/confrun/internal/toolchain"
 	"github.com/confrun/confrun/plan"
+	"github.com/confrun/confrun/runners/internal/coverage"
 	"github.com/confrun/confrun/runners/internal/ginkgo"
 	"github.com/confrun/confrun/runners/internal/gostream"
 	"github.com/confrun/confrun/runners/internal/suite"
@@ -32,6 +33,7 @@ var Toolchain = suite.Toolchain{
 	Build:      build,
 	Version:    goVersion,
 	CopyOutput: gostream.Copy,
+	Coverage:   coverage.Go,
 	Inputs:     suite.Inputs{Find: findInputs, Outline: outline, Setting: setting, Part: usedPart},
 }
 
@@ -42,10 +44,18 @@ type binaries struct {
 	project  gostream.Project
 	packages []testPackage
 	goWork   bool // a workspace is in force
+
+	untestedProfile []byte
 }
 
-// Run runs the packages in turn, since they share one log, within one budget.
+// Run makes one attempt.
 func (b *binaries) Run(ctx context.Context, request suite.Request) (suite.Report, error) {
+	a := tool.Attempt{Suite: b.suite, Request: request}
+	return a.Measure(func() (suite.Report, error) { return b.runPackages(ctx, request) }, b.readCoverage)
+}
+
+// runPackages runs them in turn, since they share one log, within one budget.
+func (b *binaries) runPackages(ctx context.Context, request suite.Request) (suite.Report, error) {
 	if len(b.options.dropped) > 0 {
 		fmt.Fprintf(request.Log, "confrun: not passed on from GOFLAGS: %s\n", strings.Join(b.options.dropped, " "))
 	}
@@ -122,7 +132,12 @@ func (b *binaries) runPackage(ctx context.Context, a tool.Attempt, pkg testPacka
 		// Ginkgo refuses the flag, so specs that confrun has missed give no result.
 		own = append(own, "-test.parallel=128")
 	}
-	spec.Argv = slices.Concat(b.options.wrapper, own, b.options.run, filter(selection), b.options.custom)
+	measuring, env, err := b.coverageSettings(a, pkg)
+	if err != nil {
+		return proc.Result{}, err
+	}
+	spec.Env = append(spec.Env, env...)
+	spec.Argv = slices.Concat(b.options.wrapper, own, measuring, b.options.run, filter(selection), b.options.custom)
 	result, err := proc.Run(ctx, spec)
 	if result.TimedOut && ownTimeout {
 		total.TimedOut = fmt.Sprintf("the tests were stopped at their -timeout of %v", b.options.timeout)

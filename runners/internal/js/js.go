@@ -19,6 +19,7 @@ import (
 	"github.com/confrun/confrun/internal/sys/files"
 	"github.com/confrun/confrun/internal/toolchain"
 	"github.com/confrun/confrun/plan"
+	"github.com/confrun/confrun/runners/internal/coverage"
 	"github.com/confrun/confrun/runners/internal/journal"
 	"github.com/confrun/confrun/runners/internal/suite"
 	"github.com/confrun/confrun/runners/internal/tool"
@@ -34,19 +35,26 @@ type framework struct {
 	command  []string
 	refusals tool.Refusals
 	flags    func(installed) []string
+	// measuring gives the flags that have it write lcov.info in a folder, or with "" measure nothing. It is nil if it cannot.
+	measuring func(folder string) []string
 	// list gives the files that it would load, and holdingTests, unless it is nil, keeps those of them that hold tests.
 	list         func(s survey, dir string, packages []string) ([]string, error)
 	holdingTests func(s survey, files []string) ([]string, error)
 }
 
 func (f framework) toolchain() suite.Toolchain {
+	var format suite.Coverage
+	if f.measuring != nil {
+		format = coverage.LCOV
+	}
 	return suite.Toolchain{
-		Runner:  toolchain.Runner{Name: f.name, Keys: []string{"packages", "args", "build"}, FindsInputs: true},
-		Inputs:  inputs,
-		Check:   f.check,
-		Filter:  filter,
-		Build:   f.build,
-		Version: version,
+		Runner:   toolchain.Runner{Name: f.name, Keys: []string{"packages", "args", "build"}, FindsInputs: true},
+		Inputs:   inputs,
+		Check:    f.check,
+		Filter:   filter,
+		Build:    f.build,
+		Version:  version,
+		Coverage: format,
 	}
 }
 
@@ -89,7 +97,7 @@ func (f framework) build(ctx context.Context, s suite.Suite, log *os.File) (suit
 		return nil, err
 	}
 	found.plugins, found.outputs = filepath.Join(scratch, "plugin"), outputs
-	return tool.Built{Suite: s, Try: found.try, Untaken: found.untaken, Boilerplate: boilerplate}, os.CopyFS(scratch, plugins)
+	return tool.Built{Suite: s, Try: found.try, Untaken: found.untaken, Measured: found.readCoverage, Boilerplate: boilerplate}, os.CopyFS(scratch, plugins)
 }
 
 func (i installed) try(ctx context.Context, a tool.Attempt) (suite.Report, error) {
@@ -97,10 +105,14 @@ func (i installed) try(ctx context.Context, a tool.Attempt) (suite.Report, error
 	if err != nil {
 		return suite.Report{}, err
 	}
+	flags := i.flags(i)
+	if i.measuring != nil {
+		flags = append(flags, i.measuring(coverageFolder(a))...)
+	}
 	// Node.js takes no flag after a file. The others take a file that follows a flag for one more of its values.
-	arguments := slices.Concat(a.Transport.Packages, a.Transport.Args, i.flags(i))
+	arguments := slices.Concat(a.Transport.Packages, a.Transport.Args, flags)
 	if i.oldest == "" {
-		arguments = slices.Concat(i.flags(i), a.Transport.Args, a.Transport.Packages)
+		arguments = slices.Concat(flags, a.Transport.Args, a.Transport.Packages)
 	}
 	reads, err := a.StartReads()
 	if err != nil {
@@ -113,13 +125,15 @@ func (i installed) try(ctx context.Context, a tool.Attempt) (suite.Report, error
 		report, failure = journal.Read(a, report, i.name, tool.LastLines(a.Log.Name(), boilerplate))
 	}
 	loaded, err := reads.Take()
-	loaded = slices.DeleteFunc(loaded, func(path string) bool { // confrun's own
-		return strings.HasPrefix(path, files.Real(i.plugins)) || strings.HasPrefix(path, files.Real(a.Results))
-	})
+	loaded = slices.DeleteFunc(loaded, func(path string) bool { return i.isConfruns(a, path) })
 	if report.OtherCode = i.outputs.otherCode(ctx, loaded); failure != nil && report.OtherCode != "" {
 		failure = fmt.Errorf("%w; %s", failure, report.OtherCode)
 	}
 	return report, cmp.Or(failure, err)
+}
+
+func (i installed) isConfruns(a tool.Attempt, path string) bool {
+	return strings.HasPrefix(path, files.Real(i.plugins)) || strings.HasPrefix(path, files.Real(a.Results))
 }
 
 // writeSettings tells the plugin of the attempt through a file, since a variable could not hold every name.
@@ -140,7 +154,7 @@ func writeSettings(a tool.Attempt) (string, error) {
 	}
 	data, _ := json.Marshal(map[string]any{ // these types always can be
 		"dir": dir, "journal": journal.Path(a.Request), "log": log, "results": a.Results, "said": said,
-		"take": names(s.Take), "skip": names(s.Skip), "above": names(above), "rest": s.Rest,
+		"take": names(s.Take), "skip": names(s.Skip), "above": names(above), "rest": s.Rest, "coverage": coverageFolder(a),
 	})
 	path := filepath.Join(a.Results, "settings")
 	return path, errors.Join(err, unresolved, os.WriteFile(path, data, 0o644))

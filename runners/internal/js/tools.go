@@ -17,27 +17,29 @@ var (
 const rewrites = "a snapshot that is written cannot fail"
 
 var jest = framework{
-	name: "jest", oldest: "29", list: survey.listJest,
+	name: "jest", oldest: "29", list: survey.listJest, measuring: measureJest,
 	refusals: tool.Refusals{
 		"-t* --testNamePattern -o --onlyChanged -f --onlyFailures --changedSince --changedFilesWithAncestor --lastCommit --shard": tool.Selects,
 		"-b --bail": tool.StopsEarly,
 		"--listTests --collectTests --showConfig --clearCache": tool.RunsNothing,
 		"--watch --watchAll":  tool.Waits,
 		"-u --updateSnapshot": rewrites,
-		"--reporters --testRunner --ci --verbose --silent --coverage --collectCoverage --watchman --testFailureExitCode": tool.Reserved,
+		"--reporters --testRunner --ci --verbose --silent --watchman --testFailureExitCode": tool.Reserved,
+		"--coverage --collectCoverage --coverageDirectory":                                  tool.UseCoverage,
+		"--coverageReporters --coverageThreshold":                                           tool.WholeSuite,
 	},
 	// --verbose makes Jest pass on what tests print, and not keep it. --ci makes it write no snapshot.
 	flags: func(i installed) []string {
 		return []string{
 			"--testRunner=" + filepath.Join(i.plugins, "jest-runner.cjs"), "--reporters=" + filepath.Join(i.plugins, "jest-reporter.cjs"),
-			"--verbose", "--silent=false", "--ci", "--bail=0", "--coverage=false", "--watchman=false", "--onlyFailures=false",
+			"--verbose", "--silent=false", "--ci", "--bail=0", "--watchman=false", "--onlyFailures=false",
 			"--testFailureExitCode=20", // apart from the 1 of Jest's own errors
 		}
 	},
 }
 
 var vitest = framework{
-	name: "vitest", oldest: "3.2", command: []string{"run"}, list: survey.listVitest,
+	name: "vitest", oldest: "3.2", command: []string{"run"}, list: survey.listVitest, measuring: measureVitest,
 	refusals: tool.Refusals{
 		"-t* --testNamePattern --changed --shard": tool.Selects,
 		"--bail":                                 tool.StopsEarly,
@@ -45,10 +47,12 @@ var vitest = framework{
 		"--mergeReports --listTags --clearCache": tool.RunsNothing,
 		"-w --watch --ui --standalone --inspectBrk": tool.Waits,
 		"-u --update": rewrites,
-		"--reporter --coverage* --dangerouslyIgnoreUnhandledErrors": tool.Reserved,
+		"--reporter --dangerouslyIgnoreUnhandledErrors":                                        tool.Reserved,
+		"--coverage --coverage.enabled --coverage.reportsDirectory --coverage.reportOnFailure": tool.UseCoverage,
+		"--coverage.reporter --coverage.thresholds* --coverage.changed":                        tool.WholeSuite,
 	},
 	flags: func(i installed) []string {
-		flags := []string{"--reporter=default", "--reporter=" + filepath.Join(i.plugins, "vitest-reporter.cjs"), "--coverage.enabled=false", "--no-cache"}
+		flags := []string{"--reporter=default", "--reporter=" + filepath.Join(i.plugins, "vitest-reporter.cjs"), "--no-cache"}
 		if i.major >= 5 { // it would gain a file with each attempt
 			flags = append(flags, "--fsModuleCache=false")
 		}
@@ -75,13 +79,15 @@ var mocha = framework{
 }
 
 var node = framework{
-	name: "node", command: []string{"--test"}, list: survey.listNode, holdingTests: survey.loadNode,
+	name: "node", command: []string{"--test"}, list: survey.listNode, holdingTests: survey.loadNode, measuring: measureNode,
 	refusals: tool.Refusals{
 		"--test-name-pattern --test-skip-pattern --test-only --test-shard": tool.Selects,
 		"--test-rerun-failures":   tool.Retries,
 		"--watch* --inspect-brk":  tool.Waits,
 		"--test-update-snapshots": rewrites,
-		"--test-reporter* --test-isolation --experimental-test-isolation --experimental-test-coverage --test-coverage-*": tool.Reserved,
+		"--test-reporter* --test-isolation --experimental-test-isolation":          tool.Reserved,
+		"--experimental-test-coverage":                                             tool.UseCoverage,
+		"--test-coverage-lines --test-coverage-branches --test-coverage-functions": tool.WholeSuite,
 	},
 	flags: func(i installed) []string {
 		return []string{

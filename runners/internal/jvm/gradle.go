@@ -14,6 +14,7 @@ import (
 	"github.com/confrun/confrun/internal/toolchain"
 	"github.com/confrun/confrun/logs"
 	"github.com/confrun/confrun/plan"
+	"github.com/confrun/confrun/runners/internal/coverage"
 	"github.com/confrun/confrun/runners/internal/journal"
 	"github.com/confrun/confrun/runners/internal/stale"
 	"github.com/confrun/confrun/runners/internal/suite"
@@ -22,12 +23,13 @@ import (
 
 // Gradle is the gradle runner.
 var Gradle = suite.Toolchain{
-	Runner:  toolchain.Runner{Name: "gradle", Keys: []string{"packages", "args"}, Compiles: true, FindsInputs: true},
-	Check:   gradleRefusals.Check,
-	Filter:  gradleFilter,
-	Build:   gradleBuild,
-	Version: javaVersion,
-	Inputs:  suite.Inputs{Find: gradleInputs, Outline: gradleOutline},
+	Runner:   toolchain.Runner{Name: "gradle", Keys: []string{"packages", "args"}, Compiles: true, FindsInputs: true},
+	Check:    checkWith(gradleRefusals),
+	Coverage: coverage.JaCoCo,
+	Filter:   gradleFilter,
+	Build:    gradleBuild,
+	Version:  javaVersion,
+	Inputs:   suite.Inputs{Find: gradleInputs, Outline: gradleOutline},
 }
 
 //go:embed confrun.init.gradle
@@ -82,7 +84,7 @@ func gradleBuild(ctx context.Context, s suite.Suite, log *os.File) (suite.Built,
 	if err != nil {
 		return nil, err
 	}
-	built := tool.Built{Suite: s, Try: gradleCommand(argv).try, Boilerplate: gradleBoilerplate, Untaken: untakenBy(untakenTasks)}
+	built := tool.Built{Suite: s, Try: gradleCommand(argv).try, Measured: readCoverage, Boilerplate: gradleBoilerplate, Untaken: untakenBy(untakenTasks)}
 	return built, buildAgent(ctx, builder, string(jdk))
 }
 

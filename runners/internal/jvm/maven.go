@@ -13,6 +13,7 @@ import (
 	"github.com/confrun/confrun/internal/toolchain"
 	"github.com/confrun/confrun/logs"
 	"github.com/confrun/confrun/plan"
+	"github.com/confrun/confrun/runners/internal/coverage"
 	"github.com/confrun/confrun/runners/internal/reports"
 	"github.com/confrun/confrun/runners/internal/stale"
 	"github.com/confrun/confrun/runners/internal/suite"
@@ -21,12 +22,13 @@ import (
 
 // Maven is the maven runner.
 var Maven = suite.Toolchain{
-	Runner:  toolchain.Runner{Name: "maven", Keys: []string{"packages", "args"}, Compiles: true, FindsInputs: true},
-	Check:   mavenRefusals.Check,
-	Filter:  mavenFilter,
-	Build:   mavenBuild,
-	Version: javaVersion,
-	Inputs:  suite.Inputs{Find: mavenInputs},
+	Runner:   toolchain.Runner{Name: "maven", Keys: []string{"packages", "args"}, Compiles: true, FindsInputs: true},
+	Check:    checkWith(mavenRefusals),
+	Coverage: coverage.JaCoCo,
+	Filter:   mavenFilter,
+	Build:    mavenBuild,
+	Version:  javaVersion,
+	Inputs:   suite.Inputs{Find: mavenInputs},
 }
 
 var mavenRefusals = tool.Refusals{
@@ -97,7 +99,7 @@ func mavenBuild(ctx context.Context, s suite.Suite, log *os.File) (suite.Built, 
 		return nil, err
 	}
 	command := mavenCommand{argv, installedCopy(s, sources)}
-	built := tool.Built{Suite: s, Try: command.try, Boilerplate: mavenBoilerplate, Untaken: untakenBy(untakenModules)}
+	built := tool.Built{Suite: s, Try: command.try, Measured: readCoverage, Boilerplate: mavenBoilerplate, Untaken: untakenBy(untakenModules)}
 	return built, buildAgent(ctx, builder, jdk)
 }
 

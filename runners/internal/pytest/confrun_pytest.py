@@ -15,6 +15,7 @@ from collections.abc import Callable, Generator
 from types import CodeType
 from typing import Any, TextIO
 
+import confrun_coverage
 import confrun_sources  # a wrapper may have put its own sitecustomize before ours
 import confrun_watched
 import pytest
@@ -45,13 +46,18 @@ def pytest_addoption(parser: pytest.Parser) -> None:
     parser.addoption("--confrun-journal", metavar="FILE")
     parser.addoption("--confrun-said", metavar="FOLDER")
     parser.addoption("--confrun-print-limit", type=int, default=0, metavar="BYTES")
+    parser.addoption("--confrun-coverage", metavar="FILE")
+    parser.addoption("--confrun-root", metavar="FOLDER")
 
 
 @pytest.hookimpl(wrapper=True)
 def pytest_load_initial_conftests(early_config: pytest.Config) -> Generator[None]:
-    # pytest-cov starts this early. Its floor is about the whole suite, and units would mix their data files.
-    early_config.known_args_namespace.no_cov = True
+    confrun_coverage.steer(early_config)
     return (yield)
+
+
+def pytest_unconfigure(config: pytest.Config) -> None:
+    confrun_coverage.keep(config)
 
 
 @pytest.hookimpl(tryfirst=True)

@@ -22,11 +22,14 @@ import (
 
 // Toolchain is the pytest runner.
 var Toolchain = suite.Toolchain{
-	Runner:  toolchain.Runner{Name: "pytest", NamesHoldPackage: true, Keys: []string{"packages", "args"}},
-	Check:   refusals.Check,
-	Filter:  filter,
-	Build:   build,
-	Version: version,
+	Runner: toolchain.Runner{Name: "pytest", NamesHoldPackage: true, Keys: []string{"packages", "args"}},
+	Check: func(transport *plan.Transport) error {
+		return cmp.Or(refusals.Check(transport), checkCoverage(transport))
+	},
+	Filter:   filter,
+	Build:    build,
+	Version:  version,
+	Coverage: pythonCoverage,
 }
 
 //go:embed *.py
@@ -39,6 +42,8 @@ var refusals = tool.Refusals{
 	"--co --collect-only --setup-only --setup-plan":   tool.RunsNothing,
 	"--pdb --trace -f --looponfail":                   tool.Waits,
 	"--capture --basetemp --confrun-*":                tool.Reserved,
+	"--cov-fail-under":                                tool.WholeSuite,
+	"--cov-context":                                   "the merged coverage keeps no contexts",
 }
 
 const (
@@ -76,7 +81,7 @@ func build(ctx context.Context, s suite.Suite, _ *os.File) (suite.Built, error) 
 		return nil, err
 	}
 	b := built{plugins: folder, project: readProject(ctx, s)}
-	return tool.Built{Suite: s, Try: b.try, Untaken: b.untaken, Boilerplate: Boilerplate}, os.CopyFS(folder, plugins)
+	return tool.Built{Suite: s, Try: b.try, Untaken: b.untaken, Measured: readCoverage, Boilerplate: Boilerplate}, os.CopyFS(folder, plugins)
 }
 
 func findPytest(s suite.Suite) error {
@@ -117,11 +122,12 @@ func (b built) try(ctx context.Context, a tool.Attempt) (suite.Report, error) {
 }
 
 func runPytest(ctx context.Context, a tool.Attempt, env []string) (suite.Report, error) {
+	measuring, measuringEnv := coverageSettings(a)
 	argv := slices.Concat([]string{"pytest"}, a.Transport.Packages, a.Transport.Args, []string{
 		"-p", "confrun_pytest", "--confrun-journal=" + journal.Path(a.Request), "--capture=no",
 		"-o", "cache_dir=" + filepath.Join(a.Results, "cache"), fmt.Sprint("--confrun-print-limit=", a.LogLimit),
-	}, journal.SaidFlag(a.Request, "--confrun-said="), filter(a.Unit))
-	report, err := a.Run(ctx, argv, append(env, journal.WatchedEnv(a.Request))...)
+	}, journal.SaidFlag(a.Request, "--confrun-said="), measuring, filter(a.Unit))
+	report, err := a.Run(ctx, argv, slices.Concat(env, measuringEnv, []string{journal.WatchedEnv(a.Request)})...)
 	if err != nil {
 		return suite.Report{}, err
 	}

@@ -43,6 +43,8 @@ type Toolchain struct {
 	CopyOutput func(dst io.Writer, log io.Reader, patterns []plan.Pattern) error
 	// Inputs serves `sources: auto`, where Runner.FindsInputs is set.
 	Inputs Inputs
+	// Coverage serves `--coverage`.
+	Coverage Coverage
 }
 
 // Suite is a transport's tests in one tree.
@@ -54,6 +56,8 @@ type Suite struct {
 	Processes string // the folder in which started processes are noted, for a later clean-up
 	// ToolEnv holds, as NAME=value, those of the tests' variables that need no running stack. Tools are found by it.
 	ToolEnv []string
+	// Coverage asks for each attempt to measure it, under the project's own settings but with no floor.
+	Coverage bool
 }
 
 // Request is one attempt to make.
@@ -117,6 +121,11 @@ type Report struct {
 	FilteredOut []string
 	// OtherCode says, in a sentence, that the tests ran code which was not made from the files under Root.
 	OtherCode string
+
+	// Coverage is what was measured, in the form that the toolchain's Merge takes, and with no path of this checkout. It is
+	// nil if nothing was. NoCoverage then says why, if the tests ran to their end in a suite that was to measure it.
+	Coverage   []byte
+	NoCoverage string
 
 	Traces  []Trace // only for a request that is Watched
 	Matches []Match // at most one for each test and pattern

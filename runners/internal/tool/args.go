@@ -18,6 +18,8 @@ const (
 	Retries     = "a retry would hide a failure; confrun's own --retries and --repeat keep every attempt"
 	RunsNothing = "the tests must really run"
 	Reserved    = "confrun sets it for each attempt"
+	WholeSuite  = "a unit's coverage is only a part; report on the file that `--coverage DIR` merges"
+	UseCoverage = "measure coverage with confrun's own `--coverage DIR`"
 	Waits       = "it waits for a person, or never ends"
 )
 

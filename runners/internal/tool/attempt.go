@@ -22,6 +22,7 @@ type Built struct {
 	suite.Suite
 	Try         func(context.Context, Attempt) (suite.Report, error)
 	Untaken     FindUntaken    // may be nil
+	Measured    ReadCoverage   // nil where the tool measures no coverage
 	Boilerplate *regexp.Regexp // the lines that the tool prints whatever went wrong
 }
 
@@ -97,7 +98,7 @@ func (a Attempt) SearchPath(name, dir string) string {
 // of tests that simply passed, and takes Output from the log if there is none yet.
 func (b Built) Run(ctx context.Context, request suite.Request) (suite.Report, error) {
 	a := Attempt{b.Suite, request}
-	report, err := b.Try(ctx, a)
+	report, err := a.Measure(func() (suite.Report, error) { return b.Try(ctx, a) }, b.Measured)
 	if err != nil {
 		return suite.Report{}, err
 	}

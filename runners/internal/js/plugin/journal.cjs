@@ -10,7 +10,7 @@ const { inspect, stripVTControlCharacters } = require("node:util");
 const { matches } = require("./pattern.cjs");
 const now = process.uptime.bind(process);
 
-/** @type {{dir: string, journal: string, log: string, results: string, said: string, take: string[], skip: string[], above: string[], rest: boolean}} */
+/** @type {{dir: string, journal: string, log: string, results: string, said: string, take: string[], skip: string[], above: string[], rest: boolean, coverage: string}} */
 const settings = JSON.parse(readFileSync(process.env.CONFRUN_JS ?? "", "utf8"));
 const journal = openSync(settings.journal, "a");
 const log = openSync(settings.log, "a");

@@ -8,15 +8,16 @@ const { resolve } = require("node:path");
 const { fileURLToPath } = require("node:url");
 
 const list = process.env.CONFRUN_JS_READS;
+const state = { stopped: false };
 const { appendFileSync } = fs;
 const seen = new Set();
 
-/** Jest indexes every file of a project, whether or not a test imports it. */
-function isIndexing() {
+/** Jest indexes every file of a project, and measures its coverage, whether or not a test imports it. */
+function isSurveying() {
   const { prepareStackTrace, stackTraceLimit } = Error;
   Object.assign(Error, { prepareStackTrace: undefined, stackTraceLimit: 6 });
   try {
-    return String(new Error().stack).includes("jest-haste-map");
+    return /jest-haste-map|@jest[/+-]reporters/.test(String(new Error().stack));
   } finally {
     Object.assign(Error, { prepareStackTrace, stackTraceLimit });
   }
@@ -26,7 +27,7 @@ function isIndexing() {
 function note(file) {
   const path = file instanceof URL ? fileURLToPath(file) : file;
   if (typeof path !== "string" || path.includes("/node_modules/") || !/\.[cm]?[jt]sx?$/.test(path)) return;
-  if (seen.has(path) || isIndexing()) return;
+  if (seen.has(path) || state.stopped || isSurveying()) return;
   seen.add(path);
   appendFileSync(list ?? "", `${resolve(path)}\0`);
 }
@@ -51,3 +52,5 @@ if (list) {
   follow(fs.promises, "readFile");
   syncBuiltinESMExports();
 }
+
+module.exports = state;

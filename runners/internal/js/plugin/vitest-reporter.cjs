@@ -4,6 +4,7 @@
 const { writeFileSync } = require("node:fs");
 const { join } = require("node:path");
 const journal = require("./journal.cjs");
+const reads = require("./reads.cjs");
 
 /**
  * Writes a module that extends the runner that the project would have used.
@@ -40,11 +41,27 @@ function noteTypeTests(task, titles) {
   for (const child of task.tasks ?? []) noteTypeTests(child, [...titles, child.name]);
 }
 
+/**
+ * A unit's coverage is only a part, so it has no floor.
+ * @param {any} provider
+ */
+function steerCoverage(provider) {
+  const reporter = [["lcovonly", { projectRoot: journal.settings.dir }]];
+  Object.assign(provider.resolveOptions(), { thresholds: undefined, reporter });
+  provider.generateCoverage = new Proxy(provider.generateCoverage, {
+    apply(generate, self, args) {
+      reads.stopped = true; // it goes on to read the files that no test loaded
+      return Reflect.apply(generate, self, args);
+    },
+  });
+}
+
 module.exports = class {
   /** @param {any} vitest */
   onInit(vitest) {
     this.projects = new Set([vitest.getRootProject(), ...vitest.projects]);
     Object.assign(vitest.config, { dangerouslyIgnoreUnhandledErrors: false, bail: 0 });
+    if (vitest.coverageProvider) steerCoverage(vitest.coverageProvider);
     vitest.config.snapshotOptions.updateSnapshot = "none";
     for (const [index, { config }] of vitest.projects.entries()) {
       if (config.browser?.enabled)

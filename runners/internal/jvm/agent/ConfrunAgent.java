@@ -61,6 +61,7 @@ public final class ConfrunAgent implements ClassFileTransformer {
   public static void premain(String file, Instrumentation instrumentation) {
     ConfrunLimits.file = file;
     ConfrunFixtures.folder = new File(file + ".fixtures");
+    ConfrunCoverage.saveAtExit(new File(new File(file).getParentFile(), "coverage"));
     instrumentation.addTransformer(new ConfrunAgent());
   }
 
