@@ -28,8 +28,8 @@ func (c *Checkout) autoRules(transport *plan.Transport) ([]rule, error) {
 	if err != nil {
 		return nil, err
 	}
-	hints := reached.hints()
-	if hints.StartsPrograms || transport.Prepare != nil || slices.ContainsFunc(transport.Stacks(), mayRunAnyCode) {
+	hints := hintsOf(transport, reached)
+	if hints.ReachesAnyCode || transport.Prepare != nil || slices.ContainsFunc(transport.Stacks(), mayRunAnyCode) {
 		inputs = used
 	}
 	return c.reader.withLinkTargets([]rule{{group: c.subtracted(transport, inputs, hints)}})

@@ -24,9 +24,9 @@ func TestCodeKeepsTheProseThatItSpeaksOf(t *testing.T) {
 	}
 }
 
-func TestCodeThatStartsProgramsIsKnownInEachLanguage(t *testing.T) {
-	for name, code := range map[string]string{"a.rs": `Command::new("cargo")`, "A.kt": "ProcessBuilder(a)", "A.cs": "Process.Start(a)", "a.ts": "from 'node:child_process'"} {
-		if !hintsIn(name, []byte(code)).StartsPrograms || hintsIn("notes.txt", []byte(code)).StartsPrograms {
+func TestCodeThatMayReachAnyOtherIsKnownInEachLanguage(t *testing.T) {
+	for name, code := range map[string]string{"a.rs": `Command::new("cargo")`, "b.rs": `#[path = "../../b/src/x.rs"] mod x;`, "a.go": `os.ReadFile(name + ".go")`, "A.kt": "ProcessBuilder(a)", "A.cs": "Process.Start(a)", "a.ts": "from 'node:child_process'"} {
+		if !hintsIn(name, []byte(code)).ReachesAnyCode || hintsIn("notes.txt", []byte(code)).ReachesAnyCode {
 			t.Errorf("%s: %s", name, code)
 		}
 	}

@@ -9,7 +9,6 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/confrun/confrun/internal/sys/exit"
 	"github.com/confrun/confrun/internal/sys/files"
@@ -97,12 +96,6 @@ func (c *Checkout) noteIfRedirected(path string, info fs.FileInfo) bool {
 	}
 	return false
 }
-
-var streams = sync.OnceValue(func() []fs.FileInfo {
-	stdout, _ := os.Stdout.Stat()
-	stderr, _ := os.Stderr.Stat()
-	return slices.DeleteFunc([]fs.FileInfo{stdout, stderr}, func(info fs.FileInfo) bool { return info == nil || !info.Mode().IsRegular() })
-})
 
 func (c *Checkout) noteOutput(path string) error {
 	absolute, _ := filepath.Abs(path)

@@ -48,6 +48,9 @@ func TestAutoFollowsEachRouteToAFile(t *testing.T) {
 		"a link to a link":  {setUp: "mkdir suite/testdata && ln -s far near && ln -s ../../near suite/testdata/link && ln -s loop suite/testdata/loop", edit: editFar},
 		"a child process":   {files: map[string]string{"suite/a.go": "package suite\nimport _ \"os/exec\"\n"}, edit: editFar},
 		"prose by its name": {files: map[string]string{"suite/a.go": says(`"../docs/usage.md"`), "docs/usage.md": ""}, edit: "echo x >>docs/usage.md"},
+		"prose in a variable": {edit: "echo x >>docs/usage.md", files: map[string]string{
+			"docs/usage.md": "", "confrun.yaml": strings.Replace(routesConfig, "t: {", "t: {env: {SPEC: ../docs/usage.md}, ", 1),
+		}},
 		"a stack's script": {edit: editFar, files: map[string]string{
 			"broker.sh": "", "confrun.yaml": strings.Replace(routesConfig, "t: {", "t: {stack: s, ", 1) + "stacks: {s: {process: [./broker.sh]}}\n",
 		}},

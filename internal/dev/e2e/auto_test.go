@@ -173,3 +173,15 @@ func TestWhereOnlyMSBuildCanTellEveryFileCounts(t *testing.T) {
 	actionsCommit(c)
 	c.wantAffected(map[string]string{"echo x >other/New.cs": "a", "echo x >>core/Shared.cs": "a b"})
 }
+
+func TestAPOMThatTakesSourcesFromOutsideItsFolderKeepsAllCode(t *testing.T) {
+	t.Parallel()
+	c := newCheckout(t, map[string]string{
+		"confrun.yaml": autoConfig("maven", map[string]string{"a": "a", "b": "b"}), "core/pom.xml": "<project><artifactId>core</artifactId></project>",
+		"pom.xml":   "<project><artifactId>all</artifactId><modules><module>a</module><module>b</module><module>core</module></modules></project>",
+		"a/pom.xml": "<project><artifactId>a</artifactId><build><testSourceDirectory>../core/src/test/java</testSourceDirectory></build></project>",
+		"b/pom.xml": "<project><artifactId>b</artifactId><parent><relativePath>../pom.xml</relativePath></parent></project>",
+	})
+	actionsCommit(c)
+	c.wantAffected(map[string]string{"echo x >core/Shared.java": "a"})
+}

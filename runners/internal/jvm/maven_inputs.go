@@ -29,7 +29,8 @@ type pom struct {
 	ProfileModules []string `xml:"profiles>profile>modules>module"`
 	Subprojects    []string `xml:"subprojects>subproject"`
 
-	named []string // each artifact that it may use, as a glob
+	leadsOut bool     // it names a path above its folder, as for more sources, other than a parent's or a module's
+	named    []string // each artifact that it may use, as a glob
 }
 
 var (
@@ -37,6 +38,7 @@ var (
 	managed     = regexp.MustCompile(`(?s)<dependencyManagement>.*?</dependencyManagement>`)
 	dependency  = regexp.MustCompile(`(?s)<dependency>.*?</dependency>`)
 	artifactID  = regexp.MustCompile(`<artifactId>\s*([^<]*?)\s*</artifactId>`)
+	otherPOM    = regexp.MustCompile(`<(relativePath|module|subproject)>[^<]*`)
 	property    = regexp.MustCompile(`\$\{[^}]*\}`)
 )
 
@@ -65,6 +67,9 @@ func mavenInputs(_ context.Context, s suite.Suite) ([]toolchain.Input, error) {
 		if folders = append(folders, filepath.Dir(file)); slices.Contains(reached, file) {
 			needed = append(needed, filepath.Dir(file))
 		}
+	}
+	if slices.ContainsFunc(reached, func(file string) bool { return poms[file].leadsOut }) {
+		needed = folders
 	}
 	found.SortModules(needed, folders, jvmCode)
 	return found.Inputs, nil
@@ -111,6 +116,7 @@ func (r reactor) read(file string) error {
 	if err := decoder.Decode(r[file]); err != nil {
 		return fmt.Errorf("%w: %s: %w", suite.ErrInputsUnknown, file, err)
 	}
+	r[file].leadsOut = strings.Contains(otherPOM.ReplaceAllString(text, ""), "../")
 	// To manage a version uses no module, but to import a bill of materials does.
 	text = managed.ReplaceAllStringFunc(text, func(section string) string {
 		return strings.Join(slices.DeleteFunc(dependency.FindAllString(section, -1), func(d string) bool { return !strings.Contains(d, "import") }), "")
