@@ -23,21 +23,31 @@ type hints struct {
 // languages gives the ways to any code in each language. JavaScript's imports name files all the time, and are seen as
 // they load. Go's toolchain tells by itself whether a program can be started.
 var languages = []struct {
-	extensions []string
-	way        *regexp.Regexp
+	extensions string
+	hasWay     func(code []byte) bool
 }{
-	// An import's path may end in .go, and holds no "..".
-	{[]string{".go"}, regexp.MustCompile(`"\.go"|\.\./[^"\n]*\.go"|"\.\.", [^\n]*\.go"`)},
-	{[]string{".rs"}, regexp.MustCompile(`Command::new|escargot|#\[path|include!`)},
-	{[]string{".java", ".kt", ".groovy", ".scala"}, regexp.MustCompile(`ProcessBuilder|getRuntime\(\)\.exec|\.(java|kt)"`)},
-	{[]string{".cs", ".fs", ".vb"}, regexp.MustCompile(`Process\.Start|ProcessStartInfo|\.cs"`)},
-	{[]string{".js", ".cjs", ".mjs", ".jsx", ".ts", ".cts", ".mts", ".tsx"}, regexp.MustCompile(`child_process|worker_threads|execa`)},
+	{".go", func(code []byte) bool { return bytes.Contains(code, []byte(`.go"`)) && goFileElsewhere.Match(code) }},
+	{".rs", holdsAny("Command::new", "escargot", "#[path", "include!")},
+	{".java .kt .groovy .scala", holdsAny("ProcessBuilder", "getRuntime().exec", `.java"`, `.kt"`)},
+	{".cs .fs .vb", holdsAny("Process.Start", "ProcessStartInfo", `.cs"`)},
+	{".js .cjs .mjs .jsx .ts .cts .mts .tsx", holdsAny("child_process", "worker_threads", "execa")},
+}
+
+// goFileElsewhere passes over an import's path, which may end in .go too.
+var goFileElsewhere = regexp.MustCompile(`"\.go"|"\.\.[/"].*\.go"`)
+
+// holdsAny is many times quicker than a regular expression, and all of a fresh clone's code goes through it.
+func holdsAny(words ...string) func([]byte) bool {
+	return func(code []byte) bool {
+		return slices.ContainsFunc(words, func(word string) bool { return bytes.Contains(code, []byte(word)) })
+	}
 }
 
 func hintsIn(name string, content []byte) hints {
+	extension := path.Ext(name)
 	for _, language := range languages {
-		if slices.Contains(language.extensions, path.Ext(name)) {
-			return hints{language.way.Match(content), quotedProse(content)}
+		if extension != "" && strings.Contains(language.extensions+" ", extension+" ") {
+			return hints{language.hasWay(content), quotedProse(content)}
 		}
 	}
 	return hints{}
