@@ -123,7 +123,7 @@ func (s *Stack) awaitGuesses(ctx context.Context) error {
 		if g.byName {
 			limit = namedBrokerWait
 		}
-		if s.hasCheck(kind.Check.SpeaksProtocol) && !hasHealthcheck {
+		if s.hasCheck(kind.Check.SpeaksProtocol) && !hasHealthcheck || s.isExternal() && len(s.checks) == 0 {
 			limit = 0
 		}
 		checks = append(checks, kind.Check{Name: g.Name, Service: g.Service, Run: g.patiently(min(limit, time.Until(deadline)/2), !isVouchedFor)})

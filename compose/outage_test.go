@@ -75,7 +75,9 @@ func TestAFrozenProcessIsAnOutageOfEachAttemptThatMeetsIt(t *testing.T) {
 	own := p.start(p.host(Options{}), p.spec(pongProcess+pongProbe))
 	own.copy.Locks.Release() // or the other view of it would wait for its port
 	running := p.start(p.host(Options{}), p.namedSpec("running", `ready: [{probe: redis, address: "`+value(t, own, `{{address "redis" 6379}}`)+`"}]`))
-	for _, s := range []*Stack{own, running, own} {
+	running.copy.Locks.Release()
+	byURL := p.start(p.host(Options{}), p.namedSpec("named", `env: {URL: "redis://`+value(t, own, `{{address "redis" 6379}}`)+`/0"}`))
+	for _, s := range []*Stack{own, running, byURL, own} {
 		w := watch(t, s)
 		freeze(t, s, func(signal syscall.Signal) { must(t, syscall.Kill(own.copy.Record.Process.PID, signal)) })
 		wantOutage(t, w, "stopped answering for a while")

@@ -37,6 +37,16 @@ var known = []struct {
 
 func whole(pattern string) *regexp.Regexp { return regexp.MustCompile(`^(` + pattern + `)$`) }
 
+// UsualPort gives the port of the broker that a program or an image is known as, or 0.
+func UsualPort(name string) int {
+	for _, broker := range known {
+		if broker.names.MatchString(name) {
+			return broker.Port
+		}
+	}
+	return 0
+}
+
 // Recognise guesses which brokers a service runs, from its image, its command, and those of its own ports that
 // the host can reach.
 func Recognise(image string, command []string, ports []int) (guesses []Guess) {

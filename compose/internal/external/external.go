@@ -6,6 +6,11 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
+	"net"
+	"net/url"
+	"slices"
+	"strconv"
+	"strings"
 
 	"github.com/confrun/confrun/compose/internal/kind"
 	"github.com/confrun/confrun/compose/internal/port"
@@ -44,11 +49,38 @@ func (e external) Resources() ([]string, error) {
 	return resources, nil
 }
 
-// Listeners gives only the addresses that a `tcp` probe dials anyway.
+// Listeners gives the addresses that a `tcp` probe dials anyway, or without probes the brokers on this machine that the
+// tests' URLs name.
 func (e external) Listeners() (listeners []kind.Listener) {
+	if len(e.Spec.Ready) == 0 {
+		return e.localBrokers()
+	}
 	for _, one := range e.Spec.Ready {
 		if address, err := e.Expand(one.Address); err == nil && one.Kind == "tcp" && !one.TLS {
 			listeners = append(listeners, kind.Listener{Address: one.Address, Ports: []int{port.Parse(address).Number}})
+		}
+	}
+	return listeners
+}
+
+// programs gives the usual server for each scheme, by which its protocol is recognised.
+var programs = map[string]string{"redis": "redis", "amqp": "rabbitmq", "nats": "nats", "mqtt": "mosquitto", "postgres": "postgres", "postgresql": "postgres", "pulsar": "pulsar"}
+
+// localBrokers leaves another machine's alone, where a connection may be counted or billed.
+func (e external) localBrokers() (listeners []kind.Listener) {
+	settings, _ := e.Settings() // Resources reports a variable that cannot be expanded
+	for _, setting := range settings {
+		_, value, _ := strings.Cut(setting, "=")
+		found, err := url.Parse(value)
+		if err != nil || programs[found.Scheme] == "" || !port.IsLocal(found.Hostname()) {
+			continue
+		}
+		address := found.Host
+		if found.Port() == "" {
+			address = net.JoinHostPort(found.Hostname(), strconv.Itoa(probe.UsualPort(programs[found.Scheme])))
+		}
+		if !slices.ContainsFunc(listeners, func(l kind.Listener) bool { return l.Address == address }) {
+			listeners = append(listeners, kind.Listener{Address: address, Command: []string{programs[found.Scheme]}, Ports: []int{port.Parse(address).Number}})
 		}
 	}
 	return listeners
