@@ -2,11 +2,9 @@ package schedule
 
 import (
 	"slices"
-	"time"
 
 	"github.com/confrun/confrun/internal/record/attempt"
 	"github.com/confrun/confrun/internal/verdict"
-	"github.com/confrun/confrun/plan"
 )
 
 // Why confrun runs something again by itself.
@@ -102,26 +100,4 @@ func confirmations(done rerun, findings []verdict.Finding) (reruns []rerun) {
 		}
 	}
 	return reruns
-}
-
-// Longest bounds the time that one run of the units can take: as if nothing ran side by side, every
-// deadline was nearly met, and every round of re-runs was used up.
-func Longest(p *plan.Plan, units []plan.Unit, retries int) time.Duration {
-	var total time.Duration
-	counted := map[any]bool{}
-	once := func(key any, d time.Duration) {
-		if !counted[key] {
-			counted[key], total = true, total+d
-		}
-	}
-	for _, unit := range units {
-		attempts := time.Duration(1 + retries*(splitBudgets+1))
-		total += attempts * unit.Budget
-		once(unit.Transport, p.BuildTimeout)
-		if stack := unit.Stack; stack != nil {
-			once(stack, p.BuildTimeout+stack.Requires.Timeout)
-			total += attempts * stack.ReadyTimeout
-		}
-	}
-	return total
 }

@@ -6,14 +6,17 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"maps"
 	"math"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/confrun/confrun/internal/project"
+	"github.com/confrun/confrun/internal/record/durations"
 	"github.com/confrun/confrun/internal/record/store"
 	"github.com/confrun/confrun/internal/schedule"
+	"github.com/confrun/confrun/internal/sys/exit"
 	"github.com/confrun/confrun/plan"
 )
 
@@ -31,12 +34,35 @@ type job struct {
 	Name     string `json:"name"`
 	Artifact string `json:"artifact"`
 	Minutes  int    `json:"timeout_minutes"`
+	Longest  int    `json:"longest_minutes"`
 	// Units is JSON within JSON, because only a string can pass through a step's env.
 	Units string `json:"job"`
 }
 
+// Parts are the units of each job, and how long those took that have run before.
+type Parts struct {
+	units [][]plan.Unit
+	took  map[string]time.Duration
+}
+
 // Split gives the units of each job: as many shards as asked for and allowed, or else one job for each stack.
-func Split(p *project.Project, scope *schedule.Scope, units []plan.Unit, shards int) ([][]plan.Unit, error) {
+func Split(p *project.Project, scope *schedule.Scope, units []plan.Unit, shards int) (Parts, error) {
+	committed, err := durations.ForPlan(p.Plan, scope.Durations)
+	if err != nil {
+		return Parts{}, exit.AsUsage(err)
+	}
+	parts := Parts{took: map[string]time.Duration{}}
+	maps.Copy(parts.took, committed)
+	for _, unit := range units {
+		if last, ran := p.LastDuration(unit); ran {
+			parts.took[unit.ID] = max(last, committed[unit.ID])
+		}
+	}
+	parts.units, err = split(p, scope, units, shards)
+	return parts, err
+}
+
+func split(p *project.Project, scope *schedule.Scope, units []plan.Unit, shards int) ([][]plan.Unit, error) {
 	if jobs := byStack(units); shards == 0 && len(jobs) <= mostJobs {
 		return jobs, nil
 	}
@@ -63,9 +89,9 @@ func byStack(units []plan.Unit) (jobs [][]plan.Unit) {
 }
 
 // WriteMatrix prints the outputs `matrix` and `count`, as lines for $GITHUB_OUTPUT.
-func WriteMatrix(out io.Writer, p *plan.Plan, parts [][]plan.Unit) error {
+func WriteMatrix(out io.Writer, p *plan.Plan, parts Parts) error {
 	jobs := []job{}
-	for _, units := range parts {
+	for _, units := range parts.units {
 		if len(units) == 0 {
 			continue
 		}
@@ -87,7 +113,7 @@ func WriteMatrix(out io.Writer, p *plan.Plan, parts [][]plan.Unit) error {
 		}
 		jobs = append(jobs, job{
 			Name: name, Artifact: fmt.Sprintf("confrun-%d-%s", len(jobs)+1, store.Slug(name)),
-			Minutes: int(math.Ceil((setUpTime + schedule.Longest(p, units, 1)).Minutes())), Units: string(encoded),
+			Minutes: jobMinutes(schedule.Ample(p, units, parts.took)), Longest: jobMinutes(schedule.Longest(p, units)), Units: string(encoded),
 		})
 	}
 	matrix, err := json.Marshal(map[string][]job{"include": jobs})
@@ -100,6 +126,8 @@ func WriteMatrix(out io.Writer, p *plan.Plan, parts [][]plan.Unit) error {
 	_, err = fmt.Fprintf(out, "matrix=%s\ncount=%d\n", matrix, len(jobs))
 	return err
 }
+
+func jobMinutes(run time.Duration) int { return int(math.Ceil((setUpTime + run).Minutes())) }
 
 func jobName(units []plan.Unit) string {
 	const named = 3
