@@ -22,6 +22,16 @@ on:
         description: How many balanced jobs to run. 0 gives each stack one job.
         type: number
         default: 0
+      versions:
+        description: >-
+          Language versions, separated by spaces. Every unit runs on each, and the set-up installs the one that
+          CONFRUN_LANGUAGE_VERSION names.
+        type: string
+        default: ""
+      coverage:
+        description: Measure coverage, and upload it merged as the artifact that the output coverage names.
+        type: boolean
+        default: false
       setup:
         description: A bash script that each test job runs first, at the top of the repository.
         type: string
@@ -66,6 +76,13 @@ on:
         description: How long artifacts are kept, and so how long failed jobs can be re-run.
         type: number
         default: 14
+    outputs:
+      coverage:
+        description: The name of the artifact that holds the merged coverage, or nothing if there is none.
+        value: ${{ jobs.gate.outputs.coverage }}
+      version:
+        description: The first of the versions, for a later job that runs the set-up too.
+        value: ${{ jobs.plan.outputs.first-version }}
     secrets:
       env:
         description: NAME=value lines, given to the set-up, the stacks and the tests.
@@ -91,14 +108,36 @@ jobs:
     outputs:
       matrix: ${{ steps.plan.outputs.matrix }}
       count: ${{ steps.plan.outputs.count }}
+      versions: ${{ steps.inputs.outputs.versions }}
+      first-version: ${{ steps.inputs.outputs.first-version }}
       # An output, because a job that is re-run has a later run_attempt than this one.
       program: ${{ inputs.name }}.program.${{ github.run_attempt }}
     steps:
       - name: Check the inputs
-        if: inputs.record != '' && inputs.record != 'patch' && inputs.record != 'pull-request'
+        id: inputs
+        env:
+          RECORD: ${{ inputs.record }}
+          VERSIONS: ${{ inputs.versions }}
         run: |
-          echo "::error::The input record takes patch or pull-request."
-          exit 1
+          refuse() {
+            echo "::error::$1"
+            exit 1
+          }
+          read -rd '' -a versions <<<"$VERSIONS" || true
+          [[ $RECORD =~ ^(patch|pull-request)?$ ]] || refuse "The input record takes patch or pull-request."
+          [[ -z $RECORD || ${#versions[@]} -lt 2 ]] ||
+            refuse "The ledger is recorded from one version. Give record to a second call, with one version and a name of its own."
+          entries='' legal='^[A-Za-z0-9^~][A-Za-z0-9._+*/@-]*$'
+          for version in "${versions[@]}"; do
+            [[ $version =~ $legal ]] || refuse "The input versions takes versions with spaces between them, such as '3.12 3.13'."
+            suffix="\"-on-${version//[^A-Za-z0-9]/-}\""
+            [[ $entries != *"$suffix"* ]] || refuse "The input versions names $version twice."
+            entries+="${entries:+,}{\"name\":\"$version\",\"suffix\":$suffix}"
+          done
+          [[ -n $entries ]] || entries='{"name":"","suffix":""}'
+          echo "versions=[$entries]" >>"$GITHUB_OUTPUT"
+          echo "first-version=${versions[0]}" >>"$GITHUB_OUTPUT"
+          echo "CONFRUN_LANGUAGE_VERSION=${versions[0]}" >>"$GITHUB_ENV"
       - name: Look for a confrun that was built before
         id: built
         uses: actions/cache/restore@v5
@@ -151,6 +190,18 @@ jobs:
         env:
           SETUP: ${{ inputs.setup }}
         run: bash -eo pipefail -c "$SETUP"
+      - name: Look for the records of the last green run
+        id: recent
+        uses: actions/cache/restore@v5
+        with:
+          path: ${{ runner.temp }}/confrun-recent
+          key: ${{ inputs.name }}.records.${{ github.run_id }}.${{ github.run_attempt }}
+          restore-keys: ${{ inputs.name }}.records.
+      # They set the jobs' time limits and nothing else: no other job sees them.
+      - name: Learn the units' durations
+        if: steps.recent.outputs.cache-matched-key != ''
+        working-directory: ${{ inputs.directory }}
+        run: GITHUB_ACTIONS=false "$RUNNER_TEMP/confrun-bin/confrun" merge "$RUNNER_TEMP/confrun-recent" &>/dev/null || true
       - name: Plan
         id: plan
         working-directory: ${{ inputs.directory }}
@@ -168,16 +219,22 @@ jobs:
           confrun plan --format github "${words[@]}" >>"$GITHUB_OUTPUT"
 
   exec:
-    name: exec ${{ matrix.name }}
+    name: exec ${{ matrix.part.name }}${{ matrix.version.name && format(' ({0})', matrix.version.name) }}
     needs: plan
     if: needs.plan.outputs.count > 0
     runs-on: ${{ inputs.runs-on }}
-    timeout-minutes: ${{ matrix.timeout_minutes }}
+    # The durations are those of one attempt.
+    timeout-minutes: ${{ (contains(inputs.exec-flags, '--repeat') || contains(inputs.exec-flags, '--retries')) && matrix.part.longest_minutes || matrix.part.timeout_minutes }}
     permissions:
       contents: read
     strategy:
       fail-fast: false
-      matrix: ${{ fromJSON(needs.plan.outputs.matrix) }}
+      # act reads the matrix even after a plan that failed.
+      matrix:
+        version: ${{ fromJSON(needs.plan.outputs.versions || '[]') }}
+        part: ${{ fromJSON(needs.plan.outputs.matrix || '{"include":[]}').include }}
+    env:
+      CONFRUN_LANGUAGE_VERSION: ${{ matrix.version.name }}
     steps:
       - uses: actions/checkout@v7
         with:
@@ -222,7 +279,7 @@ jobs:
       - if: github.run_attempt > 1
         uses: actions/download-artifact@v8
         with:
-          pattern: ${{ inputs.name }}.${{ matrix.artifact }}.*
+          pattern: ${{ inputs.name }}.${{ matrix.part.artifact }}${{ matrix.version.suffix }}.*
           path: ${{ runner.temp }}/confrun-earlier
       - name: Take over this job's earlier attempts
         if: github.run_attempt > 1
@@ -232,26 +289,33 @@ jobs:
       - name: Run
         working-directory: ${{ inputs.directory }}
         env:
-          CONFRUN_JOB: ${{ matrix.job }}
+          CONFRUN_JOB: ${{ matrix.part.job }}
           CONFRUN_FLAGS: ${{ inputs.exec-flags }}
+          COVERAGE: ${{ inputs.coverage }}
         # A cancel signals only the step's own process, so confrun takes the shell's place.
         run: |
           lines=$(xargs printf '%s\n' <<<"$CONFRUN_SELECT $CONFRUN_FLAGS")
           IFS=$'\n' read -rd '' -a words <<<"$lines" || true
+          [[ $COVERAGE != true ]] || words+=(--coverage "$RUNNER_TEMP/confrun-coverage")
           exec confrun exec --matrix-job "$CONFRUN_JOB" "${words[@]}"
       - name: Mask the secrets in the logs
         if: always() && steps.install.outcome == 'success'
         working-directory: ${{ inputs.directory }}
-        run: confrun pack "$RUNNER_TEMP/confrun-upload"
+        env:
+          VERSION: ${{ matrix.version.name }}
+        run: |
+          confrun pack "$RUNNER_TEMP/confrun-upload"
+          echo "$VERSION" >"$RUNNER_TEMP/confrun-upload/language-version"
       - name: Upload records and logs
         if: always()
         uses: actions/upload-artifact@v7
         with:
-          name: ${{ inputs.name }}.${{ matrix.artifact }}.${{ github.run_attempt }}
+          name: ${{ inputs.name }}.${{ matrix.part.artifact }}${{ matrix.version.suffix }}.${{ github.run_attempt }}
           path: |
             ${{ runner.temp }}/confrun-upload/confrun-store
             ${{ runner.temp }}/confrun-upload/attempts
             ${{ runner.temp }}/confrun-upload/logs
+            ${{ runner.temp }}/confrun-upload/language-version
           retention-days: ${{ inputs.retention-days }}
       - name: Tear down
         if: always() && steps.install.outcome == 'success'
@@ -268,6 +332,9 @@ jobs:
       contents: read
     outputs:
       patch: ${{ steps.record.outputs.patch }}
+      coverage: ${{ steps.coverage.outputs.artifact }}
+    env:
+      CONFRUN_LANGUAGE_VERSION: ${{ needs.plan.outputs.first-version }}
     steps:
       - name: Require a plan
         if: needs.plan.result != 'success'
@@ -296,19 +363,61 @@ jobs:
           SETUP: ${{ inputs.setup }}
         run: bash -eo pipefail -c "$SETUP"
       - name: Download every job's attempts
+        id: download
         uses: actions/download-artifact@v8
         with:
           pattern: ${{ inputs.name }}.confrun-*
           path: ${{ runner.temp }}/confrun-jobs
-      - name: Merge and judge
-        id: merge
+      # Merged with the others, a version whose records are missing would pass on theirs.
+      - name: Judge each version alone
+        if: needs.plan.outputs.first-version != ''
         working-directory: ${{ inputs.directory }}
         env:
           CONFRUN_FLAGS: ${{ inputs.merge-flags }}
+          VERSIONS: ${{ inputs.versions }}
         run: |
           lines=$(xargs printf '%s\n' <<<"$CONFRUN_SELECT $CONFRUN_FLAGS")
           IFS=$'\n' read -rd '' -a words <<<"$lines" || true
           [[ -z $CONFRUN_SINCE ]] || words+=(--changed-since "$CONFRUN_SINCE")
+          read -rd '' -a versions <<<"$VERSIONS" || true
+          status=0
+          refuse() {
+            status=1
+            echo "::error::$1"
+            printf '**%s**\n\n' "$1" >>"$GITHUB_STEP_SUMMARY"
+          }
+          for version in "${versions[@]}"; do
+            folders=()
+            # A lone artifact gets no folder of its own.
+            for folder in "$RUNNER_TEMP/confrun-jobs" "$RUNNER_TEMP"/confrun-jobs/*; do
+              if grep -sqxF -- "$version" "$folder/language-version"; then folders+=("$folder"); fi
+            done
+            if ! GITHUB_ACTIONS=false confrun merge "${folders[@]:-$RUNNER_TEMP/confrun-nothing}" "${words[@]}" &>"$RUNNER_TEMP/verdict"; then
+              token=$(od -An -N16 -tx1 /dev/urandom | tr -d ' \n')
+              printf '::stop-commands::%s\n%s\n::%s::\n' "$token" "$(<"$RUNNER_TEMP/verdict")" "$token"
+              refuse "On version $version a unit failed or has no result. The gate's log names it."
+            fi
+            # dotnet takes the newest SDK on the machine, whichever one the set-up adds.
+            ran=$(grep -rhoE '"toolchain": ?"[^"]+' .confrun/attempts 2>/dev/null | cut -d'"' -f4 | grep -v '^\.NET' | sort -u | paste -sd, -) || true
+            echo "Version $version ran on ${ran:-no recorded toolchain}."
+            if [[ -n $ran && $version =~ ^[0-9]+(\.[0-9]+)* && "$ran," != *[!0-9]"${BASH_REMATCH[0]}"[!0-9]* ]]; then
+              refuse "The jobs of version $version ran on $ran. Have the set-up install the version that CONFRUN_LANGUAGE_VERSION names."
+            fi
+            rm -r .confrun
+          done
+          exit $status
+      - name: Merge and judge
+        id: merge
+        if: ${{ !cancelled() && steps.download.outcome == 'success' }}
+        working-directory: ${{ inputs.directory }}
+        env:
+          CONFRUN_FLAGS: ${{ inputs.merge-flags }}
+          COVERAGE: ${{ inputs.coverage && needs.plan.outputs.count != '0' }}
+        run: |
+          lines=$(xargs printf '%s\n' <<<"$CONFRUN_SELECT $CONFRUN_FLAGS")
+          IFS=$'\n' read -rd '' -a words <<<"$lines" || true
+          [[ -z $CONFRUN_SINCE ]] || words+=(--changed-since "$CONFRUN_SINCE")
+          [[ $COVERAGE != true ]] || words+=(--coverage "$RUNNER_TEMP/confrun-coverage")
           confrun merge "$RUNNER_TEMP/confrun-jobs" --save-durations "$RUNNER_TEMP/durations.json" "${words[@]}"
       - name: Audit the ledger
         if: ${{ !cancelled() && steps.install.outcome == 'success' }}
@@ -325,6 +434,34 @@ jobs:
         run: |
           echo "::error::A test job did not succeed, although the records that arrived pass. Read its log, then re-run the failed jobs."
           exit 1
+      - name: Name the coverage
+        id: coverage
+        if: inputs.coverage && needs.plan.outputs.count != '0'
+        env:
+          ARTIFACT: ${{ inputs.name }}.coverage.${{ github.run_attempt }}
+        run: echo "artifact=$ARTIFACT" >>"$GITHUB_OUTPUT"
+      - name: Upload the coverage
+        if: steps.coverage.outcome == 'success'
+        uses: actions/upload-artifact@v7
+        with:
+          name: ${{ steps.coverage.outputs.artifact }}
+          path: ${{ runner.temp }}/confrun-coverage
+          include-hidden-files: true
+          if-no-files-found: error
+          retention-days: ${{ inputs.retention-days }}
+      - name: Keep the records for the next run's time limits
+        id: recent
+        if: needs.plan.outputs.count != '0'
+        continue-on-error: true
+        working-directory: ${{ inputs.directory }}
+        run: |
+          mkdir "$RUNNER_TEMP/confrun-recent"
+          cp -R .confrun/confrun-store .confrun/attempts "$RUNNER_TEMP/confrun-recent"
+      - if: steps.recent.outcome == 'success'
+        uses: actions/cache/save@v5
+        with:
+          path: ${{ runner.temp }}/confrun-recent
+          key: ${{ inputs.name }}.records.${{ github.run_id }}.${{ github.run_attempt }}
       # After the audit, which judges the ledger as it was committed.
       - name: Record
         id: record
@@ -335,7 +472,11 @@ jobs:
         run: |
           git add -A :/
           before=$(git write-tree)
+          # The set-up may have had git ignore every new file, and a first record writes some.
+          untracked() { git ls-files -z --others --exclude-per-directory=.gitignore :/ | tr '\0' '\n' | sort; }
+          untracked >"$RUNNER_TEMP/untracked"
           confrun record || [[ $? == 4 ]]
+          untracked | comm -13 "$RUNNER_TEMP/untracked" - | git update-index --add --stdin
           git add -A :/
           git diff --cached --binary "$before" >"$RUNNER_TEMP/ledger.patch"
           if [[ -s $RUNNER_TEMP/ledger.patch ]]; then

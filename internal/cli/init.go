@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/confrun/confrun/internal/scaffold"
+	"github.com/confrun/confrun/internal/scaffold/workflow"
 	"github.com/confrun/confrun/internal/sys/exit"
 	"github.com/confrun/confrun/logs"
 	"github.com/confrun/confrun/plan"
@@ -36,6 +37,8 @@ and otherwise only from what the sources spell out. It never overwrites a file.`
 			switch {
 			case command.Flags().Changed("timeout") && !options.Discover:
 				return exit.Usagef("--timeout only limits --discover; give that too")
+			case command.Flags().Changed("uses") && !options.Workflow:
+				return exit.Usagef("--uses only names what --workflow calls; give that too")
 			case options.Budget <= 0:
 				return exit.Usagef("--timeout is %v; give a time such as 30m", options.Budget)
 			}
@@ -61,6 +64,10 @@ and otherwise only from what the sources spell out. It never overwrites a file.`
 	command.MarkFlagsMutuallyExclusive("discover", "report")
 	command.Flags().StringSliceVar(&options.Recipes, "recipe", nil, "add a compose file for this `broker`: "+strings.Join(scaffold.Recipes(), ", "))
 	command.Flags().BoolVar(&options.Workflow, "workflow", false, "add a GitHub Actions workflow")
+	command.Flags().Func("uses", "have that workflow call your copy of confrun at `OWNER/REPOSITORY@REF`", func(uses string) error {
+		options.Uses = uses
+		return workflow.CheckUses(uses)
+	})
 	_ = command.RegisterFlagCompletionFunc("recipe", cobra.FixedCompletions(scaffold.Recipes(), cobra.ShellCompDirectiveNoFileComp))
 	return command
 }

@@ -14,11 +14,10 @@ import (
 	"time"
 
 	"github.com/confrun/confrun/compose/stacks"
-	"github.com/confrun/confrun/internal/report/github"
 	"github.com/confrun/confrun/internal/scaffold/broker"
 	"github.com/confrun/confrun/internal/scaffold/lists"
 	"github.com/confrun/confrun/internal/scaffold/survey"
-	"github.com/confrun/confrun/internal/sys/files"
+	"github.com/confrun/confrun/internal/scaffold/workflow"
 	"github.com/confrun/confrun/internal/sys/suggest"
 )
 
@@ -27,6 +26,7 @@ type Options struct {
 	Config   string   // the path of the config; its folder is what gets looked at
 	Recipes  []string // brokers to add a compose file for
 	Workflow bool     // also write an Actions workflow
+	Uses     string   // the copy of confrun that it calls
 
 	Reports  []string      // take the tests from these files or folders
 	Discover bool          // take them from a run of the suite
@@ -82,8 +82,14 @@ func Init(ctx context.Context, options Options) (Result, error) {
 		}
 	}
 	if options.Workflow {
-		top, within := checkoutRoot(root)
-		files = append(files, file{filepath.Join(top, ".github", "workflows", "conformance.yml"), github.Workflow(within)})
+		drafted, notes, err := workflow.Draft(ctx, workflow.Request{Config: options.Config, Text: config, Uses: options.Uses})
+		if err != nil {
+			return result, err
+		}
+		for _, f := range drafted {
+			files = append(files, file{f.Path, f.Text})
+		}
+		result.Notes = append(result.Notes, notes...)
 	}
 	for _, f := range files {
 		switch err := create(f.path, f.text); {
@@ -189,19 +195,6 @@ func recipeBrokers(names []string) ([]*broker.Broker, error) {
 		chosen = lists.Added(chosen, broker.Named(strings.ToLower(name)))
 	}
 	return chosen, nil
-}
-
-// checkoutRoot gives the top of the git checkout that holds dir, where GitHub looks for workflows, and dir's
-// path from there. Outside a checkout the top is dir.
-func checkoutRoot(dir string) (top, within string) {
-	absolute, _ := filepath.Abs(dir)
-	found, inCheckout := files.FindAbove(absolute, ".git")
-	if !inCheckout {
-		return dir, "."
-	}
-	up, _ := filepath.Rel(absolute, found)
-	within, _ = filepath.Rel(found, absolute)
-	return filepath.Join(dir, up), filepath.ToSlash(within)
 }
 
 // create writes a new file whole or not at all. It fails with fs.ErrExist on anything at that path,

@@ -17,6 +17,9 @@ import (
 // Nor has it a terminal to give to steps: Actions gives none, and act can lose what a failing step wrote to one.
 var actionsOffline = []string{"unshare", "--map-root-user", "--net", "--mount", "sh", "-c", `mount --bind /dev/null /dev/ptmx && exec "$@"`, "sh"}
 
+// actionsCopy is the copy of confrun that the tests' workflows call. act is given a folder for it.
+const actionsCopy = "called/repository@main"
+
 // actionsHost runs a project's workflow with act, each job in a fresh clone. Artifacts and the cache outlive a run, as
 // they do when failed jobs are re-run.
 type actionsHost struct {
@@ -59,9 +62,9 @@ func (h actionsHost) on(event, payload string, flags ...string) actionsRun {
 	args := slices.Concat(actionsOffline[1:], []string{
 		"act", event, "--eventpath", filepath.Join(scratch, "event.json"), "--json", "--platform", "ubuntu-latest=-self-hosted", "--no-skip-checkout", "--no-cache-server",
 		"--container-daemon-socket", "-", "--action-cache-path", scratch, "--secret", "GITHUB_TOKEN=unused-token",
-		"--local-repository", "confrun/confrun@main=" + actionsCalled(h.t),
+		"--local-repository", actionsCopy + "=" + actionsCalled(h.t),
 	}, flags)
-	for _, action := range []string{"checkout@v7", "cache@v5", "setup-go@v7", "upload-artifact@v7", "download-artifact@v8"} {
+	for _, action := range strings.Fields("checkout@v7 cache@v5 setup-go@v7 setup-python@v7 setup-node@v6 upload-artifact@v7 download-artifact@v8") {
 		name, _, _ := strings.Cut(action, "@")
 		args = append(args, "--local-repository", "actions/"+action+"="+filepath.Join(testenv.Root(), "internal/dev/e2e/testdata/actions", name))
 	}
@@ -80,7 +83,19 @@ func (h actionsHost) on(event, payload string, flags ...string) actionsRun {
 	return actionsReadRun(h.t, string(out))
 }
 
-// actionsRun is what act logged. Jobs go by their id, and those of the matrix as "exec NAME".
+// onlyJob gives the flag with which act runs just one job of the matrix. It knows a value by how Go prints it.
+func (h actionsHost) onlyJob(name string) string {
+	h.t.Helper()
+	line, _, _ := strings.Cut(h.run("plan", "--format", "github").want(0).stdout, "\n")
+	var matrix struct{ Include []map[string]any }
+	if err := json.Unmarshal([]byte(strings.TrimPrefix(line, "matrix=")), &matrix); err != nil {
+		h.t.Fatal(err)
+	}
+	at := slices.IndexFunc(matrix.Include, func(job map[string]any) bool { return job["name"] == name })
+	return fmt.Sprint("--matrix=part:", matrix.Include[at])
+}
+
+// actionsRun is what act logged. Jobs go by their id, and those of the matrix as "exec NAME" or "exec NAME VERSION".
 type actionsRun struct {
 	t       *testing.T
 	log     string
@@ -94,12 +109,12 @@ func actionsReadRun(t *testing.T, lines string) actionsRun {
 		var entry struct {
 			Msg, JobID, JobResult, Step, StepResult string
 			StepID                                  []string
-			Matrix                                  struct{ Name string }
+			Matrix                                  struct{ Part, Version struct{ Name string } }
 		}
 		if json.Unmarshal([]byte(line), &entry) != nil {
 			entry.Msg = line
 		}
-		job := strings.TrimSpace(entry.JobID + " " + entry.Matrix.Name)
+		job := strings.TrimSpace(entry.JobID + " " + entry.Matrix.Part.Name + " " + entry.Matrix.Version.Name)
 		text := strings.TrimRight(entry.Msg, "\r\n") + "\n"
 		run.log += fmt.Sprintf("[%s] %s", job, text)
 		run.outputs[job] += text

@@ -18,7 +18,7 @@ func actionsTwoDrivers(t *testing.T, options string) actionsHost {
 on: [push, pull_request]
 jobs:
   conformance:
-    uses: confrun/confrun/.github/workflows/conformance.yml@main
+    uses: called/repository/.github/workflows/conformance.yml@main
 ` + options})
 	actionsCommit(h.checkout)
 	return h

@@ -20,7 +20,7 @@ func actionsAdopted(t *testing.T, more string) actionsHost {
 	t.Helper()
 	t.Parallel()
 	h := newActionsHost(newActionsProject(t, nil))
-	h.run("init", "--workflow").want(0)
+	h.run("init", "--workflow", "--uses", actionsCopy).want(0)
 	h.run("ledger", "add").want(0)
 	if call, _, _ := strings.Cut(h.read(actionsWorkflow), "    with:"); more != "" {
 		h.write(map[string]string{actionsWorkflow: call + more})
@@ -43,15 +43,22 @@ func TestActionsWorkflowsPassActionlint(t *testing.T) {
 	c.copyIn(".github")
 	// actionlint checks a call's inputs and secrets only against a workflow in the same repository.
 	user := newActionsProject(t, nil)
-	user.run("init", "--workflow").want(0)
+	user.write(map[string]string{"confrun.yaml": actionsPythonConfig})
+	user.run("init", "--workflow").want(0, "replace <owner>/<repository>", "--uses OWNER/REPOSITORY@REF")
 	starter := user.read(actionsWorkflow)
-	local := strings.Replace(starter, "confrun/confrun/"+actionsWorkflow+"@main", "./"+actionsWorkflow, 1)
+	local := strings.Replace(starter, "<owner>/<repository>/"+actionsWorkflow+"@<ref>", "./"+actionsWorkflow, 1)
 	call, options, _ := strings.Cut(local, "    with:")
-	uncommented := call + "    with:" + regexp.MustCompile(`(?m)^(    +)# `).ReplaceAllString(options, "$1")
+	uncommented := call + "    with:" + regexp.MustCompile(`(?m)^(  +)# ([a-z ])`).ReplaceAllString(options, "$1$2")
 	if local == starter || uncommented == local {
 		t.Fatalf("the starter does not call the workflow, or shows no options:\n%s", starter)
 	}
-	c.write(map[string]string{".github/workflows/starter.yml": starter, ".github/workflows/options.yml": uncommented})
+	measuring := newActionsProject(t, actionsPythonProject("3.12", "3.13"))
+	measuring.run("init", "--workflow", "--uses", actionsCopy).want(0).without("<owner>")
+	c.write(map[string]string{
+		".github/workflows/starter.yml":  starter,
+		".github/workflows/options.yml":  uncommented,
+		".github/workflows/coverage.yml": strings.Replace(measuring.read(actionsWorkflow), "called/repository/"+actionsWorkflow+"@main", "./"+actionsWorkflow, 1),
+	})
 
 	lint := exec.CommandContext(t.Context(), "actionlint")
 	lint.Dir = c.dir
@@ -76,7 +83,7 @@ runs:
 on: push
 jobs:
   conformance:
-    uses: confrun/confrun/.github/workflows/conformance.yml@main
+    uses: called/repository/.github/workflows/conformance.yml@main
     with:
       name: nightly
       directory: tests
@@ -126,7 +133,7 @@ func TestActionsGateIsRedForALostJobUntilItIsRerun(t *testing.T) {
 	actionsWantRan(desk, "nats/default/requeue", "nats/default/delay")
 
 	// or a re-run of that job does.
-	run = h.push("--env", "GITHUB_RUN_ATTEMPT=2", "--matrix", "name:nats")
+	run = h.push("--env", "GITHUB_RUN_ATTEMPT=2", h.onlyJob("nats"))
 	run.want("gate", "success", "6 units: 6 passed", "audit passed")
 	actionsWantRan(h.actionsProject, "nats/default/requeue", "nats/default/delay")
 }

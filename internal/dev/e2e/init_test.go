@@ -5,7 +5,6 @@ import (
 	"testing"
 
 	"github.com/confrun/confrun/internal/dev/testenv"
-	"github.com/confrun/confrun/internal/report/github"
 )
 
 // initSuite has subtests that only a run can name, a behaviour that one broker skips, and tests outside the matrix.
@@ -172,7 +171,7 @@ func TestInitWithARecipeAndAWorkflow(t *testing.T) {
 		t.Errorf("a refused init left %s", left)
 	}
 	c.run("init", "--recipe", "rabbitmq", "--workflow").want(0, "Wrote compose/rabbitmq.yaml")
-	if got := c.read(".github/workflows/conformance.yml"); got != github.Workflow(".") {
+	if got := c.read(".github/workflows/conformance.yml"); !strings.Contains(got, "uses: <owner>/<repository>/") {
 		t.Errorf("the workflow is %q", got)
 	}
 	c.run("plan").want(0, "rabbitmq/-/rest")

@@ -23,7 +23,7 @@ runs:
             *) [[ ! -e $path ]] || roots+=("$path") ;;
           esac
         done <<<"$PATHS"
-        [[ $HIDDEN == true ]] || unwanted+=(! -path "*/.confrun/*")
+        [[ $HIDDEN == true ]] || unwanted+=(! -path "*/.confrun/*" ! -name ".*")
         files=
         ((${#roots[@]} == 0)) || files=$(find "${roots[@]}" -type f "${unwanted[@]}")
         if [[ -z $files ]]; then
@@ -38,6 +38,7 @@ runs:
         [[ $NAME != ${STAND_IN_LOSE:-} ]] || exit 0
         mkdir "$STAND_IN_ARTIFACTS/$NAME" # fails if the name is taken
         top=$(dirname "${roots[0]}")
+        [[ ${#roots[@]} != 1 || ! -d ${roots[0]} ]] || top=${roots[0]}
         while read -r file; do
           install -D -m 644 "$file" "$STAND_IN_ARTIFACTS/$NAME/${file#"$top"/}"
         done <<<"$files"

@@ -3,8 +3,10 @@ description: Copies a folder from $STAND_IN_CACHE.
 inputs:
   path: {required: true}
   key: {required: true}
+  restore-keys: {default: ""}
 outputs:
   cache-hit: {value: "${{ steps.restore.outputs.hit }}"}
+  cache-matched-key: {value: "${{ steps.restore.outputs.matched }}"}
   cache-primary-key: {value: "${{ inputs.key }}"}
 runs:
   using: composite
@@ -13,9 +15,13 @@ runs:
       shell: bash
       env:
         KEY: ${{ inputs.key }}
+        PREFIX: ${{ inputs.restore-keys }}
         TO: ${{ inputs.path }}
       run: |
-        if [[ -d $STAND_IN_CACHE/$KEY ]]; then
-          cp -R "$STAND_IN_CACHE/$KEY" "$TO"
-          echo hit=true >>"$GITHUB_OUTPUT"
-        fi
+        for kept in "$STAND_IN_CACHE/$KEY" "$STAND_IN_CACHE/${PREFIX:-$KEY}"*; do
+          [[ -d $kept ]] || continue
+          cp -R "$kept" "$TO"
+          echo "matched=${kept##*/}" >>"$GITHUB_OUTPUT"
+          [[ ${kept##*/} != "$KEY" ]] || echo hit=true >>"$GITHUB_OUTPUT"
+          break
+        done

@@ -10,4 +10,4 @@ runs:
       env:
         KEY: ${{ inputs.key }}
         FROM: ${{ inputs.path }}
-      run: cp -R "$FROM" "$STAND_IN_CACHE/${KEY:?}"
+      run: test -e "$STAND_IN_CACHE/${KEY:?}" || cp -R "$FROM" "$STAND_IN_CACHE/$KEY"
