@@ -7,152 +7,247 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
+	"strings"
 	"time"
 
-	"github.com/confrun/confrun/compose"
 	"github.com/confrun/confrun/internal/project"
 	"github.com/confrun/confrun/internal/record/store"
-	"github.com/confrun/confrun/internal/scaffold/infer"
 	"github.com/confrun/confrun/internal/scaffold/lists"
 	"github.com/confrun/confrun/internal/scaffold/survey"
+	"github.com/confrun/confrun/internal/schedule"
 	"github.com/confrun/confrun/logs"
 	"github.com/confrun/confrun/plan"
 	"github.com/confrun/confrun/runners"
 )
+
+// observation is what one run of the suite showed. It is kept, so that another choice of suite needs no second run.
+type observation struct {
+	Sources string // their digest
+	Parts   []partSeen
+	// Up names the brokers that started, and Down says why each other one did not.
+	Up   []string
+	Down map[string]string
+	// Blind says why no traffic could be watched, if so.
+	Blind string
+	// Written are the files that the build or the tests wrote, and that git does not ignore.
+	Written []string
+}
+
+// partSeen is the run of some places that are built together.
+type partSeen struct {
+	Tests    []testSeen
+	Failures []string
+	Fault    string // why its tests did not all run
+	Refusal  string // what a test said of a connection that was refused
+	Log      string
+	Took     time.Duration
+	Env      []string
+	Opened   []string
+	Untaken  []string
+}
+
+type testSeen struct {
+	runners.Test
+	Trace  runners.Trace
+	Talked []string // to these brokers
+}
 
 // discovery runs the units of a config that has only rest units, one after another. It records no attempts.
 type discovery struct {
 	*scaffolding
 	plan    *plan.Plan
 	store   *store.Store
-	host    *compose.Host
 	scratch *store.Scratch
+	secrets *logs.Redactor
+	runs    int
 }
 
-// discover runs the whole suite once, and gives its tests.
-func (s *scaffolding) discover(ctx context.Context) (_ []test, err error) {
-	drafted, err := s.draft(infer.Matrix{}, nil)
-	if err != nil {
-		return nil, err
+// parts gives a draft that runs the whole suite: under pytest in one piece, since only pytest knows its files, and
+// otherwise by the brokers that the sources point to.
+func (s *scaffolding) parts() draft {
+	d := draft{Budget: budgetFor(nil)}
+	for _, p := range s.repo.Projects {
+		for _, places := range lists.Grouped(p.Places, func(place *survey.Place) string {
+			if p.Runner == pytest {
+				return ""
+			}
+			return brokerNames(place.Brokers)
+		}) {
+			t := &transport{suite: &suite{Project: p, places: places}, Rest: true}
+			if t.transports, t.brokers = []*transport{t}, t.needs(); p.Runner == pytest {
+				t.Sources, t.brokers = []string{"**"}, nil // so that the runner tells what was read
+			}
+			d.Transports = append(d.Transports, t)
+		}
 	}
-	d := discovery{scaffolding: s}
+	for i, id := range transportIDs(d.Transports) {
+		d.Transports[i].ID = id
+	}
+	d.leaveOut()
+	return d
+}
+
+// withDiscovery prepares to run a draft's units, and cleans up after use.
+func (s *scaffolding) withDiscovery(drafted draft, use func(*discovery) error) (err error) {
+	d := &discovery{scaffolding: s}
 	if d.plan, err = s.load(drafted); err != nil {
-		return nil, err
+		return err
 	}
+	d.secrets = logs.NewRedactor((&project.Project{Plan: d.plan}).Secrets(os.Environ()))
 	if d.store, err = store.Open(filepath.Join(d.plan.Root, store.Folder)); err != nil {
-		return nil, err
+		return err
 	}
 	if err := d.store.Create(); err != nil {
-		return nil, err
-	}
-	d.host = compose.NewHost(compose.Options{
-		Root: d.plan.Root, StateDir: d.store.Stacks(), Processes: d.store.Processes(), BuildTimeout: d.plan.BuildTimeout,
-		Notify: func(stack, message string) { s.Progress("stack %s: %s", stack, message) },
-	})
-	defer d.host.Close()
-	if _, err := d.host.Sweep(ctx, false); err != nil {
-		s.Progress("could not remove all that an earlier run left: %v", err)
+		return err
 	}
 	if d.scratch, err = d.store.NewScratch(store.NewID(time.Now())); err != nil {
-		return nil, err
+		return err
 	}
 	defer func() { err = errors.Join(err, d.scratch.Remove()) }()
-	return d.runAll(ctx, drafted)
+	return use(d)
 }
 
-// runAll goes on after a part that fails, since the others' names still make a config, and rest takes what was not seen.
-func (d discovery) runAll(ctx context.Context, drafted draft) (tests []test, err error) {
-	secrets := logs.NewRedactor((&project.Project{Plan: d.plan}).Secrets(os.Environ()))
-	var faults []error
-	ran := map[bool]bool{} // by whether the unit has a stack
-	for i, unit := range d.plan.Units {
-		log := filepath.Join(store.Folder, "discover", store.Slug(unit.Transport.Name)+".log")
-		report, err := d.run(ctx, unit, d.plan.Path(log))
-		if ctx.Err() != nil {
-			return nil, ctx.Err()
+// observe runs the whole suite once, beside the project's brokers. It goes on after a part that fails, since the
+// others' names still make a config.
+func (s *scaffolding) observe(ctx context.Context, parts draft) (seen observation, err error) {
+	began := time.Now()
+	err = s.withDiscovery(parts, func(d *discovery) error {
+		brokers := d.newBrokers(ctx)
+		defer brokers.close(ctx)
+		for i, unit := range d.plan.Units {
+			if err := brokers.serve(ctx, parts.Transports[i].needs()); err != nil {
+				return err
+			}
+			part := d.runPart(ctx, unit, parts.Transports[i].suite, brokers)
+			if ctx.Err() != nil {
+				return fmt.Errorf("interrupted, and nothing was written; the tests' output so far is in %s: %w", part.Log, ctx.Err())
+			}
+			seen.Parts = append(seen.Parts, part)
 		}
-		seen, su := leaves(report.Tests), drafted.Transports[i].suite
-		for _, place := range d.repo.Adopt(lists.Mapped(seen, nameOf), su.Project) {
-			place.Brokers, su.places = su.needs(), append(su.places, place)
-		}
-		own := locate(seen, su.places)
-		tests = append(tests, own...)
-		ran[unit.Stack != nil] = ran[unit.Stack != nil] || slices.ContainsFunc(own, func(t test) bool { return t.Status == runners.Passed || t.Status == runners.Failed })
-		fault := cmp.Or(report.LogLimit, report.Crashed)
-		if err != nil {
-			fault = err.Error()
-		} else if report.TimedOut != "" {
-			fault = report.TimedOut + "; --timeout sets the budget"
-		}
-		if fault != "" {
-			faults = append(faults, fmt.Errorf("the tests of %s did not all run (see %s): %s", unit.Transport.Name, filepath.Join(filepath.Dir(d.Config), log), secrets.Redact(fault)))
-		}
-	}
-	// Without its brokers' tests, a suite's helpers would become the behaviours.
-	if !ran[true] && (!ran[false] || len(d.plan.Stacks) > 0 && len(faults) > 0) {
-		return nil, fmt.Errorf("%w\nNothing was written. Mend that, or run the suite yourself and pass its report with --report",
-			cmp.Or(errors.Join(faults...), errors.New("the suite ran no test, or skipped them all")))
-	}
-	for _, fault := range faults {
-		d.repo.Notef("Unsure, since %v\nThe tests that were not seen are left to rest.", fault)
-	}
-	return tests, nil
+		seen.Up, seen.Down, seen.Blind = brokers.started, brokers.failed, brokers.blind
+		return nil
+	})
+	seen.Written = s.writtenSince(ctx, began)
+	return seen, err
 }
 
-func (d discovery) run(ctx context.Context, unit plan.Unit, logPath string) (_ runners.Report, err error) {
+// inTurn keeps a tool from running several files at once, whose traffic could not be told apart.
+var inTurn = map[string]string{"jest": "--runInBand", "vitest": "--no-file-parallelism", "node": "--test-concurrency=1"}
+
+func (d *discovery) runPart(ctx context.Context, unit plan.Unit, su *suite, brokers *brokers) (part partSeen) {
 	name := unit.Transport.Name
-	own := filepath.Join(d.scratch.Dir, store.Slug(name))
-	suite := runners.Suite{Transport: unit.Transport, Root: d.plan.Root, Scratch: filepath.Join(own, "build"), Cache: d.store.Cache(name), Processes: d.store.Processes()}
-	request := runners.Request{Unit: unit, LogLimit: d.plan.LogLimit, Results: filepath.Join(own, "results")}
-	request.Unit.Budget = d.Budget
-	for _, dir := range []string{suite.Scratch, suite.Cache, request.Results, filepath.Dir(logPath)} {
-		err = errors.Join(err, os.MkdirAll(dir, 0o755))
+	part.Log, part.Env = d.logOf(name), brokers.env(su.needs(), su.Env)
+	sets := func(arg string) bool {
+		return strings.Contains(arg, "orkers") || strings.Contains(arg, "concurrency") || arg == inTurn[su.Runner]
 	}
-	if err == nil {
-		request.Log, err = os.OpenFile(logPath, os.O_WRONLY|os.O_CREATE|os.O_TRUNC|os.O_APPEND, 0o644)
+	if flag := inTurn[su.Runner]; flag != "" && len(brokers.running) > 0 && !slices.ContainsFunc(unit.Transport.Args, sets) {
+		unit.Transport.Args = append([]string{flag}, unit.Transport.Args...)
 	}
-	if err != nil {
-		return runners.Report{}, err
-	}
-	defer request.Log.Close()
-
 	d.Progress("building %s", name)
+	r, err := d.build(ctx, unit.Transport, part.Log, part.Env)
+	if err != nil {
+		part.Fault = d.secrets.Redact(err.Error())
+		return part
+	}
+	defer r.log.Close()
+	d.Progress("running the tests of %s, for at most %v; their output is in %s", name, d.Budget, part.Log)
+	run, err := r.watch(ctx, unit, brokers, (*follower).onlyWaits)
+	report := run.Report
+	part.Took, part.Opened, part.Untaken = report.Duration, report.Opened, report.Untaken
+	switch {
+	case run.stopped:
+		part.Fault, part.Refusal = "they were stopped, since they only waited for a connection", run.refusal
+	case err != nil:
+		part.Fault, part.Refusal = err.Error(), lineWith(schedule.RefusedConnection(), err.Error())
+	case report.TimedOut != "":
+		part.Fault = report.TimedOut + "; --timeout sets the budget"
+	default:
+		part.Fault = cmp.Or(report.LogLimit, report.Crashed, report.OtherCode)
+	}
+	for _, match := range report.Matches {
+		if !slices.ContainsFunc(report.Tests, func(t runners.Test) bool { return t.Name == match.Test && t.Retried }) {
+			part.Refusal = cmp.Or(part.Refusal, match.Test+": "+match.Said)
+		}
+	}
+	for _, t := range lists.Kept(report.Tests, func(t runners.Test) bool { return t.Status == runners.Failed }) {
+		message, _, _ := strings.Cut(t.Message, "\n")
+		part.Failures = append(part.Failures, d.secrets.Redact(strings.TrimSuffix(t.Name+": "+message, ": ")))
+	}
+	part.Fault, part.Refusal = d.secrets.Redact(part.Fault), d.secrets.Redact(part.Refusal)
+	part.Tests = attribute(report, run.uses)
+	if len(report.Traces) == 0 && len(run.uses) > 0 && part.Fault == "" && part.Refusal == "" {
+		d.tellApart(ctx, r, su, part.Tests, brokers)
+	}
+	return part
+}
+
+func (d *discovery) logOf(name string) string {
+	return filepath.Join(filepath.Dir(d.Config), store.Folder, "discover", store.Slug(name)+".log")
+}
+
+// runner is a transport that is built.
+type runner struct {
+	*discovery
+	transport *plan.Transport
+	built     runners.Built
+	log       *os.File
+	env       []string
+}
+
+func (d *discovery) newFolder() (string, error) {
+	d.runs++
+	folder := filepath.Join(d.scratch.Dir, fmt.Sprint(d.runs))
+	return folder, os.MkdirAll(folder, 0o755)
+}
+
+// build gives a runner whose log the caller must close.
+func (d *discovery) build(ctx context.Context, t *plan.Transport, logPath string, env []string) (*runner, error) {
+	scratch, err := d.newFolder()
+	suite := runners.Suite{Transport: t, Root: d.plan.Root, Scratch: scratch, Cache: d.store.Cache(t.Name), Processes: d.store.Processes(), ToolEnv: env}
+	logPath, _ = filepath.Abs(logPath)
+	if err := errors.Join(err, os.MkdirAll(suite.Cache, 0o755), os.MkdirAll(filepath.Dir(logPath), 0o755)); err != nil {
+		return nil, err
+	}
+	r := &runner{discovery: d, transport: t, env: env}
+	if r.log, err = os.OpenFile(logPath, os.O_WRONLY|os.O_CREATE|os.O_TRUNC|os.O_APPEND, 0o644); err != nil {
+		return nil, err
+	}
 	building, cancel := context.WithTimeout(ctx, d.plan.BuildTimeout)
 	defer cancel()
-	built, err := runners.Build(building, suite, request.Log)
-	if err != nil {
-		return runners.Report{}, err
+	if r.built, err = runners.Build(building, suite, r.log); err != nil {
+		return nil, errors.Join(err, r.log.Close())
 	}
-	if unit.Stack != nil {
-		stack, err := d.start(ctx, *unit.Stack)
-		if err != nil {
-			return runners.Report{}, err
-		}
-		defer func() {
-			if err := stack.Discard(ctx); err != nil {
-				d.Progress("stack %s could not be removed; run `confrun down`: %v", unit.Stack.Name, err)
-			}
-		}()
-		if request.Env, err = stack.Env(nil); err != nil {
-			return runners.Report{}, err
-		}
-	}
-	d.Progress("running the tests of %s, for at most %v", name, d.Budget)
-	return built.Run(ctx, request)
+	return r, nil
 }
 
-// start starts a stack, with a scratch copy of each recipe that is yet to be written.
-func (d discovery) start(ctx context.Context, spec plan.Stack) (*compose.Stack, error) {
-	spec.Compose = slices.Clone(spec.Compose)
-	for _, service := range d.services {
-		if at := slices.Index(spec.Compose, survey.RecipePath(service.Broker)); at >= 0 && service.Recipe != "" {
-			spec.Compose[at] = filepath.Join(d.scratch.Dir, service.Broker.Name+".yaml")
-			if err := os.WriteFile(spec.Compose[at], []byte(service.Recipe), 0o644); err != nil {
-				return nil, err
-			}
+func (r *runner) request(unit plan.Unit) (runners.Request, error) {
+	results, err := r.newFolder()
+	unit.Budget, unit.Transport = r.Budget, r.transport
+	return runners.Request{
+		Unit: unit, Env: r.env, Log: r.log, LogLimit: r.plan.LogLimit, Results: results, Sought: []*regexp.Regexp{schedule.RefusedConnection()},
+	}, err
+}
+
+// unitOf gives a unit that takes only the tests of some patterns.
+func unitOf(patterns []string, goNames bool) plan.Unit {
+	separator := "."
+	if goNames {
+		separator = "/"
+	}
+	return plan.Unit{Class: new(plan.Class), Configuration: new(plan.Configuration), Expected: lists.Mapped(patterns, func(text string) plan.Expectation {
+		return plan.Expectation{Behaviour: text, Count: 1, Pattern: plan.Pattern{Text: text, Separator: separator}}
+	})}
+}
+
+// lineWith gives the first line of a text that holds a match, or "".
+func lineWith(expression *regexp.Regexp, text string) string {
+	const longest = 300
+	for line := range strings.Lines(text) {
+		if at := expression.FindStringIndex(line); at != nil {
+			return logs.Clean(strings.TrimSpace(line[max(0, at[0]-longest/2):]), longest)
 		}
 	}
-	d.Progress("starting stack %s", spec.Name)
-	return d.host.Start(ctx, &spec)
+	return ""
 }

@@ -3,6 +3,7 @@ package scaffold
 import (
 	"cmp"
 	"fmt"
+	"path"
 	"slices"
 	"strings"
 	"time"
@@ -27,9 +28,10 @@ type draft struct {
 type transport struct {
 	infer.Transport
 	*suite
-	ID, Stack  string
-	Rest, Auto bool
-	brokers    []*broker.Broker
+	ID, Stack        string
+	Rest             bool
+	Sources, Omitted []string
+	brokers          []*broker.Broker
 }
 
 // suite is places that are built together. No place is in two, so that no test runs twice.
@@ -77,20 +79,82 @@ func (s *scaffolding) suites(matrix infer.Matrix, tests []test) []*suite {
 		}
 	}
 	for _, project := range s.repo.Projects {
+		if s.watched() {
+			keepFoldersWhole(project.Places, all)
+		}
 		left := lists.Kept(project.Places, func(p *survey.Place) bool { return !placed[p] })
-		for _, places := range lists.Grouped(left, func(p *survey.Place) string { return brokerNames(p.Brokers) }) {
-			// Within a group, names tell the tests apart, so a suite that needs the same can take these too.
-			if at := slices.IndexFunc(all, func(su *suite) bool {
-				return su.Project == project && brokerNames(su.needs()) == brokerNames(places[0].Brokers) &&
-					!slices.ContainsFunc(places, func(p *survey.Place) bool { return p.Group != su.places[0].Group })
-			}); at >= 0 {
-				all[at].places = append(all[at].places, places...)
+		var own []*suite
+		for _, place := range left {
+			// Within a folder, names tell the tests apart, so a suite that needs the same can take these too.
+			at := slices.IndexFunc(all, func(su *suite) bool {
+				return su.Project == project && brokerNames(su.needs()) == brokerNames(place.Brokers) && su.places[0].Group == place.Group && isWithin(su.folder(), place.Path())
+			})
+			if at < 0 {
+				if at = slices.IndexFunc(own, func(su *suite) bool { return brokerNames(su.needs()) == brokerNames(place.Brokers) }); at < 0 {
+					at, own = len(own), append(own, &suite{Project: project})
+				}
+				own[at].places = append(own[at].places, place)
 			} else {
-				all = append(all, &suite{Project: project, places: places})
+				all[at].places = append(all[at].places, place)
+			}
+		}
+		all = append(all, own...)
+	}
+	return s.withoutIdle(all, tests)
+}
+
+// folder gives the innermost one that holds all the suite's places.
+func (s *suite) folder() string {
+	dir := path.Dir(s.places[0].Path())
+	for slices.ContainsFunc(s.places, func(p *survey.Place) bool { return !isWithin(dir, p.Path()) }) {
+		dir = path.Dir(dir)
+	}
+	return dir
+}
+
+// keepFoldersWhole gives a row's broker to the files beside its own that need none, if their folder is named for that broker. Then
+// `packages` can name the folder, and so takes its new files too.
+func keepFoldersWhole(places []*survey.Place, rows []*suite) {
+	for _, su := range rows {
+		needs := su.needs()
+		if len(needs) != 1 || !slices.Contains(broker.NamedIn(path.Base(su.folder())), needs[0]) {
+			continue
+		}
+		for _, place := range places {
+			if len(place.Brokers) == 0 && place.Group == su.places[0].Group && isWithin(su.folder(), place.Path()) {
+				place.Brokers = needs
 			}
 		}
 	}
-	return all
+}
+
+// withoutIdle hands to another suite the places of one that needs no broker and in which no test ran, since it could never pass.
+func (s *scaffolding) withoutIdle(all []*suite, tests []test) []*suite {
+	live := map[*survey.Place]bool{}
+	for _, t := range lists.Kept(tests, func(t test) bool { return t.source != nil && t.Status != runners.Skipped }) {
+		live[t.source.Place] = true
+	}
+	isLive := func(su *suite) bool {
+		return slices.ContainsFunc(su.places, func(p *survey.Place) bool { return live[p] })
+	}
+	hasSkips := func(su *suite) bool {
+		return slices.ContainsFunc(tests, func(t test) bool { return t.source != nil && !t.Parent && slices.Contains(su.places, t.source.Place) })
+	}
+	return lists.Kept(all, func(su *suite) bool {
+		if !s.Discover || len(s.problems) > 0 || isLive(su) || len(su.needs()) > 0 && hasSkips(su) {
+			return true
+		}
+		for _, other := range slices.Backward(all) {
+			if other.Project == su.Project && isLive(other) {
+				for _, place := range su.places {
+					place.Brokers = nil
+				}
+				other.places = append(other.places, su.places...)
+				return false
+			}
+		}
+		return true
+	})
 }
 
 // draft lays out a config in which each test runs in exactly one unit.
@@ -104,13 +168,20 @@ func (s *scaffolding) draft(matrix infer.Matrix, tests []test) (draft, error) {
 		}
 		for _, t := range su.transports {
 			t.suite, t.Rest, t.brokers = su, true, su.needs()
-			if own := broker.Called(t.Broker); len(su.transports) > 1 && t.Broker != "" || len(t.brokers) == 0 && s.service(own) != nil && !su.Exclusive() {
+			switch own := broker.Called(t.Broker); {
+			case s.watched():
+				if len(su.transports) > 1 && len(t.Tests) > 0 {
+					t.brokers = s.talkedTo(lists.Mapped(t.Tests, func(i int) test { return tests[i] }))
+				}
+			case len(su.transports) > 1 && t.Broker != "", len(t.brokers) == 0 && s.service(own) != nil && !su.Exclusive():
 				t.brokers = lists.Kept(broker.All, func(b *broker.Broker) bool { return b == own })
 			}
 		}
 		d.Transports = append(d.Transports, su.transports...)
 	}
-	s.finish(&d)
+	if err := s.finish(&d); err != nil {
+		return d, err
+	}
 	loaded, err := s.load(d)
 	if err != nil {
 		return d, err
@@ -120,25 +191,53 @@ func (s *scaffolding) draft(matrix infer.Matrix, tests []test) (draft, error) {
 		rests[unit.Transport.Name] = cmp.Or(unit.Rest, rests[unit.Transport.Name])
 	}
 	for _, su := range lists.Kept(suites, func(su *suite) bool { return len(su.transports) > 1 }) {
-		first, spare := su.transports[0], su.transports[len(su.transports)-1]
-		for _, t := range su.transports {
-			t.Rest = t == spare || len(rests[t.ID].Within) > 0 // any other would run the spare one's tests again
-		}
-		isLeft := func(t test) bool {
-			return t.source != nil && slices.Contains(su.places, t.source.Place) && rests[spare.ID].Takes(t.Name)
-		}
-		if first.Stack == spare.Stack || s.ran() && !slices.ContainsFunc(tests, isLeft) {
-			first.Rest, d.Transports = true, slices.DeleteFunc(d.Transports, func(t *transport) bool { return t == spare })
+		if spare := s.shareRest(su, rests, tests); spare != nil {
+			d.Transports = slices.DeleteFunc(d.Transports, func(t *transport) bool { return t == spare })
 		}
 	}
-	s.finish(&d)
-	if loaded, err = s.load(d); err != nil {
+	if err := s.finish(&d); err != nil {
 		return d, err
 	}
-	for i, t := range loaded.Transports {
-		d.Transports[i].Auto = runners.InputsOf(t).Find != nil
+	d.leaveOut()
+	for i := range d.Stacks {
+		s.pace(&d.Stacks[i])
 	}
 	return d, nil
+}
+
+// shareRest deals out the tests that a suite's behaviours leave. It gives the suite's last transport, which is there only
+// for those, if the first can take its part.
+func (s *scaffolding) shareRest(su *suite, rests map[string]*plan.Rest, tests []test) (needless *transport) {
+	first, spare := su.transports[0], su.transports[len(su.transports)-1]
+	restOf := func(of *transport) []test {
+		return lists.Kept(tests, func(t test) bool {
+			return t.source != nil && slices.Contains(su.places, t.source.Place) && rests[of.ID].Takes(t.Name)
+		})
+	}
+	for _, t := range su.transports {
+		t.Rest = t == spare || len(rests[t.ID].Within) > 0 // any other would run the spare one's tests again
+		if t.Rest && s.watched() && len(s.problems) == 0 {
+			if t == spare {
+				t.brokers = nil
+			}
+			t.brokers = lists.Added(t.brokers, s.talkedTo(restOf(t))...)
+		}
+	}
+	sameNeeds := brokerNames(first.brokers) == brokerNames(spare.brokers) || !s.watched() && first.Stack == spare.Stack
+	if sameNeeds || s.ran() && !slices.ContainsFunc(restOf(spare), func(t test) bool { return t.Status != runners.Skipped }) {
+		first.Rest = true
+		return spare
+	}
+	return nil
+}
+
+// leaveOut names, once for each project, the tests that its tool would run and that were not asked for.
+func (d draft) leaveOut() {
+	for _, own := range lists.Grouped(d.Transports, func(t *transport) *survey.Project { return t.Project }) {
+		if at := slices.IndexFunc(own, func(t *transport) bool { return t.Rest }); at >= 0 && len(own[at].Packages()) > 0 {
+			own[at].Omitted = own[at].LeftPackages()
+		}
+	}
 }
 
 // budgetFor gives the usual budget, or more if one group's tests took long.
@@ -154,22 +253,12 @@ func budgetFor(tests []test) time.Duration {
 	return budget
 }
 
-// finish names the transports, and lists the stacks that they use or that were asked for.
-func (s *scaffolding) finish(d *draft) {
-	d.Stacks = nil
-	use := func(brokers ...*broker.Broker) string {
-		st := s.stackFor(brokers)
-		if st.Name != "" && !slices.ContainsFunc(d.Stacks, func(other stack) bool { return other.Name == st.Name }) {
-			d.Stacks = append(d.Stacks, st)
-		}
-		return st.Name
-	}
+// finish names the transports, and gives them their stacks.
+func (s *scaffolding) finish(d *draft) error {
 	for i, id := range transportIDs(d.Transports) {
-		d.Transports[i].ID, d.Transports[i].Stack = id, use(d.Transports[i].brokers...)
+		d.Transports[i].ID = id
 	}
-	for _, b := range s.recipes {
-		use(b)
-	}
+	return s.layStacks(d)
 }
 
 // transportIDs names each transport for its broker, or where that does not set it apart, for its folder.

@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"text/template"
@@ -54,6 +55,21 @@ func (s *scaffolding) load(d draft) (*plan.Plan, error) {
 	}
 	loaded.Root, err = filepath.Abs(filepath.Dir(s.Config))
 	return loaded, err
+}
+
+// ArgsOf writes a transport's args. Long ones that several have are written once, under an anchor.
+func (d draft) ArgsOf(t *transport) string {
+	const long = 100
+	text := list(t.Args)
+	alike := lists.Kept(d.Transports, func(other *transport) bool { return slices.Equal(other.Args, t.Args) })
+	anchor := fmt.Sprint("args-", slices.Index(d.Transports, alike[0])+1)
+	switch {
+	case len(text) < long || len(alike) == 1:
+		return text
+	case alike[0] == t:
+		return "&" + anchor + " " + text
+	}
+	return "*" + anchor
 }
 
 var plainValue = regexp.MustCompile(`^-?[\w./][\w./-]*$`)

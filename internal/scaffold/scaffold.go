@@ -18,6 +18,7 @@ import (
 	"github.com/confrun/confrun/internal/scaffold/lists"
 	"github.com/confrun/confrun/internal/scaffold/survey"
 	"github.com/confrun/confrun/internal/scaffold/workflow"
+	"github.com/confrun/confrun/internal/sys/files"
 	"github.com/confrun/confrun/internal/sys/suggest"
 )
 
@@ -27,6 +28,10 @@ type Options struct {
 	Recipes  []string // brokers to add a compose file for
 	Workflow bool     // also write an Actions workflow
 	Uses     string   // the copy of confrun that it calls
+	Force    bool     // replace the files that an earlier Init wrote
+
+	Paths []string // look for tests only under these
+	Suite string   // take the behaviours from the tests that this file or folder defines
 
 	Reports  []string      // take the tests from these files or folders
 	Discover bool          // take them from a run of the suite
@@ -41,7 +46,10 @@ type Result struct {
 	Written []string
 	Kept    []string // they were there already, and are as they were
 	Notes   []string // what was found, and what is left to do by hand
-	Named   bool     // the new config has behaviours
+	// Problems say why discovery did not show that the config works, and what to do.
+	Problems []string
+	Ran      bool // the tests are known from a run
+	Named    bool // the new config has behaviours
 }
 
 // file is one to write.
@@ -49,49 +57,44 @@ type file struct{ path, text string }
 
 // Init writes each file that is not there yet, and none until it knows what goes into all of them.
 func Init(ctx context.Context, options Options) (Result, error) {
-	root := filepath.Dir(options.Config)
-	recipes, err := recipeBrokers(options.Recipes)
-	if err != nil {
+	s := &scaffolding{Options: options, root: filepath.Dir(options.Config)}
+	var err error
+	if s.recipes, err = recipeBrokers(options.Recipes); err != nil {
 		return Result{}, err
 	}
+	s.findEarlier()
 	_, absent := os.Lstat(options.Config)
-	if absent == nil && (options.Discover || len(options.Reports) > 0) {
+	isNew := absent != nil || s.Force && slices.Contains(s.earlier, filepath.Base(s.Config))
+	if !isNew && (s.ran() || s.Force || s.Suite != "" || len(s.Paths) > 0) {
 		return Result{Kept: []string{options.Config}}, nil
 	}
-	repo, err := survey.Open(ctx, root)
+	if err := s.open(ctx); err != nil {
+		return Result{}, err
+	}
+	var d draft
+	if isNew {
+		d, err = s.firstConfig(ctx)
+	} else {
+		d = s.stacksToAdd(ctx)
+	}
 	if err != nil {
 		return Result{}, err
 	}
-	s := &scaffolding{Options: options, repo: repo, recipes: recipes}
-	var config string
-	if absent != nil {
-		config, err = s.firstConfig(ctx)
-	} else {
-		s.stacksToAdd(ctx)
+	config := ""
+	if isNew {
+		config = render("config", d)
 	}
-	result := Result{Notes: repo.Notes, Named: s.named}
+	drafted, err := s.files(ctx, d, config)
 	if err != nil {
-		return result, err
+		return Result{}, err
 	}
-
-	files := []file{{options.Config, config}}
-	for _, b := range lists.Added(slices.Clone(recipes), broker.All...) {
-		// A recipe that was asked for has no text only if its file exists.
-		if text := cmp.Or(s.service(b), &survey.Service{}).Recipe; text != "" || slices.Contains(recipes, b) {
-			files = append(files, file{filepath.Join(root, survey.RecipePath(b)), text})
+	result := Result{Notes: s.repo.Notes, Problems: s.problems, Ran: s.ran(), Named: len(d.Classes) > 0}
+	for _, f := range drafted {
+		if s.Force && isOurs(f.path, f.text) {
+			if err := os.Remove(f.path); err != nil {
+				return result, err
+			}
 		}
-	}
-	if options.Workflow {
-		drafted, notes, err := workflow.Draft(ctx, workflow.Request{Config: options.Config, Text: config, Uses: options.Uses})
-		if err != nil {
-			return result, err
-		}
-		for _, f := range drafted {
-			files = append(files, file{f.Path, f.Text})
-		}
-		result.Notes = append(result.Notes, notes...)
-	}
-	for _, f := range files {
 		switch err := create(f.path, f.text); {
 		case errors.Is(err, fs.ErrExist):
 			result.Kept = append(result.Kept, f.path)
@@ -107,41 +110,128 @@ func Init(ctx context.Context, options Options) (Result, error) {
 // scaffolding is one run of Init.
 type scaffolding struct {
 	Options
-	repo     *survey.Repository
-	recipes  []*broker.Broker
-	services []*survey.Service
-	named    bool
+	root, realRoot string
+	suitePath      string   // Suite, from the root
+	earlier        []string // the files that an earlier Init wrote or this one may, from the root
+	repo           *survey.Repository
+	recipes        []*broker.Broker
+	services       []*survey.Service
+	seen           observation
+	problems       []string
+}
+
+func (s *scaffolding) files(ctx context.Context, d draft, config string) ([]file, error) {
+	all := []file{{s.Config, config}}
+	for _, b := range lists.Added(slices.Clone(s.recipes), broker.All...) {
+		// A recipe that was asked for has no text only if its file exists.
+		if service := cmp.Or(s.service(b), &survey.Service{}); service.Recipe != "" && d.uses(service) || slices.Contains(s.recipes, b) {
+			all = append(all, file{filepath.Join(s.root, survey.RecipePath(b)), service.Recipe})
+		}
+	}
+	if !s.Workflow {
+		return all, nil
+	}
+	drafted, notes, err := workflow.Draft(ctx, workflow.Request{Config: s.Config, Text: config, Uses: s.Uses})
+	for _, f := range drafted {
+		all = append(all, file{f.Path, f.Text})
+	}
+	s.repo.Notes = append(s.repo.Notes, notes...)
+	return all, err
+}
+
+func (s *scaffolding) findEarlier() {
+	for _, name := range append(lists.Mapped(broker.All, survey.RecipePath), filepath.Base(s.Config)) {
+		if isOurs(filepath.Join(s.root, name), render("config", draft{})) {
+			s.earlier = append(s.earlier, name)
+		}
+	}
+}
+
+// isOurs reports whether a file starts as the text does, or as a compose file that Init writes.
+func isOurs(path, text string) bool {
+	const longestHeading = 200
+	head, err := files.Head(path, longestHeading)
+	first, _, _ := strings.Cut(strings.ReplaceAll(string(head), "\r", ""), "\n")
+	texts := []string{text}
+	for _, name := range Recipes() {
+		recipe, _ := stacks.Recipe(name)
+		texts = append(texts, string(recipe))
+	}
+	return err == nil && (strings.HasPrefix(first, survey.CopiedHeading) || slices.ContainsFunc(texts, func(text string) bool { return strings.HasPrefix(text, first+"\n") }))
+}
+
+// open reads the repository, as it was before any files that are to be replaced.
+func (s *scaffolding) open(ctx context.Context) (err error) {
+	var hidden []string
+	if s.Force {
+		hidden = s.earlier
+	}
+	if s.repo, err = survey.Open(ctx, s.root, hidden); err != nil {
+		return err
+	}
+	absolute, _ := filepath.Abs(s.root)
+	s.realRoot = files.Real(absolute)
+	fromRoot := func(path string) (string, error) {
+		absolute, _ := filepath.Abs(path)
+		name, inside := files.Within(s.realRoot, files.Real(absolute))
+		if _, err := os.Stat(path); err != nil || !inside {
+			return "", fmt.Errorf("%s is no file or folder in %s; the runner's own flags go after `--`", path, s.realRoot)
+		}
+		return name, nil
+	}
+	for _, path := range s.Paths {
+		name, err := fromRoot(path)
+		if err != nil {
+			return err
+		}
+		s.repo.Paths = append(s.repo.Paths, name)
+	}
+	if s.Suite != "" {
+		s.suitePath, err = fromRoot(s.Suite)
+	}
+	return err
 }
 
 // firstConfig finds the suite, its stacks and its tests, and gives a config that is known to load.
-func (s *scaffolding) firstConfig(ctx context.Context) (string, error) {
+func (s *scaffolding) firstConfig(ctx context.Context) (d draft, err error) {
 	var tests []test
-	var err error
 	if len(s.Reports) > 0 {
 		tests, err = s.reported()
 	} else {
 		err = s.chooseSuite()
 	}
 	if err != nil {
-		return "", err
+		return d, err
 	}
 	s.repo.Pass(s.Args)
-	s.services = s.repo.Services(ctx, s.recipes)
-	if s.Discover {
+	mayRun := s.Discover || s.Force && len(s.Reports) == 0
+	s.services = s.repo.Services(ctx, s.recipes, mayRun)
+	if mayRun {
 		if tests, err = s.discover(ctx); err != nil {
-			return "", err
+			return d, err
 		}
-	} else if len(s.Reports) == 0 {
+	}
+	if !s.ran() {
 		tests = s.listed()
 	}
-	matrix, tests := s.infer(tests)
-	d, err := s.draft(matrix, tests)
-	if err != nil {
-		return "", err
+	matrix, others, tests := s.infer(tests)
+	if s.Suite != "" && len(matrix.Classes) == 0 {
+		if !s.ran() {
+			return d, fmt.Errorf("the sources alone show no behaviours in %s; add --discover", s.Suite)
+		}
+		return d, fmt.Errorf("%s defines no test that ran and can be a behaviour; run `%s` to list the candidates", s.Suite, s.commandWith("--force"))
 	}
-	s.named = len(d.Classes) > 0
+	if d, err = s.draft(matrix, tests); err != nil {
+		return d, err
+	}
+	s.checkConfig(d, matrix, tests)
+	if err := s.chooseSources(ctx, d); err != nil {
+		return d, err
+	}
 	s.explain(d, matrix, tests)
-	return render("config", d), nil
+	s.offer(matrix, others, tests)
+	_, err = s.load(d)
+	return d, err
 }
 
 func (s *scaffolding) chooseSuite() error {
@@ -149,6 +239,9 @@ func (s *scaffolding) chooseSuite() error {
 		return nil
 	}
 	const none = "no tests for go, dotnet, gradle, maven, nextest, pytest, jest, vitest, mocha or node"
+	if len(s.Paths) > 0 {
+		return fmt.Errorf("found %s under %s", none, strings.Join(s.Paths, ", "))
+	}
 	if s.Discover {
 		return errors.New("found " + none + "; run the suite yourself, and pass its JUnit or TRX report with --report")
 	}
@@ -158,10 +251,10 @@ func (s *scaffolding) chooseSuite() error {
 }
 
 // stacksToAdd wires the recipes that were asked for beside a config that exists.
-func (s *scaffolding) stacksToAdd(ctx context.Context) {
+func (s *scaffolding) stacksToAdd(ctx context.Context) draft {
 	if len(s.recipes) > 0 {
 		s.repo.ChooseSuite(s.Args)
-		s.services = slices.DeleteFunc(s.repo.Services(ctx, s.recipes), func(service *survey.Service) bool {
+		s.services = slices.DeleteFunc(s.repo.Services(ctx, s.recipes, false), func(service *survey.Service) bool {
 			return service.Recipe == "" || !slices.Contains(s.recipes, service.Broker)
 		})
 	}
@@ -173,6 +266,7 @@ func (s *scaffolding) stacksToAdd(ctx context.Context) {
 	if len(added) > 0 {
 		s.repo.Notef("Add to the stacks in %s:\n%s", s.Config, strings.Trim(render("stacks", added), "\n"))
 	}
+	return draft{}
 }
 
 // Recipes lists the brokers that have one.

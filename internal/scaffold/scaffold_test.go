@@ -12,6 +12,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/confrun/confrun/internal/dev/testenv"
+	"github.com/confrun/confrun/internal/scaffold/lists"
 	"github.com/confrun/confrun/plan"
 )
 
@@ -27,6 +28,10 @@ func initIn(t *testing.T, repository repositoryFiles, options Options) (*plan.Pl
 	options.Config = filepath.Join(dir, plan.FileName)
 	if _, has := repository[reportFile]; has {
 		options.Reports = []string{filepath.Join(dir, reportFile)}
+	}
+	options.Paths = lists.Mapped(options.Paths, func(name string) string { return filepath.Join(dir, name) })
+	if options.Suite != "" {
+		options.Suite = filepath.Join(dir, options.Suite)
 	}
 	result, err := Init(t.Context(), options)
 	if err != nil {
@@ -101,8 +106,8 @@ func TestPlainInitNamesOnlyWhatTheSourcesShow(t *testing.T) {
 		"Go, with the user's own tags": {repositoryFiles{
 			"go.mod":       "module x",
 			"all_test.go":  "//go:build integration\n\n" + goTests("TestKafka"+subtests),
-			"soak_test.go": "//go:build soak\n\n" + goTests("TestRedis"+subtests),
-		}, []string{"-tags=soak"}, []string{"redis go . [./...] [-tags=soak] TestRedis/Requeue"}},
+			"soak_test.go": "//go:build soak\n\n" + goTests("TestRedis"+subtests, "TestNATS"+subtests),
+		}, []string{"-tags=soak"}, []string{"redis go . [./...] [-tags=soak] TestRedis/Requeue", "nats go . [./...] [-tags=soak] TestNATS/Requeue"}},
 		"Go, with nothing like a behaviour": {repositoryFiles{
 			"go.mod": "module x", "a_test.go": goTests("TestA(t *testing.T) {}", "TestB(t *testing.T) {}", "TestC(t *testing.T) {}", "TestD(t *testing.T) {}", "TestDelay(t *testing.T) {}"),
 		}, nil, []string{"main go . [./...] []"}},

@@ -1,9 +1,11 @@
 package scaffold
 
 import (
+	"fmt"
 	"maps"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/confrun/confrun/internal/scaffold/broker"
 	"github.com/confrun/confrun/internal/scaffold/lists"
@@ -15,15 +17,21 @@ type stack struct {
 	Name                              string
 	Compose, Services, Jobs, Profiles []string
 	Isolate, Emulator                 bool
+	Fresh                             bool
+	Parallel                          int
+	services                          []*survey.Service
 	Ready                             []*survey.Service
 	Env                               map[string]string
 }
 
 // stackOf makes one stack of the services that some tests need at once.
 func stackOf(services ...*survey.Service) stack {
-	s := stack{Isolate: true, Ready: services, Env: map[string]string{}}
-	s.Name = brokerNames(lists.Mapped(services, func(service *survey.Service) *broker.Broker { return service.Broker }))
+	s := stack{Isolate: true, Parallel: 1, services: services, Env: map[string]string{}}
+	s.Name = strings.Join(slices.Sorted(slices.Values(lists.Mapped(services, func(service *survey.Service) string { return service.Label }))), "-")
 	for _, service := range services {
+		if !slices.ContainsFunc(s.Ready, service.Is) {
+			s.Ready = append(s.Ready, service)
+		}
 		s.Compose, s.Profiles = lists.Added(s.Compose, service.Compose...), lists.Added(s.Profiles, service.Profiles...)
 		s.Services, s.Jobs = lists.Added(s.Services, service.Start...), lists.Added(s.Jobs, service.Jobs...)
 		s.Isolate, s.Emulator = s.Isolate && service.Isolate, s.Emulator || service.Broker.Emulated
@@ -43,9 +51,93 @@ func (s *scaffolding) service(b *broker.Broker) *survey.Service {
 	return nil
 }
 
-// stackFor gives the stack of those of the brokers that can be started. It has no name if there are none.
-func (s *scaffolding) stackFor(brokers []*broker.Broker) stack {
-	return stackOf(lists.Kept(s.services, func(service *survey.Service) bool { return slices.Contains(brokers, service.Broker) })...)
+// layStacks gives each transport a stack, and adds those that were asked for. Stacks that would start one service on a fixed
+// port become one.
+func (s *scaffolding) layStacks(d *draft) error {
+	sets := lists.Mapped(d.Transports, func(t *transport) []*broker.Broker { return t.brokers })
+	sets = append(sets, lists.Mapped(s.recipes, func(b *broker.Broker) []*broker.Broker { return []*broker.Broker{b} })...)
+	needs := lists.Mapped(sets, func(brokers []*broker.Broker) []*survey.Service {
+		return lists.Kept(s.services, func(service *survey.Service) bool { return slices.Contains(brokers, service.Broker) })
+	})
+	for grew := true; grew; {
+		grew = false
+		for i := range needs {
+			for _, other := range needs {
+				if joined := lists.Added(slices.Clone(needs[i]), other...); len(joined) > len(needs[i]) && shareAPort(needs[i], other) && clash(joined) == nil {
+					needs[i], grew = joined, true
+				}
+			}
+		}
+	}
+	d.Stacks = nil
+	for i, services := range needs {
+		if err := clash(services); err != nil {
+			return err
+		}
+		st := stackOf(lists.Kept(s.services, func(service *survey.Service) bool { return slices.Contains(services, service) })...)
+		if i < len(d.Transports) {
+			d.Transports[i].Stack = st.Name
+		}
+		if st.Name != "" && !slices.ContainsFunc(d.Stacks, func(other stack) bool { return other.Name == st.Name }) {
+			d.Stacks = append(d.Stacks, st)
+		}
+	}
+	return nil
+}
+
+func shareAPort(a, b []*survey.Service) bool {
+	return slices.ContainsFunc(a, func(one *survey.Service) bool {
+		return slices.ContainsFunc(b, func(other *survey.Service) bool { return one.Is(other) && one.Clashes(other) })
+	})
+}
+
+// clash refuses services that could not run at once.
+func clash(services []*survey.Service) error {
+	for i, one := range services {
+		for _, other := range services[:i] {
+			if !one.Is(other) && one.Clashes(other) {
+				return fmt.Errorf("some tests need both %s (%s) and %s (%s), which want the same port; give one another port, or name only the folders to take, as in `confrun init PATH`",
+					one.Name, one.Compose[0], other.Name, other.Compose[0])
+			}
+		}
+	}
+	return nil
+}
+
+// uses reports whether one of the draft's stacks starts the service.
+func (d draft) uses(service *survey.Service) bool {
+	return slices.ContainsFunc(d.Stacks, func(st stack) bool { return slices.Contains(st.services, service) })
+}
+
+// pace lets a stack's units run at once where the run showed that they can: on the one broker if its tests overlapped
+// there, or else each on a copy of a light broker that they found on a free port.
+func (s *scaffolding) pace(st *stack) {
+	const atOnce, worthACopy = 4, 10 * time.Second
+	if !s.watched() {
+		return
+	}
+	overlapped, longest := true, time.Duration(0)
+	for _, part := range s.seen.Parts {
+		var busiest time.Duration
+		for _, service := range st.services {
+			var took time.Duration
+			for _, t := range part.Tests {
+				if slices.Contains(t.Talked, service.Broker.Name) {
+					took += t.Duration
+				}
+			}
+			busiest = max(busiest, took)
+		}
+		// Tests that took longer in all than their run did must have run at once.
+		overlapped, longest = overlapped && (busiest == 0 || 3*busiest > 4*part.Took), max(longest, busiest)
+	}
+	heavy := slices.ContainsFunc(st.services, func(service *survey.Service) bool { return !service.Broker.Light })
+	switch {
+	case overlapped && longest > 0:
+		st.Parallel = atOnce
+	case st.Isolate && !heavy && longest >= worthACopy:
+		st.Parallel, st.Fresh = atOnce, true
+	}
 }
 
 // brokerNames is the same for the same brokers in any order.

@@ -106,16 +106,24 @@ func TestBus(t *testing.T) {
 `, "codec/codec_test.go": initSuite["codec/codec_test.go"]})
 	before := c.git("status", "--porcelain")
 	c.env = []string{"REDIS_IMAGE=Not An Image"}
-	c.run("init", "--discover").want(2, "stack redis", "Nothing was written")
+	c.run("init", "--discover").want(3, "stack redis did not start", "Nothing was written")
 	if after := c.git("status", "--porcelain"); after != before {
 		t.Errorf("a refused init left %s", after)
 	}
 	c.env = []string{"REDIS_IMAGE=confrun-local/redis"}
-	c.run("init", "--discover").want(0, "Wrote compose/redis.yaml", "from BUS_REDIS_ADDR", "requeue (1)")
+	c.run("init", "--discover").want(0, "Wrote compose/redis.yaml", "from BUS_REDIS_ADDR", "Found no shared suite", "--force --suite bus_test.go")
+	c.env = []string{"REDIS_IMAGE=Not An Image"} // so that a second run would fail
+	c.run("init", "--force", "--suite", "codec/absent").want(2, "codec/absent")
+	c.run("init", "--force", "--suite", "go.mod").want(2, "defines no test")
+	c.run("init", "--discover", "--force", "--suite", "bus_test.go").want(0, "Reused the last discovery", "Wrote compose/redis.yaml", "requeue (1)")
+	c.env = []string{"REDIS_IMAGE=confrun-local/redis"}
 	if left := stacksLeft(c); len(left) > 0 {
 		t.Errorf("left %v", left)
 	}
 	initWantTests(c.run("exec", "--format", "json").want(0), 2, 0)
+	c.write(map[string]string{"codec/more.go": "package codec\n"})
+	c.env = []string{"REDIS_IMAGE=Not An Image"}
+	c.run("init", "--discover", "--force").want(3, "stack redis did not start")
 }
 
 func TestPlainInitRunsEveryTestAndInventsNone(t *testing.T) {
@@ -132,7 +140,7 @@ func TestDiscoveryKeepsToItsBudget(t *testing.T) {
 	t.Parallel()
 	c := newCheckout(t, initSuite)
 	c.env = []string{"HANG=1"}
-	c.run("init", "--discover", "--timeout", "5s").want(0, "did not all run", "--timeout sets the budget", "requeue (1)")
+	c.run("init", "--discover", "--timeout", "5s").want(3, "did not all run", "--timeout sets the budget", "requeue (1)")
 }
 
 func TestARefusedInitWritesNothing(t *testing.T) {
@@ -157,6 +165,7 @@ func TestInitNeverOverwrites(t *testing.T) {
 	c := newCheckout(t, map[string]string{"confrun.yaml": "mine"})
 	c.run("init").want(2, "never overwrites", "confrun.yaml")
 	c.run("init", "--discover").want(2, "never overwrites", "confrun.yaml")
+	c.run("init", "--force").want(2, "only what init wrote")
 	c.run("init", "--recipe", "redis").want(0, "Wrote compose/redis.yaml", "Kept confrun.yaml", "probe: redis")
 	if got := c.read("confrun.yaml"); got != "mine" {
 		t.Errorf("the config is now %q", got)

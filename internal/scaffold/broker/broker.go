@@ -21,6 +21,8 @@ type Broker struct {
 	Scheme   string // of its URLs
 	// Bare is set if its clients usually take host:port, and no URL.
 	Bare bool
+	// Light is set if it starts in about a second.
+	Light bool
 	// Login is the user and password that clients try when they are given none.
 	Login *url.Userinfo
 	// CommonPort is set if other servers use Port as often, so that it tells nothing.
@@ -45,14 +47,14 @@ type Listener struct {
 
 // All lists the brokers. Databases come late, since one beside a broker is more likely its store.
 var All = []*Broker{
-	{Name: "kafka", Words: words.Of("kafka redpanda aiokafka kafkajs rdkafka sarama kgo"), Probe: "kafka", Port: 9092, Variable: "KAFKA_BROKERS", Scheme: "kafka", Bare: true,
+	{Name: "kafka", Words: words.Of("kafka confluent redpanda aiokafka kafkajs rdkafka sarama kgo"), Probe: "kafka", Port: 9092, Variable: "KAFKA_BROKERS", Scheme: "kafka", Bare: true,
 		images: `(cp-)?kafka(-native)?|cp-server|confluent-local|redpanda`},
 	{Name: "rabbitmq", Words: words.Of("rabbitmq rabbit rmq amqp amqplib pyamqp pika lapin"), Probe: "amqp", Port: 5672, Variable: "AMQP_URL", Scheme: "amqp",
 		Login: url.UserPassword("guest", "guest"), images: `rabbitmq(-delayed-message-exchange|-delay)?|lavinmq`},
-	{Name: "nats", Words: words.Of("nats jetstream"), Probe: "nats", Port: 4222, Variable: "NATS_URL", Scheme: "nats", images: `nats(-streaming)?`},
-	{Name: "redis", Words: words.Of("redis redisstream valkey aioredis ioredis jedis lettuce redigo"), Probe: "redis", Port: 6379, Variable: "REDIS_ADDRESS", Scheme: "redis", Bare: true,
+	{Name: "nats", Words: words.Of("nats jetstream"), Light: true, Probe: "nats", Port: 4222, Variable: "NATS_URL", Scheme: "nats", images: `nats(-streaming)?`},
+	{Name: "redis", Words: words.Of("redis redisstream valkey aioredis ioredis jedis lettuce redigo"), Light: true, Probe: "redis", Port: 6379, Variable: "REDIS_ADDRESS", Scheme: "redis", Bare: true,
 		images: `redis(-stack|-stack-server)?|valkey(-bundle)?`},
-	{Name: "mosquitto", Words: words.Of("mosquitto mqtt aiomqtt paho"), Probe: "mqtt", Port: 1883, Variable: "MQTT_URL", Scheme: "tcp",
+	{Name: "mosquitto", Words: words.Of("mosquitto mqtt aiomqtt paho"), Light: true, Probe: "mqtt", Port: 1883, Variable: "MQTT_URL", Scheme: "tcp",
 		images: `(eclipse-)?mosquitto|emqx(-enterprise)?|hivemq-ce|vernemq`},
 	{Name: "postgres", Words: words.Of("postgres postgresql postgressql pg pgx psycopg asyncpg npgsql"), Probe: "postgres", Port: 5432, Variable: "POSTGRES_URL", Scheme: "postgres",
 		Login: url.UserPassword("postgres", "postgres"), images: `postgres(ql)?`},

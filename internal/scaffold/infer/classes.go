@@ -2,7 +2,6 @@ package infer
 
 import (
 	"cmp"
-	"fmt"
 	"regexp"
 	"slices"
 	"time"
@@ -33,93 +32,79 @@ func standardClass(test string) string {
 	return ""
 }
 
-func (in *inference) duration(tests []int) (total time.Duration) {
-	for _, test := range tests {
-		total += in.Tests[test].Duration
-	}
-	return total
+// column is a behaviour before it has an id and a class.
+type column struct {
+	test  string  // fills {{test}}
+	label string  // what to name it for, in segments
+	group string  // the suite's own, if it has one
+	cells [][]int // its tests in each row
+	count int
 }
 
-// slowest gives how long the keys' tests took in the row that took longest over them.
-func (f *family) slowest(rows []row, keys ...string) time.Duration {
-	return slices.Max(lists.Mapped(rows, func(r row) (total time.Duration) {
-		for _, p := range r.parents {
-			for _, key := range keys {
-				total += f.duration(f.cells[cut{p, key}])
+// classes sorts the columns, in their order, into the standard classes and then the suite's own groups. It also gives their ids.
+func (in *inference) classes(columns []column, variants int) (classes []Class, ids []string) {
+	labels := lists.Mapped(columns, func(c column) string { return c.label })
+	ids, titles := behaviourNames(labels, in.GoNames)
+	members := map[string][]int{}
+	var order []string
+	for _, class := range standardClasses {
+		order = append(order, class.name)
+	}
+	for i, c := range columns {
+		name := cmp.Or(standardClass(c.label), className(c.group))
+		order, members[name] = lists.Added(order, name), append(members[name], i)
+	}
+	timed := slices.ContainsFunc(in.Tests, func(t Test) bool { return t.Duration > 0 })
+	for _, name := range lists.Kept(order, func(name string) bool { return members[name] != nil }) {
+		class, took := Class{Name: name}, make([]time.Duration, len(columns[0].cells))
+		for _, i := range members[name] {
+			class.Behaviours = append(class.Behaviours, Behaviour{ID: ids[i], Test: columns[i].test, Title: titles[i], Count: columns[i].count})
+			for row, tests := range columns[i].cells {
+				for _, test := range tests {
+					took[row] += in.Tests[test].Duration
+				}
 			}
 		}
-		return total
-	}))
-}
-
-func (f *family) classes(rows []row) []Class {
-	ids := behaviourIDs(f.keys, f.GoNames)
-	keysOf := func(class string) []string {
-		return slices.DeleteFunc(slices.Clone(f.keys), func(key string) bool { return standardClass(key) != class })
-	}
-	variants := slices.Max(lists.Mapped(rows, func(r row) int { return len(r.parents) }))
-	timed := f.duration(f.tests()) > 0
-	var classes []Class
-	add := func(name string, keys []string) {
-		class := Class{Name: name, Behaviours: lists.Mapped(keys, func(key string) Behaviour {
-			return Behaviour{ID: ids[slices.Index(f.keys, key)], Test: key, Count: f.count(key)}
-		})}
 		if timed {
-			class.Budget = Budget(f.slowest(rows, keys...), len(keys)*variants)
+			class.Budget = Budget(slices.Max(took), len(class.Behaviours)*variants)
 		}
-		if len(keys) > 0 {
-			classes = append(classes, class)
-		}
+		classes = append(classes, class)
 	}
-	for _, class := range standardClasses {
-		add(class.name, keysOf(class.name))
-	}
-	general := f.balance(rows, keysOf(""))
-	for i, keys := range general {
-		if len(general) == 1 {
-			add("general", keys)
-		} else {
-			add(fmt.Sprintf("general-%d", i+1), keys)
-		}
-	}
-	return classes
+	return classes, ids
 }
 
-// balance deals the keys into a few classes, the slowest first and each to the class that has least to do.
-func (f *family) balance(rows []row, keys []string) [][]string {
-	const mostClasses, keysEach, timeEach = 4, 8, time.Minute
-	n := min(mostClasses, len(keys), max((len(keys)+keysEach-1)/keysEach, int(f.slowest(rows, keys...)/timeEach)+1))
-	costs := map[string]time.Duration{}
-	for _, key := range keys {
-		costs[key] = f.slowest(rows, key) + 10*time.Millisecond // so that tests without durations are spread too
+// ownGroups makes groups of the classes or blocks that the labels start with, if they are large enough to pay for a unit each.
+func (in *inference) ownGroups(columns []column) {
+	const fewest = 3
+	groupOf := func(c column) string {
+		if parts, _ := split(c.label, in.GoNames); len(parts) > 1 {
+			return parts[len(parts)-2]
+		}
+		return ""
 	}
-	loads, classOf := make([]time.Duration, n), map[string]int{}
-	for _, key := range slices.SortedStableFunc(slices.Values(keys), func(a, b string) int { return cmp.Compare(costs[b], costs[a]) }) {
-		classOf[key] = slices.Index(loads, slices.Min(loads))
-		loads[classOf[key]] += costs[key]
+	if len(columns) >= fewest*len(lists.Grouped(columns, groupOf)) {
+		for i := range columns {
+			columns[i].group = groupOf(columns[i])
+		}
 	}
-	return lists.Grouped(keys, func(key string) int { return classOf[key] })
 }
 
-// count gives how many tests a key has in each of its cells, where that is the same everywhere and all
-// have names of their own. Otherwise it is 1.
-func (f *family) count(key string) int {
-	counts := map[int]bool{}
-	for _, p := range f.parents {
-		tests := f.cells[cut{p, key}]
-		if slices.ContainsFunc(tests, func(test int) bool { return !f.names[test].whole }) {
+// count gives how many tests each of the cells has, where that is the same in all that have any, and the tests have
+// names of their own. Otherwise it is 1.
+func (in *inference) count(cells [][]int) int {
+	var counts []int
+	for _, tests := range cells {
+		if slices.ContainsFunc(tests, func(test int) bool { return !in.names[test].whole }) {
 			return 1
 		}
-		if len(tests) > 0 {
-			counts[f.size(node{tests: tests})] = true
+		if names, _ := lists.Tally(tests, func(test int) []string { return []string{in.names[test].text} }); len(names) > 0 {
+			counts = lists.Added(counts, len(names))
 		}
 	}
-	for n := range counts {
-		if len(counts) == 1 && f.recurs {
-			return n
-		}
+	if len(counts) != 1 {
+		return 1
 	}
-	return 1
+	return counts[0]
 }
 
 // Budget gives the time limit for tests that took so long. A test that fails waits for its poll to give up, so
@@ -128,11 +113,4 @@ func Budget(took time.Duration, tests int) time.Duration {
 	const startUp, giveUp, mostWaiting, slower = 2 * time.Minute, 30 * time.Second, 16, 3
 	budget := startUp + slower*min(took, 24*time.Hour) + giveUp*time.Duration(min(tests, mostWaiting))
 	return (budget + time.Minute - 1).Truncate(time.Minute)
-}
-
-// Convincing reports whether several names recur, or a fair part of them are those of the standard classes.
-func (m Matrix) Convincing() bool {
-	const several, fair = 3, 0.25
-	all := slices.Concat(lists.Mapped(m.Classes, func(c Class) []Behaviour { return c.Behaviours })...)
-	return m.Recurs && len(all) >= several || lists.Share(all, func(b Behaviour) bool { return standardClass(b.Test) != "" }) >= fair
 }

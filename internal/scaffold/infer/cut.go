@@ -61,7 +61,9 @@ func (c cutter) cuts(test int, deep bool) []cut {
 	for i, s := range n.segments {
 		starts := []int{s.start}
 		for _, marker := range c.markersIn(n.segment(i)) {
-			starts = append(starts, s.end-len(strings.TrimLeft(n.segment(i)[marker.End:], "_-")))
+			if rest := strings.TrimLeft(n.segment(i)[marker.End:], "_-"); rest != "" {
+				starts = append(starts, s.end-len(rest))
+			}
 		}
 		ends := c.ends(n, i)
 		if deep {

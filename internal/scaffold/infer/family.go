@@ -18,9 +18,9 @@ type family struct {
 	parents []parent
 	keys    []string
 	cells   map[cut][]int // the tests that each pattern really takes; no test is in two
-	recurs  bool
 
 	strays []parent // they have too few of the keys
+	fakes  []parent // they are named for a broker, and do not talk to it
 	idle   []parent // all their tests skipped
 	uneven []string // keys whose cell could become neither Pass nor N/A in some row
 }
@@ -99,6 +99,19 @@ func (in *inference) stateOf(tests []int) state {
 }
 
 func (f *family) state(p parent, key string) state { return f.stateOf(f.cells[cut{p, key}]) }
+
+// narrow keeps the keys that the user chose, and the parents that are not mocked.
+func (f *family) narrow() {
+	f.keys = slices.DeleteFunc(f.keys, func(key string) bool {
+		return !slices.ContainsFunc(f.parents, func(p parent) bool { return slices.ContainsFunc(f.cells[cut{p, key}], f.chosen) })
+	})
+	own := ownWords(f.parents)
+	someTalk := slices.ContainsFunc(f.parents, func(p parent) bool { return f.talksTo(f.testsUnder(p)) != "" })
+	f.fakes = lists.Kept(f.parents, func(p parent) bool { return f.mocked(own[p], f.testsUnder(p), someTalk) })
+	if f.parents = slices.DeleteFunc(f.parents, func(p parent) bool { return slices.Contains(f.fakes, p) }); len(f.fakes) > 0 && len(f.parents) == 1 {
+		f.keys = nil // what is left recurs nowhere
+	}
+}
 
 // prune follows exempt's rules: N/A needs a pass in the same row, and an absent test needs a result in another.
 func (f *family) prune() {

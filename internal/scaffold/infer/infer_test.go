@@ -3,10 +3,8 @@ package infer
 import (
 	"fmt"
 	"regexp"
-	"slices"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/google/go-cmp/cmp"
 
@@ -28,12 +26,14 @@ func expand(text string) (all []string) {
 }
 
 // suiteOf reads names such as "group@Name". One that ends in ! skipped itself, and one in ? failed as expected.
+// One that ends in ">broker" talked to that broker.
 func suiteOf(names string) Suite {
 	suite := Suite{GoNames: strings.Contains(names, "Test") && !strings.Contains(names, "."), Rows: strings.Contains(names, "test_"), Settled: true}
 	for _, field := range strings.Fields(names) {
-		for _, text := range expand(field) {
+		for _, text := range lists.Added(nil, expand(field)...) {
+			text, needs, _ := strings.Cut(text, ">")
 			name := strings.TrimRight(text, "!?")
-			test := Test{Name: name, Skipped: name != text, Imposed: strings.HasSuffix(text, "?")}
+			test := Test{Name: name, Needs: needs, Skipped: name != text, Imposed: strings.HasSuffix(text, "?")}
 			if group, own, has := strings.Cut(name, "@"); has {
 				test.Group, test.Name = group, own
 			}
@@ -51,6 +51,9 @@ func summary(m Matrix) (lines []string) {
 	}
 	for _, t := range m.Transports {
 		line := fmt.Sprintln(t.Label, t.Name, t.Variants, lists.Mapped(t.Configurations, func(c Configuration) string { return c.Name + " " + c.TestName }))
+		if len(t.Words) > 0 {
+			line += fmt.Sprint(t.Words)
+		}
 		lines = append(lines, strings.Join(strings.Fields(strings.NewReplacer("[]", "", " ]", "]").Replace(line)), " "))
 	}
 	if m.Gaps > 0 {
@@ -98,13 +101,31 @@ func TestInfer(t *testing.T) {
 		"an expected failure": {"t.test_{kafka,nats}.test_{nack,send,order?}", []string{
 			"requeue: nack", "general: send", "kafka t.test_kafka.{{test}}", "nats t.test_nats.{{test}}"}, "N/A: test_order"},
 		"two suites that share a few names": {"queue.{Redis,Postgres}Queue.test_{a,b,c,d,e,f,g} job.Job{Redis,Postgres}Queue.test_{a,b,c,w,x,y}", []string{
-			"general: a b c d e f g", "redis queue.RedisQueue.{{test}}", "postgres queue.PostgresQueue.{{test}}"}, "Other names recur too"},
+			"general: a b c d e f g", "redis queue.RedisQueue.{{test}}", "postgres queue.PostgresQueue.{{test}}"}, "too few of the behaviours"},
 		"a row that only skips": {"Test{Kafka,NATS}/{Nack,Send} TestRedis/{Nack,Send}!", []string{
 			"requeue: Nack", "general: Send", "kafka TestKafka/{{test}}", "nats TestNATS/{{test}}"}, "skipped: TestRedis/*"},
-		"nothing recurs": {"TestBus/{Nack,Send}", []string{"requeue: Nack", "general: Send", "TestBus/{{test}}"}, ""},
+		"nothing recurs":             {"TestBus/{Nack,Send}", nil, ""},
+		"names that recur by chance": {"Test{Encode,Decode}/{empty,large}", nil, ""},
+		"parents that name no broker": {"TestBus_{queue,fanout}/{Nack,Send}", []string{
+			"requeue: Nack", "general: Send", "TestBus_{{configuration}}/{{test}} [queue fanout]"}, ""},
+		"a table beneath tests that name no broker": {"TestBus_{queue,fanout}/{Nack,Send}/{small,medium,large}", []string{
+			"requeue: Nack×3", "general: Send×3", "TestBus_{{configuration}}/{{test}} [queue fanout]"}, ""},
+		"the suite's own groups": {"t.{kafka,nats}.{TestPublish.test_{one,two,many},TestConsume.test_{first,last,all,nack}}", []string{
+			"requeue: nack", "publish: one two many", "consume: first last all", "kafka t.kafka.{{test}}", "nats t.nats.{{test}}"}, ""},
+		"a nack under a name of each parent's own": {"Test{Kafka,NATS}/{Send,Order,Close} TestKafka/NackRewinds TestNATS/NackRedelivers", []string{
+			"requeue: NackRewinds NackRedelivers", "general: Send Order Close", "kafka TestKafka/{{test}}", "nats TestNATS/{{test}}", "2 gaps"}, ""},
+		"dead letters under few of the parents": {"Test{Kafka,NATS,Redis,SQS,Memory}/{Send,Order,Close} Test{Redis,SQS}/DeadLetter", []string{
+			"reject: DeadLetter", "general: Send Order Close", "kafka TestKafka/{{test}}", "nats TestNATS/{{test}}", "redis TestRedis/{{test}}",
+			"sqs TestSQS/{{test}}", "memory TestMemory/{{test}}", "3 gaps"}, ""},
+		"a parent that shares dead letters, and few other names": {
+			"Test{Redis,NATS,Memory}/{a,b,c,d} Test{Redis,SQS}/{e,f,g,DeadLetter,DeadLetterOrder,Delay} TestSQS/a", []string{
+				"reject: DeadLetter DeadLetterOrder", "delay: Delay", "general: a b c d e f g", "redis TestRedis/{{test}}", "nats TestNATS/{{test}}",
+				"memory TestMemory/{{test}}", "sqs TestSQS/{{test}}", "15 gaps"}, ""},
+		"a long name": {"Test{Kafka,NATS}/{WhenRejectingAMessageItShouldBeSentToTheDLQ,Send}", []string{
+			"reject: rejecting-sent-dlq", "general: Send", "kafka TestKafka/{{test}}", "nats TestNATS/{{test}}"}, ""},
 	} {
 		t.Run(name, func(t *testing.T) {
-			matrix := Infer(suiteOf(c.tests))
+			matrix, _ := Infer(suiteOf(c.tests))
 			if diff := cmp.Diff(c.want, summary(matrix)); diff != "" {
 				t.Errorf("(-want +got):\n%s", diff)
 			}
@@ -112,16 +133,5 @@ func TestInfer(t *testing.T) {
 				t.Errorf("want the doubt %q, got %q", c.doubt, doubts)
 			}
 		})
-	}
-}
-
-func TestOtherClassesAreBalancedByDuration(t *testing.T) {
-	suite := suiteOf("Test{Kafka,NATS}/{Big,Send,Order,Close}")
-	for i := range suite.Tests {
-		suite.Tests[i].Duration = []time.Duration{45, 15, 15, 15}[i%4] * time.Second
-	}
-	matrix := Infer(suite)
-	if got := summary(matrix)[:2]; !slices.Equal(got, []string{"general-1: Big", "general-2: Send Order Close"}) || matrix.Classes[0].Budget != 5*time.Minute {
-		t.Errorf("got %q, and the budget %v", got, matrix.Classes[0].Budget)
 	}
 }

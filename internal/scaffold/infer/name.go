@@ -127,3 +127,5 @@ func changing(segment string) bool {
 		return runs >= 3 || runs > 0 && hex.MatchString(t) || len(t) >= 12 && 5*len(words.Split(t)) > 2*len(t)
 	})
 }
+
+func (n name) leaf() string { return n.segment(len(n.segments) - 1) }

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/confrun/confrun/internal/scaffold/broker"
 	"github.com/confrun/confrun/internal/scaffold/lists"
 )
 
@@ -24,6 +25,7 @@ type layout struct {
 
 // matrix sorts the parents into rows, and the keys into classes.
 func (f *family) matrix() Matrix {
+	f.narrow()
 	f.dropOverlaps()
 	var doubts []string
 	if len(f.keys) > mostBehaviours {
@@ -40,7 +42,7 @@ func (f *family) matrix() Matrix {
 	if len(f.keys) == 0 {
 		return Matrix{}
 	}
-	matrix := Matrix{Recurs: f.recurs, Doubts: append(doubts, f.doubts()...)}
+	matrix := Matrix{Origin: Recurring, Doubts: append(doubts, f.doubts()...)}
 	var rows []row
 	for _, l := range layouts {
 		matrix.Transports, rows = append(matrix.Transports, f.transport(l)), append(rows, l.rows...)
@@ -48,17 +50,30 @@ func (f *family) matrix() Matrix {
 	for _, r := range rows {
 		matrix.Gaps += lists.Count(f.keys, func(key string) bool { return f.state(r.parents[0], key) != ran })
 	}
-	matrix.Classes = f.classes(rows)
+	matrix.Classes, _ = f.classes(f.columns(rows), slices.Max(lists.Mapped(rows, func(r row) int { return len(r.parents) })))
+	matrix.Brokers = f.brokersOf(matrix.Transports)
+	for p, word := range ownWords(f.idle) {
+		if broker.Called(word) != nil {
+			matrix.Idle = append(matrix.Idle, p.String())
+		}
+	}
+	slices.Sort(matrix.Idle)
 	return matrix
 }
 
-func (f *family) doubts() []string {
-	var doubts []string
-	say := func(format string, names []string) {
-		if len(names) > 0 {
-			doubts = append(doubts, fmt.Sprintf(format, lists.Some(names)))
+func (f *family) columns(rows []row) []column {
+	columns := lists.Mapped(f.keys, func(key string) column {
+		cell := func(p parent) []int { return f.cells[cut{p, key}] }
+		return column{
+			test: key, label: key, count: f.count(lists.Mapped(f.parents, cell)),
+			cells: lists.Mapped(rows, func(r row) []int { return slices.Concat(lists.Mapped(r.parents, cell)...) }),
 		}
-	}
+	})
+	f.ownGroups(columns)
+	return columns
+}
+
+func (f *family) doubts() []string {
 	taken := map[int]bool{}
 	for _, test := range f.tests() {
 		taken[test] = true
@@ -68,10 +83,12 @@ func (f *family) doubts() []string {
 			return slices.ContainsFunc(f.matching(p, key), func(test int) bool { return !taken[test] })
 		})
 	})
-	say("Left to rest, since only some of their tests skipped, which is neither a pass nor N/A: %s.", f.uneven)
-	say("Left to rest, since all their tests skipped: %s.", lists.Mapped(f.idle, parent.String))
-	say("Left to rest, since they have too few of the behaviours to be rows: %s.", lists.Mapped(strays, parent.String))
-	return doubts
+	return slices.Concat(
+		leftToRest(unevenReason, f.uneven),
+		leftToRest("they talk to no broker", lists.Mapped(f.fakes, parent.String)),
+		leftToRest("all their tests skipped", lists.Mapped(f.idle, parent.String)),
+		leftToRest("they have too few of the behaviours to be rows", lists.Mapped(strays, parent.String)),
+	)
 }
 
 // dropOverlaps drops a key whose pattern could take another's test in the same row, which a config may not have.
@@ -128,7 +145,7 @@ func (f *family) layouts() []layout {
 			}
 			return identifier(testWords.Remove(plain[0]))
 		}
-		for _, parents := range lists.Grouped(group, func(p parent) string { return kind(label(p)) }) {
+		for _, parents := range lists.Grouped(group, func(p parent) [2]string { return [2]string{kind(label(p)), f.seenToTalkTo(f.testsUnder(p))} }) {
 			l := f.withVariants(parents)
 			l.label, l.broker = label(parents[0]), own[parents[0]]
 			if slices.ContainsFunc(parents, func(p parent) bool { return label(p) != l.label }) {
@@ -215,8 +232,9 @@ func (f *family) transport(l layout) Transport {
 	t := Transport{Label: l.label, Broker: l.broker, Variants: l.variants}
 	for _, r := range l.rows {
 		t.Tests = append(t.Tests, f.testsUnder(r.parents...)...)
-		t.Configurations = append(t.Configurations, Configuration{r.name, nameTemplate(r.parents, l.variants)})
+		t.Configurations = append(t.Configurations, Configuration{Name: r.name, TestName: nameTemplate(r.parents, l.variants)})
 	}
+	t.Label = f.nameFor(t.Label, t.Tests)
 	if len(t.Configurations) == 1 {
 		t.Name, t.Configurations = t.Configurations[0].TestName, nil
 	} else if t.Name = sharedTemplate(t.Configurations); t.Name != "" {

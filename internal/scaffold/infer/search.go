@@ -34,7 +34,7 @@ func (in *inference) index(c cutter, deep bool) index {
 	return x
 }
 
-// families gives the families that share no tests, the likeliest conformance suite first.
+// families gives the best reading of each set of tests that recur by name.
 func (in *inference) families() []*family {
 	var readings []*family
 	c := newCutter(in)
@@ -42,27 +42,24 @@ func (in *inference) families() []*family {
 		x := in.index(c, deep)
 		readings = slices.Concat(readings, in.readings(x, 1), in.readings(x, 2))
 	}
-	// The same tests can be read in several ways, of which the best fit is kept.
-	fits := map[*family]float64{}
+	ranks := map[*family][]int{}
 	for _, f := range readings {
-		fits[f] = f.fit()
+		ranks[f] = f.precedence()
 	}
 	slices.SortStableFunc(readings, func(a, b *family) int {
-		return cmp.Or(cmp.Compare(fits[b], fits[a]), cmp.Compare(len(a.keys[0]), len(b.keys[0])))
+		return cmp.Or(slices.Compare(ranks[b], ranks[a]), cmp.Compare(len(a.keys[0]), len(b.keys[0])))
 	})
 	taken := make([]bool, len(in.Tests))
-	var distinct []*family
-	merits := map[*family]float64{}
-	for _, f := range readings {
-		if tests := f.tests(); !slices.ContainsFunc(tests, func(test int) bool { return taken[test] }) {
-			for _, test := range tests {
-				taken[test] = true
-			}
-			distinct, merits[f] = append(distinct, f), f.merit()
+	return slices.DeleteFunc(readings, func(f *family) bool {
+		tests := f.tests()
+		if slices.ContainsFunc(tests, func(test int) bool { return taken[test] }) {
+			return true
 		}
-	}
-	slices.SortStableFunc(distinct, func(a, b *family) int { return cmp.Compare(merits[b], merits[a]) })
-	return distinct
+		for _, test := range tests {
+			taken[test] = true
+		}
+		return false
+	})
 }
 
 // readings grows a family from each parent that has recurring keys.
@@ -88,8 +85,8 @@ func (in *inference) readings(x index, thirds int) []*family {
 		}
 		for _, parents := range apart(parents) {
 			// One name in common is chance, unless each parent is another broker's.
-			if f := in.newFamily(parents, keys); f != nil && len(parents) > 1 && (len(f.keys) > 1 || f.brokers() == len(parents)) {
-				f.recurs, f.strays = true, strays
+			if f := in.newFamily(parents, append(slices.Clone(keys), x.counterparts(parents, keys)...)); f != nil && len(parents) > 1 && (len(f.keys) > 1 || f.brokers() == len(parents)) {
+				f.strays = strays
 				found = append(found, f)
 			}
 		}
@@ -130,10 +127,29 @@ func (x index) grow(keys []string, thirds int) (parents []parent, _ []string, st
 		}
 		var spread map[string]int
 		keys, spread = lists.Tally(parents, func(p parent) []string { return x.keys[p] })
-		keys = slices.DeleteFunc(keys, func(key string) bool { return spread[key] < 2 || 2*spread[key] < len(parents) })
+		keys = slices.DeleteFunc(keys, func(key string) bool {
+			return spread[key] < 2 || 2*spread[key] < len(parents) && standardClass(key) == ""
+		})
 		if len(keys) == 0 {
 			return nil, nil, nil
 		}
 	}
 	return parents, keys, strays
+}
+
+// counterparts gives the tests of a standard class that several parents have under names of their own, as each may for a nack,
+// if none of the keys is in that class.
+func (x index) counterparts(parents []parent, keys []string) (found []string) {
+	for _, class := range standardClasses {
+		inClass := func(key string) bool { return standardClass(key) == class.name }
+		if slices.ContainsFunc(keys, inClass) {
+			continue
+		}
+		if having := lists.Kept(parents, func(p parent) bool { return slices.ContainsFunc(x.keys[p], inClass) }); len(having) > 1 {
+			for _, p := range having {
+				found = lists.Added(found, lists.Kept(x.keys[p], inClass)...)
+			}
+		}
+	}
+	return found
 }

@@ -109,24 +109,6 @@ func sharedTemplate(all []Configuration) string {
 	return ""
 }
 
-var testPrefix = regexp.MustCompile(`^(Test_?([\p{Lu}\d])|[tT]est_(.)|test(\p{Lu}))`)
-
-// behaviourIDs names each key by its last segment, or by all of them where that would repeat.
-func behaviourIDs(keys []string, goNames bool) []string {
-	segments := lists.Mapped(keys, func(key string) []string {
-		parts, _ := split(key, goNames)
-		return lists.Mapped(parts, func(part string) string { return testPrefix.ReplaceAllString(part, "$2$3$4") })
-	})
-	last := func(parts []string) string { return strings.ToLower(parts[len(parts)-1]) }
-	_, uses := lists.Tally(segments, func(parts []string) []string { return []string{last(parts)} })
-	return Distinct(lists.Mapped(segments, func(parts []string) string {
-		if uses[last(parts)] == 1 {
-			parts = parts[len(parts)-1:]
-		}
-		return cmp.Or(identifier(strings.Join(parts, " ")), "test")
-	}))
-}
-
 // Differences names paths by the words in which they differ. A name may be empty.
 func Differences(paths []string) []string {
 	return lists.Mapped(trimCommon(lists.Mapped(paths, func(p string) []string { return pieces(path.Base(p)) })), func(p []string) string {

@@ -81,3 +81,14 @@ func Some(names []string) string {
 	}
 	return fmt.Sprintf("%s and %d more", strings.Join(names[:shown], ", "), len(names)-shown)
 }
+
+// Commonest gives the first of the items that occur most often, or the zero value.
+func Commonest[T comparable](all []T) (commonest T) {
+	seen, counts := Tally(all, func(item T) []T { return []T{item} })
+	for i, item := range seen {
+		if i == 0 || counts[item] > counts[commonest] {
+			commonest = item
+		}
+	}
+	return commonest
+}

@@ -22,8 +22,8 @@ func findCargo(r *Repository) []*Project {
 			continue
 		}
 		own, inTests := strings.CutPrefix(within(crates[0], file), "tests/")
-		crate := captured(crateName, r.read(path.Join(crates[0], "Cargo.toml")))
-		if crate == "" || !inTests && !rustTest.MatchString(r.read(file)) {
+		crate := captured(crateName, r.Read(path.Join(crates[0], "Cargo.toml")))
+		if crate == "" || !inTests && !rustTest.MatchString(r.Read(file)) {
 			continue
 		}
 		// Each file or folder in tests/ is a binary of its own. Tests beside the code are in the crate's.
@@ -32,11 +32,11 @@ func findCargo(r *Repository) []*Project {
 			source.scopes = []string{crate + "::" + binary}
 		}
 		top := crates[len(crates)-1]
-		if !strings.Contains(r.read(path.Join(top, "Cargo.toml")), "[workspace") {
+		if !strings.Contains(r.Read(path.Join(top, "Cargo.toml")), "[workspace") {
 			top = crates[0]
 		}
 		// In a workspace that is also a package, Cargo tests only that package unless it is told the others.
-		explicit := crateName.MatchString(r.read(path.Join(top, "Cargo.toml"))) && top != crates[0]
+		explicit := crateName.MatchString(r.Read(path.Join(top, "Cargo.toml"))) && top != crates[0]
 		place := ps.add(Project{Runner: "nextest", Dir: top}, Place{Package: crate, path: within(top, crates[0])}, source)
 		place.Project.explicit = place.Project.explicit || explicit
 	}

@@ -18,6 +18,8 @@ import (
 	"github.com/compose-spec/compose-go/v2/types"
 
 	"github.com/confrun/confrun/internal/scaffold/broker"
+	"github.com/confrun/confrun/internal/scaffold/declared"
+	"github.com/confrun/confrun/internal/scaffold/lists"
 	"github.com/confrun/confrun/internal/scaffold/words"
 )
 
@@ -27,21 +29,21 @@ var (
 )
 
 // composeServices gives the services of the repository's compose files, the likeliest first: those in a file that
-// is named for their broker, and then those nearest the top. An example's files count only in an example's project.
+// CI names, then in one that is named for their broker, and then those nearest the top. An example's files count only in an example's project.
 func (r *Repository) composeServices(ctx context.Context) []*Service {
 	var found []*Service
 	for _, file := range r.files {
-		if !composeFile.MatchString(file) || strings.Contains(file, ".override.") || !strings.Contains(r.read(file), "services") {
+		if !composeFile.MatchString(file) && !r.startedByCI(file) || strings.HasPrefix(file, ".github/workflows/") || strings.Contains(file, ".override.") || !strings.Contains(r.Read(file), "services") {
 			continue
 		}
-		if sampleWords.In(path.Dir(file)) && !slices.ContainsFunc(r.Projects, func(p *Project) bool { return p.Dir != "." && inside(p.Dir, file) }) {
+		if sampleWords.In(path.Dir(file)) && !r.startedByCI(file) && !slices.ContainsFunc(r.Projects, func(p *Project) bool { return p.Dir != "." && inside(p.Dir, file) }) {
 			continue
 		}
 		files := []string{file}
 		if override := strings.TrimSuffix(file, path.Ext(file)) + ".override" + path.Ext(file); r.has[override] {
 			files = append(files, override)
 		}
-		found = append(found, r.servicesIn(ctx, files, r.read)...)
+		found = append(found, r.servicesIn(ctx, files, r.Read)...)
 	}
 	rank := func(s *Service) int {
 		if slices.Contains(broker.NamedIn(s.Compose[0]), s.Broker) {
@@ -49,8 +51,18 @@ func (r *Repository) composeServices(ctx context.Context) []*Service {
 		}
 		return strings.Count(s.Compose[0], "/")
 	}
-	slices.SortStableFunc(found, func(a, b *Service) int { return cmp.Compare(rank(a), rank(b)) })
+	slices.SortStableFunc(found, func(a, b *Service) int {
+		return cmp.Or(compareBools(r.startedByCI(b.Compose[0]), r.startedByCI(a.Compose[0])), cmp.Compare(rank(a), rank(b)))
+	})
 	return found
+}
+
+// startedByCI reports whether CI gives a file to Compose.
+func (r *Repository) startedByCI(file string) bool {
+	return strings.HasSuffix(file, "ml") && slices.ContainsFunc(r.declared.CI, func(c declared.Command) bool {
+		return (slices.Contains(c.Words, "compose") || c.Words[0] == "docker-compose") &&
+			slices.ContainsFunc(c.Words, func(word string) bool { return path.Join(c.Dir, word) == file })
+	})
 }
 
 // servicesIn gives one service for each broker in the files, and one for anything else that publishes a port.
@@ -72,8 +84,8 @@ func (r *Repository) servicesIn(ctx context.Context, files []string, read func(s
 			continue
 		}
 		s := &Service{
-			Broker: b, Compose: files, Name: name, Among: len(project.Services) > 1, Profiles: service.Profiles[:min(1, len(service.Profiles))],
-			published: map[int]target{}, environment: map[string]string{},
+			Broker: b, Compose: files, Name: name, Label: b.Name, Among: len(project.Services) > 1, Profiles: service.Profiles[:min(1, len(service.Profiles))],
+			published: map[int]Target{}, environment: map[string]string{},
 		}
 		for variable, value := range service.Environment {
 			if value != nil {
@@ -82,18 +94,23 @@ func (r *Repository) servicesIn(ctx context.Context, files []string, read func(s
 		}
 		s.Port, s.reachable = clientPort(b, service, s.environment)
 		s.chooseListener(service)
+		b = s.Broker
 		if at := slices.IndexFunc(found, func(first *Service) bool { return first.Broker == b }); at < 0 {
 			found = append(found, s)
 		} else if first := found[at]; s.reachable && (!first.reachable || s.Port == b.Port && first.Port != b.Port && b.Listeners != nil) {
-			s.Start, s.published, found[at] = first.Start, first.published, s
+			s.Start, s.published, s.Ports, s.Fixed, found[at] = first.Start, first.published, first.Ports, first.Fixed, s
 		} else {
 			s = first
 		}
 		s.Start = append(s.Start, name)
 		for _, port := range service.Ports {
+			s.Ports = append(s.Ports, Target{name, int(port.Target)})
 			if number, err := strconv.Atoi(port.Published); err == nil {
-				s.published[number] = target{name, int(port.Target)}
+				s.published[number], s.Fixed = Target{name, int(port.Target)}, append(s.Fixed, number)
 			}
+		}
+		if service.NetworkMode == "host" {
+			s.Fixed = lists.Added(s.Fixed, hostPorts(service, b)...)
 		}
 	}
 	for _, s := range found {
@@ -113,10 +130,28 @@ func (s *Service) chooseListener(service types.ServiceConfig) {
 		if strings.Contains(service.Image, l.Image) && slices.ContainsFunc(service.Ports, func(p types.ServicePortConfig) bool { return int(p.Target) == l.Port }) {
 			if s.Listener = l; !s.reachable {
 				s.Port, s.reachable = l.Port, true
+				// It serves nothing but another broker's protocol, as Artemis may for MQTT.
+				if other := broker.OnPort(l.Port); other != nil && other != s.Broker && other.Probe == l.Probe && len(service.Ports) == 1 {
+					s.Broker, s.Label = other, s.Name
+				}
 			}
 			return
 		}
 	}
+}
+
+var portOption = regexp.MustCompile(`--port[= ](\d+)`)
+
+// hostPorts gives the ports of a service on the host's network: those in its command, or else the usual one.
+func hostPorts(service types.ServiceConfig, b *broker.Broker) []int {
+	ports := lists.Mapped(allCaptured(portOption, strings.Join(service.Command, " ")), func(text string) int {
+		port, _ := strconv.Atoi(text)
+		return port
+	})
+	if len(ports) == 0 {
+		return []int{b.Port}
+	}
+	return ports
 }
 
 // brokerIn gives the broker that a service runs. A service that init does not know stands for itself if it publishes

@@ -22,12 +22,12 @@ func findDotnet(r *Repository) []*Project {
 		if extension := path.Ext(file); extension != ".csproj" && extension != ".fsproj" {
 			continue
 		}
-		text, name := r.read(file), strings.TrimSuffix(path.Base(file), path.Ext(file))
+		text, name := r.Read(file), strings.TrimSuffix(path.Base(file), path.Ext(file))
 		if !dotnetTests.MatchString(text) && !strings.HasSuffix(name, "Tests") || strings.Contains(text, "<IsTestProject>false") {
 			continue
 		}
 		project := Project{Runner: "dotnet", Dir: ".", Framework: captured(dotnetFrameworks, text), explicit: true}
-		if dirs := r.holders(file, "global.json"); len(dirs) > 0 && strings.Contains(r.read(path.Join(dirs[0], "global.json")), "Microsoft.Testing.Platform") {
+		if dirs := r.holders(file, "global.json"); len(dirs) > 0 && strings.Contains(r.Read(path.Join(dirs[0], "global.json")), "Microsoft.Testing.Platform") {
 			project.Platform = "mtp"
 			if strings.Contains(text, "xunit.v3") {
 				project.Platform = "mtp-xunit"
@@ -36,10 +36,10 @@ func findDotnet(r *Repository) []*Project {
 		var ps projects
 		place := Place{Package: file, path: path.Dir(file), Group: strings.TrimSuffix(file, path.Ext(file))}
 		own := ps.add(project, place, Source{file: file, scopes: []string{cmp.Or(captured(dotnetRoot, text), name)}})
-		for _, code := range r.under(path.Dir(file)) {
+		for _, code := range r.Under(path.Dir(file)) {
 			switch path.Ext(code) {
 			case ".cs", ".fs":
-				text := r.read(code)
+				text := r.Read(code)
 				ps.add(project, place, Source{file: code, scopes: qualified(captured(dotnetNamespace, text), allCaptured(dotnetClass, text))})
 			case ".json", ".runsettings":
 				own.support = append(own.support, code)

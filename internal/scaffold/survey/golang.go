@@ -24,7 +24,7 @@ var (
 func goPlace(dir string) Place { return Place{Package: strings.TrimSuffix("./"+dir, "/."), path: dir} }
 
 func goPlaceOf(r *Repository, dir, name string) (Place, bool) {
-	module, pkg := captured(goModule, r.read(path.Join(dir, "go.mod"))), captured(goReportedName, name)
+	module, pkg := captured(goModule, r.Read(path.Join(dir, "go.mod"))), captured(goReportedName, name)
 	own := within(module, pkg)
 	return goPlace(own), pkg != "" && inside(module, pkg) && r.holds(path.Join(dir, own), "*_test.go") &&
 		slices.Index(r.holders(path.Join(dir, own, "x_test.go"), "go.mod"), dir) == 0
@@ -43,14 +43,14 @@ func findGo(r *Repository) []*Project {
 		if !strings.HasSuffix(file, "_test.go") || len(modules) == 0 || strings.Contains("/"+within(modules[0], file), "/_") {
 			continue
 		}
-		text := r.read(file)
+		text := r.Read(file)
 		tags, builds := goTags(file, text)
 		if !builds(tags...) {
 			continue
 		}
 		project, dir := goProject, within(modules[0], path.Dir(file))
 		project.Dir = modules[0]
-		module := captured(goModule, r.read(path.Join(project.Dir, "go.mod")))
+		module := captured(goModule, r.Read(path.Join(project.Dir, "go.mod")))
 		source := Source{file: file, strip: path.Join(module, dir) + ".", tags: tags, optional: len(tags) > 0, builds: builds}
 		tests := lists.Kept(allCaptured(goTest, text), func(name string) bool { return name != "TestMain" })
 		source.listed = goListed(text, tests)

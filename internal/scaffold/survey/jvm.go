@@ -27,7 +27,7 @@ func (modules reactor) add(r *Repository, dir, profile string) {
 		return
 	}
 	modules[dir] = append(modules[dir], profile)
-	pom := pomComment.ReplaceAllString(r.read(path.Join(dir, "pom.xml")), "")
+	pom := pomComment.ReplaceAllString(r.Read(path.Join(dir, "pom.xml")), "")
 	for i, part := range append([]string{pomProfile.ReplaceAllString(pom, "")}, pomProfile.FindAllString(pom, -1)...) {
 		needed := profile
 		if i > 0 && !strings.Contains(part, "<activeByDefault>true") {
@@ -53,7 +53,7 @@ func findJVM(r *Repository) []*Project {
 			resources[module] = append(resources[module], file)
 			continue
 		}
-		text := r.read(file)
+		text := r.Read(file)
 		classes := append(allCaptured(jvmClass, text), strings.TrimSuffix(path.Base(file), path.Ext(file)))
 		source := Source{file: file, scopes: qualified(captured(jvmPackage, text), classes)}
 		gradle := slices.Concat(r.holders(file, "settings.gradle", "settings.gradle.kts"), r.holders(file, "build.gradle", "build.gradle.kts"))
@@ -78,8 +78,8 @@ func findJVM(r *Repository) []*Project {
 	}
 	for _, p := range ps.all {
 		p.titled = sync.OnceValue(func() bool { // a class may inherit its titles from any module
-			return slices.ContainsFunc(r.under(p.Dir), func(file string) bool {
-				return (path.Ext(file) == ".java" || path.Ext(file) == ".kt") && strings.Contains(r.read(file), "@DisplayName")
+			return slices.ContainsFunc(r.Under(p.Dir), func(file string) bool {
+				return (path.Ext(file) == ".java" || path.Ext(file) == ".kt") && strings.Contains(r.Read(file), "@DisplayName")
 			})
 		})
 	}

@@ -93,7 +93,7 @@ func (r *Repository) KeepReported(files []*Source) {
 	}
 	for _, p := range r.Projects {
 		reported := p.Runner == runner && slices.ContainsFunc(p.Sources(), func(s *Source) bool { return seen[s] })
-		p.keep(func(s *Source) bool { return reported && (seen[s] || !s.optional) })
+		r.keep(p, func(s *Source) bool { return reported && (seen[s] || !s.optional) })
 	}
 	r.narrow(r.Projects)
 }
@@ -108,7 +108,7 @@ func (r *Repository) Assume(reported []string) {
 		}
 	}
 	var ps projects
-	module := captured(goModule, r.read("go.mod"))
+	module := captured(goModule, r.Read("go.mod"))
 	named := project.Runner == goProject.Runner || project.Runner == "dotnet" && lists.Share(reported, dotnetAssembly.MatchString) > 0.5
 	for _, name := range reported {
 		place, source := Place{path: "."}, Source{scopes: []string{name}}

@@ -4,7 +4,9 @@ import (
 	"cmp"
 	"context"
 	"maps"
+	"path"
 	"slices"
+	"strings"
 
 	"github.com/confrun/confrun/internal/scaffold/broker"
 	"github.com/confrun/confrun/internal/scaffold/lists"
@@ -13,10 +15,10 @@ import (
 
 var mockWords = words.Of("unit unittest unittests mock mocks mocked")
 
-// Services gives what starts each broker that can be started, and sets each place's Brokers to those that
-// its tests use. The recipes that were asked for win over the repository's compose files.
-func (r *Repository) Services(ctx context.Context, recipes []*broker.Broker) []*Service {
-	w := wiring{Repository: r, composed: r.composeServices(ctx), ports: map[int]*broker.Broker{}, read: map[string]clues{}}
+// Services gives what starts each broker that the sources point to, and sets each place's Brokers to those. With all, it
+// adds the other brokers that the project's compose files and CI start. The recipes that were asked for win over those.
+func (r *Repository) Services(ctx context.Context, recipes []*broker.Broker, all bool) []*Service {
+	w := wiring{Repository: r, composed: append(r.composeServices(ctx), r.containerServices(ctx)...), ports: map[int]*broker.Broker{}, read: map[string]clues{}}
 	for _, s := range w.composed {
 		for port := range s.published {
 			if other, seen := w.ports[port]; seen && other != s.Broker {
@@ -27,8 +29,12 @@ func (r *Repository) Services(ctx context.Context, recipes []*broker.Broker) []*
 		}
 	}
 	places := r.Places()
-	w.markMocked(places)
+	markMocked(places)
+	w.readDeclared()
 	used := w.assign(places, recipes)
+	if all {
+		used = lists.Added(used, w.started()...)
+	}
 
 	var services []*Service
 	for _, b := range lists.Added(slices.Clone(recipes), used...) {
@@ -45,24 +51,61 @@ type wiring struct {
 	composed []*Service
 	ports    map[int]*broker.Broker
 	read     map[string]clues
+	given    []clues // one for each variable that the project's commands give the tests
+}
+
+func (w *wiring) readDeclared() {
+	for _, p := range w.Projects {
+		for _, c := range w.callsFor(p) {
+			for _, name := range slices.Sorted(maps.Keys(c.Env)) {
+				w.given = append(w.given, declaredClues(c.File, name, c.Env[name], w.ports))
+			}
+		}
+	}
+}
+
+// started lists the brokers that the project starts for its tests, or gives them the address of.
+func (w wiring) started() (brokers []*broker.Broker) {
+	for _, s := range w.composed {
+		if !s.inProse && slices.Contains(broker.All, s.Broker) {
+			brokers = lists.Added(brokers, s.Broker)
+		}
+	}
+	for _, c := range w.Repository.declared.CI {
+		if name, isServer := strings.CutSuffix(path.Base(c.Words[0]), "-server"); isServer && broker.Called(name) != nil {
+			brokers = lists.Added(brokers, broker.Called(name))
+		}
+	}
+	return lists.Added(brokers, w.addressed()...)
+}
+
+// addressed lists the brokers whose address the project's commands give the tests.
+func (w wiring) addressed() (brokers []*broker.Broker) {
+	for _, c := range w.given {
+		for _, v := range c.variables {
+			if v.fallback.broker != nil {
+				brokers = lists.Added(brokers, v.fallback.broker)
+			}
+		}
+	}
+	return brokers
 }
 
 func (w wiring) clues(file string) clues {
 	c, known := w.read[file]
 	if !known {
-		c = cluesIn(file, w.Repository.read(file), w.ports)
+		c = cluesIn(file, w.Repository.Read(file), w.ports)
 		w.read[file] = c
 	}
 	return c
 }
 
-// markMocked goes by a file's path. Beside files that are called integration tests, it also goes by a mocking library.
-func (w wiring) markMocked(places []*Place) {
+// markMocked goes by a file's path. A run that is watched shows more.
+func markMocked(places []*Place) {
 	for _, place := range places {
-		apart := slices.ContainsFunc(place.Project.Places, func(other *Place) bool { return switchWords.In(other.path) })
 		for _, s := range place.Sources {
-			own, c := within(place.Project.Dir, s.file), w.clues(s.file)
-			s.Mocked = !switchWords.In(own) && (mockWords.In(own) || apart && c.mocks && len(c.variables) == 0)
+			own := within(place.Project.Dir, s.file)
+			s.Mocked = mockWords.In(own) && !switchWords.In(own)
 		}
 	}
 }
@@ -92,7 +135,9 @@ func (w wiring) reached(files []string, onlyVariables bool) []*broker.Broker {
 				own = lists.Added(own, a.broker)
 			}
 		}
-		found = lists.Added(found, slices.DeleteFunc(own, func(b *broker.Broker) bool { return b == nil || slices.Contains(c.serves, b) })...)
+		found = lists.Added(found, slices.DeleteFunc(own, func(b *broker.Broker) bool {
+			return b == nil || slices.Contains(c.serves, b) && !slices.Contains(w.addressed(), b)
+		})...)
 	}
 	return found
 }
@@ -102,7 +147,9 @@ func (w wiring) assign(places []*Place, recipes []*broker.Broker) (used []*broke
 	// A name or an import counts only for a broker that something else points to.
 	likely := slices.Clone(recipes)
 	for _, s := range w.composed {
-		likely = lists.Added(likely, s.Broker)
+		if !s.inProse {
+			likely = lists.Added(likely, s.Broker)
+		}
 	}
 	for _, place := range places {
 		if !place.Mocked() {
@@ -147,7 +194,7 @@ func (w wiring) assignTo(place *Place, likely []*broker.Broker) (selfServed bool
 			mentioned = lists.Added(mentioned, c.imports...)
 			mentioned = lists.Added(mentioned, broker.NamedIn(within(place.Project.Dir, file))...)
 		}
-		served, connects, hasPort = lists.Added(served, c.serves...), connects || c.connects && !c.mocks, hasPort || len(c.fixed) > 0
+		served, connects, hasPort = lists.Added(served, c.serves...), connects || c.connects, hasPort || len(c.fixed) > 0
 		place.Exclusive = place.Exclusive || c.ownsPort
 	}
 	needs := w.reached(files, false)
@@ -161,6 +208,7 @@ func (w wiring) assignTo(place *Place, likely []*broker.Broker) (selfServed bool
 		}
 	}
 	asked := w.reached(all, true)
+	place.Reads = w.reached(files, true)
 	place.Brokers = slices.DeleteFunc(needs, func(b *broker.Broker) bool {
 		composed := slices.ContainsFunc(w.composed, func(s *Service) bool { return s.Broker == b })
 		return slices.Contains(served, b) && !slices.Contains(asked, b) && (!composed || !slices.Contains(w.reached(all, false), b))
@@ -178,13 +226,26 @@ type use struct {
 
 func (w wiring) useOf(b *broker.Broker, places []*Place) use {
 	u := use{switches: map[string]string{}}
+	for _, c := range w.given {
+		if slices.Contains(c.imports, b) {
+			maps.Copy(u.switches, c.switches)
+		}
+		for _, v := range c.variables {
+			if v.fallback.broker == b && !slices.ContainsFunc(u.variables, func(known variable) bool { return known.name == v.name }) {
+				v.plain = v.plain || v.fallback.port == b.Port
+				u.variables = append(u.variables, v)
+			}
+		}
+	}
 	for _, place := range places {
 		if !slices.Contains(place.Brokers, b) {
 			continue
 		}
 		for _, file := range slices.Concat(realFiles(place), place.support) {
 			c := w.clues(file)
-			maps.Copy(u.switches, c.switches)
+			for name, value := range c.switches {
+				u.switches[name] = cmp.Or(u.switches[name], value)
+			}
 			for _, v := range c.variables {
 				// A name such as BROKER_URL is that of the place's only broker.
 				ours := v.fallback.broker == b || v.fallback.broker == nil && len(place.Brokers) == 1 && genericWords.In(v.name) && v.fallback.scheme != "http://"
@@ -203,5 +264,7 @@ func (w wiring) useOf(b *broker.Broker, places []*Place) use {
 			}
 		}
 	}
+	// Another listener's variable is set only where its own fallback shows which port it stands for.
+	u.variables = slices.DeleteFunc(u.variables, func(v variable) bool { return !v.plain && v.fallback.port == 0 })
 	return u
 }

@@ -9,7 +9,6 @@ import (
 
 	"github.com/confrun/confrun/internal/scaffold/broker"
 	"github.com/confrun/confrun/internal/scaffold/lists"
-	"github.com/confrun/confrun/internal/scaffold/words"
 )
 
 // toolchain says how to recognise one kind of suite.
@@ -31,10 +30,11 @@ var toolchains = []toolchain{
 
 // Project is tests that one toolchain runs from one folder.
 type Project struct {
-	Runner, Dir         string
-	Args, Command       []string
-	Framework, Platform string
-	Places              []*Place
+	Runner, Dir          string
+	Args, Command, Build []string
+	Env                  map[string]string
+	Framework, Platform  string
+	Places               []*Place
 
 	// Rows says that the runner can select one parameter row of a test.
 	Rows bool
@@ -47,6 +47,8 @@ type Project struct {
 	titled func() bool
 	// placeOf gives the place that a test's name spells, if there is one. It is nil where names spell none.
 	placeOf func(r *Repository, dir, name string) (Place, bool)
+	// byFile gives what `packages` calls one file, where the tool's config chooses the files. It is nil elsewhere.
+	byFile func(file string) string
 	// left are the places whose tests the config will not run.
 	left []*Place
 }
@@ -63,6 +65,8 @@ type Place struct {
 	Brokers []*broker.Broker
 	// Exclusive says that its tests start their own server or own a port.
 	Exclusive bool
+	// Reads are the brokers whose address its own files take from a variable.
+	Reads []*broker.Broker
 
 	path    string   // its folder or file, from the project's
 	support []string // the other files that its tests are built from
@@ -71,7 +75,7 @@ type Place struct {
 // Source is a file of tests.
 type Source struct {
 	Place *Place
-	// Mocked says that its tests use no real broker.
+	// Mocked says that its path calls its tests unit tests or mocks.
 	Mocked bool
 	// Apart says that a second build of its package has tests of these names, so they can be no behaviours.
 	Apart bool
@@ -127,6 +131,21 @@ func (p *Project) LeftOut() []string {
 	return lists.Mapped(p.left, func(place *Place) string { return path.Join(p.Dir, place.path) })
 }
 
+// LeftPackages gives the value of `left-out`: the places that the tool would run by itself, and the config does not.
+func (p *Project) LeftPackages() []string {
+	return p.spell(lists.Kept(p.left, (*Place).isUsual))
+}
+
+func (p *Place) isUsual() bool {
+	return len(p.Sources) == 0 || slices.ContainsFunc(p.Sources, func(s *Source) bool { return !s.optional })
+}
+
+// Path gives the place's folder or file, from the top.
+func (p *Place) Path() string { return path.Join(p.Project.Dir, p.path) }
+
+// File gives the source's path, or "" if it is not at hand.
+func (s *Source) File() string { return s.file }
+
 // Listed gives the tests whose whole names the file shows.
 func (s *Source) Listed() []string { return s.listed }
 
@@ -141,12 +160,16 @@ func (p *Project) Packages(places []*Place) []string {
 	if len(places) == len(p.Places) && !p.explicit {
 		return nil
 	}
+	return p.spell(places)
+}
+
+func (p *Project) spell(places []*Place) []string {
 	others := slices.DeleteFunc(slices.Concat(p.Places, p.left), func(other *Place) bool { return slices.Contains(places, other) })
 	var packages []string
 	for _, place := range places {
 		name := place.Package
 		for dir := path.Dir(place.path); p.tree != nil && dir != "."; dir = path.Dir(dir) {
-			if !slices.ContainsFunc(others, func(other *Place) bool { return inside(dir, other.path) }) {
+			if !slices.ContainsFunc(others, func(other *Place) bool { return p.takes(dir, other.path) }) && (p.byFile == nil || strings.Contains(dir, "/")) {
 				name = p.tree(dir)
 			}
 		}
@@ -155,100 +178,10 @@ func (p *Project) Packages(places []*Place) []string {
 	return lists.Kept(packages, func(name string) bool { return !slices.Contains(packages, name+"/...") })
 }
 
-// keep narrows the project to some of its sources, and asks for the optional ones among them.
-func (p *Project) keep(wanted func(*Source) bool) {
-	var tags []string
-	p.Places = slices.DeleteFunc(p.Places, func(place *Place) bool {
-		usual := slices.ContainsFunc(place.Sources, func(s *Source) bool { return !s.optional })
-		if !slices.ContainsFunc(place.Sources, wanted) {
-			p.left, p.explicit = append(p.left, place), p.explicit || usual
-			return true
-		}
-		place.Sources = slices.DeleteFunc(place.Sources, func(s *Source) bool { return s.optional && !wanted(s) })
-		for _, s := range place.Sources {
-			tags, p.explicit = lists.Added(tags, s.tags...), p.explicit || s.optional && len(s.tags) == 0
-		}
-		return false
-	})
-	if len(tags) > 0 {
-		p.Args = tagsFlag(tags)
-	}
-}
-
-var (
-	integrationWords = slices.Concat(broker.Words, words.Of("integration integrationtest integ it e2e functional acceptance conformance contract docker"))
-	sampleWords      = words.Of("example examples sample samples docs demo demos benchmark benchmarks tools")
-	suiteWords       = slices.Concat(integrationWords, words.Of("requeue nack reject delay pubsub gateway transport driver broker queue"))
-)
-
-// ChooseSuite keeps the projects that most likely make up the repository's test job: those of one runner,
-// apart from examples. It adds the optional tests that look like integration tests, or that args name.
-func (r *Repository) ChooseSuite(args []string) {
-	isSample := func(p *Project) bool {
-		return sampleWords.In(p.Dir) || p.explicit && sampleWords.In(p.Places[0].Package)
-	}
-	chosen := slices.DeleteFunc(slices.Clone(r.Projects), isSample)
-	if len(chosen) == 0 {
-		chosen = slices.Clone(r.Projects)
-	}
-	scores := map[string]int{}
-	for _, p := range chosen {
-		for _, s := range p.Sources() {
-			scores[p.Runner] += 1 + 3*len(suiteWords.Find(s.file))
-		}
-	}
-	if len(chosen) > 0 {
-		runner := slices.MaxFunc(chosen, func(a, b *Project) int { return cmp.Compare(scores[a.Runner], scores[b.Runner]) }).Runner
-		chosen = slices.DeleteFunc(chosen, func(p *Project) bool { return p.Runner != runner })
-	}
-	asked := strings.FieldsFunc(strings.Join(args, " "), func(r rune) bool { return strings.ContainsRune(" ,=", r) })
-	var unasked []string
-	ownTags, _ := cutTags(args)
-	for _, p := range chosen {
-		wanted := func(s *Source) bool {
-			switch own := within(p.Dir, s.file); {
-			case s.profiles != nil:
-				return slices.ContainsFunc(s.profiles, func(id string) bool { return slices.Contains(asked, id) || slices.Contains(asked, "-P"+id) })
-			case len(s.tags) == 0:
-				return !s.optional || integrationWords.In(own) && !sampleWords.In(path.Dir(own))
-			}
-			return !slices.ContainsFunc(s.tags, func(tag string) bool {
-				return (ownTags != nil || !integrationWords.In(tag)) && !slices.Contains(asked, tag)
-			})
-		}
-		for _, s := range p.Sources() {
-			if !wanted(s) {
-				unasked = lists.Added(unasked, s.tags...)
-			}
-		}
-		p.keep(wanted)
-	}
-	if len(unasked) > 0 {
-		r.Notef("Left out the tests with the build tags %s; name a tag after `--` to take them, as in `-- -tags %s`.", strings.Join(unasked, ", "), unasked[0])
-	}
-	r.narrow(chosen)
-}
-
-// narrow keeps those of the projects that still have tests, and names the others.
-func (r *Repository) narrow(chosen []*Project) {
-	chosen = slices.DeleteFunc(slices.Clone(chosen), func(p *Project) bool { return len(p.Places) == 0 })
-	var others []string
-	for _, p := range r.Projects {
-		if !slices.Contains(chosen, p) {
-			others = lists.Added(others, path.Join(p.Dir, p.onlyPackage())+" ("+p.Runner+")")
-		}
-	}
-	if r.Projects = chosen; len(others) > 0 {
-		r.Notef("Left out the tests in %s.", lists.Some(others))
-	}
-}
-
-// onlyPackage gives the package of a project that is known by it, or "".
-func (p *Project) onlyPackage() string {
-	if all := slices.Concat(p.Places, p.left); len(all) == 1 && p.tree == nil && p.explicit {
-		return all[0].path
-	}
-	return ""
+// takes reports whether a folder in `packages` would take a file. Jest and Vitest look for it anywhere in the file's path, so
+// they are given no folder of one word.
+func (p *Project) takes(dir, file string) bool {
+	return inside(dir, file) || p.byFile != nil && strings.Contains(file, dir+"/")
 }
 
 // helperFolder matches the path of code that only tests use.

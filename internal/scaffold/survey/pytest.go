@@ -9,6 +9,8 @@ import (
 	"strings"
 
 	"github.com/bmatcuk/doublestar/v4"
+
+	"github.com/confrun/confrun/internal/scaffold/lists"
 )
 
 var (
@@ -30,7 +32,7 @@ type pytestRoot struct {
 func (r *Repository) pytestRootOf(file string) pytestRoot {
 	for _, dir := range r.holders(file, pytestFiles...) {
 		for _, name := range pytestFiles {
-			if text := r.read(path.Join(dir, name)); r.has[path.Join(dir, name)] && (strings.Contains(name, "pytest") || pytestSection.MatchString(text)) {
+			if text := r.Read(path.Join(dir, name)); r.has[path.Join(dir, name)] && (strings.Contains(name, "pytest") || pytestSection.MatchString(text)) {
 				return pytestRoot{dir, pytestOption(text, "python_files"), pytestOption(text, "testpaths"), strings.Contains(text, "--doctest-modules")}
 			}
 		}
@@ -49,7 +51,7 @@ func (r *Repository) isPytestFile(root pytestRoot, file string) bool {
 		globs = []string{"test_*.py", "*_test.py"}
 	}
 	named := slices.ContainsFunc(globs, func(glob string) bool { is, _ := path.Match(path.Base(glob), name); return is })
-	return named && name != "conftest.py" && name != "__init__.py" || root.doctests && root.reaches(file) && strings.Contains(r.read(file), ">>> ")
+	return named && name != "conftest.py" && name != "__init__.py" || root.doctests && root.reaches(file) && strings.Contains(r.Read(file), ">>> ")
 }
 
 // reaches reports whether pytest looks at a file when it is given no paths.
@@ -126,4 +128,48 @@ func findPytest(r *Repository) []*Project {
 		}
 	}
 	return ps.all
+}
+
+var pytestAddOption = regexp.MustCompile(`(?s)addoption\(\s*((?:["']-[\w-]+["'],?\s*)+)([^)]*)`)
+
+// conftestFlags gives the flags that the project's conftest files define, in the form of flagRules: those that may be
+// repeated or take no value, and the others.
+func (r *Repository) conftestFlags(p *Project) (repeatable, single string) {
+	for _, file := range r.Under(p.Dir) {
+		if path.Base(file) != "conftest.py" {
+			continue
+		}
+		for _, option := range pytestAddOption.FindAllStringSubmatch(r.Read(file), -1) {
+			for _, flag := range pytestWord.FindAllString(option[1], -1) {
+				switch {
+				case strings.Contains(option[2], "store_true"):
+					repeatable += " " + flag
+				case strings.Contains(option[2], "append"):
+					repeatable += " " + flag + "="
+				default:
+					single += " " + flag + "="
+				}
+			}
+		}
+	}
+	return repeatable, single
+}
+
+// markerFlag gives the -m that takes what any of the commands does.
+func markerFlag(calls []call) []string {
+	var expressions []string
+	for _, c := range calls {
+		own := ""
+		for _, option := range c.options("-m=") {
+			own = strings.TrimPrefix(option[len(option)-1], "-m=")
+		}
+		expressions = lists.Added(expressions, own)
+	}
+	switch {
+	case len(expressions) == 1 && expressions[0] == "":
+		return nil
+	case slices.Contains(expressions, ""):
+		return []string{"-m", ""} // which also lifts the one in addopts
+	}
+	return []string{"-m", strings.Join(expressions, " or ")}
 }

@@ -16,6 +16,9 @@ import (
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
+
+	"github.com/confrun/confrun/internal/scaffold/declared"
+	"github.com/confrun/confrun/internal/sys/git"
 )
 
 const (
@@ -41,13 +44,22 @@ type Repository struct {
 	// Unplaced are the tests that were seen, and of which it is unknown what package holds them.
 	Unplaced []string
 
-	root  string
-	files []string
-	has   map[string]bool
+	// Paths, unless it is empty, are the only files and folders in which to look for tests.
+	Paths []string
+
+	declared declared.Project
+	dropped  []string // the folders of the projects that were passed over
+	root     string
+	files    []string
+	has      map[string]bool
+	ignores  func(name string) bool
 }
 
-// Open lists the tree's files and finds its test projects.
-func Open(ctx context.Context, root string) (*Repository, error) {
+// ciFolders are the hidden folders that are worth a look.
+var ciFolders = []string{".github", ".circleci"}
+
+// Open lists the tree's files, apart from the hidden ones, and finds its test projects and what it declares of them.
+func Open(ctx context.Context, root string, hidden []string) (*Repository, error) {
 	if _, err := os.ReadDir(root); err != nil {
 		return nil, fmt.Errorf("%w; run init in the repository's folder", err)
 	}
@@ -55,7 +67,7 @@ func Open(ctx context.Context, root string) (*Repository, error) {
 	// A folder that cannot be read only makes for a poorer guess.
 	err := fs.WalkDir(os.DirFS(root), ".", func(name string, entry fs.DirEntry, _ error) error {
 		switch {
-		case name == ".":
+		case name == ".", slices.Contains(hidden, name), slices.Contains(ciFolders, name):
 		case len(repo.files) == maxFiles:
 			repo.Notef("Looked at the first %d files only.", maxFiles)
 			return fs.SkipAll
@@ -67,6 +79,13 @@ func Open(ctx context.Context, root string) (*Repository, error) {
 		}
 		return ctx.Err()
 	})
+	repo.declared = declared.Read(repo.files, func(name string) string {
+		if !repo.has[name] || strings.Contains(path.Base(name), "env") && git.Ignores(ctx, filepath.Join(root, name)) {
+			return "" // such a file holds someone's own secrets
+		}
+		return repo.Read(name)
+	})
+	repo.ignores = func(name string) bool { return git.Ignores(ctx, filepath.Join(root, name)) }
 	for _, t := range toolchains {
 		repo.Projects = append(repo.Projects, t.find(repo)...)
 	}
@@ -88,8 +107,8 @@ func (r *Repository) Notef(format string, args ...any) {
 	r.Notes = append(r.Notes, fmt.Sprintf(format, args...))
 }
 
-// read gives the start of a file, or as much of that as can be read.
-func (r *Repository) read(name string) string {
+// Read gives the start of a file, or as much of that as can be read.
+func (r *Repository) Read(name string) string {
 	file, err := os.Open(filepath.Join(r.root, name))
 	if err != nil {
 		return ""
@@ -119,8 +138,8 @@ func within(dir, name string) string {
 	return strings.TrimPrefix(name, dir+"/")
 }
 
-// under lists the files beneath a folder.
-func (r *Repository) under(dir string) []string {
+// Under lists the files beneath a folder.
+func (r *Repository) Under(dir string) []string {
 	return slices.DeleteFunc(slices.Clone(r.files), func(file string) bool { return !inside(dir, file) })
 }
 
@@ -143,4 +162,9 @@ func allCaptured(expression *regexp.Regexp, text string) []string {
 		found = append(found, match[1])
 	}
 	return found
+}
+
+func (r *Repository) isLink(name string) bool {
+	_, err := os.Readlink(filepath.Join(r.root, name))
+	return err == nil
 }

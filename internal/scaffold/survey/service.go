@@ -5,8 +5,6 @@ import (
 	"context"
 	"fmt"
 	"maps"
-	"os"
-	"path/filepath"
 	"regexp"
 	"slices"
 	"strconv"
@@ -31,16 +29,39 @@ type Service struct {
 	Env      map[string]string
 	// Recipe is the text of its compose file, if that is yet to be written.
 	Recipe string
+	// From is the file that Recipe is made from, unless it is confrun's own.
+	From string
+	// Label is what to call its stack. Notes say where it comes from, and how the tests find it.
+	Label string
+	Notes []string
+	// Ports are those that it and its peers publish. Fixed are the host's ports that they insist on.
+	Ports []Target
+	Fixed []int
 
-	published   map[int]target    // by the host's port, with its peers'
+	inProse     bool
+	published   map[int]Target    // by the host's port, with its peers'
 	reachable   bool              // the host can reach Port
 	environment map[string]string // the container's
 }
 
-// target is a service's own port.
-type target struct {
-	service string
-	port    int
+// Target is a service's own port.
+type Target struct {
+	Service string
+	Port    int
+}
+
+// Clashes reports whether two services want one of the host's ports.
+func (s *Service) Clashes(other *Service) bool {
+	return !s.Isolate && !other.Isolate && slices.ContainsFunc(s.Fixed, func(port int) bool { return slices.Contains(other.Fixed, port) })
+}
+
+// Is reports whether both are one container, which speaks two protocols.
+func (s *Service) Is(other *Service) bool {
+	return s.Name == other.Name && s.Compose[0] == other.Compose[0]
+}
+
+func (s *Service) notef(format string, args ...any) {
+	s.Notes = append(s.Notes, fmt.Sprintf(format, args...))
 }
 
 // RecipePath is where a broker's recipe goes.
@@ -51,28 +72,31 @@ func (w wiring) service(ctx context.Context, b *broker.Broker, places []*Place, 
 	u := w.useOf(b, places)
 	found := slices.DeleteFunc(slices.Clone(w.composed), func(s *Service) bool { return s.Broker != b })
 	for _, other := range w.composed { // one that speaks its protocol and has no tests of its own, as Artemis may, comes before a recipe
-		if len(found) == 0 && !asked && b.KnownByPort() && other.Listener.Probe == b.Probe && !w.needed(other.Broker) {
+		hasPort := slices.Contains(other.Fixed, b.Port) // which a recipe could then not have
+		if len(found) == 0 && !asked && b.KnownByPort() && other.Listener.Probe == b.Probe && (hasPort || !w.needed(other.Broker)) {
 			standIn := *other
 			standIn.Broker, standIn.Port, standIn.reachable = b, other.Listener.Port, true
 			found = append(found, &standIn)
 		}
 	}
-	_, taken := os.Lstat(filepath.Join(w.root, RecipePath(b)))
+	taken := w.has[RecipePath(b)] || w.isLink(RecipePath(b))
 	_, hasRecipe := stacks.Recipe(b.Name)
 	var s *Service
 	switch {
-	case hasRecipe && taken != nil && (asked || len(found) == 0):
-		s = w.fromRecipe(ctx, b, u)
+	case hasRecipe && !taken && (asked || len(found) == 0):
+		s = w.fromRecipe(ctx, b, u, asked)
 	case len(found) > 0:
 		s = found[max(0, slices.IndexFunc(found, func(s *Service) bool {
-			return asked && s.Compose[0] == RecipePath(b) || !asked && s.published[u.fixedPort(b)].port != 0
+			return asked && s.Compose[0] == RecipePath(b) || !asked && s.published[u.fixedPort(b)].Port != 0
 		}))]
+	case !w.needed(b):
+		return nil
 	default:
 		w.Notef("The tests seem to use %s, but no compose file runs it and there is no recipe for it. Add a stack for it, or have it running.", b.Name)
 		return nil
 	}
 	s.wire(u)
-	w.explain(s, u)
+	s.explain(u)
 	return s
 }
 
@@ -100,10 +124,10 @@ var (
 )
 
 // fromRecipe fits a recipe to the port and the login that the tests insist on.
-func (w wiring) fromRecipe(ctx context.Context, b *broker.Broker, u use) *Service {
+func (w wiring) fromRecipe(ctx context.Context, b *broker.Broker, u use, asked bool) *Service {
 	recipe, _ := stacks.Recipe(b.Name)
 	text, port := string(recipe), u.fixedPort(b)
-	if len(u.variables) == 0 && w.needed(b) {
+	if len(u.variables) == 0 && (w.needed(b) || slices.Contains(w.started(), b) && !asked) {
 		port = cmp.Or(port, b.Port) // the client's own default
 	}
 	if old := captured(recipePort, text); port != 0 {
@@ -155,19 +179,19 @@ func (s *Service) wire(u use) {
 	}
 	variables := u.variables
 	if len(variables) == 0 && len(u.fixed) == 0 && s.Broker.Variable != "" {
-		variables = []variable{{name: s.Broker.Variable, holds: eitherForm}}
+		variables = []variable{{name: s.Broker.Variable, holds: eitherForm, plain: true}}
 	}
 	usual := func(v variable) bool { return v.fallback.port == 0 || v.fallback.port == s.Broker.Port }
 	for _, v := range variables {
 		at, published := s.published[v.fallback.port]
 		if !published {
 			// A port of its own, beside a variable for the usual one, is another listener or server.
-			if !usual(v) && slices.ContainsFunc(variables, func(other variable) bool { return usual(other) && other.holds == v.holds }) {
+			if !usual(v) && !v.plain || !usual(v) && slices.ContainsFunc(variables, func(other variable) bool { return usual(other) && other.holds == v.holds }) {
 				continue
 			}
-			at = target{s.Name, s.Port}
+			at = Target{s.Name, s.Port}
 		}
-		placeholder := func(name string) string { return fmt.Sprintf("{{%s %q %d}}", name, at.service, at.port) }
+		placeholder := func(name string) string { return fmt.Sprintf("{{%s %q %d}}", name, at.Service, at.Port) }
 		switch {
 		case v.holds == hostOnly:
 			s.Env[v.name] = placeholder("host")
@@ -183,9 +207,11 @@ func (s *Service) wire(u use) {
 	}
 }
 
-func (w wiring) explain(s *Service, u use) {
+func (s *Service) explain(u use) {
 	from := "service " + s.Name + " in " + s.Compose[0]
-	if s.Recipe != "" {
+	if s.From != "" {
+		from = "the container in " + s.From
+	} else if s.Recipe != "" {
 		from = "confrun's recipe"
 	}
 	var names []string
@@ -197,18 +223,18 @@ func (w wiring) explain(s *Service, u use) {
 	port := u.fixedPort(s.Broker)
 	switch {
 	case len(names) > 0:
-		w.Notef("Stack %s is %s. The tests read its address from %s (%s).", s.Broker.Name, from, strings.Join(names, " and "), u.variables[0].fallback.file)
+		s.notef("Stack %s is %s. The tests read its address from %s (%s).", s.Label, from, strings.Join(names, " and "), u.variables[0].fallback.file)
 	case len(u.fixed) > 0:
-		w.Notef("Stack %s is %s. The tests dial the fixed port %d (%s).", s.Broker.Name, from, port, u.fixed[0].file)
-	case s.published[s.Broker.Port].port != 0:
-		w.Notef("Stack %s is %s. Unsure how the tests find it: it is on the usual port %d, and they get its address in %s.", s.Broker.Name, from, s.Broker.Port, s.Broker.Variable)
+		s.notef("Stack %s is %s. The tests dial the fixed port %d (%s).", s.Label, from, port, u.fixed[0].file)
+	case s.published[s.Broker.Port].Port != 0:
+		s.notef("Stack %s is %s. Unsure how the tests find it: it is on the usual port %d, and they get its address in %s.", s.Label, from, s.Broker.Port, s.Broker.Variable)
 	default:
-		w.Notef("Stack %s is %s. Unsure how the tests find it: they get its address in %s, so rename that to the variable that they read.", s.Broker.Name, from, s.Broker.Variable)
+		s.notef("Stack %s is %s. Unsure how the tests find it: they get its address in %s, so rename that to the variable that they read.", s.Label, from, s.Broker.Variable)
 	}
 	switch _, published := s.published[port]; {
 	case !s.reachable:
-		w.Notef("Service %s in %s does not publish port %d, and the tests run on the host: add it to its ports.", s.Name, s.Compose[0], s.Port)
+		s.notef("Service %s in %s does not publish port %d, and the tests run on the host: add it to its ports.", s.Name, s.Compose[0], s.Port)
 	case port != 0 && !published && len(s.published) > 0 && len(u.fixed) > 0:
-		w.Notef("Some tests dial port %d, which %s does not publish.", port, s.Compose[0])
+		s.notef("Some tests dial port %d, which %s does not publish.", port, s.Compose[0])
 	}
 }

@@ -73,12 +73,13 @@ func tagsFlag(tags []string) []string {
 	return []string{"-tags", strings.Join(tags, ",")}
 }
 
-// Pass adds the user's own flags to each project's. Their build tags replace its own.
+// Pass adds to each project's flags those that the repository declares, and then the user's own. The user's build tags replace its own.
 func (r *Repository) Pass(args []string) {
 	for _, p := range r.Projects {
 		if tags, _ := cutTags(args); tags != nil {
 			p.Args = nil
 		}
+		r.follow(p)
 		p.Args = append(p.Args, args...)
 		r.buildAgain(p)
 	}
@@ -91,7 +92,7 @@ func (r *Repository) buildAgain(p *Project) {
 	shut := lists.Kept(p.Sources(), func(s *Source) bool { return isShut(s) && len(s.scopes) > 0 })
 	for _, sources := range lists.Grouped(shut, func(s *Source) string { return strings.Join(s.tags, ",") }) {
 		var ps projects
-		again := Project{Runner: p.Runner, Dir: p.Dir, Args: append(tagsFlag(sources[0].tags), flags...), explicit: true}
+		again := Project{Runner: p.Runner, Dir: p.Dir, Env: p.Env, Args: append(tagsFlag(sources[0].tags), flags...), explicit: true}
 		places, _ := lists.Tally(sources, func(s *Source) []*Place { return []*Place{s.Place} })
 		for _, place := range places {
 			for _, s := range lists.Kept(place.Sources, func(s *Source) bool { return s.builds(sources[0].tags...) }) {

@@ -1,0 +1,94 @@
+package scaffold
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/confrun/confrun/internal/scaffold/broker"
+	"github.com/confrun/confrun/internal/scaffold/lists"
+	"github.com/confrun/confrun/internal/scaffold/survey"
+	"github.com/confrun/confrun/internal/scaffold/traffic"
+	"github.com/confrun/confrun/runners"
+)
+
+func TestTrafficGoesToTheTestsThatMadeIt(t *testing.T) {
+	var report runners.Report
+	for i, name := range []string{"a.js Bus.send.one", "a.js Bus.send.two", "a.js Bus.nack.one", "b.js Codec.one"} {
+		file, name, _ := strings.Cut(name, " ")
+		report.Tests = append(report.Tests, runners.Test{Name: name, Package: file, Status: runners.Passed})
+		report.Traces = append(report.Traces, runners.Trace{Name: name, Package: file, From: int64(10 * i), To: int64(10*i + 10)})
+	}
+	for want, times := range map[string][]int64{
+		"[0 1 0 0]": {15},
+		"[1 1 0 0]": {0},      // the hook of a block
+		"[0 1 1 0]": {15, 20}, // that of the next block
+		"[0 0 1 0]": {25, 30}, // the clean-up of a file
+	} {
+		tests := attribute(report, lists.Mapped(times, func(at int64) use { return use{traffic.Use{From: at, To: at}, "redis"} }))
+		same(t, want, fmt.Sprint(lists.Mapped(tests, func(t testSeen) int { return len(t.Talked) })))
+	}
+}
+
+func TestARunThatOnlyWaitsIsToldFromOneThatGetsOn(t *testing.T) {
+	const refusal = "dial tcp 127.0.0.1:6379: connection refused\n"
+	for name, c := range map[string]struct {
+		midway  string
+		talks   bool
+		silent  bool
+		waiting bool
+	}{
+		"only refusals":         {waiting: true},
+		"a test passes":         {midway: "--- PASS: TestA"},
+		"a broker is spoken to": {talks: true},
+		"one refusal, long ago": {silent: true},
+	} {
+		now, lastTraffic := time.Now(), time.Time{}
+		f := &follower{progressed: now}
+		for second := range 30 {
+			news := refusal
+			if now = now.Add(time.Second); c.silent && second > 0 {
+				news = ""
+			}
+			if second == 15 {
+				if news += c.midway; c.talks {
+					lastTraffic = now
+				}
+			}
+			f.take(now, lastTraffic, []byte(news))
+		}
+		if f.onlyWaits() != c.waiting {
+			t.Errorf("%s: got %v", name, f.onlyWaits())
+		}
+	}
+}
+
+func TestUnitsRunAtOnceOnlyWhereTheRunShowedThatTheyCan(t *testing.T) {
+	for _, c := range []struct {
+		broker   string
+		freePort bool
+		took     time.Duration // the run, of two tests of 10 s each
+		want     string
+	}{
+		{"kafka", false, 11 * time.Second, "4 false"},
+		{"redis", true, 21 * time.Second, "4 true"},
+		{"redis", false, 21 * time.Second, "1 false"},
+		{"kafka", true, 21 * time.Second, "1 false"},
+	} {
+		test := testSeen{Test: runners.Test{Duration: 10 * time.Second}, Talked: []string{c.broker}}
+		s := scaffolding{seen: observation{Up: []string{c.broker}, Parts: []partSeen{{Took: c.took, Tests: []testSeen{test, test}}}}}
+		st := stackOf(&survey.Service{Broker: broker.Named(c.broker), Isolate: c.freePort, Compose: []string{"a"}})
+		s.pace(&st)
+		same(t, c.want, fmt.Sprint(st.Parallel, st.Fresh))
+	}
+}
+
+func TestSourcesLeaveOutOnlyWhatWasNotRead(t *testing.T) {
+	tree := strings.Fields("README.md t/golden.md docs/en/a.png docs/src/a.py lib/a.py")
+	same(t, []string{"!**/*.md", "!docs"}, unreadProse(tree, []string{"lib/a.py"}))
+	same(t, []string{"!**/*.md", "t/golden.md", "!docs/en"}, unreadProse(tree, []string{"t/golden.md", "docs/src/a.py"}))
+
+	opened := strings.Fields("lib/core.py lib/nats/a.py lib/nats/b.py lib/kafka/a.py lib/redis/lazy.py t/test_nats.py")
+	same(t, []string{"lib/nats", "t/test_nats.py"}, othersCode(opened, []string{"lib/core.py", "lib/kafka/a.py"}, []*broker.Broker{broker.Named("redis")}))
+}
