@@ -50,7 +50,12 @@ func TestActionsPullRequestRunsOnlyWhatItAffects(t *testing.T) {
 }
 
 func TestActionsProposesTheLedgerAndUploadsNoSecret(t *testing.T) {
-	h := actionsTwoDrivers(t, "    with: {select: nats, affected: true, record: pull-request}\n    secrets: {env: LOGIN=correct-horse}\n")
+	h := actionsTwoDrivers(t, `    with: {select: nats, affected: true, record: pull-request, setup-all-jobs: true, setup: "echo '*' >>.git/info/exclude"}
+    secrets: {env: LOGIN=correct-horse}
+`)
+	// The first record writes the evidence as a new file, which a set-up such as init's has git ignore.
+	h.git("rm", "-q", "--ignore-unmatch", "*.evidence.json")
+	h.git("commit", "-qm", "no evidence yet", "--allow-empty")
 	h.fault("nats-delay", `echo "logging in as $LOGIN"`)
 	testenv.WriteFiles(t, h.faults, map[string]string{"bin/gh": "#!/bin/sh\necho \"$@\" >>\"$FAULTS/gh\"; [ $2 != list ] || echo 0\n"})
 	h.env = append(h.env, "PATH="+filepath.Join(h.faults, "bin")+string(os.PathListSeparator)+os.Getenv("PATH"))
