@@ -17,10 +17,12 @@ type contractFixtures struct {
 	shared  string // a fixture that it shares with other tests throws
 	reason  string // skips, for the reason "harness: no broker"
 	prints  string // prints "harness: no broker", and skips
+	// overrunsOnce passes its time limit, and on a retry makes the file that CONTRACT_MARK names.
+	overrunsOnce string
 }
 
 // contractFixtureNames hold all of those tests, under any runner.
-var contractFixtureNames = []string{"fixtures", "TestFixtures"}
+var contractFixtureNames = []string{"fixtures", "TestFixtures", "suite::fixtures"}
 
 const goFixtures = `package suite
 import ("fmt"; "testing")
@@ -30,7 +32,12 @@ func TestFixtures(t *testing.T) {
 }
 `
 
-const pythonFixtures = `import pytest
+const pythonFixtures = `import os
+import time
+
+import pytest
+
+tries = []
 
 
 @pytest.fixture
@@ -59,10 +66,28 @@ def reason():
 def prints():
     print("harness: no broker")
     pytest.skip()
+
+
+@pytest.mark.timeout(1, func_only=True)
+def overruns_once():
+    tries.append(1)
+    time.sleep(600 if len(tries) == 1 else 0)
+    open(os.environ["CONTRACT_MARK"], "w").close()
+`
+
+// The fixture's settings limit a test of this name.
+const rustFixtures = `#[test]
+fn overruns() {
+    let mark = std::env::var("CONTRACT_MARK").unwrap();
+    if std::fs::File::create_new(mark.clone() + "-tried").is_ok() {
+        std::thread::sleep(std::time::Duration::from_secs(600));
+    }
+    std::fs::write(mark, "").unwrap();
+}
 `
 
 func javaScriptFixtures(preamble, beforeAll, skip string) contractFixtures {
-	fixtures := contractFixtures{cleanUp: "fixtures.clean-up.runs", shared: "fixtures.shared.runs"}
+	fixtures := contractFixtures{cleanUp: "fixtures.clean-up.runs", shared: "fixtures.shared.runs", overrunsOnce: "fixtures.overruns once"}
 	if skip != "" {
 		fixtures.reason = "fixtures.skipping.runs"
 	}
@@ -71,6 +96,9 @@ func javaScriptFixtures(preamble, beforeAll, skip string) contractFixtures {
 		describe("fixtures", () => {
 			describe("clean-up", () => { afterEach(fail); it("runs", () => {}); });
 			describe("shared", () => { ` + beforeAll + `(fail); it("runs", () => {}); });
+			let tries = 0;
+			const overruns = () => ++tries == 1 ? new Promise(() => {}) : require("node:fs").writeFileSync(process.env.CONTRACT_MARK, "");
+			it("overruns once", overruns, 1000)?.timeout?.(1000);
 			describe("skipping", () => { ` + skip + ` });
 		});`}
 	return fixtures
@@ -106,14 +134,14 @@ func fixturesOf(t *testing.T, runner string) contractFixtures {
 	case "go": // which counts what t.Cleanup does as part of the test
 		return contractFixtures{files: map[string]string{"fixtures_test.go": goFixtures}, shared: "TestFixtures/shared/runs", prints: "TestFixtures/prints"}
 	case "nextest":
-		return contractFixtures{}
+		return contractFixtures{files: map[string]string{"tests/fixtures.rs": rustFixtures}, overrunsOnce: "suite::fixtures.overruns"}
 	case "command":
 		return python
 	case "pytest":
-		python.prints = "fixtures.cases.prints"
+		python.prints, python.overrunsOnce = "fixtures.cases.prints", "fixtures.cases.overruns_once"
 		return python
 	case "jest":
-		return javaScriptFixtures("", "beforeAll", "")
+		return javaScriptFixtures("jest.retryTimes(1);", "beforeAll", "")
 	case "mocha":
 		return javaScriptFixtures("", "before", "")
 	case "vitest":
@@ -123,7 +151,17 @@ func fixturesOf(t *testing.T, runner string) contractFixtures {
 	case "gradle":
 		return javaFixtures("", "org.testng.annotations.*", "@AfterMethod", "@BeforeClass", "throw new org.testng.SkipException")
 	case "maven":
-		return javaFixtures("suite/", "org.junit.jupiter.api.*", "@AfterEach", "@BeforeAll", "Assumptions.abort")
+		java := javaFixtures("suite/", "org.junit.jupiter.api.*", "@AfterEach", "@BeforeAll", "Assumptions.abort")
+		java.overrunsOnce = "fixtures.CasesSlow.overrunsOnce"
+		java.files["suite/src/test/java/fixtures/CasesSlow.java"] = `package fixtures; import org.junit.jupiter.api.*;
+			public class CasesSlow {
+				static int tries;
+				@Test @Timeout(1) public void overrunsOnce() throws Exception {
+					Thread.sleep(++tries == 1 ? 600_000 : 0);
+					new java.io.File(System.getenv("CONTRACT_MARK")).createNewFile();
+				}
+			}`
+		return java
 	}
 	t.Fatalf("add the runner %s to fixturesOf", runner)
 	return contractFixtures{}

@@ -29,6 +29,8 @@ type contractTool struct {
 	Wildcard  string   // the prefix with a "*" that, if it crossed a segment, would take a test that fails
 	Rows      []string // the names of the two rows of the test "rows"
 	Flake     string   // "failed", or "retried" where a retry is part of the test's own code and cannot be turned off
+	Retries   bool     // the fixture's settings ask for retries, which a rest unit keeps
+	OnePassed string   // matches what the tool itself prints when it has run one test, and that passed
 	Crash     string   // what the output says of a test that aborts its process
 }
 
@@ -90,7 +92,9 @@ var contractCases = []struct {
 	{"no old result", func(t *testing.T, c contractRun) {
 		attempt := c.passing()
 		attempt.word = "another"
-		c.run(t, attempt).want(t, "exit non-zero", c.Prefix, "passes failed", c.Rows[0]+" passed", c.Rows[1]+" passed")
+		result := c.run(t, attempt)
+		result.want(t, "exit non-zero", c.Prefix, "passes failed", c.Rows[0]+" passed", c.Rows[1]+" passed")
+		t.Run("by hand", func(t *testing.T) { contractByHand(t, c, result.test(t, c.Prefix+"passes").ByHand) })
 	}},
 	{"fail", func(t *testing.T, c contractRun) {
 		result := c.run(t, c.tests("fails", "fails_too", "flakes"))
@@ -120,6 +124,7 @@ var contractCases = []struct {
 	}},
 	{"skips are searched", contractSkipsAreSearched},
 	{"only a test's own verdict", contractOwnVerdict},
+	{"a rest unit's retries", contractRetries},
 	{"hang", func(t *testing.T, c contractRun) {
 		attempt := c.tests("hangs")
 		for attempt.budget = min(2*c.usual+time.Second, 30*time.Second); ; attempt.budget *= 2 {
@@ -165,6 +170,9 @@ var contractCases = []struct {
 		// Go has to enter a parent to find that none of its subtests match.
 		result.Tests = slices.DeleteFunc(result.Tests, func(test runners.Test) bool { return test.Name+"/" == c.Prefix })
 		result.want(t, "exit 0", c.Prefix)
+		if !slices.Contains(result.FilteredOut, c.Prefix+"skips") && c.Transport.Runner != "command" {
+			t.Errorf("there is no real name to suggest among %q", result.FilteredOut)
+		}
 	}},
 	{"rest", func(t *testing.T, c contractRun) {
 		taken := c.tests("rows", "fail*", "flakes", "hangs", "overruns*", "crashes", "quits", "floods", "passes").names

@@ -88,6 +88,20 @@ func TestDotnetWithTheRealSDK(t *testing.T) {
 		if failure.File != "suite/Adapter.cs" || failure.Line == 0 || failure.Message != "System.TimeoutException : timed out waiting for the message" {
 			t.Errorf("%+v", failure)
 		}
+		// The line builds the project anew, which the other cases must not see.
+		copied := filepath.Join(t.TempDir(), "copy")
+		if err := os.CopyFS(copied, os.DirFS(root)); err != nil {
+			t.Fatal(err)
+		}
+		output := byHand(t, copied, failure.ByHand, "MSBUILDDISABLENODEREUSE=1", "UseSharedCompilation=false", "DOTNET_CLI_TELEMETRY_OPTOUT=1")
+		if !strings.Contains(strings.Join(strings.Fields(output), " "), "Failed: 1, Passed: 0, Skipped: 0, Total: 1") {
+			t.Error(output)
+		}
+	})
+	t.Run("a renamed test can be suggested", func(t *testing.T) {
+		if report, _ := project.run(t, dotnetUnit(project, "N.Mixed.Pases")); !slices.Contains(report.FilteredOut, "N.Mixed.Passes") {
+			t.Errorf("got %q", report.FilteredOut)
+		}
 	})
 	t.Run("the filter is exact", func(t *testing.T) {
 		want(t, project, dotnetUnit(project, "N.Stream.Requeue", "N.*Inner.Requeue", "N.Rows.Requeue", "*.Stream.Requeue"),

@@ -26,6 +26,11 @@ func TestGinkgo(t *testing.T) {
 	t.Run("a name takes no longer one", func(t *testing.T) {
 		project.run(t, named("TestKafka/a queue/requeues", queue+"rows/t*")).want(t, "exit 0", queue, "requeues passed", "rows/two passed")
 	})
+	t.Run("a renamed spec can be suggested", func(t *testing.T) {
+		if result := project.run(t, named(queue+"panicks")); !slices.Contains(result.FilteredOut, queue+"panics") {
+			t.Errorf("got %q", result.FilteredOut)
+		}
+	})
 	t.Run("each ending", func(t *testing.T) {
 		result := project.run(t, named("TestKafka/a queue"))
 		result.want(t, "exit non-zero", queue, "flakes retried", "is_pending skipped", "panics failed", "repeats passed",
@@ -36,6 +41,9 @@ func TestGinkgo(t *testing.T) {
 		}
 		if !slices.ContainsFunc(result.Matches, func(match runners.Match) bool { return match.Said == "harness: lost" }) {
 			t.Errorf("got the matches %+v", result.Matches)
+		}
+		if output := byHand(t, project.Root, result.test(t, queue+"requeues_with_a_delay").ByHand); !strings.Contains(output, "0 Passed | 1 Failed") {
+			t.Error(output)
 		}
 		var shown strings.Builder
 		log, err := os.ReadFile(result.log)

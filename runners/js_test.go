@@ -198,28 +198,55 @@ func TestJavaScriptFileThatFailsToLoadLeavesNoResult(t *testing.T) {
 	})
 }
 
-func TestJavaScriptOpenConnectionIsNamed(t *testing.T) {
+func TestJavaScriptOpenConnectionIsNamedAndHidesNoFailure(t *testing.T) {
 	for runner, flag := range map[string]string{"jest": "--forceExit", "mocha": "--exit", "node": "--test-force-exit"} {
 		t.Run(runner, func(t *testing.T) {
 			t.Parallel()
 			project := jsProject(t, plan.Transport{Runner: runner, Args: []string{flag}}, map[string]string{
-				"a.test.js": `it("a", () => { require("node:net").createServer().listen(0, "127.0.0.1"); });`,
+				"a.test.js": `it("a", () => { require("node:net").createServer().listen(0, "127.0.0.1"); }); it("b", fail("lost"));`,
 			})
-			forced := project.run(t, named("a"))
-			forced.want(t, "exit 0", "", "a passed")
+			project.run(t, named("a")).want(t, "exit 0", "", "a passed")
 			project.Transport.Args = nil
-			for budget := 2*forced.Duration + time.Second; ; budget *= 2 {
-				result := project.run(t, contractAttempt{names: []string{"a"}, budget: budget})
-				if strings.Contains(result.TimedOut, "open broker connection") && strings.Contains(result.TimedOut, flag) &&
-					strings.Contains(result.TimedOut, "not as a file loads") {
-					return
+			t.Run("passed", func(t *testing.T) {
+				t.Parallel()
+				result := project.run(t, contractAttempt{names: []string{"a"}, budget: time.Minute})
+				if !strings.Contains(result.TimedOut, "open broker connection") || !strings.Contains(result.TimedOut, flag) || strings.Contains(result.TimedOut, "budget") {
+					t.Errorf("got %+v", result.Report)
 				}
-				if budget > 30*time.Second {
-					t.Fatalf("got %+v", result.Report)
-				}
-			}
+			})
+			t.Run("failed", func(t *testing.T) {
+				t.Parallel()
+				project.run(t, contractAttempt{names: []string{"a", "b"}, budget: time.Minute}).want(t, "exit non-zero", "", "a passed", "b failed")
+			})
 		})
 	}
+}
+
+func TestJavaScriptProcessIsNotEndedWhileItWorks(t *testing.T) {
+	const slow = `() => new Promise((resolve) => setTimeout(resolve, 6500))`
+	for name, files := range map[string]map[string]string{
+		"jest teardown":  {"package.json": `{"jest": {"globalTeardown": "./down.js"}}`, "down.js": "module.exports = " + slow, "a.test.js": `it("a", ok);`},
+		"mocha teardown": {"package.json": `{"mocha": {"spec": "a.test.js", "require": "./down.js"}}`, "down.js": "exports.mochaGlobalTeardown = " + slow, "a.test.js": `it("a", ok);`},
+		"node hook":      {"a.test.js": `afterAll(` + slow + `); it("a", ok);`},
+		"node module":    {"a.test.mjs": `import { it } from "node:test"; await it("other", () => {}); await (` + slow + `)(); it("a", () => {});`},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			runner, _, _ := strings.Cut(name, " ")
+			jsProject(t, plan.Transport{Runner: runner}, files).run(t, named("a")).want(t, "exit 0", "", "a passed")
+		})
+	}
+}
+
+func TestJavaScriptRetryMakesUpForACleanUp(t *testing.T) {
+	eachJSRunner(t, []string{"jest", "vitest"}, func(t *testing.T, transport plan.Transport) {
+		result := jsProject(t, transport, map[string]string{
+			"vitest.config.mjs": "export default {test: {retry: 1}}",
+			"a.test.js":         `if (typeof jest != "undefined") jest.retryTimes(1); let tries = 0; afterEach(() => { if (++tries == 1) fail("busy")(); }); it("a", ok);`,
+		}).run(t, contractAttempt{taken: []string{"b"}})
+		result.want(t, "exit 0", "", "a retried")
+		result.wantMarked(t)
+	})
 }
 
 func TestJavaScriptKeepsNoOutputInMemory(t *testing.T) {

@@ -61,6 +61,9 @@ func TestNextestRestRunsTheDocTests(t *testing.T) {
 	if test := result.test(t, docs+"fails (line 1)"); test.File != "src/lib.rs" || test.Line != 1 || !strings.Contains(test.Message, "lost") {
 		t.Errorf("got %+v", test)
 	}
+	if output := byHand(t, project.Root, result.test(t, docs+"fails (line 1)").ByHand); !strings.Contains(output, "0 passed; 1 failed; 0 ignored") {
+		t.Error(output)
+	}
 	project.run(t, named("bus.requeue")).want(t, "exit 0", "bus.", "requeue passed")
 	project.run(t, contractAttempt{names: []string{"bus"}, taken: []string{"quiet"}}).want(t, "exit 0", "bus.", "requeue passed")
 }

@@ -213,4 +213,7 @@ func TestCoverageIsRefusedOrExplainedWhereItIsNotWritten(t *testing.T) {
 	c := newCheckout(t, measuredProjects["pytest by its args"].files)
 	c.run("exec", "--class", "ack").want(0, "coverage was measured, as the args of bus ask")
 	c.run("merge", t.TempDir(), "--class", "ack", "--coverage", "out").want(0, "wrote the coverage to out/.coverage")
+
+	c.replace("confrun.yaml", "--cov=lib", "-p, no:pytest_cov")
+	c.run("exec", "--class", "ack", "--coverage", "out").want(3, "coverage needs pytest-cov")
 }

@@ -46,6 +46,9 @@ func Claim(ctx context.Context, p *project.Project, units []plan.Unit, dir strin
 		if err := p.ClaimOutput(path); err != nil {
 			return err
 		}
+		if err := os.Remove(path); err != nil && !os.IsNotExist(err) { // an earlier run's must not pass for this one's
+			return exit.Usagef("cannot write in %s: %v", dir, err)
+		}
 	}
 	return nil
 }

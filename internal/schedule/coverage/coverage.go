@@ -121,9 +121,6 @@ func (r Request) whyUnmeasured(f verdict.Finding) string {
 // writeFile takes the parts by keys that sort as their attempts do.
 func (r Request) writeFile(ctx context.Context, format runners.Coverage, byAttempt map[string]string) error {
 	path := filepath.Join(r.Dir, format.File)
-	if err := os.Remove(path); err != nil && !os.IsNotExist(err) { // an earlier run's must not pass for this one's
-		return err
-	}
 	if len(byAttempt) == 0 {
 		return nil
 	}

@@ -19,6 +19,9 @@ import (
 // that they refer to.
 var building = make(chan struct{}, 1)
 
+// xunitOnMTP keeps the application from starting xUnit's own runner, which has other flags.
+const xunitOnMTP = "-p:UseMicrosoftTestingPlatformRunner=true"
+
 // project holds the MSBuild properties that say what a build made.
 type project struct {
 	TargetPath                   string
@@ -41,8 +44,8 @@ func build(ctx context.Context, s suite.Suite, log *os.File) (suite.Built, error
 	}
 	defer done()
 	args.build = append(args.build, fresh...)
-	if s.Transport.Platform == mtpXunit { // without this, the application starts xUnit's own runner, which has other flags
-		args.build = append(args.build, "-p:UseMicrosoftTestingPlatformRunner=true")
+	if s.Transport.Platform == mtpXunit {
+		args.build = append(args.build, xunitOnMTP)
 	}
 	var settingsFiles []string
 	for _, path := range tool.Packages(s.Transport, ".") {

@@ -70,12 +70,13 @@ func filter(unit plan.Unit, listed []string) []string {
 // built is a transport's built test assemblies.
 type built struct {
 	assemblies   []string
-	flags        []string // the user's, for running
-	adapters     []string // the user's flags that say where adapters are
-	settingsFile []string // the flag that names a .runsettings file, and its value
-	settings     []string // the user's, after "--"
-	names        []string // the tests that VSTest could list
-	unlisted     []string // the assemblies in which it listed none
+	flags        []string       // the user's, for running
+	adapters     []string       // the user's flags that say where adapters are
+	settingsFile []string       // the flag that names a .runsettings file, and its value
+	settings     []string       // the user's, after "--"
+	names        []string       // the tests that VSTest could list
+	owners       map[string]int // for each of those, the index of its project
+	unlisted     []string       // the assemblies in which it listed none
 }
 
 func (b *built) try(ctx context.Context, a tool.Attempt) (suite.Report, error) {
@@ -89,6 +90,14 @@ func (b *built) try(ctx context.Context, a tool.Attempt) (suite.Report, error) {
 	}
 	if reports.Read(a, &report, "dotnet", noMatch); usesMTP(a.Transport) {
 		b.explainMTP(&report, a.Results)
+	}
+	for i, test := range report.Tests {
+		if test.Status == suite.Failed && !test.Parent {
+			report.Tests[i].ByHand = b.byHand(a.Transport, test)
+		}
+	}
+	if len(tool.Unmatched(a.Unit, report.Tests)) > 0 {
+		report.FilteredOut = slices.DeleteFunc(slices.Clone(b.names), tool.Select(a.Unit).Takes)
 	}
 	if !tool.Stopped(report) {
 		report.Crashed = b.withoutTests(ctx, a)

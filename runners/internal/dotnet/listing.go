@@ -17,12 +17,16 @@ import (
 // discover lists the tests' names, by which filters are made exact. Where that fails, as when an
 // adapter needs the stack to list its tests, filters stay as the grammar alone allows.
 func (b *built) discover(ctx context.Context, builder tool.Builder) {
-	for _, assembly := range b.assemblies { // one by one, since a listing does not say which is whose
+	b.owners = map[string]int{}
+	for i, assembly := range b.assemblies { // one by one, since a listing does not say which is whose
 		names, _ := b.list(assembly, builder.Scratch, func(argv []string) (string, error) {
 			ctx, cancel := context.WithTimeout(ctx, time.Minute)
 			defer cancel()
 			return builder.Run(ctx, argv...)
 		})
+		for _, name := range names {
+			b.owners[name] = i
+		}
 		if b.names = append(b.names, names...); len(names) == 0 {
 			b.unlisted = append(b.unlisted, assembly)
 		}

@@ -108,8 +108,9 @@ func SkipFlags(path, test string, takes func(name string) bool) []string {
 	return flags
 }
 
-// Read gives the specs that ran beneath a test, and the first failure of a node of the whole suite.
-func Read(path string, test suite.Test, root string, selection tool.Selection, sought []*regexp.Regexp) (specs suite.Report, own suite.Test, err error) {
+// Read gives the specs that ran beneath a test, and the first failure of a node of the whole suite. byHand gives the
+// command that runs that test with one more flag.
+func Read(path string, test suite.Test, root string, selection tool.Selection, sought []*regexp.Regexp, byHand func(flag string) string) (specs suite.Report, own suite.Test, err error) {
 	ran, err := load(path)
 	switch {
 	case err != nil:
@@ -122,6 +123,9 @@ func Read(path string, test suite.Test, root string, selection tool.Selection, s
 	for _, s := range ran.SpecReports {
 		result := s.result(root)
 		result.Name, result.Package = nameOf(test.Name, s.titles()), test.Package
+		if result.Status == suite.Failed && s.LeafNodeType == "It" {
+			result.ByHand = byHand("-ginkgo.focus=^" + regexp.QuoteMeta(join(ran.SuiteDescription, " ", s.titles())) + "$")
+		}
 		if result.Overran {
 			specs.TimedOut = cmp.Or(specs.TimedOut, result.Name+suite.Overran+": "+result.Message)
 		}
@@ -135,6 +139,7 @@ func Read(path string, test suite.Test, root string, selection tool.Selection, s
 			}
 			continue
 		case result.Status == suite.Skipped && !selection.Takes(result.Name):
+			specs.FilteredOut = append(specs.FilteredOut, result.Name)
 			continue
 		case result.Imposed && selection.Rest && ran.SuiteHasProgrammaticFocus:
 			specs.Crashed = "a focus, such as FIt, kept " + result.Name + " from running; remove the focus"
@@ -145,7 +150,7 @@ func Read(path string, test suite.Test, root string, selection tool.Selection, s
 				continue
 			}
 			container := spec{State: one.State, Failure: one.Failure}.result(root)
-			container.Package, container.Parent = test.Package, true
+			container.Package, container.Parent, container.ByHand = test.Package, true, result.ByHand
 			container.Name = nameOf(test.Name, s.ContainerHierarchyTexts[:min(one.Failure.FailureNodeContainerIndex+1, len(s.ContainerHierarchyTexts))])
 			specs.Tests = append(specs.Tests, container)
 			if i == 0 && one.Failure.FailureNodeType == "BeforeAll" {

@@ -55,7 +55,7 @@ func (b *binaries) findSpecs(ctx context.Context, run ginkgoRun, spec proc.Spec)
 }
 
 // addSpecs puts the specs beneath the test that ran them.
-func (run ginkgoRun) addSpecs(request suite.Request, root string, report *suite.Report) {
+func (b *binaries) addSpecs(run ginkgoRun, request suite.Request, report *suite.Report) {
 	defer os.Remove(run.report)
 	at := slices.IndexFunc(report.Tests, func(test suite.Test) bool {
 		return test.Package == run.pkg.importPath && test.Name == run.test
@@ -64,7 +64,8 @@ func (run ginkgoRun) addSpecs(request suite.Request, root string, report *suite.
 		return
 	}
 	test := &report.Tests[at]
-	specs, failedItself, err := ginkgo.Read(run.report, *test, root, run.selection, request.Sought)
+	byHand := func(focus string) string { return b.byHand(*test, focus) }
+	specs, failedItself, err := ginkgo.Read(run.report, *test, b.suite.Root, run.selection, request.Sought, byHand)
 	switch {
 	case test.Status == suite.Open:
 		report.OpenKnown = false // Ginkgo writes its report at the end
@@ -82,4 +83,5 @@ func (run ginkgoRun) addSpecs(request suite.Request, root string, report *suite.
 		*test = suite.Test{Name: test.Name, Package: test.Package, Parent: true, Status: suite.Passed, Duration: test.Duration}
 	}
 	tool.Add(report, specs)
+	report.FilteredOut = append(report.FilteredOut, specs.FilteredOut...)
 }

@@ -87,7 +87,15 @@ func (b *binaries) runPackages(ctx context.Context, request suite.Request) (suit
 		return suite.Report{}, err
 	}
 	for _, run := range specs {
-		run.addSpecs(request, b.suite.Root, &report)
+		b.addSpecs(run, request, &report)
+	}
+	for i, test := range report.Tests {
+		if test.Status == suite.Failed && test.ByHand == "" {
+			report.Tests[i].ByHand = b.byHand(test)
+		}
+	}
+	if report.FilteredOut == nil && !tool.Stopped(report) {
+		report.FilteredOut = b.filteredOut(request.Unit, report.Tests)
 	}
 	if len(specs) > 0 && report.ExitCode != 0 && report.TimedOut == "" {
 		report.TimedOut = ginkgo.UnreportedLimit(io.NewSectionReader(log, 0, math.MaxInt64))

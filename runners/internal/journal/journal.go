@@ -39,12 +39,18 @@ type entry struct {
 	File    string
 	Line    int
 	Group   string
+	ID      string   // the same for each try of a test that may be retried
+	Address []string // what the tool needs to select a failed test
 }
+
+// ByHand makes a Test's ByHand from the address that its plugin gave.
+type ByHand func(test suite.Test, address []string) string
 
 // journal gathers a report from entries.
 type journal struct {
 	suite.Report
 	request suite.Request
+	byHand  ByHand
 
 	began, ended int
 	unbuilt      string
@@ -54,6 +60,8 @@ type journal struct {
 	lingering    map[string]string     // by process that has run all its tests and not exited: the way to make it
 	setAside     map[string]int        // by name without a row: failed tries that TestNG may retry
 	traced       map[[2]string]int     // by name and package, indexes in Traces
+	tries        map[string]*tries     // by id
+	outstayed    bool                  // a plugin ended a process that lingered
 }
 
 // Path is where a plugin is to write the attempt's journal.
@@ -71,10 +79,10 @@ func SaidFlag(request suite.Request, flag string) []string {
 
 // Read adds the attempt's journal to the report of the program's process. Its error says that the
 // program gave up before any test, and quotes complaint if the journal has no reason.
-func Read(a tool.Attempt, report suite.Report, program, complaint string) (suite.Report, error) {
+func Read(a tool.Attempt, report suite.Report, program, complaint string, byHand ByHand) (suite.Report, error) {
 	defer os.RemoveAll(saidFolder(a.Request))
 	j := journal{
-		Report: report, request: a.Request, found: map[int][]suite.Match{}, open: map[string][]int{},
+		Report: report, request: a.Request, byHand: byHand, tries: map[string]*tries{}, found: map[int][]suite.Match{}, open: map[string][]int{},
 		loaded: map[[2]string]bool{}, lingering: map[string]string{}, setAside: map[string]int{}, traced: map[[2]string]int{},
 	}
 	err := j.readFile(Path(a.Request))
@@ -91,10 +99,11 @@ func Read(a tool.Attempt, report suite.Report, program, complaint string) (suite
 		j.Matches = append(j.Matches, seek.Of(test.Name, j.found[i])...)
 	}
 	j.Tests = slices.DeleteFunc(j.Tests, func(test suite.Test) bool { return test == suite.Test{} }) // tries that were joined to the next
+	failed := slices.ContainsFunc(j.Tests, func(test suite.Test) bool { return test.Status == suite.Failed })
 	switch open := slices.IndexFunc(j.Tests, func(test suite.Test) bool { return test.Status == suite.Open }); {
-	case report.TimedOut != "" && open < 0 && len(j.lingering) > 0:
-		j.TimedOut += ": they had finished, but something such as an open broker connection kept the process alive; " +
-			slices.Min(slices.Collect(maps.Values(j.lingering)))
+	case open < 0 && len(j.lingering) > 0 && (report.TimedOut != "" || j.outstayed && !failed && !tool.Stopped(j.Report)):
+		j.TimedOut = cmp.Or(j.TimedOut, "the tests were stopped") + ": they had finished, but something such as an open broker connection " +
+			"kept the process alive; " + slices.Min(slices.Collect(maps.Values(j.lingering)))
 	case tool.Stopped(j.Report):
 	case open >= 0:
 		j.Crashed = j.Tests[open].Name + " never finished"
@@ -145,6 +154,12 @@ func (j *journal) add(e entry) {
 		j.loaded[file] = true
 	case "lingers":
 		j.lingering[e.Name] = said
+	case "outstays":
+		j.outstayed = true
+	case "left-out":
+		if len(j.FilteredOut) < suite.MaxTests {
+			j.FilteredOut = append(j.FilteredOut, e.Name)
+		}
 	case "leaves":
 		delete(j.lingering, e.Name)
 	case "unbuilt":
@@ -152,6 +167,7 @@ func (j *journal) add(e entry) {
 	case "crashed":
 		j.Crashed = cmp.Or(j.Crashed, said)
 	case "started":
+		j.retry(j.triesOf(e))
 		j.open[e.Name] = append(j.open[e.Name], len(j.Tests))
 		j.Tests = append(j.Tests, suite.Test{Name: e.Name, Package: e.Package})
 	case "timed-out":
@@ -217,6 +233,9 @@ func (j *journal) finish(e entry) {
 			j.TimedOut = cmp.Or(j.TimedOut, test.Name+suite.Overran+": "+test.Message)
 		}
 	}
+	if test.Status == suite.Failed && len(e.Address) > 0 {
+		test.ByHand = j.byHand(test, e.Address)
+	}
 
 	at := len(j.Tests)
 	if indexes := j.open[e.Name]; len(indexes) > 0 {
@@ -229,6 +248,7 @@ func (j *journal) finish(e entry) {
 	}
 	j.found[at] = j.search(e)
 	j.Tests[at] = j.joinTries(at, test, e.Event == "set-aside")
+	j.endTry(j.triesOf(e), at)
 }
 
 // joinTries lets the test at its index in Tests stand for the try before it too.

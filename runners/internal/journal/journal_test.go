@@ -65,7 +65,7 @@ func read(t *testing.T, journal string, stopped bool) string {
 	}
 	defer log.Close()
 	attempt.Log = log
-	report, err := Read(attempt, ending, "tool", "complaint")
+	report, err := Read(attempt, ending, "tool", "complaint", nil)
 	if err != nil {
 		return "error: " + err.Error()
 	}

@@ -61,7 +61,7 @@ func (f framework) find(ctx context.Context, b tool.Builder) (installed, error) 
 	case major(found.Node) < oldestNode:
 		return installed{}, fmt.Errorf("node is version %s; install Node.js %d or later", found.Node, oldestNode)
 	case f.oldest == "":
-		return installed{framework: f, program: []string{"node"}, options: options}, nil
+		return installed{framework: f, major: major(found.Node), program: []string{"node"}, options: options}, nil
 	case found.Bin == "":
 		return installed{}, fmt.Errorf("%s is not installed for %s: install the project's packages, as with `npm ci`, or add `build: [npm, ci]` to transport %s",
 			f.name, tool.Dir(b.Suite), b.Transport.Name)

@@ -70,7 +70,7 @@ var boilerplate = regexp.MustCompile(`^\s*(?:(?:at|❯) .*(?:node:|node_modules/
 // installed is a framework in one project.
 type installed struct {
 	framework
-	major    int
+	major    int      // of its package, or else of Node.js
 	program  []string // up to the framework's own arguments
 	options  []string // for every Node.js process
 	manifest string   // the framework's package.json
@@ -122,11 +122,15 @@ func (i installed) try(ctx context.Context, a tool.Attempt) (suite.Report, error
 	report, failure := a.Run(ctx, slices.Concat(i.program, i.command, arguments),
 		"CONFRUN_JS="+settings, journal.WatchedEnv(a.Request), "CONFRUN_JS_TOOL="+i.manifest, "CONFRUN_JS_READS="+string(reads), nodeOptions(a.Env, options...))
 	if failure == nil {
-		report, failure = journal.Read(a, report, i.name, tool.LastLines(a.Log.Name(), boilerplate))
+		report, failure = journal.Read(a, report, i.name, tool.LastLines(a.Log.Name(), boilerplate), i.byHand(a.Transport.Args))
 	}
 	loaded, err := reads.Take()
 	loaded = slices.DeleteFunc(loaded, func(path string) bool { return i.isConfruns(a, path) })
-	if report.OtherCode = i.outputs.otherCode(ctx, loaded); failure != nil && report.OtherCode != "" {
+	otherCode, builtFrom := i.outputs.judge(ctx, slices.DeleteFunc(slices.Clone(loaded), func(path string) bool { return filepath.Ext(path) == ".json" }))
+	if a.Transport.Sources != nil {
+		report.Opened = append(loaded, builtFrom...)
+	}
+	if report.OtherCode = otherCode; failure != nil && report.OtherCode != "" {
 		failure = fmt.Errorf("%w; %s", failure, report.OtherCode)
 	}
 	return report, cmp.Or(failure, err)

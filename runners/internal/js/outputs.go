@@ -27,8 +27,8 @@ type outputs struct {
 	listed  map[string]bool // the same, and the folders that hold them
 }
 
-// otherCode gives a Report's OtherCode.
-func (o *outputs) otherCode(ctx context.Context, loaded []string) string {
+// judge gives a Report's OtherCode, and the sources of the built files among those that were loaded.
+func (o *outputs) judge(ctx context.Context, loaded []string) (otherCode string, builtFrom []string) {
 	o.listing.Do(func() {
 		o.paths, o.listed = o.Files(context.WithoutCancel(ctx), o.Top), map[string]bool{o.Top: true}
 		for _, path := range o.paths {
@@ -44,7 +44,7 @@ func (o *outputs) otherCode(ctx context.Context, loaded []string) string {
 		case o.listed[path] || strings.Contains(path, "/node_modules/") || !files.IsRegular(path):
 		case !o.Holds(path):
 			if own := o.ownVersionOf(path); own != "" {
-				return fmt.Sprintf("the tests loaded %s from another checkout, in place of %s: install this checkout's own packages, as with `npm ci`", path, o.Name(own))
+				return fmt.Sprintf("the tests loaded %s from another checkout, in place of %s: install this checkout's own packages, as with `npm ci`", path, o.Name(own)), nil
 			}
 		case o.InGit: // elsewhere nothing tells outputs from sources, and a copy holds only what its own build made
 			root := path
@@ -59,12 +59,19 @@ func (o *outputs) otherCode(ctx context.Context, loaded []string) string {
 		}
 	}
 	for _, b := range builds {
-		if reason := b.staleness(ctx); reason != "" {
+		origins := b.origins()
+		if reason := b.staleness(ctx, origins); reason != "" {
 			return fmt.Sprintf("the tests loaded %s, which git ignores, and %s: remove it and build it again, or give the transport a `build` that makes it, such as [npm, run, build]",
-				o.Name(b.root), reason)
+				o.Name(b.root), reason), nil
+		}
+		for _, path := range b.loaded {
+			builtFrom = append(builtFrom, origins.of[path]...)
+		}
+		if slices.ContainsFunc(b.loaded, func(path string) bool { return origins.of[path] == nil }) {
+			builtFrom = append(builtFrom, origins.sources...)
 		}
 	}
-	return ""
+	return "", builtFrom
 }
 
 // ownVersionOf gives the tree's file for one in another checkout of the same package, unless the two are the same.

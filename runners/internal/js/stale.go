@@ -25,8 +25,7 @@ type sighting struct {
 
 // staleness says why the build was not made from today's sources, or gives "". Times decide only on a build that was not
 // seen before. From then on content does, so that switching branches there and back asks for no new build.
-func (b *build) staleness(ctx context.Context) string {
-	o := b.origins()
+func (b *build) staleness(ctx context.Context, o origins) string {
 	if reason := b.orphan(ctx, o); reason != "" || len(o.sources) == 0 {
 		return reason
 	}

@@ -24,14 +24,15 @@ var jest = framework{
 		"--listTests --collectTests --showConfig --clearCache": tool.RunsNothing,
 		"--watch --watchAll":  tool.Waits,
 		"-u --updateSnapshot": rewrites,
-		"--reporters --testRunner --ci --verbose --silent --watchman --testFailureExitCode": tool.Reserved,
-		"--coverage --collectCoverage --coverageDirectory":                                  tool.UseCoverage,
-		"--coverageReporters --coverageThreshold":                                           tool.WholeSuite,
+		"--reporters --testRunner --testResultsProcessor --ci --verbose --silent --watchman --testFailureExitCode": tool.Reserved,
+		"--coverage --collectCoverage --coverageDirectory":                                                         tool.UseCoverage,
+		"--coverageReporters --coverageThreshold":                                                                  tool.WholeSuite,
 	},
 	// --verbose makes Jest pass on what tests print, and not keep it. --ci makes it write no snapshot.
 	flags: func(i installed) []string {
 		return []string{
 			"--testRunner=" + filepath.Join(i.plugins, "jest-runner.cjs"), "--reporters=" + filepath.Join(i.plugins, "jest-reporter.cjs"),
+			"--testResultsProcessor=" + filepath.Join(i.plugins, "jest-end.cjs"),
 			"--verbose", "--silent=false", "--ci", "--bail=0", "--watchman=false", "--onlyFailures=false",
 			"--testFailureExitCode=20", // apart from the 1 of Jest's own errors
 		}

@@ -29,6 +29,9 @@ func addFixtures(a tool.Attempt, report *suite.Report) {
 			report.Crashed = cmp.Or(report.Crashed, "a note of confrun's Java agent cannot be used: "+err.Error())
 			return
 		}
+		if test.Name == xmlreport.CleanUp && report.ExitCode == 0 && isOfRetried(test, report.Tests) {
+			continue
+		}
 		seen, report.Matches = append(seen, test), append(report.Matches, found...)
 	}
 	slices.SortFunc(seen, func(a, b suite.Test) int { return strings.Compare(a.Name+a.Message, b.Name+b.Message) })
@@ -40,6 +43,14 @@ func addFixtures(a tool.Attempt, report *suite.Report) {
 			report.Tests[at] = test
 		}
 	}
+}
+
+// isOfRetried reports whether a clean-up failed after a test that then passed on a retry.
+func isOfRetried(cleanUp suite.Test, tests []suite.Test) bool {
+	return slices.ContainsFunc(tests, func(test suite.Test) bool {
+		class, method := classAndMethod(test)
+		return test.Retried && strings.HasPrefix(cleanUp.Message, class+"."+method+": ")
+	})
 }
 
 // standsFor reports whether the tool has reported the class or the method that a note is about.

@@ -54,6 +54,9 @@ func gradleFilter(unit plan.Unit) (args []string) {
 	for i, name := range wholeMethods(s.Skip) {
 		args = append(args, fmt.Sprintf("-Pconfrun.skip.%d=%s", i+1, name))
 	}
+	if s.Rest {
+		args = append(args, "-Pconfrun.rest=true")
+	}
 	if s.All() {
 		args = append(args, "-Pconfrun.all=true")
 	}
@@ -138,8 +141,9 @@ func (argv gradleCommand) try(ctx context.Context, a tool.Attempt) (suite.Report
 	if err != nil {
 		return suite.Report{}, err
 	}
-	report, err = journal.Read(a, report, filepath.Base(argv[0]), gradleComplaint(logs.Tail(a.Log.Name(), 60)))
+	report, err = journal.Read(a, report, filepath.Base(argv[0]), gradleComplaint(logs.Tail(a.Log.Name(), 60)), gradleByHand(a.Suite, argv[0]))
 	addFixtures(a, &report)
 	addLimits(a, &report)
+	addFilteredOut(a, &report)
 	return report, err
 }

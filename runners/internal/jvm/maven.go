@@ -155,6 +155,8 @@ func (m mavenCommand) try(ctx context.Context, a tool.Attempt) (suite.Report, er
 	reports.ReadSurefire(a.Request, &report, folder)
 	addFixtures(a, &report)
 	addLimits(a, &report)
+	addFilteredOut(a, &report)
+	addMavenByHand(a.Suite, m.argv[0], folder, report.Tests)
 	report.OtherCode = m.otherCode
 	return report, nil
 }

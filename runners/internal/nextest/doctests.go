@@ -67,6 +67,7 @@ func (b *built) addDocTests(ctx context.Context, a tool.Attempt, report *suite.R
 		return err
 	}
 	docs := docTests{Report: a.Ending(result), root: b.workspace.Root, seeker: seek.New(a.Sought), explained: -1}
+	docs.command = slices.Concat([]string{"cargo", "test", "--doc"}, packages, b.args.features, b.args.compiling)
 	if err := docs.read(log); err != nil {
 		return err
 	}
@@ -80,8 +81,9 @@ func (b *built) addDocTests(ctx context.Context, a tool.Attempt, report *suite.R
 // docTests reads what rustdoc prints. It holds back each test's own output until it has given the results.
 type docTests struct {
 	suite.Report
-	root   string // of the workspace, from which rustdoc names files
-	seeker *seek.Seeker
+	root    string // of the workspace, from which rustdoc names files
+	seeker  *seek.Seeker
+	command []string // runs them by hand
 
 	crate     string
 	owed      int // results
@@ -116,6 +118,11 @@ func (d *docTests) add(line string) {
 		if test.Status != suite.Passed {
 			test.File, test.Message = filepath.Join(d.root, found[2]), "rustdoc reports it as "+strings.ToLower(found[4])
 			test.Line, _ = strconv.Atoi(found[3])
+		}
+		if test.Status == suite.Failed {
+			// rustdoc splits a filter at its spaces, so this takes all the examples of one item, or else of its file.
+			item, _, _ := strings.Cut(strings.TrimPrefix(found[1], found[2]+" - "), "(line ")
+			test.ByHand = tool.ShellLine(d.command, []string{"--", append(strings.Fields(item), found[2])[0]})
 		}
 		d.Tests, d.owed = append(d.Tests, test), d.owed-1
 	} else if found := docOutput.FindStringSubmatch(line); found != nil {

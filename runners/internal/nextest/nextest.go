@@ -87,7 +87,10 @@ func (b *built) runNextest(ctx context.Context, a tool.Attempt) (suite.Report, e
 	if err != nil || tool.Stopped(listing) {
 		return listing, err
 	}
-	argv := slices.Concat([]string{"cargo", "nextest", "run", "--retries=0", "--no-fail-fast", "--no-tests=pass", "--no-input-handler"}, selection, b.args.running)
+	argv := slices.Concat([]string{"cargo", "nextest", "run", "--no-fail-fast", "--no-tests=pass", "--no-input-handler"}, selection, b.args.running)
+	if !s.Rest {
+		argv = append(argv, "--retries=0")
+	}
 	spec := a.Spec(argv, append(slices.Clone(b.env), a.SearchPath("PATH", a.Scratch), "CONFRUN_NEXTEST_RESULTS="+a.Results)...)
 	tests := outputs{a}
 	untilFlood, stopWatching := tests.watch(ctx)

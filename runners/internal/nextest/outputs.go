@@ -36,6 +36,24 @@ func (o outputs) folders() []string {
 	return folders
 }
 
+func inOrderOfStart(folders []string) []string {
+	started := map[string]time.Time{}
+	for _, folder := range folders {
+		if info, err := os.Stat(filepath.Join(folder, "name")); err == nil {
+			started[folder] = info.ModTime()
+		}
+	}
+	slices.SortFunc(folders, func(a, b string) int { return started[a].Compare(started[b]) })
+	return folders
+}
+
+// byHand builds the same packages, since Cargo unifies their features.
+func (o outputs) byHand(binary, test string) string {
+	exactly := strings.NewReplacer(`\`, `\\`, ")", `\)`, ",", `\,`).Replace
+	filter := []string{"--ignore-default-filter", "-E", "binary_id(=" + exactly(binary) + ") & test(=" + exactly(test) + ")"}
+	return tool.ShellLine([]string{"cargo", "nextest", "run"}, packageFlags(o.Transport.Packages), filter, o.Transport.Args)
+}
+
 func (o outputs) pastLimit() bool {
 	var size int64
 	for _, folder := range o.folders() {
@@ -74,15 +92,17 @@ func (o outputs) read(report suite.Report, listed map[string]listedBinary) (suit
 	ownOutput := tool.LastLines(o.Log.Name(), boilerplate) // before the tests' output joins the log
 	started := map[string]bool{}
 	room := cmp.Or(o.LogLimit, math.MaxInt64)
-	for _, folder := range o.folders() {
+	for _, folder := range inOrderOfStart(o.folders()) {
 		written, _ := os.ReadFile(filepath.Join(folder, "name"))
 		binary, name, named := strings.Cut(string(written), "\n")
 		if !named {
 			continue // it was stopped before it could start its test
 		}
-		name = ids[binary] + "." + name
-		started[name] = true
-		test, ending := readResult(folder, name)
+		started[ids[binary]+"."+name] = true
+		test, ending := readResult(folder, ids[binary]+"."+name)
+		if test.Status == suite.Failed {
+			test.ByHand = o.byHand(ids[binary], name)
+		}
 		switch {
 		case test.Status != suite.Open || stopped:
 		case ending == "": // nextest ended the wrapper along with the test
@@ -107,6 +127,7 @@ func (o outputs) read(report suite.Report, listed map[string]listedBinary) (suit
 	if len(started) == 0 && report.ExitCode != 0 && !stopped {
 		return suite.Report{}, o.NoTests("nextest", report.ExitCode, "")
 	}
+	report.Tests = joinTries(report.Tests)
 	o.addUnstarted(&report, listed, started)
 	slices.SortStableFunc(report.Tests, func(a, b suite.Test) int { return cmp.Compare(a.Name, b.Name) })
 	report.OpenKnown, report.Output = true, cmp.Or(report.Output, ownOutput)
@@ -119,7 +140,9 @@ func (o outputs) addUnstarted(report *suite.Report, listed map[string]listedBina
 		for _, path := range slices.Sorted(maps.Keys(listed[id].Tests)) {
 			name, filter := id+"."+path, listed[id].Tests[path].Filter
 			switch {
-			case started[name] || !selection.Takes(name), selection.Rest && filter.Reason == "default-filter":
+			case !selection.Takes(name):
+				report.FilteredOut = append(report.FilteredOut, name)
+			case started[name], selection.Rest && filter.Reason == "default-filter":
 			case filter.Status != "matches":
 				report.Tests = append(report.Tests, suite.Test{Name: name, Status: suite.Skipped, Message: "nextest left it out: " + filter.Reason})
 			case report.TimedOut == "" && report.LogLimit == "":

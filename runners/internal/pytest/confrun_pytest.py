@@ -16,6 +16,7 @@ from types import CodeType
 from typing import Any, TextIO
 
 import confrun_coverage
+import confrun_hung
 import confrun_sources  # a wrapper may have put its own sitecustomize before ours
 import confrun_watched
 import pytest
@@ -63,7 +64,8 @@ def pytest_unconfigure(config: pytest.Config) -> None:
 @pytest.hookimpl(tryfirst=True)
 def pytest_configure(config: pytest.Config) -> None:
     config.option.maxfail = 0
-    for name in ("stepwise", "stepwise_skip", "stepwise_reset", "reruns", "force_reruns", "usepdb"):
+    retries = () if config.getoption("confrun_rest") else ("reruns", "force_reruns")
+    for name in ("stepwise", "stepwise_skip", "stepwise_reset", "usepdb", *retries):
         if hasattr(config.option, name):
             setattr(config.option, name, 0)
     # confrun sends SIGQUIT at the end of a budget; the stacks show where the test hung.
@@ -90,6 +92,12 @@ def dotted(node_id: str) -> str:
     address, bracket, row = node_id.partition("[")
     path, *names = address.split("::")
     return ".".join([path.removesuffix(".py").replace("/", "."), *names]) + bracket + row
+
+
+def node_id_by_hand(item: pytest.Item) -> str:
+    """pytest's own starts at its root folder, which need not be the one in which it is typed."""
+    _, colons, names = item.nodeid.partition("::")
+    return os.path.relpath(item.path, item.config.invocation_params.dir) + colons + names
 
 
 def describe(report: pytest.TestReport | pytest.CollectReport) -> dict[str, Any]:
@@ -158,7 +166,8 @@ class Journal:
     def __init__(self, config: pytest.Config, unrun: Unrun) -> None:
         self.unrun = unrun
         self.path: str = config.getoption("confrun_journal")
-        self.wanted = re.compile("|".join(config.getoption("confrun_test")) or ".*", re.DOTALL)
+        self.patterns: list[str] = config.getoption("confrun_test")
+        self.wanted = re.compile("|".join(self.patterns) or ".*", re.DOTALL)
         self.unwanted = re.compile("|".join(config.getoption("confrun_skip")), re.DOTALL)
         self.is_rest: bool = config.getoption("confrun_rest")
         self.is_worker = hasattr(config, "workerinput")
@@ -192,7 +201,12 @@ class Journal:
 
     def noting_timeout(self, stop: Callable[..., None]) -> Callable[..., None]:
         def noted(item: pytest.Item, *details: Any) -> None:
-            self.note("timed-out", name=dotted(item.nodeid), text="pytest-timeout stopped it")
+            __tracebackhide__ = True
+            try:
+                place = confrun_hung.where(item)
+            except Exception:  # noqa: BLE001 - the limit must hold whatever state the test is in
+                place = ""
+            self.note("timed-out", name=dotted(item.nodeid), text=f"pytest-timeout stopped it{place}")
             stop(item, *details)
 
         return noted
@@ -225,8 +239,17 @@ class Journal:
     def takes(self, name: str) -> bool:
         return bool(self.wanted.fullmatch(name)) and not self.unwanted.fullmatch(name)
 
+    def note_left_out(self, names: list[str]) -> None:
+        """They are needed only to suggest a name for a pattern that takes nothing."""
+        taken = [name for name in names if self.takes(name)]
+        if not all(any(re.fullmatch(pattern, name, re.DOTALL) for name in taken) for pattern in self.patterns):
+            for name in sorted(set(names) - set(taken)):
+                self.note("left-out", name=name)
+
     @pytest.hookimpl(wrapper=True, tryfirst=True)
     def pytest_collection_modifyitems(self, items: list[pytest.Item]) -> Generator[None]:
+        if not self.is_rest:
+            self.note_left_out([dotted(item.nodeid) for item in items])
         items[:] = selected = [item for item in items if self.takes(dotted(item.nodeid))]
         for item in selected if confrun_watched.WATCHED else []:
             self.note("defined", name=dotted(item.nodeid), **confrun_watched.definition(item))
@@ -281,11 +304,11 @@ class Journal:
         self.start_listening()
         result = yield
         in_doubt = self.first_error is not None or any(report.skipped for report in self.reports)
-        self.note_result(name, self.stop_listening(keep=in_doubt))
+        self.note_result(name, node_id_by_hand(item), self.stop_listening(keep=in_doubt))
         self.unfinished.discard(item.nodeid)
         return result
 
-    def note_result(self, name: str, said: str) -> None:
+    def note_result(self, name: str, node_id: str, said: str) -> None:
         seconds = sum(report.duration for report in self.reports)
         own = [report for report in self.reports if report.when != "teardown"]
         cleanups = [report for report in self.reports if report.when == "teardown" and report.failed]
@@ -294,7 +317,7 @@ class Journal:
             if self.is_rest:  # which passes with skips
                 self.note("crashed", text=f"{name}: {self.unrun.reason}")
         elif failed := [report for report in own if report.failed]:
-            self.note("failed", name=name, seconds=seconds, said=said, **describe(failed[0]))
+            self.note("failed", name=name, address=[node_id], seconds=seconds, said=said, **describe(failed[0]))
             if "setup" in self.shared_faults:
                 self.note("failed", name=self.shared_faults["setup"], parent=True, said=said, **describe(failed[0]))
             if "teardown" not in self.shared_faults:
@@ -312,7 +335,7 @@ class Journal:
         # A shared fixture is torn down with whichever test happens to be last, so that is not the test's failure.
         for cleanup in cleanups:
             owner = self.shared_faults.get("teardown", f"teardown after {name}")
-            self.note("failed", name=owner, parent=True, said=said, **describe(cleanup))
+            self.note("failed", name=owner, address=[node_id], parent=True, said=said, **describe(cleanup))
 
     @pytest.hookimpl(trylast=True)
     def pytest_sessionfinish(self, session: pytest.Session) -> None:

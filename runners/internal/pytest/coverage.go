@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/confrun/confrun/internal/sys/files"
 	"github.com/confrun/confrun/plan"
 	"github.com/confrun/confrun/runners/internal/coverage"
 	"github.com/confrun/confrun/runners/internal/suite"
@@ -37,8 +36,7 @@ func coverageSettings(a tool.Attempt) (flags, env []string) {
 	if !a.Coverage {
 		return nil, nil
 	}
-	return []string{"--confrun-coverage=" + coveragePart(a), "--confrun-root=" + files.Real(a.Root)},
-		[]string{"COVERAGE_FILE=" + filepath.Join(a.CoverageFolder(), ".coverage")}
+	return []string{"--confrun-coverage=" + coveragePart(a)}, []string{"COVERAGE_FILE=" + filepath.Join(a.CoverageFolder(), ".coverage")}
 }
 
 func readCoverage(a tool.Attempt) ([]byte, error) { return os.ReadFile(coveragePart(a)) }

@@ -11,6 +11,7 @@ import (
 	"regexp"
 	"slices"
 
+	"github.com/confrun/confrun/internal/sys/files"
 	"github.com/confrun/confrun/internal/sys/proc"
 	"github.com/confrun/confrun/internal/toolchain"
 	"github.com/confrun/confrun/logs"
@@ -126,6 +127,7 @@ func runPytest(ctx context.Context, a tool.Attempt, env []string) (suite.Report,
 	argv := slices.Concat([]string{"pytest"}, a.Transport.Packages, a.Transport.Args, []string{
 		"-p", "confrun_pytest", "--confrun-journal=" + journal.Path(a.Request), "--capture=no",
 		"-o", "cache_dir=" + filepath.Join(a.Results, "cache"), fmt.Sprint("--confrun-print-limit=", a.LogLimit),
+		"--confrun-root=" + files.Real(a.Root),
 	}, journal.SaidFlag(a.Request, "--confrun-said="), measuring, filter(a.Unit))
 	report, err := a.Run(ctx, argv, slices.Concat(env, measuringEnv, []string{journal.WatchedEnv(a.Request)})...)
 	if err != nil {
@@ -139,7 +141,9 @@ func runPytest(ctx context.Context, a tool.Attempt, env []string) (suite.Report,
 		fmt.Fprintf(a.Log, "\n%s", stacks)
 		report.TimedOut = cmp.Or(report.TimedOut, "faulthandler ended the test process at its time limit")
 	}
-	report, err = journal.Read(a, report, "pytest", "")
+	report, err = journal.Read(a, report, "pytest", "", func(_ suite.Test, nodeID []string) string {
+		return tool.ShellLine([]string{"pytest"}, nodeID, a.Transport.Args)
+	})
 	if err == nil && report.ExitCode == exitUsageError && len(report.Tests) == 0 {
 		return suite.Report{}, fmt.Errorf("pytest refused its arguments: %s", logs.Tail(a.Log.Name(), 5))
 	}

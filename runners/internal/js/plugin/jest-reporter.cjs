@@ -27,7 +27,6 @@ module.exports = class {
   onRunComplete(_, results) {
     journal.print(`Tests: ${results.numFailedTests} failed, ${results.numPassedTests} passed\n`);
     journal.note("ended");
-    journal.finished("--forceExit");
     // No reporter hears of the global teardown, but confrun gives failing tests an exit code of their own.
     process.once("exit", (code) => {
       if (code && code !== this.config.testFailureExitCode)

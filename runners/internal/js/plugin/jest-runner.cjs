@@ -54,11 +54,11 @@ class Observer {
         return;
       case "run_describe_start":
       case "hook_success":
-        this.global[Symbol.for("RETRY_TIMES")] = 0;
+        if (!journal.settings.rest) this.global[Symbol.for("RETRY_TIMES")] = 0;
         return;
       case "test_started":
         // An error that it has already is that of a beforeAll.
-        if (test.errors.length === 0) journal.start(test, journal.nameOf(titles(test)));
+        if (test.errors.length === 0) journal.start(test, titles(test));
         return;
       case "test_skip":
         if (skipsItself(test)) return journal.end(test, "skipped");
@@ -95,11 +95,15 @@ class Observer {
   /** @param {any} state */
   select(state) {
     this.state = state;
-    state.describeRetryOptions &&= new WeakMap();
+    if (!journal.settings.rest) state.describeRetryOptions &&= new WeakMap();
     for (const test of testsIn(state.rootDescribeBlock)) {
       const name = journal.nameOf(titles(test));
-      if (journal.takes(name)) journal.expect(test, name, test.asyncError);
-      else test.mode = "skip";
+      if (journal.takes(name)) {
+        journal.expect(test, name, test.asyncError);
+      } else {
+        test.mode = "skip";
+        journal.leftOut(name);
+      }
     }
   }
 
@@ -111,7 +115,7 @@ class Observer {
     } else if (!test) {
       journal.blockFailed(name, [error]);
     } else if (hook.type === "afterEach") {
-      journal.strayed(`clean-up after ${name}`, [error]);
+      journal.strayed(`clean-up after ${name}`, [error], test);
     } else {
       return;
     }

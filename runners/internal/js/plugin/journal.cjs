@@ -9,6 +9,7 @@ const { fileURLToPath } = require("node:url");
 const { inspect, stripVTControlCharacters } = require("node:util");
 const { matches } = require("./pattern.cjs");
 const now = process.uptime.bind(process);
+const [every, exit] = [setInterval, process.exit.bind(process)];
 
 /** @type {{dir: string, journal: string, log: string, results: string, said: string, take: string[], skip: string[], above: string[], rest: boolean, coverage: string}} */
 const settings = JSON.parse(readFileSync(process.env.CONFRUN_JS ?? "", "utf8"));
@@ -20,7 +21,7 @@ const self = randomUUID();
 const heardPath = settings.said && join(settings.said, self);
 const heard = heardPath ? openSync(heardPath, "a") : undefined;
 
-/** @type {Map<object, {name: string, since: number}>} by the framework's own object for the test */
+/** @type {Map<object, {name: string, since: number, id?: string, address: string[]}>} by the framework's own object for the test */
 const running = new Map();
 /** @type {Map<object, string>} selected tests that have not started */
 const waiting = new Map();
@@ -52,6 +53,11 @@ const nameOf = (titles) => stripVTControlCharacters(titles.filter(Boolean).join(
 function takes(name) {
   const taken = (settings.rest && settings.take.length === 0) || settings.take.some((text) => matches(text, name));
   return taken && !settings.skip.some((text) => matches(text, name));
+}
+
+/** Notes a test that exists and is not selected, so that it can be suggested. @param {string} name */
+function leftOut(name) {
+  if (!settings.rest) note("left-out", { name });
 }
 
 /** Reports whether a selected test could lie beneath the name. @param {string} name */
@@ -163,23 +169,29 @@ function expect(test, name, declared) {
   if (watched && declared) note("defined", { ...describe(declared), name, package: packageOf(test) });
 }
 
+/** @type {WeakMap<object, string>} by the framework's object for a test's first try */
+const ids = new WeakMap();
+
 /**
  * @param {object} test
- * @param {string} name
+ * @param {string[]} titles
+ * @param {{first?: object, address?: string[]}} [more] the object of its first try, and the titles that select it
  */
-function start(test, name) {
+function start(test, titles, { first = test, address = titles } = {}) {
+  const name = nameOf(titles);
+  if (settings.rest && !ids.has(first)) ids.set(first, randomUUID());
   forget();
   waiting.delete(test);
   awaitWatcher();
-  running.set(test, { name, since: now() });
-  note("started", { name, package: packageOf(test) });
+  running.set(test, { name, since: now(), id: ids.get(first), address });
+  note("started", { name, package: packageOf(test), id: ids.get(first) });
 }
 
 /**
  * Ends a test that is running or expected. Any other has ended already, or is not selected.
  * @param {object} test
  * @param {"passed" | "failed" | "skipped"} event
- * @param {{text?: string, imposed?: boolean, parent?: boolean}} [entry]
+ * @param {{text?: string, imposed?: boolean, parent?: boolean, retried?: boolean}} [entry]
  */
 function end(test, event, entry) {
   const run = running.get(test);
@@ -187,7 +199,8 @@ function end(test, event, entry) {
   if (name === undefined) return;
   const printed = event === "skipped" && heard !== undefined && fstatSync(heard).size > 0;
   const said = printed && (run || !entry?.imposed) ? keepSaid([entry?.text ?? ""]) : undefined;
-  note(event, { name, package: packageOf(test), seconds: run && now() - run.since, said, ...entry });
+  const [seconds, address] = [run && now() - run.since, event === "failed" ? run?.address : undefined];
+  note(event, { name, package: packageOf(test), id: run?.id, address, seconds, said, ...entry });
   running.delete(test);
   waiting.delete(test);
   if (!run) return;
@@ -251,12 +264,13 @@ function blockFailed(name, errors) {
  * Notes errors that are no test's own. The brackets keep a behaviour's pattern from taking them.
  * @param {string} what
  * @param {unknown[]} errors
+ * @param {object} [test] the running one, whose retry would make up for them
  */
-function strayed(what, errors) {
+function strayed(what, errors, test) {
   const name = `(${what})`;
   // A rest unit would put down to another unit a name that it does not take.
   if (settings.rest && !takes(name)) note("crashed", { text: `${what} failed: ${describe(errors[0]).text}` });
-  else note("failed", { name, parent: true, ...failure(errors) });
+  else note("failed", { name, parent: true, id: test && running.get(test)?.id, ...failure(errors) });
 }
 
 /**
@@ -267,13 +281,32 @@ function unloadable(file, error) {
   note("unbuilt", { text: `${relative(settings.dir, file)} could not be loaded: ${describe(error).text}` });
 }
 
-/** Says that this process has run all its tests, and so has no reason to stay. @param {string} flag ends it by force */
-function finished(flag) {
+/** The seconds for which a process may stay alive with nothing to do. */
+const grace = 5;
+let [hasFinished, idleSeconds, tearingDown] = [false, 0, 0];
+
+/**
+ * Says that this process has run all its tests, and ends it if it then stays.
+ * @param {string} flag ends it by force
+ * @param {{isBusy?: () => boolean, leave?: (exit: () => void) => void}} [tool]
+ */
+function finished(flag, { isBusy = () => false, leave = (exit) => exit() } = {}) {
+  idleSeconds = 0;
+  if (hasFinished) return;
+  hasFinished = true;
   const text =
     `close it in a hook, or add ${flag} to \`args\`. A block with no test in this unit runs no hook, ` +
     "so connect in a hook, not as a file loads";
   note("lingers", { name: self, text });
-  process.once("exit", () => note("leaves", { name: self }));
+  process.once("exit", () => idleSeconds < grace && note("leaves", { name: self }));
+  const watch = every(() => {
+    idleSeconds = running.size > 0 || tearingDown > 0 || isBusy() ? 0 : idleSeconds + 1;
+    if (idleSeconds < grace) return;
+    watch.close();
+    note("outstays");
+    print(`confrun: the process was still alive ${grace} s after its tests, so it is ended\n`);
+    leave(() => exit());
+  }, 1000).unref();
 }
 
 /**
@@ -285,12 +318,14 @@ function followTeardown(owner, method) {
   owner[method] = new Proxy(owner[method], {
     async apply(tearDown, self, args) {
       note("began");
+      tearingDown++;
       try {
         return await Reflect.apply(tearDown, self, args);
       } catch (error) {
         guarded(strayed)(reasons.teardown, [error]);
         throw error;
       } finally {
+        tearingDown--;
         note("ended");
       }
     },
@@ -325,7 +360,7 @@ const reasons = {
 module.exports = {
   ...{ settings, reasons, note, nameOf, takes, leadsTo, print, capture, now, running, waiting },
   ...{ expect, start, end, impose, sweep, failure, overran, blockFailed, strayed, unloadable, finished },
-  ...{ packageOf, unfocused, placeholder, followTeardown, guarded },
+  ...{ packageOf, leftOut, unfocused, placeholder, followTeardown, guarded },
   /** Set while the tool prints its own report, which no test said. */
   toolSpeaks: false,
   /** The file that is running, for tests that do not know theirs. */

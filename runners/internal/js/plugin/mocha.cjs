@@ -29,8 +29,9 @@ function select(suite) {
   seen.add(suite);
   for (const test of suite.tests.filter((/** @type {any} */ test) => !seen.has(test))) {
     seen.add(test);
-    test.retries = () => 0;
+    if (!journal.settings.rest) test.retries = () => 0;
     if (journal.takes(nameOf(test))) journal.expect(test, nameOf(test));
+    else journal.leftOut(nameOf(test));
   }
   suite.tests = suite.tests.filter((/** @type {any} */ test) => journal.waiting.has(test));
   suite.suites.forEach(select);
@@ -95,10 +96,11 @@ function observe(runner) {
   });
   on("suite", (suite) => suite.root || select(suite));
   on("hook end", (hook) => hook.title.startsWith('"before all"') && select(hook.parent));
-  on("test", (test) => journal.start(test, nameOf(test)));
+  on("test", (test) => journal.start(test, test.titlePath(), { first: test.retriedTest() }));
   on("pass", (test) => journal.end(test, "passed"));
   on("pending", (test) => journal.end(test, "skipped"));
   on("fail", (failed, error) => fail(runner, failed, error));
+  on("retry", (failed, error) => fail(runner, failed, error));
   on("end", () => {
     journal.sweep();
     journal.note("ended");

@@ -3,6 +3,7 @@
 "use strict";
 
 const { createHook } = require("node:async_hooks");
+const { pathToFileURL } = require("node:url");
 const { isMainThread } = require("node:worker_threads");
 
 if (isMainThread && process.env.NODE_TEST_CONTEXT && process.env.CONFRUN_JS) follow(require("./journal.cjs"));
@@ -15,6 +16,7 @@ function follow(journal) {
   journal.capture((chunk) => typeof chunk !== "string" && chunk[0] === 0xff);
   journal.note("began");
 
+  const later = setTimeout; // tests may replace it
   let [declared, loaded, ended] = [false, false, false];
   const end = () => {
     if (!ended) journal.note("ended");
@@ -36,6 +38,30 @@ function follow(journal) {
   const isSuite = (test) => test.reportedType === "suite";
   /** Reports whether it is a block that its tests stand for. @param {any} test */
   const isBlock = (test) => isSuite(test) && !test.skipped && !(isTodo(test) && test.subtests.length === 0);
+
+  /** A subtest runs only with the test that starts it. @type {(test: any) => any} */
+  const outermostTest = (test) => (test.parent.parent && !isSuite(test.parent) ? outermostTest(test.parent) : test);
+
+  /** @param {any} hook */
+  const isOpen = (hook) => !hook.passed && !hook.error;
+
+  /** @type {boolean | undefined} */
+  let evaluating;
+  /** An ES module may await something between two of its tests. Importing it again only tells when it has ended. */
+  function isEvaluating() {
+    if (evaluating === undefined && !process.mainModule) {
+      evaluating = true;
+      const ends = () => (evaluating = false);
+      void import(pathToFileURL(file).href).then(ends, ends);
+    }
+    return Boolean(evaluating);
+  }
+
+  /** node:test writes the end of its report as the event loop empties. @param {() => void} exit */
+  function leave(exit) {
+    process.emit("beforeExit", 0);
+    later(exit, 200);
+  }
 
   /** @type {(test: any) => boolean} for a test, a block or the whole file */
   function isWanted(test) {
@@ -112,14 +138,15 @@ function follow(journal) {
     start(test) {
       loaded = true;
       if (isSuite(test) || isWanted(test)) return;
+      journal.leftOut(nameOf(test));
       leaveOut(test);
       test.fn = () => {};
     },
     run(test) {
       if (test.parent && !leftOut.has(test)) {
-        journal.start(test, nameOf(test));
+        journal.start(test, titles(test), { address: titles(outermostTest(test)) });
       } else if (test === test.root && !test.hookType && test.subtests.length > 0) {
-        journal.finished("--test-force-exit");
+        journal.finished("--test-force-exit", { isBusy: () => isEvaluating() || test.hooks.after.some(isOpen), leave });
       }
     },
     runHook: (test) => isSuite(test) && !isWanted(test),

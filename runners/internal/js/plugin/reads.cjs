@@ -1,5 +1,5 @@
-// Loaded into each Node.js process of an attempt. It lists the code that is read from outside node_modules, which is
-// how Node.js, Jest and Vite all load it.
+// Loaded into each Node.js process of an attempt. It lists the modules that are read from outside node_modules, which
+// is how Node.js, Jest and Vite all load them.
 "use strict";
 
 const fs = require("node:fs");
@@ -9,7 +9,7 @@ const { fileURLToPath } = require("node:url");
 
 const list = process.env.CONFRUN_JS_READS;
 const state = { stopped: false };
-const { appendFileSync } = fs;
+const { appendFileSync, realpathSync } = fs;
 const seen = new Set();
 
 /** Jest indexes every file of a project, and measures its coverage, whether or not a test imports it. */
@@ -23,11 +23,27 @@ function isSurveying() {
   }
 }
 
+const isModule = /\.(?:[cm]?[jt]sx?|json|vue|svelte)$/;
+/** The tools read these of packages that no test imports. */
+const isManifest = /(?:^|\/)(?:package(?:-lock)?|[jt]sconfig[\w.-]*)\.json$/;
+
+/** @type {Map<string, string>} */
+const realPackages = new Map();
+
+/** Under --preserve-symlinks, a workspace's package is read through its link. @param {string} path */
+function unlinked(path) {
+  const [folder] = /^.*\/node_modules\/(?:@[^/]+\/)?[^/]+(?=\/)/.exec(path) ?? [];
+  if (!folder) return path;
+  if (!realPackages.has(folder)) realPackages.set(folder, realpathSync(folder));
+  return realPackages.get(folder) + path.slice(folder.length);
+}
+
 /** @param {unknown} file as it was given to fs */
 function note(file) {
-  const path = file instanceof URL ? fileURLToPath(file) : file;
-  if (typeof path !== "string" || path.includes("/node_modules/") || !/\.[cm]?[jt]sx?$/.test(path)) return;
-  if (seen.has(path) || state.stopped || isSurveying()) return;
+  const given = file instanceof URL ? fileURLToPath(file) : file;
+  if (typeof given !== "string" || !isModule.test(given) || isManifest.test(given)) return;
+  const path = unlinked(given);
+  if (path.includes("/node_modules/") || seen.has(path) || state.stopped || isSurveying()) return;
   seen.add(path);
   appendFileSync(list ?? "", `${resolve(path)}\0`);
 }

@@ -37,7 +37,7 @@ function select(task, focus) {
   } else if (task.tasks) {
     if (task.tasks.filter((/** @type {any} */ child) => select(child, focus)).length === 0) task.mode = "skip";
   } else if (journal.takes(name)) {
-    task.retry = 0;
+    if (!journal.settings.rest) task.retry = 0;
     journal.expect(task, name);
     if (task.mode === "todo") journal.end(task, "skipped", { text: "todo" });
     else if (skipped.has(task)) journal.end(task, "skipped");
@@ -45,6 +45,7 @@ function select(task, focus) {
     else if (task.mode === "skip") journal.impose(task, journal.reasons.filter);
   } else {
     task.mode = "skip";
+    journal.leftOut(name);
   }
   return task.mode !== "skip" && task.mode !== "todo";
 }
@@ -71,6 +72,8 @@ function finish(test) {
   stopped(test, errors);
   if (test.fails && test.result.state === "pass") {
     journal.impose(test, journal.reasons.expected);
+  } else if (test.result.state === "pass" && test.result.retryCount > 0) {
+    journal.end(test, "passed", { retried: true, ...journal.failure(errors) });
   } else if (errors.length > 0 && tried.passed && !test.fails) {
     journal.strayed(`clean-up after ${journal.nameOf(titles(test))}`, errors);
     journal.end(test, "passed");
@@ -111,7 +114,7 @@ module.exports = (Base) =>
       after("onBeforeRunTask", (test) => {
         finishSkipped();
         if (test.mode !== "run" && test.mode !== "queued") return;
-        journal.start(test, journal.nameOf(titles(test)));
+        journal.start(test, titles(test));
         tries.set(test, { result: undefined, errors: [] });
         // The signal tells of a time limit before a hook can rewrite its error, or `.fails` drop it.
         const { signal } = test.context;

@@ -245,14 +245,14 @@ public final class ConfrunExtension extends AbstractMavenLifecycleParticipant {
 
     for (PluginExecution tests : surefire) { // which also takes a class that no execution includes
       String others = classesOf(project, Tester.Failsafe, executions(project, Tester.Failsafe, Arrays.asList()));
-      configure(Tester.Surefire, tests, filter(session, project, Tester.Surefire, tests)
+      configure(Tester.Surefire, tests, isRest, filter(session, project, Tester.Surefire, tests)
           + without(others + "(?!" + classesOf(project, Tester.Surefire, tests) + ")"));
       chosen.put(tests, Tester.Surefire);
     }
     // One that the POM skips still runs a class that a behaviour names, unless another does.
     for (PluginExecution tests : isRest ? on : failsafe) {
       boolean isAlone = surefire.isEmpty() && failsafe.size() == 1;
-      configure(Tester.Failsafe, tests, filter(session, project, Tester.Failsafe, tests)
+      configure(Tester.Failsafe, tests, isRest, filter(session, project, Tester.Failsafe, tests)
           + (isAlone ? "" : without("(?!" + classesOf(project, Tester.Failsafe, tests) + ")"))
           + (on.contains(tests) ? "" : without(ofThoseOn)));
       chosen.put(tests, Tester.Failsafe);
@@ -385,11 +385,14 @@ public final class ConfrunExtension extends AbstractMavenLifecycleParticipant {
     }
   }
 
-  private static void configure(Tester tester, PluginExecution tests, String filter) {
+  private static void configure(Tester tester, PluginExecution tests, boolean isRest, String filter) {
     tests.setPhase(tester.phase);
     tests.setGoals(new ArrayList<>(Arrays.asList(tester.goal)));
     set(tests, "test", filter);
-    for (String name : new String[] {"rerunFailingTestsCount", "skipAfterFailureCount", "forkedProcessTimeoutInSeconds",
+    if (!isRest) {
+      set(tests, "rerunFailingTestsCount", "0");
+    }
+    for (String name : new String[] {"skipAfterFailureCount", "forkedProcessTimeoutInSeconds",
         "parallelTestsTimeoutInSeconds", "parallelTestsTimeoutForcedInSeconds"}) {
       set(tests, name, "0");
     }
