@@ -122,7 +122,7 @@ func (s *scaffolding) observe(ctx context.Context, parts draft) (seen observatio
 			}
 			part := d.runPart(ctx, unit, parts.Transports[i].suite, brokers)
 			if ctx.Err() != nil {
-				return fmt.Errorf("interrupted, and nothing was written; the tests' output so far is in %s: %w", part.Log, ctx.Err())
+				return fmt.Errorf("interrupted, and nothing was written; the tests' output so far is in %s", part.Log)
 			}
 			seen.Parts = append(seen.Parts, part)
 		}
@@ -177,6 +177,9 @@ func (d *discovery) runPart(ctx context.Context, unit plan.Unit, su *suite, brok
 	}
 	part.Fault, part.Refusal = d.secrets.Redact(part.Fault), d.secrets.Redact(part.Refusal)
 	part.Tests = attribute(report, run.uses)
+	for i := range part.Tests {
+		part.Tests[i].Message = d.secrets.Redact(part.Tests[i].Message)
+	}
 	if len(report.Traces) == 0 && len(run.uses) > 0 && part.Fault == "" && part.Refusal == "" {
 		d.tellApart(ctx, r, su, part.Tests, brokers)
 	}
