@@ -64,13 +64,13 @@ type discovery struct {
 	runs    int
 }
 
-// parts gives a draft that runs the whole suite: under pytest in one piece, since only pytest knows its files, and
+// parts gives a draft that runs the whole suite: under pytest and JavaScript in one piece, since only the tool knows its files, and
 // otherwise by the brokers that the sources point to.
 func (s *scaffolding) parts() draft {
 	d := draft{Budget: budgetFor(nil)}
 	for _, p := range s.repo.Projects {
 		for _, places := range lists.Grouped(p.Places, func(place *survey.Place) string {
-			if p.Runner == pytest {
+			if p.Runner == pytest || p.ByFile() {
 				return ""
 			}
 			return brokerNames(place.Brokers)

@@ -33,6 +33,9 @@ func TestInitFindsTheJavaScriptRunnerAndItsArgs(t *testing.T) {
 		"node through tsx": {repositoryFiles{
 			"package.json": `{"scripts": {"test:all": "tsx --test --test-only test/*.ts"}}`, "test/a.ts": suite,
 		}, "main node . [] [--import=tsx test/*.ts]"},
+		"a script that the test script calls": {repositoryFiles{
+			"package.json": `{"scripts": {"unit": "node --test --test-concurrency=1 test/a.js", "test": "eslint && npm run unit"}}`, "test/a.js": suite,
+		}, "main node . [] [--test-concurrency=1 test/a.js]"},
 		"node with no script": {repositoryFiles{"package.json": "damaged", "a.test.mjs": `import test from "node:test"; test("a")`}, "main node . [] []"},
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -37,7 +37,9 @@ type Container struct {
 // Project is all that a project declares.
 type Project struct {
 	// CI is what its CI runs. Usual is what tox, `make test` and `npm test` run.
-	CI, Usual  []Command
+	CI, Usual []Command
+	// Scripts is what each package's other scripts for tests run, such as `test:unit`.
+	Scripts    []Command
 	Containers []*Container
 }
 
@@ -73,7 +75,9 @@ func Read(files []string, read func(name string) string) Project {
 			p.Usual = append(p.Usual, r.packageScript(at, "test", nil)...)
 			scripts := r.scripts(at.Dir)
 			for _, name := range slices.Sorted(maps.Keys(scripts)) {
-				r.findContainers(at, scripts[name], false)
+				if r.findContainers(at, scripts[name], false); strings.HasPrefix(name, "test") && name != "test" {
+					p.Scripts = append(p.Scripts, r.packageScript(at, name, nil)...)
+				}
 			}
 		case path.Ext(file) == ".sh", strings.EqualFold(name, "justfile"):
 			r.findContainers(at, r.read(file), false)

@@ -23,7 +23,7 @@ type call struct {
 var programs = map[string]string{
 	"pytest": "pytest", "py.test": "pytest", "go test": "go", "gotestsum": "go", "cargo test": "nextest", "nextest run": "nextest",
 	"gradle": "gradle", "gradlew": "gradle", "mvn": "maven", "mvnw": "maven", "dotnet test": "dotnet",
-	"jest": "jest", "vitest": "vitest", "mocha": "mocha", "node --test": "node",
+	"jest": "jest", "vitest": "vitest", "mocha": "mocha",
 }
 
 // flagRules list the flags of a runner that decide which tests run and how they are built. The others concern its reports. A name
@@ -48,8 +48,15 @@ func callOf(c declared.Command) (call, bool) {
 		if slices.Contains([]string{"install", "add", "echo", "chmod"}, word) {
 			break
 		}
+		program := strings.TrimSuffix(path.Base(word), ".js")
+		if (program == "node" || program == "tsx") && slices.Contains(c.Words[i:], "--test") {
+			if program == "tsx" {
+				return call{c, "node", append([]string{"--import=tsx"}, c.Words[i+1:]...)}, true
+			}
+			return call{c, "node", c.Words[i+1:]}, true
+		}
 		for end := i + 1; end <= min(i+2, len(c.Words)); end++ {
-			if runner := programs[strings.Join(append([]string{path.Base(word)}, c.Words[i+1:end]...), " ")]; runner != "" {
+			if runner := programs[strings.Join(append([]string{program}, c.Words[i+1:end]...), " ")]; runner != "" {
 				found := call{c, runner, c.Words[end:]}
 				return found, found.runsTests()
 			}

@@ -2,7 +2,6 @@ package survey
 
 import (
 	"encoding/json"
-	"maps"
 	"path"
 	"path/filepath"
 	"regexp"
@@ -20,9 +19,6 @@ var (
 	jsDeclaration  = regexp.MustCompile(`\b(?:describe|suite|it|test)\b[\w.]*[(,]`)
 	jsTestLine     = regexp.MustCompile(`(?m)^\s*(?:describe|it|test)(?:\.\w+)*\(['"` + "`]")
 	jsVariable     = regexp.MustCompile(`\bprocess\.env\.(\w+)`)
-	jsWord         = regexp.MustCompile(`"[^"]*"|'[^']*'|\S+`)
-	// jsCall finds a runner in a script, with its arguments.
-	jsCall = regexp.MustCompile(`(?:^|[\s/])(?:(jest|vitest|mocha)(?:\.js)?((?:\s[^;&|]*)?)(?:$|[;&|])|(node|tsx)(\s[^;&|]*?)?\s--test((?:\s[^;&|]*)?)(?:$|[;&|]))`)
 
 	// A script's other flags concern its reports, or are refused.
 	jsKeptWithValue = strings.Fields("--config -c --require -r --import --loader --file --extension --timeout --ui --project --test-concurrency --test-timeout")
@@ -176,23 +172,13 @@ func (r *Repository) findBuild(p *Project) {
 
 // jsProject finds a package's runner in its scripts for tests, or else among its dependencies.
 func (r *Repository) jsProject(dir string) Project {
-	var manifest struct{ Scripts, DevDependencies map[string]string }
-	_ = json.Unmarshal([]byte(r.Read(path.Join(dir, "package.json"))), &manifest) // a damaged one names no runner
-	names := slices.DeleteFunc(slices.Sorted(maps.Keys(manifest.Scripts)), func(name string) bool { return !strings.HasPrefix(name, "test") })
-	for _, name := range names {
-		call := jsCall.FindStringSubmatch(manifest.Scripts[name])
-		if call == nil {
-			continue
+	for _, command := range slices.Concat(r.declared.Usual, r.declared.Scripts) {
+		if c, is := callOf(command); is && c.File == path.Join(dir, "package.json") && slices.Contains([]string{"jest", "vitest", "mocha", "node"}, c.runner) {
+			return Project{Runner: c.runner, Dir: dir, Args: r.jsArgs(dir, c.args)}
 		}
-		project := Project{Runner: call[1], Dir: dir, Args: r.jsArgs(dir, call[2]+call[4]+call[5])}
-		if call[3] != "" {
-			project.Runner = "node"
-		}
-		if call[3] == "tsx" {
-			project.Args = append([]string{"--import=tsx"}, project.Args...)
-		}
-		return project
 	}
+	var manifest struct{ DevDependencies map[string]string }
+	_ = json.Unmarshal([]byte(r.Read(path.Join(dir, "package.json"))), &manifest) // a damaged one names no runner
 	for _, runner := range []string{"vitest", "jest", "mocha"} {
 		if manifest.DevDependencies[runner] != "" {
 			return Project{Runner: runner, Dir: dir}
@@ -202,15 +188,14 @@ func (r *Repository) jsProject(dir string) Project {
 }
 
 // jsArgs keeps those of a script's arguments that say which files to run, and how to load and end them.
-func (r *Repository) jsArgs(dir, arguments string) (kept []string) {
-	words := jsWord.FindAllString(arguments, -1)
+func (r *Repository) jsArgs(dir string, words []string) (kept []string) {
 	for i := 0; i < len(words); i++ {
-		word := strings.Trim(words[i], `"'`)
+		word := words[i]
 		flag, _, hasValue := strings.Cut(word, "=")
 		switch {
 		case slices.Contains(jsKeptWithValue, word) && i+1 < len(words):
 			i++
-			kept = append(kept, word, strings.Trim(words[i], `"'`))
+			kept = append(kept, word, words[i])
 		case slices.Contains(jsKept, word), slices.Contains(jsKeptWithValue, flag):
 			kept = append(kept, word)
 		case strings.HasPrefix(word, "-"):
