@@ -68,7 +68,25 @@ func (s *scaffolding) take(part partSeen, su *suite) []test {
 		place.Brokers, su.places = su.needs(), append(su.places, place)
 	}
 	s.repo.Account(su.Project, part.Untaken)
-	return locate(part.Tests, su.places)
+	tests := locate(part.Tests, su.places)
+	if su.ByFile() {
+		setTwinsApart(tests)
+	}
+	return tests
+}
+
+// setTwinsApart makes a group of each file most of whose names another file has too, as two runs of one suite do.
+func setTwinsApart(tests []test) {
+	tests = lists.Kept(tests, func(t test) bool { return t.source != nil })
+	holders := map[string][]*survey.Place{}
+	for _, t := range tests {
+		holders[t.Name] = lists.Added(holders[t.Name], t.source.Place)
+	}
+	for _, own := range lists.Grouped(tests, func(t test) *survey.Place { return t.source.Place }) {
+		if 2*lists.Count(own, func(t test) bool { return len(holders[t.Name]) > 1 }) > len(own) {
+			own[0].source.Place.Group = own[0].source.Place.Path()
+		}
+	}
 }
 
 // assignSeen replaces what the sources suggest by what was seen. A place keeps a broker whose address it reads, and all of

@@ -269,7 +269,12 @@ func transportIDs(all []*transport) []string {
 		}
 		return strings.ToLower(cmp.Or(t.Label, brokerNames(t.brokers)))
 	}
-	folders := infer.Differences(lists.Mapped(all, func(t *transport) string { return t.places[0].Group }))
+	folders := infer.Differences(lists.Mapped(all, func(t *transport) string {
+		if group := t.places[0].Group; t.ByFile() {
+			return strings.TrimSuffix(group, path.Ext(group))
+		}
+		return t.places[0].Group
+	}))
 	ids := make([]string, len(all))
 	for i, t := range all {
 		rivals := lists.Count(all, func(other *transport) bool {
@@ -277,7 +282,9 @@ func transportIDs(all []*transport) []string {
 		})
 		switch ids[i] = byBroker(t); {
 		case rivals > 1 && folders[i] != "" && len(t.transports) == 1 && t.places[0].Group == t.places[len(t.places)-1].Group:
-			ids[i] = strings.ToLower(folders[i])
+			if ids[i] = strings.ToLower(folders[i]); len(t.Tests) > 0 && len(t.brokers) > 0 && len(broker.NamedIn(ids[i])) == 0 {
+				ids[i] = byBroker(t) + "-" + ids[i]
+			}
 		case len(t.Tests) == 0 && i > 0 && (ids[i] == "" || slices.Contains(ids[:i], ids[i])):
 			ids[i] = strings.TrimPrefix(ids[i]+"-other", "-")
 		case ids[i] == "":

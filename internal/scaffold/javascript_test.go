@@ -32,7 +32,7 @@ func TestInitFindsTheJavaScriptRunnerAndItsArgs(t *testing.T) {
 		}, "redis jest lib [] [] on redis"},
 		"node through tsx": {repositoryFiles{
 			"package.json": `{"scripts": {"test:all": "tsx --test --test-only test/*.ts"}}`, "test/a.ts": suite,
-		}, "main node . [] [--import=tsx test/*.ts]"},
+		}, "main node . [test/a.ts] [--import=tsx]"},
 		"a script that the test script calls": {repositoryFiles{
 			"package.json": `{"scripts": {"unit": "node --test --test-concurrency=1 test/a.js", "test": "eslint && npm run unit"}}`, "test/a.js": suite,
 		}, "main node . [] [--test-concurrency=1 test/a.js]"},
@@ -79,4 +79,14 @@ func TestInitDiscoversJavaScriptTests(t *testing.T) {
 			same(t, []string{"kafka " + runner + " . [] [] On kafka.requeues pub/sub messages", "nats " + runner + " . [] [] On nats.requeues pub/sub messages"}, transports(p))
 		})
 	}
+}
+
+func TestTwoFilesThatRunOneSuiteUnderTheSameNamesAreTwoRows(t *testing.T) {
+	testenv.NeedTool(t, "node")
+	const run = `const test = require("node:test"); require("../suite")(test);`
+	p, _ := initIn(t, repositoryFiles{
+		"package.json": `{"scripts": {"test": "node --test test/*.js"}}`, "test/list.js": run, "test/stream.js": run,
+		"suite.js": `module.exports = (run) => { run("sends", () => {}); run("nacks", () => {}); };`,
+	}, Options{Discover: true, Budget: 5 * time.Minute, Progress: t.Logf})
+	same(t, []string{"list node . [test/list.js] [] nacks", "stream node . [test/stream.js] [] nacks"}, transports(p))
 }

@@ -75,7 +75,7 @@ func Init(ctx context.Context, options Options) (Result, error) {
 	if isNew {
 		d, err = s.firstConfig(ctx)
 	} else {
-		d = s.stacksToAdd(ctx)
+		s.stacksToAdd(ctx)
 	}
 	if err != nil {
 		return Result{}, err
@@ -251,7 +251,7 @@ func (s *scaffolding) chooseSuite() error {
 }
 
 // stacksToAdd wires the recipes that were asked for beside a config that exists.
-func (s *scaffolding) stacksToAdd(ctx context.Context) draft {
+func (s *scaffolding) stacksToAdd(ctx context.Context) {
 	if len(s.recipes) > 0 {
 		s.repo.ChooseSuite(s.Args)
 		s.services = slices.DeleteFunc(s.repo.Services(ctx, s.recipes, false), func(service *survey.Service) bool {
@@ -266,7 +266,6 @@ func (s *scaffolding) stacksToAdd(ctx context.Context) draft {
 	if len(added) > 0 {
 		s.repo.Notef("Add to the stacks in %s:\n%s", s.Config, strings.Trim(render("stacks", added), "\n"))
 	}
-	return draft{}
 }
 
 // Recipes lists the brokers that have one.

@@ -85,7 +85,7 @@ var (
 	// otherListenerWords name a port of the broker's that is not the clients'.
 	otherListenerWords = words.Of("admin management mgmt console ui http metrics registry")
 	// toolingWords name the variables of installers and of CI itself, which no test reads.
-	toolingWords = words.Of("pip uv cargo npm github ci codecov coverage coveralls color version home path toxenv")
+	toolingWords = words.Of("pip uv cargo npm gradle maven jvm term github ci codecov coverage coveralls color version home path toxenv")
 	switchWords  = words.Of("integration e2e")
 	genericWords = words.Of("broker queue mq test tests server bootstrap")
 )

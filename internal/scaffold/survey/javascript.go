@@ -57,7 +57,7 @@ func findJavaScript(r *Repository) []*Project {
 			switch own := within(dir, file); {
 			case project.Runner == "":
 				continue
-			case jsDeclaration.MatchString(text):
+			case jsDeclaration.MatchString(text), strings.Contains(text, "node:test"):
 				project.byFile = jsEntry(project.Runner)
 				ps.add(project, Place{path: "."}, jsSource(dir, own))
 			default:
@@ -69,7 +69,24 @@ func findJavaScript(r *Repository) []*Project {
 	for _, place := range ps.places {
 		place.support = helpers[place.Project.Dir]
 	}
+	for _, p := range ps.all {
+		r.expandGlobs(p)
+	}
 	return ps.all
+}
+
+// expandGlobs does for node what the script's shell would, since Node.js 20 takes no glob. The files become `packages`.
+func (r *Repository) expandGlobs(p *Project) {
+	isGlob := func(arg string) bool { return strings.Contains(arg, "*") && !strings.Contains(arg, "**") && arg[0] != '-' }
+	globs := lists.Kept(p.Args, isGlob)
+	matched := lists.Kept(lists.Mapped(r.Under(p.Dir), func(file string) string { return within(p.Dir, file) }), func(own string) bool {
+		return slices.ContainsFunc(globs, func(glob string) bool { is, _ := path.Match(path.Clean(glob), own); return is })
+	})
+	if p.Runner == "node" && len(matched) > 0 {
+		p.Args, p.explicit = slices.DeleteFunc(p.Args, isGlob), true
+		p.TakeFiles(matched, true)
+		p.splitByFile()
+	}
 }
 
 func jsSource(dir, own string) Source {

@@ -71,7 +71,7 @@ func (w wiring) started() (brokers []*broker.Broker) {
 			brokers = lists.Added(brokers, s.Broker)
 		}
 	}
-	for _, c := range w.Repository.declared.CI {
+	for _, c := range w.declared.CI {
 		if name, isServer := strings.CutSuffix(path.Base(c.Words[0]), "-server"); isServer && broker.Called(name) != nil {
 			brokers = lists.Added(brokers, broker.Called(name))
 		}
@@ -94,7 +94,7 @@ func (w wiring) addressed() (brokers []*broker.Broker) {
 func (w wiring) clues(file string) clues {
 	c, known := w.read[file]
 	if !known {
-		c = cluesIn(file, w.Repository.Read(file), w.ports)
+		c = cluesIn(file, w.Read(file), w.ports)
 		w.read[file] = c
 	}
 	return c
