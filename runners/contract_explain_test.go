@@ -30,7 +30,7 @@ func contractByHand(t *testing.T, c contractRun, line string) {
 	if c.OnePassed == "" {
 		return
 	}
-	root := contractProject(t, c.Transport, c.Fixture, nil).Root // a run by hand writes in it
+	root := contractProject(t, c.Transport, c.Fixture, nil).Root             // a run by hand writes in it
 	if pom, err := os.ReadFile(filepath.Join(root, "pom.xml")); err == nil { // with this setting Maven by itself never gets past the library
 		testenv.WriteFiles(t, root, map[string]string{"pom.xml": strings.Replace(string(pom), "<failIfNoTests>true</failIfNoTests>", "", 1)})
 	}

@@ -57,7 +57,7 @@ import "testing"
 func Run(t *testing.T) { for _, c := range []struct{ name string }{{name: "requeues at once"}} { t.Run(c.name, func(*testing.T) {}) } }`,
 	}).mustBuild(t)
 	for pattern, real := range map[string]string{
-		"TestKafka/Classic/requeue": "TestKafka/Classic/requeues_at_once", "TestKafka/Clasic/a": "TestKafka/Classic/a", "TestKafak": "TestKafka",
+		"TestKafka/Classic/requeue": "TestKafka/Classic/requeues_at_once", "TestKafka/Classical/a": "TestKafka/Classic/a", "TestKafak": "TestKafka",
 	} {
 		if result := project.run(t, named(pattern)); !slices.Contains(result.FilteredOut, real) {
 			t.Errorf("%s: got %q", pattern, result.FilteredOut)

@@ -138,7 +138,7 @@ func (o *outcome) writeCoverage(ctx context.Context) error {
 		}
 		return nil
 	}
-	if leftOut := len(o.text.Place.Narrowing.LeftOut); leftOut > 0 {
+	if leftOut := len(o.text.Place.LeftOut); leftOut > 0 {
 		o.notef("the coverage lacks the units that --changed-since left out: %d", leftOut)
 	}
 	request := coverage.Request{Project: o.gate.Project, Units: o.units, Dir: o.coverage, EverySetting: o.gate.Merged, Notef: o.notef}

@@ -128,7 +128,7 @@ func (i installed) try(ctx context.Context, a tool.Attempt) (suite.Report, error
 	loaded = slices.DeleteFunc(loaded, func(path string) bool { return i.isConfruns(a, path) })
 	otherCode, builtFrom := i.outputs.judge(ctx, slices.DeleteFunc(slices.Clone(loaded), func(path string) bool { return filepath.Ext(path) == ".json" }))
 	if a.Transport.Sources != nil {
-		report.Opened = append(loaded, builtFrom...)
+		report.Opened = slices.Concat(loaded, builtFrom)
 	}
 	if report.OtherCode = otherCode; failure != nil && report.OtherCode != "" {
 		failure = fmt.Errorf("%w; %s", failure, report.OtherCode)
