@@ -10,8 +10,9 @@ const longestURL = 2 << 10
 
 var (
 	// loginPassword runs to the last "@", since people do not always escape one in a password, or to an excerpt's cut.
-	loginPassword = regexp.MustCompile(`^[^:/@]*:(.+)@|^[^:/@]*:([^@/]+)` + ellipsis)
-	portAndMore   = regexp.MustCompile(`^[^:/@]*:\d+([/?,;` + ellipsis + `]|$)|^\[`)
+	loginPassword = regexp.MustCompile(`^[^:/]*:(.+)@|^[^:/@]*:([^@/]+)` + ellipsis)
+	// noLogin matches a host with its port. What follows may be a path such as /@scope/name, or an excerpt's cut.
+	noLogin       = regexp.MustCompile(`^[^:/@]*:\d+(([/?,;` + ellipsis + `][^@]*)?$|.*/@)|^\[`)
 	natsToken     = regexp.MustCompile(`^([^:/@]+)@`)
 	queryPassword = regexp.MustCompile(`(?i)[?&;](?:\w*(?:password|passwd|pwd|secret|token|accesskey)|sig)=([^&;]+)`)
 )
@@ -26,10 +27,10 @@ func urlPasswords(text string) (spans [][2]int) {
 		}
 		rest, _, _ = strings.Cut(rest, "://")
 		found := queryPassword.FindAllStringSubmatchIndex(rest, -1)
-		if !portAndMore.MatchString(rest) {
+		if !noLogin.MatchString(rest) {
 			found = append(found, loginPassword.FindStringSubmatchIndex(rest))
 		}
-		if strings.HasSuffix(text[:at], "nats") {
+		if strings.HasSuffix(text[:at], "nats") || strings.HasSuffix(text[:at], "tls") {
 			found = append(found, natsToken.FindStringSubmatchIndex(rest))
 		}
 		for _, groups := range found {

@@ -110,6 +110,9 @@ func (b *Book) renew(unit plan.Unit, f verdict.Finding, evidence *Evidence, requ
 		err = cmp.Or(refused, b.Exempt(unit, f.Behaviour, exemption, cell.SignOff, evidence.Reason, stamp))
 	} else {
 		grounds, refused := f.Grounds()
+		if evidence.Ground == verdict.GroundFlaky && grounds.Ground() == verdict.GroundFailed {
+			return Kept, errors.New("it was deferred as flaky, and has only failed on these sources; run it until it passes too, or defer it again")
+		}
 		err = cmp.Or(refused, b.Defer(unit, f.Behaviour, grounds, Deferral{cell.Issue, cell.SignOff, evidence.Statements}, stamp))
 	}
 	if err != nil {

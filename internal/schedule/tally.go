@@ -39,16 +39,20 @@ func tally(record *attempt.Record, unit plan.Unit, p *plan.Plan, report runners.
 		report.Tests[i].ByHand = inDir(unit.Transport.Dir, report.Tests[i].ByHand)
 	}
 	isOwn := ownTests(unit)
-	skipped, raced := map[string]bool{}, map[string]bool{}
+	skipped, excused, raced := map[string]bool{}, map[string]bool{}, map[string]bool{}
 	for _, test := range report.Tests {
 		if test.Status == runners.Skipped {
 			skipped[test.Name] = true
+		}
+		// In a rest unit, the project itself has said that such a failure is to be expected.
+		if unit.Rest != nil && (test.Retried || test.Imposed) {
+			excused[test.Name] = true
 		}
 	}
 	for _, match := range report.Matches {
 		raced[match.Test] = raced[match.Test] || match.Pattern == dataRace
 		// A filter may let other tests through. Only a failure that is nobody's says something of this unit's.
-		if isOwn(match.Test) || !skipped[match.Test] && !isSibling(match.Test) {
+		if !excused[match.Test] && (isOwn(match.Test) || !skipped[match.Test] && !isSibling(match.Test)) {
 			signs.note(record, match)
 		}
 	}

@@ -29,7 +29,10 @@ func (c *Checkout) autoRules(transport *plan.Transport) ([]rule, error) {
 		return nil, err
 	}
 	hints := hintsOf(transport, reached)
-	if hints.ReachesAnyCode || transport.Prepare != nil || slices.ContainsFunc(transport.Stacks(), mayRunAnyCode) {
+	switch {
+	case hints.ReachesAnyCode || transport.Prepare != nil:
+		return append(c.everything(transport), inputRules(transport, used)...), nil
+	case slices.ContainsFunc(transport.Stacks(), mayRunAnyCode):
 		inputs = used
 	}
 	return c.reader.withLinkTargets([]rule{{group: c.subtracted(transport, inputs, hints)}})

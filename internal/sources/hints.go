@@ -18,6 +18,8 @@ type hints struct {
 	ReachesAnyCode bool
 	// Prose holds how each quoted name of a prose file ends: "README.md", or just ".md" where the name is computed.
 	Prose []string
+	// Folders holds the last word of each quoted path, if the code lists folders.
+	Folders []string
 }
 
 // languages gives the ways to any code in each language. JavaScript's imports name files all the time, and are seen as
@@ -47,14 +49,39 @@ func hintsIn(name string, content []byte) hints {
 	extension := path.Ext(name)
 	for _, language := range languages {
 		if extension != "" && strings.Contains(language.extensions+" ", extension+" ") {
-			return hints{language.hasWay(content), quotedProse(content)}
+			return hints{language.hasWay(content), quotedProse(content), listedFolders(content)}
 		}
 	}
 	return hints{}
 }
 
+// proseEndings are how the name of any prose file can end, as code would spell it.
+var proseEndings = func() []string {
+	endings := slices.Concat(proseExtensions, imageExtensions)
+	for _, name := range plainProse {
+		endings = append(endings, strings.ToUpper(name), strings.ToUpper(name)+".txt")
+	}
+	return endings
+}()
+
+var (
+	listsFolders = holdsAny("ReadDir", "Walk", "Glob", "DirFS", "read_dir", "Files.list", "Files.walk", "listFiles", "GetFiles", "EnumerateFiles", "readdir", "glob")
+	lastWord     = regexp.MustCompile("([\\w.-]+)[/*]*[\"'`]")
+)
+
+func listedFolders(code []byte) (words []string) {
+	if !listsFolders(code) {
+		return nil
+	}
+	for _, found := range lastWord.FindAllSubmatch(code, -1) {
+		words = append(words, string(found[1]))
+	}
+	slices.Sort(words)
+	return slices.Compact(words)
+}
+
 func quotedProse(code []byte) (endings []string) {
-	for _, extension := range proseExtensions {
+	for _, extension := range proseEndings {
 		for before, after, more := bytes.Cut(code, []byte(extension)); more; before, after, more = bytes.Cut(after, []byte(extension)) {
 			if len(after) == 0 || !strings.ContainsRune("\"'`", rune(after[0])) {
 				continue
@@ -73,7 +100,8 @@ func quotedProse(code []byte) (endings []string) {
 }
 
 func (h hints) mayRead(name string) bool {
-	return slices.ContainsFunc(h.Prose, func(ending string) bool { return strings.HasSuffix(name, ending) })
+	return slices.ContainsFunc(h.Prose, func(ending string) bool { return strings.HasSuffix(name, ending) }) ||
+		slices.ContainsFunc(strings.Split(path.Dir(name), "/"), func(folder string) bool { return folder != "." && slices.Contains(h.Folders, folder) })
 }
 
 // hintsOf adds up the hints in the code that a transport's tests reach, and in the words that its config gives them.
@@ -81,6 +109,7 @@ func hintsOf(transport *plan.Transport, reached *tree) (all hints) {
 	for _, e := range reached.entries {
 		all.ReachesAnyCode = all.ReachesAnyCode || e.seen.Hints.ReachesAnyCode
 		all.Prose = append(all.Prose, e.seen.Hints.Prose...)
+		all.Folders = append(all.Folders, e.seen.Hints.Folders...)
 	}
 	words := slices.Concat(transport.Args, transport.Build)
 	for _, configuration := range append(slices.Clone(transport.Configurations), transport.RestConfiguration) {

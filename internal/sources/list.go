@@ -46,15 +46,37 @@ func list(ctx context.Context, dir string) ([]string, error) {
 	return withoutStores(slices.Compact(names)), nil
 }
 
-func walk(dir string) ([]string, error) {
+// listByIgnoreFiles has git read the .gitignore files of a folder that is in no repository, or that one ignores as a whole.
+func listByIgnoreFiles(ctx context.Context, dir string) ([]string, error) {
+	empty, err := os.MkdirTemp("", "confrun-")
+	if err != nil {
+		return nil, err
+	}
+	defer os.RemoveAll(empty)
+	if _, err := git.Output(ctx, empty, "init", "--quiet", "--template=", "--bare"); err != nil {
+		return walk(dir)
+	}
+	ignored, err := git.OutputWith(ctx, dir, []string{"GIT_DIR=" + empty, "GIT_WORK_TREE=" + dir}, "ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory")
+	if err != nil {
+		return nil, err
+	}
+	return walk(dir, strings.Split(ignored, "\x00")...)
+}
+
+// walk leaves out the ignored names, of which a folder's ends with a slash.
+func walk(dir string, ignored ...string) ([]string, error) {
 	var names []string
+	isIgnored := map[string]bool{}
+	for _, name := range ignored {
+		isIgnored[name] = true
+	}
 	err := fs.WalkDir(os.DirFS(dir), ".", func(name string, d fs.DirEntry, err error) error {
 		switch {
 		case err != nil:
 			return err
-		case d.IsDir() && (d.Name() == ".git" || d.Name() == store.Folder):
+		case d.IsDir() && (d.Name() == ".git" || d.Name() == store.Folder || isIgnored[name+"/"]):
 			return fs.SkipDir
-		case !d.IsDir():
+		case !d.IsDir() && !isIgnored[name]:
 			names = append(names, name)
 		}
 		return nil

@@ -47,7 +47,11 @@ func (r *reader) afresh() *reader {
 
 func (r *reader) listingOf(dir string) (*listing, error) {
 	return r.listings.Get(dir, func() (*listing, error) {
-		names, err := list(context.Background(), dir)
+		lister := list
+		if repository := r.repository(); repository.hasOnlyIgnoreFiles && dir == repository.top && files.IsRegular(filepath.Join(dir, ".gitignore")) {
+			lister = listByIgnoreFiles
+		}
+		names, err := lister(context.Background(), dir)
 		l := &listing{names: names, files: make([]file, len(names))}
 		for i, name := range names {
 			l.files[i].path = filepath.Join(dir, name)

@@ -5,6 +5,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"time"
 
 	"github.com/confrun/confrun/internal/sys/files"
 	"github.com/confrun/confrun/internal/sys/git"
@@ -14,6 +15,10 @@ import (
 // repository is what git knows of a working tree, beyond the names of its files.
 type repository struct {
 	top string // the config's folder, where no repository tracks that
+
+	opened time.Time // before any file was read
+	// hasOnlyIgnoreFiles is set outside git, where a .gitignore still says what builds and tests write.
+	hasOnlyIgnoreFiles bool
 
 	reflog     string // the path of HEAD's
 	reflogSize int64  // before any file was read
@@ -27,13 +32,13 @@ type repository struct {
 }
 
 func findRepository(root string) *repository {
-	ctx := context.Background()
+	ctx, opened := context.Background(), time.Now()
 	places, _ := git.Output(ctx, root, "rev-parse", "--show-cdup", "--git-path", "logs/HEAD")
 	up, reflog, inGit := strings.Cut(places, "\n")
 	if !inGit || up != "" && git.Ignores(ctx, root) {
-		return &repository{top: root}
+		return &repository{top: root, opened: opened, hasOnlyIgnoreFiles: true}
 	}
-	r := &repository{top: filepath.Join(root, up), reflog: files.Resolve(root, reflog)}
+	r := &repository{top: filepath.Join(root, up), opened: opened, reflog: files.Resolve(root, reflog)}
 	if info, err := os.Stat(r.reflog); err == nil {
 		r.reflogSize = info.Size()
 	}
@@ -51,7 +56,7 @@ func findRepository(root string) *repository {
 
 // hasCRLFOnlyHere reports whether a file's CRLF comes from this checkout's settings, so that others have it with LF.
 func (r *repository) hasCRLFOnlyHere(path string) bool {
-	return r.crlf && among(&r.converted, path, []string{"--eol", "--cached", "--others", "--exclude-standard"}, func(facts string) bool {
+	return r.crlf && among(&r.converted, files.Real(path), []string{"--eol", "--cached", "--others", "--exclude-standard"}, func(facts string) bool {
 		// The facts read as "i/lf    w/crlf  attr/text=auto", for the index, the working tree and the attributes.
 		endings, attributes, _ := strings.Cut(facts, "attr/")
 		storedWithLF := strings.HasPrefix(endings, "i/lf") || strings.HasPrefix(endings, "i/ ")

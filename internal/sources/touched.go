@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/sourcegraph/conc/iter"
 
@@ -45,7 +46,7 @@ func (r *reader) touched(t *tree) string {
 		}
 		return ""
 	})
-	if name := cmp.Or(written...); name != "" {
+	if name := cmp.Or(cmp.Or(written...), r.movedFolder(t)); name != "" {
 		return name
 	}
 	var added []string
@@ -73,6 +74,21 @@ func (r *reader) wasWritten(e entry) bool {
 	}
 	again, _ := r.sight(e.file)
 	return again.Hash != e.seen.Hash
+}
+
+// movedFolder names a file whose folder was moved since the tree was read, which leaves the file's own stamp as it was.
+// A folder that only gained or lost an entry has changed at the very time at which it was modified.
+func (r *reader) movedFolder(t *tree) string {
+	repository, seen := r.repository(), map[string]bool{}
+	for _, e := range t.entries {
+		for folder := filepath.Dir(e.path); !e.nameOnly && !seen[folder] && len(folder) > len(repository.top); folder = filepath.Dir(folder) {
+			seen[folder] = true
+			if _, now, _ := inspect(folder); now.Touched > repository.opened.UnixNano() && now.Touched > now.Modified && now.Touched < time.Now().UnixNano() {
+				return e.name
+			}
+		}
+	}
+	return ""
 }
 
 // passedThrough names the tree's files that git has put into the working tree and taken out again since it was read,

@@ -4,9 +4,13 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"path"
+	"regexp"
 	"slices"
+	"strings"
 
 	"github.com/confrun/confrun/internal/sys/files"
+	"github.com/confrun/confrun/internal/toolchain"
 	"github.com/confrun/confrun/plan"
 )
 
@@ -23,18 +27,23 @@ func (c *Checkout) treeOf(unit plan.Unit) (*tree, error) {
 	if info, absent := os.Stat(c.plan.Path(transport.Dir)); absent != nil || !info.IsDir() {
 		return nil, c.configError(transport, "the dir of transport %s, %s, is not a folder; give one relative to the config", transport.Name, transport.Dir)
 	}
-	key := treeKey{transport, transport.Sources != nil && unit.Rest != nil && unit.Rest.Claims != nil}
+	key := treeKey{transport: transport}
+	if transport.Sources != nil && unit.Rest != nil {
+		// Without `packages` it runs a new test wherever that lies, and only `auto` is sure to see one.
+		key.answersForDir = unit.Rest.Claims != nil || transport.Packages == nil && !slices.Contains(transport.Sources, plan.AutoSources)
+	}
 	if transport.Sources == nil && c.reader.lists(transport.Dir) {
 		key.transport = nil
 	}
-	tree, err := c.trees.Get(key, func() (*tree, error) { return c.readTree(transport, key.answersForDir) })
+	tree, err := c.trees.Get(key, func() (*tree, error) { return c.readTree(unit, key.answersForDir) })
 	if _, isConfigs := errors.AsType[*plan.Error](err); err != nil && !isConfigs {
 		err = fmt.Errorf("cannot read the sources of %s: %w", transport.Name, err)
 	}
 	return tree, err
 }
 
-func (c *Checkout) readTree(transport *plan.Transport, answersForDir bool) (*tree, error) {
+func (c *Checkout) readTree(unit plan.Unit, answersForDir bool) (*tree, error) {
+	transport := unit.Transport
 	if transport.Sources == nil {
 		return c.reader.read(c.everything(transport))
 	}
@@ -51,13 +60,32 @@ func (c *Checkout) readTree(transport *plan.Transport, answersForDir bool) (*tre
 		return nil, err
 	}
 	if answersForDir {
-		rules = slices.Insert(rules, 0, rule{group: []rule{{path: transport.Dir, nameOnly: true}, {path: transport.Dir, only: isProse, leavesOut: true}}})
+		rules = slices.Insert(rules, 0, newTestRules(unit)...)
 	}
 	tree, err := c.reader.read(rules)
 	if err == nil && c.current == nil && !slices.ContainsFunc(tree.entries, func(e entry) bool { return !e.nameOnly }) {
 		err = c.configError(transport, "the sources of transport %s hold no file that git does not ignore, so no edit would ever run it again; check its globs", transport.Name)
 	}
 	return tree, err
+}
+
+var testFile = regexp.MustCompile(`(^|/)(test_[^/]*\.py|conftest\.py)$|_test\.(go|py)$|\.(test|spec)\.\w+$`)
+
+// newTestRules take what shows that a test has appeared in a rest unit's dir: the name of each file, and the content of
+// the test files that no transport claims.
+func newTestRules(unit plan.Unit) []rule {
+	dir := unit.Transport.Dir
+	unclaimed := []rule{{path: dir, only: testFile.MatchString}}
+	for _, claim := range unit.Rest.Claims {
+		for _, entry := range claim.Packages {
+			claimed := rule{path: path.Join(claim.Dir, strings.TrimSuffix(entry, "...")), leavesOut: true}
+			if toolchain.Named(unit.Transport.Runner).GoNames && !strings.HasSuffix(entry, "...") {
+				claimed.only = func(name string) bool { return !strings.Contains(name, "/") }
+			}
+			unclaimed = append(unclaimed, claimed)
+		}
+	}
+	return []rule{{group: []rule{{path: dir, nameOnly: true}, {path: dir, only: isProse, leavesOut: true}}}, {group: unclaimed}}
 }
 
 // everything takes the repository, and the transport's dir even if that lies outside it or is ignored as a whole.

@@ -82,6 +82,8 @@ func contradiction(r *attempt.Record) string {
 	switch {
 	case r.ExitCode == 0 && failures > 0:
 		return "a test failed, yet the test process exited 0"
+	case (r.ExitCode == 126 || r.ExitCode == 127) && failures > 0 && failures != r.ExitCode: // Mocha exits with its count of failures
+		return fmt.Sprintf("the test process exited %d, as a shell does when it cannot run a command", r.ExitCode)
 	case r.ExitCode != 0 && failures == 0:
 		return fmt.Sprintf("no test failed, yet the test process exited %d", r.ExitCode)
 	}

@@ -46,7 +46,8 @@ func TestAutoFollowsEachRouteToAFile(t *testing.T) {
 		"an ignore line":    {files: map[string]string{"suite/old/a_test.go": "package old\n"}, setUp: "echo ignore ./suite/old >>go.mod", edit: "sed -i.old /ignore/d go.mod"},
 		"a file's mode":     {files: map[string]string{"suite/testdata/run": "#!/bin/sh\n", "suite/testdata/in": ""}, edit: "chmod -x suite/testdata/in", spare: editFar},
 		"a link to a link":  {setUp: "mkdir suite/testdata && ln -s far near && ln -s ../../near suite/testdata/link && ln -s loop suite/testdata/loop", edit: editFar},
-		"a child process":   {files: map[string]string{"suite/a.go": "package suite\nimport _ \"os/exec\"\n"}, edit: editFar},
+		"a licence":         {files: map[string]string{"suite/a.go": says(`"../LICENSE"`), "LICENSE": ""}, edit: "echo x >>LICENSE"},
+		"a listed folder":   {files: map[string]string{"suite/a.go": says(`"../specs"`) + "var ReadDir int\n", "specs/a.md": ""}, edit: "echo x >>specs/a.md"},
 		"prose by its name": {files: map[string]string{"suite/a.go": says(`"../docs/usage.md"`), "docs/usage.md": ""}, edit: "echo x >>docs/usage.md"},
 		"prose in a variable": {edit: "echo x >>docs/usage.md", files: map[string]string{
 			"docs/usage.md": "", "confrun.yaml": strings.Replace(routesConfig, "t: {", "t: {env: {SPEC: ../docs/usage.md}, ", 1),
@@ -155,4 +156,26 @@ func TestAnEditThatChangesNoImportNeedsNoToolchain(t *testing.T) {
 	c.shell(`echo // >>suite/a.go; mkdir .git/bin; ln -s "$(command -v git)" .git/bin`)
 	c.env = []string{"PATH=" + filepath.Join(c.dir, ".git", "bin")}
 	c.run("plan").want(0, "suite/a.go changed")
+}
+
+func TestTestsThatCanStartAProgramDependOnEveryFile(t *testing.T) {
+	t.Parallel()
+	c := newRoutes(t, map[string]string{"suite/a.go": "package suite\nimport _ \"os/exec\"\n"}, "")
+	c.wantAffected(map[string]string{"echo // >>far/far.go": "t", "echo x >>README.md": "t"})
+}
+
+func TestATestThatNoUnitTakesMakesTheUnitThatAsksAffected(t *testing.T) {
+	t.Parallel()
+	const passes = "\nimport \"testing\"\nfunc TestA(*testing.T) {}\n"
+	c := newCheckout(t, map[string]string{
+		"confrun.yaml": "{version: 1, transports: {a: {runner: go, packages: [./a], rest: true, sources: [auto]}, b: {runner: go, packages: [./b], rest: true, sources: [auto]}}}",
+		"go.mod":       "module m\ngo 1.22\n", "a/a_test.go": "package a" + passes, "b/b_test.go": "package b" + passes, "c/c_test.go": "//go:build wip\n\npackage c" + passes,
+	})
+	actionsCommit(c)
+	c.wantAffected(map[string]string{"echo // >>b/b_test.go": "b", "mkdir d; echo package d >d/d_test.go": "a", "echo x >NOTES.md": ""})
+	c.replace("c/c_test.go", "//go:build wip", "")
+	c.run("exec", "--changed-since", "HEAD").want(3, "untaken", "./c")
+	c.run("merge", t.TempDir(), "--changed-since", "HEAD").want(3, "./c")
+	c.replace("confrun.yaml", "packages: [./b],", "packages: [./b], left-out: [./c],")
+	c.run("exec").want(0)
 }

@@ -87,6 +87,10 @@ func TestAnEditDoesNotClearAFlake(t *testing.T) {
 			} else {
 				c.run("record", "--withdraw").want(0)
 			}
+			c.write(map[string]string{"README.md": "A typo."})
+			c.act("Delay", "fail", "pass")
+			c.run("exec")
+			c.run("record")
 			c.write(map[string]string{"README.md": "A typo is mended."})
 			c.run("exec", "--strict").want(0).without("now passes", "next: confrun record")
 			c.run("record", "bus/default", "FR-2").want(4, "1 of the 3 clean attempts", "--repeat 2")

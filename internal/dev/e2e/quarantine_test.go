@@ -32,6 +32,8 @@ func TestAQuarantineExcusesOnlyItsOwnTestsFailures(t *testing.T) {
 	c.write(map[string]string{"acts/all": "Parses MetricsArrive"})
 	c.act("MetricsArrive", `body='<failure type="test timeout"/>'; code=1`)
 	rest().want(3, "timed-out")
+	c.act("MetricsArrive", "fail 'too late'; code=127")
+	rest().want(3, "cannot run a command")
 	c.act("MetricsArrive", "fail")
 	c.act("Parses", "fail 'bad header'")
 	rest().want(1, "Parses: bad header", "and failed: MetricsArrive")
@@ -58,7 +60,7 @@ func TestAQuarantineThatCouldTouchABehaviourIsRefused(t *testing.T) {
 func TestARetryIsNamedInARestUnitAndFlakyInABehaviour(t *testing.T) {
 	c := newWithRest(t, "", "Parses Encodes")
 	const retried = `body='<flakyFailure message="too early"/>'`
-	c.act("Encodes", retried)
+	c.act("Encodes", strings.Replace(retried, "too early", "connection refused", 1))
 	c.run("exec").want(0, "flaky, and passed on a retry that the project asks for: Encodes")
 	c.run("exec", "--strict").want(1, "Encodes")
 	c.act("Delay", retried)

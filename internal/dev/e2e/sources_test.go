@@ -37,12 +37,13 @@ func TestAFileThatIsTouchedDuringARunVoidsIt(t *testing.T) {
 		"a lasting edit":   "echo mended >gateway.txt",
 		"an edit undone":   "cp -p gateway.txt acts/kept; echo mended >gateway.txt; cp -p acts/kept gateway.txt",
 		"a move and back":  "mv gateway.txt acts/kept; mv acts/kept gateway.txt",
+		"a folder swapped": "mv lib acts/lib; mv acts/lib lib",
 		"a stash and pop":  "git -c user.name=t -c user.email=t@example.com stash -q; git stash pop -q",
 		"a branch visited": "git checkout -q adds; git checkout -q -",
 	} {
 		t.Run(name, func(t *testing.T) {
 			c := newScripted(t, scriptedConfig)
-			c.write(map[string]string{"gateway.txt": "committed"})
+			c.write(map[string]string{"gateway.txt": "committed", "lib/gateway.txt": ""})
 			actionsCommit(c)
 			c.git("checkout", "-qb", "adds")
 			c.write(map[string]string{"gateway.txt.local": "mended"})
@@ -58,6 +59,15 @@ func TestAFileThatIsTouchedDuringARunVoidsIt(t *testing.T) {
 			c.run("exec", "--class", "delay", "--resume").want(1)
 		})
 	}
+}
+
+func TestOutsideGitAnIgnoreFileStillCounts(t *testing.T) {
+	c := newScripted(t, scriptedConfig)
+	c.remove(".git")
+	c.env = []string{"GIT_CEILING_DIRECTORIES=" + filepath.Dir(c.dir)}
+	c.run("exec").want(0)
+	c.act("Delay", "touch new.txt")
+	c.run("exec", "--class", "delay").want(3, "new.txt")
 }
 
 func TestACommitDuringARunVoidsNothing(t *testing.T) {
@@ -97,7 +107,7 @@ func TestACheckoutForWindowsHasTheSameFingerprint(t *testing.T) {
 		"confrun.yaml": strings.Replace(scriptedConfig, "./suite.sh", "sh, suite.sh", 1), "suite.sh": scriptedSuite, ".gitignore": "acts/\n", "acts/ran": "",
 		".gitattributes": "*.sh eol=lf\n*.bin -text\n", "code.txt": "a\nb\n", "frame.txt": "a\r\nb\r\n", "frame.bin": "a\nb\n",
 	})
-	c.shell("chmod -x code.txt")
+	c.shell("chmod -x code.txt; ln -s code.txt link.txt")
 	c.run("exec").want(0)
 	c.run("record").want(0)
 	actionsCommit(c)

@@ -163,9 +163,9 @@ func (r *Record) AllPassed() bool {
 	})
 }
 
-// IsQuiet reports whether no test of the check skipped, was retried, or failed in a quarantine. A pass can hide those.
+// IsQuiet reports whether no test of the check skipped, or failed in a quarantine. A pass can hide those.
 func (c *Check) IsQuiet() bool {
-	return c.Skip == nil && c.Retried == 0 && !slices.ContainsFunc(c.Quarantined, func(t Tally) bool { return t.Failure != nil || t.Skip != nil })
+	return c.Skip == nil && !slices.ContainsFunc(c.Quarantined, func(t Tally) bool { return t.Failure != nil || t.Skip != nil })
 }
 
 // Failures counts the tests that reported a failure of their own.

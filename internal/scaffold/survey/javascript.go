@@ -77,7 +77,9 @@ func findJavaScript(r *Repository) []*Project {
 
 // expandGlobs does for node what the script's shell would, since Node.js 20 takes no glob. The files become `packages`.
 func (r *Repository) expandGlobs(p *Project) {
-	isGlob := func(arg string) bool { return strings.Contains(arg, "*") && !strings.Contains(arg, "**") && arg[0] != '-' }
+	isGlob := func(arg string) bool {
+		return strings.Contains(arg, "*") && !strings.Contains(arg, "**") && arg[0] != '-'
+	}
 	globs := lists.Kept(p.Args, isGlob)
 	matched := lists.Kept(lists.Mapped(r.Under(p.Dir), func(file string) string { return within(p.Dir, file) }), func(own string) bool {
 		return slices.ContainsFunc(globs, func(glob string) bool { is, _ := path.Match(path.Clean(glob), own); return is })

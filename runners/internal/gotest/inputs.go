@@ -86,7 +86,8 @@ func findInputs(ctx context.Context, s suite.Suite) ([]toolchain.Input, error) {
 		c.Add(toolchain.Input{Path: filepath.Join(dir, "go.mod"), Uses: uses})
 		c.Add(toolchain.Input{Path: filepath.Join(dir, "go.sum"), Uses: uses})
 	}
-	if startsPrograms(tested) { // which may be built from any code
+	if startsPrograms(tested) { // which may be built from any code, and read any file
+		c.AddIn(c.Top(), ".")
 		return c.Inputs, nil
 	}
 	all := tool.Found{Root: s.Root}
