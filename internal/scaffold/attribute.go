@@ -31,13 +31,7 @@ func attribute(report runners.Report, uses []use) []testSeen {
 		}
 		return tests
 	}
-	var ran []*testSeen
-	for i := range tests {
-		if tests[i].Trace.To > 0 {
-			ran = append(ran, &tests[i])
-		}
-	}
-	slices.SortStableFunc(ran, func(a, b *testSeen) int { return cmp.Compare(a.Trace.From, b.Trace.From) })
+	ran := inOrderOfStart(tests)
 	for _, u := range slices.Compact(uses) {
 		talkers := lists.Kept(ran, func(t *testSeen) bool { return u.From < t.Trace.To && u.To > t.Trace.From })
 		if len(talkers) == 0 {
@@ -48,6 +42,16 @@ func attribute(report runners.Report, uses []use) []testSeen {
 		}
 	}
 	return tests
+}
+
+func inOrderOfStart(tests []testSeen) (ran []*testSeen) {
+	for i := range tests {
+		if tests[i].Trace.To > 0 {
+			ran = append(ran, &tests[i])
+		}
+	}
+	slices.SortStableFunc(ran, func(a, b *testSeen) int { return cmp.Compare(a.Trace.From, b.Trace.From) })
+	return ran
 }
 
 // servedByHook gives the tests for which a hook made some traffic between tests: those of the class or block that runs next,
@@ -171,4 +175,34 @@ func (r *runner) talksTo(ctx context.Context, unit plan.Unit, b *brokers, candid
 		return !f.talked.IsZero() && (candidates == 1 || unit.Rest == nil && f.now.Sub(f.talked) > linger)
 	})
 	return brokersIn(run.uses), run.stopped || err == nil && run.TimedOut == "" && run.Crashed == "" && len(run.Tests) > 0
+}
+
+// clearBystanders is for a runner whose journal lags behind its tests, so that a class's traffic may seem to be that of the class before.
+func (r *runner) clearBystanders(ctx context.Context, seen []testSeen, b *brokers) {
+	for _, class := range suspectClasses(seen) {
+		name := strings.TrimSuffix(scopeOf(class[0].Name, false), ".")
+		r.Progress("running %s alone, to see whether it talks to a broker", name)
+		if found, known := r.talksTo(ctx, unitOf([]string{name}, false), b, 1); known && len(found) == 0 {
+			for _, t := range class {
+				t.Talked = nil
+			}
+		}
+	}
+}
+
+// suspectClasses gives those that seem to talk just before another that does, and do so only in part, or are over in a moment.
+func suspectClasses(seen []testSeen) (suspects [][]*testSeen) {
+	const moment = 250 * time.Millisecond
+	talks := func(t *testSeen) bool { return len(t.Talked) > 0 }
+	classes := lists.Grouped(inOrderOfStart(seen), func(t *testSeen) string { return scopeOf(t.Name, false) })
+	for i, class := range classes[:max(0, len(classes)-1)] {
+		var took time.Duration
+		for _, t := range class {
+			took += t.Duration
+		}
+		if talking := lists.Count(class, talks); talking > 0 && slices.ContainsFunc(classes[i+1], talks) && (talking < len(class) || took < moment) {
+			suspects = append(suspects, class)
+		}
+	}
+	return suspects
 }

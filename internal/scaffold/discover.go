@@ -180,8 +180,12 @@ func (d *discovery) runPart(ctx context.Context, unit plan.Unit, su *suite, brok
 	for i := range part.Tests {
 		part.Tests[i].Message = d.secrets.Redact(part.Tests[i].Message)
 	}
-	if len(report.Traces) == 0 && len(run.uses) > 0 && part.Fault == "" && part.Refusal == "" {
+	switch {
+	case len(run.uses) == 0 || part.Fault != "" || part.Refusal != "":
+	case len(report.Traces) == 0:
 		d.tellApart(ctx, r, su, part.Tests, brokers)
+	case su.Runner != pytest && !su.ByFile(): // their plugins wait for the watcher
+		r.clearBystanders(ctx, part.Tests, brokers)
 	}
 	return part
 }

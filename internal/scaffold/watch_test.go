@@ -92,3 +92,19 @@ func TestSourcesLeaveOutOnlyWhatWasNotRead(t *testing.T) {
 	opened := strings.Fields("lib/core.py lib/nats/a.py lib/nats/b.py lib/kafka/a.py lib/redis/lazy.py t/test_nats.py")
 	same(t, []string{"lib/nats", "t/test_nats.py"}, othersCode(opened, []string{"lib/core.py", "lib/kafka/a.py"}, []*broker.Broker{broker.Named("redis")}))
 }
+
+func TestAClassThatMayOnlyHaveRunJustBeforeTrafficIsSuspect(t *testing.T) {
+	var seen []testSeen
+	// A test that ends in + seems to talk, and one that ends in ! also took a while.
+	for i, text := range strings.Fields("Slow.a! Part.a Part.b! Quick.a+ Last.a+ Mock.a") {
+		test := testSeen{Test: runners.Test{Name: strings.TrimRight(text, "+!")}, Trace: runners.Trace{From: int64(i), To: int64(i + 1)}}
+		if test.Name != text {
+			test.Talked = []string{"nats"}
+		}
+		if strings.HasSuffix(text, "!") {
+			test.Duration = time.Second
+		}
+		seen = append(seen, test)
+	}
+	same(t, []string{"Part.a", "Quick.a"}, lists.Mapped(suspectClasses(seen), func(class []*testSeen) string { return class[0].Name }))
+}
