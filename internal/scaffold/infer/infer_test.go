@@ -121,6 +121,8 @@ func TestInfer(t *testing.T) {
 			"Test{Redis,NATS,Memory}/{a,b,c,d} Test{Redis,SQS}/{e,f,g,DeadLetter,DeadLetterOrder,Delay} TestSQS/a", []string{
 				"reject: DeadLetter DeadLetterOrder", "delay: Delay", "general: a b c d e f g", "redis TestRedis/{{test}}", "nats TestNATS/{{test}}",
 				"memory TestMemory/{{test}}", "sqs TestSQS/{{test}}", "15 gaps"}, ""},
+		"a broker beneath the behaviour, in a name that speaks of messaging": {"Test{Requeue,Ordering}/{kafka_pub,nats_pub}", []string{
+			"requeue: Requeue", "general: Ordering", "kafka {{test}}/kafka_pub", "nats {{test}}/nats_pub"}, ""},
 		"a long name": {"Test{Kafka,NATS}/{WhenRejectingAMessageItShouldBeSentToTheDLQ,Send}", []string{
 			"reject: rejecting-sent-dlq", "general: Send", "kafka TestKafka/{{test}}", "nats TestNATS/{{test}}"}, ""},
 	} {

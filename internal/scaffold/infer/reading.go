@@ -19,7 +19,6 @@ func (f *family) precedence() []int {
 	return []int{
 		// A broker or a variant in a name belongs to its parent.
 		count(2*lists.Count(f.keys, markers.In) <= len(f.keys)),
-		min(f.brokers(), 2),
 		// What follows a key is a row of a table, unless its words say otherwise.
 		count(!suffixed || slices.ContainsFunc(f.parents, func(p parent) bool { return markers.In(p.suffix) })),
 		count(!f.keysRepeat()),
