@@ -105,6 +105,7 @@ func ownTests(unit plan.Unit) func(name string) bool {
 // looks like a leaf when all its children are left out. Only its own failure or skip counts.
 func tallyRest(record *attempt.Record, rest *plan.Rest, tests []runners.Test, raced map[string]bool) {
 	isParent, check := rest.Parents(), &record.Checks[0]
+	var inDoubt string // a parent whose own failure a child's may hide
 	if rest.Quarantined != nil {
 		check.Quarantined = make([]attempt.Tally, len(rest.Quarantined))
 	}
@@ -118,13 +119,19 @@ func tallyRest(record *attempt.Record, rest *plan.Rest, tests []runners.Test, ra
 		case !parent && !unowned && !rest.Takes(test.Name):
 			count(&record.Siblings, test, raced[test.Name])
 		case quarantined < 0:
-			count(&check.Tally, test, raced[test.Name])
+			if count(&check.Tally, test, raced[test.Name]); test.MayHaveFailed {
+				inDoubt = test.Name
+			}
 		default:
 			tally := &check.Quarantined[quarantined]
 			if count(tally, test, raced[test.Name]); test.Status == runners.Passed && !test.Parent {
 				tally.PassedTests = withName(tally.PassedTests, test)
 			}
 		}
+	}
+	if inDoubt != "" && check.Failures() == 0 && slices.ContainsFunc(check.Quarantined, func(t attempt.Tally) bool { return t.Failures() > 0 }) {
+		record.Faults.Harness = cmp.Or(record.Faults.Harness, inDoubt+" said something beside the failure of a quarantined subtest, and go test does not "+
+			"tell whether that was an error: read its log, and then quarantine it as a whole or stop it from logging")
 	}
 }
 

@@ -66,3 +66,17 @@ func TestARetryIsNamedInARestUnitAndFlakyInABehaviour(t *testing.T) {
 	c.act("Delay", retried)
 	c.run("exec").want(1, "flaky          bus/default/delay")
 }
+
+func TestAQuarantinedSubtestDoesNotHideItsParentsError(t *testing.T) {
+	t.Parallel()
+	const suite = "package x\nimport \"testing\"\nfunc TestStore(t *testing.T) {\nt.Run(\"known\", func(t *testing.T) { t.Fatal(\"known\") })\n"
+	c := newCheckout(t, map[string]string{
+		"confrun.yaml": "{version: 1, transports: {core: {runner: go, rest: true, quarantine: [{test: TestStore/known, issue: 1, reason: r}]}}}",
+		"go.mod":       "module x\n", "a_test.go": suite + "}",
+	})
+	c.run("exec").want(0, "and failed: TestStore/known")
+	c.write(map[string]string{"a_test.go": suite + "t.Error(\"3 messages are left\") }"})
+	if r := c.run("exec"); r.code == 0 || !strings.Contains(r.stdout, "TestStore") {
+		t.Errorf("got %v", r)
+	}
+}

@@ -288,6 +288,7 @@ func (c *collector) report(report suite.Report) suite.Report {
 		for above := test.parent; above != nil; above = above.parent {
 			test.Gist = gist.With(test.Gist, above.ownMessages)
 		}
+		test.MayHaveFailed = test.ownMessages != 0 && test.Status == suite.Passed
 		report.Tests[i] = test.Test
 	}
 	report.Crashed = logs.Clean(report.Crashed, suite.MaxMessage)

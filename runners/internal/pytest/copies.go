@@ -108,7 +108,8 @@ func (p project) compare(ctx context.Context, read []string) (otherCode string, 
 	return otherCode, originals
 }
 
-// extensionSources gives the tree's files beside a compiled extension that have its name, unless git lists the extension too.
+// extensionSources gives the tree's files beside a compiled extension that have its name, or where a package of the tree has
+// none, its Rust code. It gives none if git lists the extension too.
 func (p project) extensionSources(path string) (sources []string) {
 	if filepath.Ext(path) != ".so" || p.InGit && p.own[path] {
 		return nil
@@ -119,6 +120,15 @@ func (p project) extensionSources(path string) (sources []string) {
 			sources = append(sources, source)
 		}
 	}
+	if sources != nil || !p.own[filepath.Join(filepath.Dir(path), "__init__.py")] {
+		return sources
+	}
+	for file := range p.own {
+		if filepath.Ext(file) == ".rs" && strings.Contains(file, "/src/") {
+			sources = append(sources, file)
+		}
+	}
+	slices.Sort(sources)
 	return sources
 }
 

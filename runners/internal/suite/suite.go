@@ -159,9 +159,11 @@ type Test struct {
 	Status  Status
 	// Parent marks a test that has tests beneath it. A parent is Failed only if it failed by itself,
 	// and Open only if none of its children is.
-	Parent  bool
-	Retried bool // Passed, but only on the framework's own retry
-	Overran bool // Open, though its framework lists it as a failure for passing a time limit
+	Parent bool
+	// MayHaveFailed marks a parent that failed with a child and said something, where the tool does not tell a log from an error.
+	MayHaveFailed bool
+	Retried       bool // Passed, but only on the framework's own retry
+	Overran       bool // Open, though its framework lists it as a failure for passing a time limit
 	// Imposed marks a skip that was not the test's own choice: it failed as was expected of it, or was
 	// passed over because something else had failed.
 	Imposed  bool
