@@ -12,7 +12,9 @@ func TestGradleKeepsTheRetryPluginForARestUnit(t *testing.T) {
 	needTools(t, "gradle")
 	project := contractProject(t, plan.Transport{Runner: "gradle"}, "", map[string]string{
 		"settings.gradle": "",
-		"build.gradle": `plugins { id 'java'; id 'org.gradle.test-retry' version '1.6.4' }
+		"build.gradle": `buildscript { repositories { mavenCentral() }; dependencies { classpath 'org.gradle:test-retry-gradle-plugin:1.6.2' } }
+			apply plugin: 'java'
+			apply plugin: 'org.gradle.test-retry'
 			repositories { mavenCentral() }
 			dependencies {
 				testImplementation 'org.junit.jupiter:junit-jupiter:5.14.2'
