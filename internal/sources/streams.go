@@ -30,7 +30,7 @@ var streams = sync.OnceValue(func() (targets []fs.FileInfo) {
 	}
 	add("/proc/self/fd/1")
 	add("/proc/self/fd/2")
-	for i := 0; i < len(pipes); i++ {
+	for i := 0; i < len(pipes); i++ { //nolint:intrange // each reader may add the next pipe
 		for _, descriptor := range writtenByReaderOf(pipes[i]) {
 			add(descriptor)
 		}
