@@ -5,12 +5,14 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"time"
 
 	"github.com/sourcegraph/conc/iter"
 
 	"github.com/confrun/confrun/compose/internal/engine"
 	"github.com/confrun/confrun/compose/internal/kind"
 	"github.com/confrun/confrun/compose/internal/state"
+	"github.com/confrun/confrun/compose/internal/wait"
 	"github.com/confrun/confrun/internal/sys/proc"
 )
 
@@ -95,12 +97,21 @@ func (h *Host) withUnrecorded(ctx context.Context, client *engine.Client, record
 	return records, err
 }
 
+// removeImages tries more than once, since an engine can fail a listing or a removal while it removes another image
+// with the same layers. It goes on refusing an image that something else now uses.
 func (h *Host) removeImages(ctx context.Context, client *engine.Client) (removed []string) {
-	images, _ := client.List(ctx, engine.Images, engine.LabelImage+"="+h.store.Project)
-	for _, image := range images {
-		// The engine refuses to remove an image that something else now uses.
-		if client.Remove(ctx, image) == nil && image.Name != "" {
-			removed = append(removed, "image "+image.Name)
+	const tries, pause = 3, 300 * time.Millisecond
+	for range tries {
+		images, err := client.List(ctx, engine.Images, engine.LabelImage+"="+h.store.Project)
+		for _, image := range images {
+			if failure := client.Remove(ctx, image); failure != nil {
+				err = failure
+			} else if image.Name != "" {
+				removed = append(removed, "image "+image.Name)
+			}
+		}
+		if err == nil || errors.Is(err, engine.ErrStalled) || !wait.For(ctx, pause) {
+			break
 		}
 	}
 	return removed

@@ -65,7 +65,7 @@ func filter(unit plan.Unit) []string {
 }
 
 var boilerplate = regexp.MustCompile(`^\s*(?:(?:at|❯) .*(?:node:|node_modules/|/plugin/[\w-]+\.cjs)|at (?:new Promise|async Promise|Array\.)|` +
-	`\d+: 0x[0-9a-f]+ |-+ (?:Native|JavaScript) stack trace|Node\.js v\d|ℹ |⎯+|[{}]$|RUN +v\d|Start at |Vitest caught |This might cause |Duration )`)
+	`\d+: 0x[0-9a-f]+ |-+ (?:Native|JavaScript) stack trace|Node\.js v\d|ℹ |▶ |✔ |﹣ .*\x23 not in this unit|⎯+|[{}]$|RUN +v\d|Start at |Vitest caught |This might cause |Duration )`)
 
 // installed is a framework in one project.
 type installed struct {
