@@ -35,7 +35,7 @@ func (c *Checkout) autoRules(transport *plan.Transport) ([]rule, error) {
 	case slices.ContainsFunc(transport.Stacks(), mayRunAnyCode):
 		inputs = used
 	}
-	return c.reader.withLinkTargets([]rule{{group: c.subtracted(transport, inputs, hints)}})
+	return c.subtracted(transport, inputs, hints), nil
 }
 
 func (c *Checkout) subtracted(transport *plan.Transport, inputs []toolchain.Input, hints hints) []rule {

@@ -108,9 +108,9 @@ func (r *reader) takes(rules []rule, path string) bool {
 	return false
 }
 
-// withLinkTargets adds the folders of the repository to which links among the rules' files lead. They come first, so
+// readThroughLinks is read, with the folders of the repository to which links among the rules' files lead. They come first, so
 // that a glob can still leave a part of one out.
-func (r *reader) withLinkTargets(rules []rule) ([]rule, error) {
+func (r *reader) readThroughLinks(rules []rule) (*tree, error) {
 	for followed := map[string]bool{}; ; {
 		tree, err := r.read(rules)
 		if err != nil {
@@ -128,7 +128,7 @@ func (r *reader) withLinkTargets(rules []rule) ([]rule, error) {
 			}
 		}
 		if len(targets) == 0 {
-			return rules, nil
+			return tree, nil
 		}
 		for name := range targets {
 			rules = slices.Insert(rules, 0, rule{path: name})

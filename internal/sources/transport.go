@@ -55,14 +55,10 @@ func (c *Checkout) readTree(unit plan.Unit, answersForDir bool) (*tree, error) {
 		}
 		rules = append(rules, next)
 	}
-	rules, err := c.reader.withLinkTargets(rules)
-	if err != nil {
-		return nil, err
+	tree, err := c.reader.readThroughLinks(rules)
+	if err == nil && answersForDir {
+		tree, err = c.reader.read(append(newTestRules(unit), tree.rules...))
 	}
-	if answersForDir {
-		rules = slices.Insert(rules, 0, newTestRules(unit)...)
-	}
-	tree, err := c.reader.read(rules)
 	if err == nil && c.current == nil && !slices.ContainsFunc(tree.entries, func(e entry) bool { return !e.nameOnly }) {
 		err = c.configError(transport, "the sources of transport %s hold no file that git does not ignore, so no edit would ever run it again; check its globs", transport.Name)
 	}
