@@ -10,7 +10,7 @@ linters:
       # Each rule lists the packages under internal/ that its files may import.
       rules:
         sys:
-          files: ["**/internal/sys/**", "**/internal/toolchain/**", "**/internal/probe/**", "**/logs/*.go", "!$test"]
+          files: ["**/internal/sys/**", "**/internal/runnerinfo/**", "**/internal/probe/**", "**/logs/*.go", "!$test"]
           list-mode: lax
           deny: [&later {pkg: github.com/confrun/confrun/internal/, desc: it comes later in the flow; see docs/architecture.md}]
           allow: [github.com/confrun/confrun/internal/sys]
@@ -18,17 +18,17 @@ linters:
           files: ["**/plan/*.go", "!$test"]
           list-mode: lax
           deny: [*later]
-          allow: [github.com/confrun/confrun/internal/sys, github.com/confrun/confrun/internal/toolchain, github.com/confrun/confrun/internal/probe]
+          allow: [github.com/confrun/confrun/internal/sys, github.com/confrun/confrun/internal/runnerinfo, github.com/confrun/confrun/internal/probe]
         runners-and-stacks:
           files: ["**/runners/**", "**/compose/**", "!$test"]
           list-mode: lax
           deny: [*later]
-          allow: [github.com/confrun/confrun/internal/sys, github.com/confrun/confrun/internal/toolchain, github.com/confrun/confrun/internal/probe, github.com/confrun/confrun/internal/record/gist]
+          allow: [github.com/confrun/confrun/internal/sys, github.com/confrun/confrun/internal/runnerinfo, github.com/confrun/confrun/internal/probe, github.com/confrun/confrun/internal/record/gist]
         record:
           files: ["**/internal/record/**", "!$test"]
           list-mode: lax
           deny: [*later]
-          allow: [github.com/confrun/confrun/internal/sys, github.com/confrun/confrun/internal/toolchain, github.com/confrun/confrun/internal/record]
+          allow: [github.com/confrun/confrun/internal/sys, github.com/confrun/confrun/internal/runnerinfo, github.com/confrun/confrun/internal/record]
         verdict:
           files: ["**/internal/verdict/**", "!$test"]
           list-mode: lax
@@ -38,7 +38,7 @@ linters:
           files: ["**/internal/sources/**", "**/internal/project/**", "**/internal/schedule/**", "!$test"]
           list-mode: lax
           deny: [*later]
-          allow: [github.com/confrun/confrun/internal/sys, github.com/confrun/confrun/internal/toolchain, github.com/confrun/confrun/internal/record, github.com/confrun/confrun/internal/verdict, github.com/confrun/confrun/internal/sources, github.com/confrun/confrun/internal/project, github.com/confrun/confrun/internal/schedule]
+          allow: [github.com/confrun/confrun/internal/sys, github.com/confrun/confrun/internal/runnerinfo, github.com/confrun/confrun/internal/record, github.com/confrun/confrun/internal/verdict, github.com/confrun/confrun/internal/sources, github.com/confrun/confrun/internal/project, github.com/confrun/confrun/internal/schedule]
         ledger-rules:
           files: ["**/internal/ledger/*.go", "**/internal/ledger/table/**", "!$test"]
           list-mode: lax

@@ -8,8 +8,8 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"github.com/confrun/confrun/internal/probe"
+	"github.com/confrun/confrun/internal/runnerinfo"
 	"github.com/confrun/confrun/internal/sys/suggest"
-	"github.com/confrun/confrun/internal/toolchain"
 )
 
 //go:generate go test -run TestTheSchemaIsCurrent -update
@@ -41,8 +41,8 @@ func keysOf(structure reflect.Type) []key {
 
 // choices holds the valid values of each key of the kind "choice".
 var choices = map[string][]string{
-	"runner":   mapped(toolchain.Runners, func(r toolchain.Runner) string { return r.Name }),
-	"platform": slices.Concat(mapped(toolchain.Runners, func(r toolchain.Runner) []string { return r.Platforms })...),
+	"runner":   mapped(runnerinfo.Runners, func(r runnerinfo.Runner) string { return r.Name }),
+	"platform": slices.Concat(mapped(runnerinfo.Runners, func(r runnerinfo.Runner) []string { return r.Platforms })...),
 	"probe":    probe.Names(),
 	"sasl":     probe.SASLMechanisms,
 }

@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/confrun/confrun/internal/toolchain"
+	"github.com/confrun/confrun/internal/runnerinfo"
 )
 
 // Quarantined is tests of a rest unit that are known to fail. They still run, and their failures are named and excused.
@@ -31,7 +31,7 @@ func readIssue(v value) int {
 func (r *reader) quarantinePatterns(t *transportKeys) (patterns []Pattern) {
 	for i, entry := range t.Quarantine {
 		at, pattern := t.quarantineAt.items()[i], Pattern{entry.Test, "."}
-		if toolchain.Named(t.Runner).GoNames {
+		if runnerinfo.Named(t.Runner).GoNames {
 			pattern = Pattern{strings.ReplaceAll(entry.Test, " ", "_"), "/"}
 		}
 		if len(pattern.Text) > maxPatternLength {

@@ -7,7 +7,7 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 
-	"github.com/confrun/confrun/internal/toolchain"
+	"github.com/confrun/confrun/internal/runnerinfo"
 )
 
 // AutoSources stands, among a transport's Sources, for what the toolchain says that its tests are built from.
@@ -41,7 +41,7 @@ func readSources(v value) []string {
 }
 
 func refuseAuto(t *Transport, s *section) {
-	if slices.Contains(t.Sources, AutoSources) && !toolchain.Named(t.Runner).FindsInputs {
+	if slices.Contains(t.Sources, AutoSources) && !runnerinfo.Named(t.Runner).FindsInputs {
 		s.get("sources").fail("the %s runner cannot tell what its tests are built from; in place of auto, write globs for the tests and the code that they use, such as [%q, \"!**/*.md\"]",
 			t.Runner, path.Join(t.Dir, "**"))
 	}

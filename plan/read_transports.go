@@ -7,7 +7,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/confrun/confrun/internal/toolchain"
+	"github.com/confrun/confrun/internal/runnerinfo"
 )
 
 // inheritedKeys may be set on a transport, for all its configurations, and on each of them.
@@ -60,7 +60,7 @@ func readTransport(v value) *Transport {
 	if !t.Rest {
 		s.refuse("only a rest unit's tests can be quarantined, and it has no `rest: true`", "quarantine")
 	}
-	if !t.Rest || !slices.Contains(toolchain.Named(t.Runner).Keys, "packages") {
+	if !t.Rest || !slices.Contains(runnerinfo.Named(t.Runner).Keys, "packages") {
 		s.refuse("only a transport with `rest: true` and `packages` answers for every test in its dir", "left-out")
 	}
 	switch {
@@ -99,8 +99,8 @@ func (t *transportKeys) readRest(s *section) {
 
 // applyRunner refuses the keys that belong to other runners, and fills in this one's defaults.
 func applyRunner(t *Transport, s *section) {
-	runner := toolchain.Named(t.Runner)
-	for _, other := range toolchain.Runners {
+	runner := runnerinfo.Named(t.Runner)
+	for _, other := range runnerinfo.Runners {
 		s.refuse(fmt.Sprintf("the %s runner takes it, but the %s runner does not", other.Name, runner.Name), without(other.Keys, runner.Keys...)...)
 	}
 	s.need(runner.Required...)

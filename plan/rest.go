@@ -8,7 +8,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/confrun/confrun/internal/toolchain"
+	"github.com/confrun/confrun/internal/runnerinfo"
 )
 
 // RestName is the class of every rest unit. Such a unit judges all its tests as one behaviour of that
@@ -168,7 +168,7 @@ func shareOfSuite(t *Transport, suite []*Transport, parents map[*Transport][]Pat
 func (r *Rest) leaveOut(t, other *Transport, patterns []Pattern) {
 	// Without `packages` a runner has a default of its own, which need not hold those that are named.
 	runsAll := len(without(t.Packages, other.Packages...)) == 0 && (len(t.Packages) > 0 || len(other.Packages) == 0)
-	goNames := toolchain.Named(t.Runner).GoNames
+	goNames := runnerinfo.Named(t.Runner).GoNames
 	if goNames && foldersApart(t.Packages, other.Packages) {
 		return
 	}
@@ -186,7 +186,7 @@ func (r *Rest) leaveOut(t, other *Transport, patterns []Pattern) {
 
 // namesPackage reports whether a pattern starts with one of the transport's packages, and so fits no test of another.
 func (t *Transport) namesPackage(p Pattern) bool {
-	return toolchain.Named(t.Runner).NamesHoldPackage && slices.ContainsFunc(t.Packages, func(name string) bool {
+	return runnerinfo.Named(t.Runner).NamesHoldPackage && slices.ContainsFunc(t.Packages, func(name string) bool {
 		name = strings.ReplaceAll(strings.TrimSuffix(path.Clean(name), ".py"), "/", ".")
 		return strings.HasPrefix(p.Text, name+".") || strings.HasPrefix(p.Text, name+"::")
 	})

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/confrun/confrun/internal/toolchain"
+	"github.com/confrun/confrun/internal/runnerinfo"
 )
 
 // Claim is a part of a suite that the config accounts for.
@@ -47,7 +47,7 @@ func (p *Plan) accountant(t *Transport) (picked *Transport) {
 }
 
 func (t *Transport) takesEverything() bool {
-	return slices.Equal(t.Packages, toolchain.Named(t.Runner).Packages)
+	return slices.Equal(t.Packages, runnerinfo.Named(t.Runner).Packages)
 }
 
 // checkLeftOut refuses a `left-out` that would change nothing.
@@ -61,7 +61,7 @@ func (r *reader) checkLeftOut(t *transportKeys) {
 	for _, entry := range t.LeftOut {
 		for _, taken := range t.Packages {
 			folder, deep := strings.CutSuffix(taken, "/...")
-			if deep = deep || !toolchain.Named(t.Runner).GoNames; path.Clean(taken) == path.Clean(entry) || deep && holds(folder, entry) {
+			if deep = deep || !runnerinfo.Named(t.Runner).GoNames; path.Clean(taken) == path.Clean(entry) || deep && holds(folder, entry) {
 				t.leftOutAt.fail("left-out names %q, which %q in `packages` still runs; it only says what `packages` leaves out on purpose, so narrow that", entry, taken)
 			}
 		}

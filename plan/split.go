@@ -7,7 +7,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/confrun/confrun/internal/toolchain"
+	"github.com/confrun/confrun/internal/runnerinfo"
 )
 
 const (
@@ -41,7 +41,7 @@ func (r *reader) split(budget time.Duration) {
 			return
 		}
 		work := fmt.Appendf(nil, "%p %p %q", c.transport, c.result.Stack, c.result.Env)
-		if toolchain.Named(c.transport.Runner).Unfiltered {
+		if runnerinfo.Named(c.transport.Runner).Unfiltered {
 			work = append(work, c.at.name...) // it is told the name, in CONFRUN_CONFIGURATION
 		}
 		for _, e := range r.addUnits(c, budget) {
@@ -123,7 +123,7 @@ func (c configurationKeys) compileName() func(class, variant, test string) Patte
 		"transport": t.Name, "configuration": c.at.name, "class": func() string { return current.class },
 		"variant": func() string { return current.variant }, "test": func() string { return current.test },
 	})
-	format, goNames := asFormat.Replace(name.text()), toolchain.Named(t.Runner).GoNames
+	format, goNames := asFormat.Replace(name.text()), runnerinfo.Named(t.Runner).GoNames
 	return func(class, variant, test string) Pattern {
 		if name.r.err != nil {
 			return Pattern{}

@@ -13,7 +13,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/confrun/confrun/internal/toolchain"
+	"github.com/confrun/confrun/internal/runnerinfo"
 	"github.com/confrun/confrun/plan"
 	"github.com/confrun/confrun/runners"
 )
@@ -48,7 +48,7 @@ func contractTools(t *testing.T) []contractTool {
 }
 
 func TestEveryRunnerHasAContract(t *testing.T) {
-	for _, runner := range toolchain.Runners {
+	for _, runner := range runnerinfo.Runners {
 		declared := slices.ContainsFunc(contractTools(t), func(tool contractTool) bool { return tool.Transport.Runner == runner.Name })
 		// The frameworks of .NET come only from NuGet, so dotnet_test.go has these cases for an adapter of our own.
 		if !declared && runner.Name != "dotnet" {

@@ -4,11 +4,11 @@ import (
 	"strings"
 
 	"github.com/confrun/confrun/plan"
-	"github.com/confrun/confrun/runners/internal/suite"
+	"github.com/confrun/confrun/runners/internal/driver"
 )
 
 // Coverage is the form in which a runner measures coverage. Its File is "" if it measures none.
-type Coverage = suite.Coverage
+type Coverage = driver.Coverage
 
 // CoverageOf gives that of the transport's runner.
 func CoverageOf(transport *plan.Transport) Coverage { return toolchainOf(transport).Coverage }

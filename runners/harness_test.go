@@ -15,7 +15,7 @@ import (
 	"time"
 
 	"github.com/confrun/confrun/internal/dev/testenv"
-	"github.com/confrun/confrun/internal/toolchain"
+	"github.com/confrun/confrun/internal/runnerinfo"
 	"github.com/confrun/confrun/logs"
 	"github.com/confrun/confrun/plan"
 	"github.com/confrun/confrun/runners"
@@ -101,7 +101,7 @@ func (s *contractSuite) try(t *testing.T, attempt contractAttempt) (contractResu
 		Transport: s.Transport, Configuration: &plan.Configuration{}, Class: &plan.Class{},
 		Budget: cmp.Or(attempt.budget, 8*time.Minute),
 	}
-	separator := map[bool]string{true: "/", false: "."}[toolchain.Named(s.Transport.Runner).GoNames]
+	separator := map[bool]string{true: "/", false: "."}[runnerinfo.Named(s.Transport.Runner).GoNames]
 	for _, name := range attempt.names {
 		unit.Expected = append(unit.Expected, plan.Expectation{Behaviour: name, Count: 1, Pattern: plan.Pattern{Text: name, Separator: separator}})
 	}

@@ -12,19 +12,19 @@ import (
 	"github.com/confrun/confrun/plan"
 	"github.com/confrun/confrun/runners/internal/command"
 	"github.com/confrun/confrun/runners/internal/dotnet"
+	"github.com/confrun/confrun/runners/internal/driver"
 	"github.com/confrun/confrun/runners/internal/gotest"
 	"github.com/confrun/confrun/runners/internal/js"
 	"github.com/confrun/confrun/runners/internal/jvm"
 	"github.com/confrun/confrun/runners/internal/nextest"
 	"github.com/confrun/confrun/runners/internal/pytest"
-	"github.com/confrun/confrun/runners/internal/reports"
-	"github.com/confrun/confrun/runners/internal/suite"
+	"github.com/confrun/confrun/runners/internal/results"
 )
 
 //go:generate go test -run TestToolchainTableIsCurrent -update
 
 // toolchains lists every runner, in the order in which messages name them.
-var toolchains = []suite.Toolchain{
+var toolchains = []driver.Toolchain{
 	gotest.Toolchain,
 	dotnet.Toolchain,
 	jvm.Gradle,
@@ -40,37 +40,37 @@ var toolchains = []suite.Toolchain{
 
 type (
 	// Suite is a transport's tests in one tree.
-	Suite = suite.Suite
+	Suite = driver.Suite
 	// Built is a suite that is ready to run. Run may be called from several goroutines at once.
-	Built = suite.Built
+	Built = driver.Built
 	// Request is one attempt to make.
-	Request = suite.Request
+	Request = driver.Request
 	// Report is what one attempt showed.
-	Report = suite.Report
+	Report = driver.Report
 	// Match is one of a request's Sought patterns, found in what a test said.
-	Match = suite.Match
+	Match = driver.Match
 	// Test is one reported test.
-	Test = suite.Test
+	Test = driver.Test
 	// Status is how a test ended. The zero value is Open.
-	Status = suite.Status
+	Status = driver.Status
 )
 
 // The ways in which a test ends.
 const (
-	Open    = suite.Open // it never finished by itself: cut off, or stopped by a time limit
-	Passed  = suite.Passed
-	Failed  = suite.Failed
-	Skipped = suite.Skipped
+	Open    = driver.Open // it never finished by itself: cut off, or stopped by a time limit
+	Passed  = driver.Passed
+	Failed  = driver.Failed
+	Skipped = driver.Skipped
 )
 
 // toolchainOf gives the zero Toolchain for a runner that does not exist.
-func toolchainOf(transport *plan.Transport) suite.Toolchain {
+func toolchainOf(transport *plan.Transport) driver.Toolchain {
 	for _, known := range toolchains {
 		if known.Name == transport.Runner {
 			return known
 		}
 	}
-	return suite.Toolchain{}
+	return driver.Toolchain{}
 }
 
 // Check refuses a transport's args where they would defeat the verdict. It starts nothing.
@@ -111,16 +111,16 @@ func Version(ctx context.Context, s Suite) (string, error) {
 }
 
 // Inputs tells what a suite is built from, for `sources: auto`.
-type Inputs = suite.Inputs
+type Inputs = driver.Inputs
 
 // ErrInputsUnknown says that the sources are in a state in which the toolchain cannot tell, so every file counts.
-var ErrInputsUnknown = suite.ErrInputsUnknown
+var ErrInputsUnknown = driver.ErrInputsUnknown
 
 // InputsOf gives the Inputs of the transport's runner. Its Find is nil if the runner cannot tell.
 func InputsOf(transport *plan.Transport) Inputs { return toolchainOf(transport).Inputs }
 
 // ReadReport lists the tests in one JUnit, TRX or `go test -json` file, or in a folder of them.
-func ReadReport(path string) ([]Test, error) { return reports.List(path) }
+func ReadReport(path string) ([]Test, error) { return results.List(path) }
 
 // CopyOutput writes, as plain text, the part of an attempt's log that came from the tests that match
 // one of the patterns. Where the transport's runner does not tell whose each line is, it writes the whole log.

@@ -8,9 +8,9 @@ import (
 	"github.com/confrun/confrun/internal/ledger"
 	"github.com/confrun/confrun/internal/ledger/gate"
 	"github.com/confrun/confrun/internal/record/attempt"
+	"github.com/confrun/confrun/internal/runnerinfo"
 	"github.com/confrun/confrun/internal/schedule"
 	"github.com/confrun/confrun/internal/sys/safe"
-	"github.com/confrun/confrun/internal/toolchain"
 	"github.com/confrun/confrun/internal/verdict"
 	"github.com/confrun/confrun/plan"
 )
@@ -108,7 +108,7 @@ func (p Place) Next(unit gate.Unit) string {
 		return p.Command(exec...)
 	case worst.LacksTests() && worst.Skip() == nil && unit.Rest == nil:
 		switch {
-		case toolchain.Named(unit.Transport.Runner).Unfiltered:
+		case runnerinfo.Named(unit.Transport.Runner).Unfiltered:
 			return p.Command("plan", "--check", "--unit", unit.ID)
 		case worst.HasNearest():
 			return p.Command(exec...)

@@ -7,10 +7,10 @@ import (
 	"strings"
 	"time"
 
+	"github.com/confrun/confrun/internal/runnerinfo"
 	"github.com/confrun/confrun/internal/scaffold/infer"
 	"github.com/confrun/confrun/internal/scaffold/lists"
 	"github.com/confrun/confrun/internal/scaffold/survey"
-	"github.com/confrun/confrun/internal/toolchain"
 	"github.com/confrun/confrun/plan"
 	"github.com/confrun/confrun/runners"
 )
@@ -88,7 +88,7 @@ func (d *discovery) tellApart(ctx context.Context, whole *runner, su *suite, see
 	if len(seen) == 0 {
 		return
 	}
-	goNames, talked := toolchain.Named(su.Runner).GoNames, seen[0].Talked
+	goNames, talked := runnerinfo.Named(su.Runner).GoNames, seen[0].Talked
 	tests := locate(seen, su.places)
 	parents := infer.Parents(infer.Suite{GoNames: goNames, Settled: true, Tests: lists.Mapped(tests, func(t test) infer.Test {
 		return infer.Test{Name: t.Name, Group: t.group(), Skipped: t.Status == runners.Skipped}

@@ -7,10 +7,10 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/confrun/confrun/internal/runnerinfo"
 	"github.com/confrun/confrun/internal/scaffold/infer"
 	"github.com/confrun/confrun/internal/scaffold/lists"
 	"github.com/confrun/confrun/internal/scaffold/survey"
-	"github.com/confrun/confrun/internal/toolchain"
 	"github.com/confrun/confrun/plan"
 	"github.com/confrun/confrun/runners"
 )
@@ -109,7 +109,7 @@ func (s *scaffolding) offer(chosen infer.Matrix, others []infer.Matrix, tests []
 func (s *scaffolding) definedIn(tests []test, origin infer.Origin) string {
 	own, _ := lists.Tally(tests, func(t test) []string { return []string{cmp.Or(s.definition(t).File, t.source.File())} })
 	if origin == infer.Recurring && own[0] != "" && tests[0].Trace.File == "" {
-		goNames := toolchain.Named(tests[0].source.Place.Project.Runner).GoNames
+		goNames := runnerinfo.Named(tests[0].source.Place.Project.Runner).GoNames
 		leaves, _ := lists.Tally(tests, func(t test) []string { return []string{infer.Leaf(t.Name, goNames)} })
 		for _, file := range s.repo.Under(".") {
 			if path.Ext(file) == path.Ext(own[0]) {

@@ -8,11 +8,11 @@ import (
 	"strings"
 	"unicode"
 
+	"github.com/confrun/confrun/internal/runnerinfo"
 	"github.com/confrun/confrun/internal/scaffold/infer"
 	"github.com/confrun/confrun/internal/scaffold/lists"
 	"github.com/confrun/confrun/internal/scaffold/survey"
 	"github.com/confrun/confrun/internal/sys/files"
-	"github.com/confrun/confrun/internal/toolchain"
 	"github.com/confrun/confrun/runners"
 )
 
@@ -136,7 +136,7 @@ func (s *scaffolding) infer(tests []test) (matrix infer.Matrix, others []infer.M
 		eligible = placed
 	}
 	chosen, project := lists.Kept(tests, eligible), s.repo.Projects[0]
-	suite := infer.Suite{GoNames: toolchain.Named(project.Runner).GoNames, Rows: project.Rows, Settled: s.Discover, Tests: lists.Mapped(chosen, s.described)}
+	suite := infer.Suite{GoNames: runnerinfo.Named(project.Runner).GoNames, Rows: project.Rows, Settled: s.Discover, Tests: lists.Mapped(chosen, s.described)}
 	if s.watched() {
 		suite.Watched = s.seen.Up
 	}

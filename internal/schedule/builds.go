@@ -16,10 +16,10 @@ import (
 
 	"github.com/sourcegraph/conc"
 
+	"github.com/confrun/confrun/internal/runnerinfo"
 	"github.com/confrun/confrun/internal/sources"
 	"github.com/confrun/confrun/internal/sys/files"
 	"github.com/confrun/confrun/internal/sys/proc"
-	"github.com/confrun/confrun/internal/toolchain"
 	"github.com/confrun/confrun/logs"
 	"github.com/confrun/confrun/plan"
 	"github.com/confrun/confrun/runners"
@@ -75,7 +75,7 @@ func (r *run) keyOf(ctx context.Context, job Job) buildKey {
 	differs := func(other Job) bool {
 		return other.Unit.Transport == key.transport && !slices.Equal(toolEnv(other.Unit), own)
 	}
-	if own != nil && toolchain.Named(key.transport.Runner).Compiles && slices.ContainsFunc(r.jobs, differs) {
+	if own != nil && runnerinfo.Named(key.transport.Runner).Compiles && slices.ContainsFunc(r.jobs, differs) {
 		key.toolchain, _ = r.settings.toolchain(ctx, job.Unit)
 		key.toolchain = cmp.Or(key.toolchain, strings.Join(own, " ")) // the build will say what is wrong with it
 	}
@@ -108,7 +108,7 @@ func (r *run) startBuilds(ctx context.Context, lanes []*lane) *builds {
 	for range min(runtime.NumCPU(), r.Jobs) {
 		workers.Go(func() {
 			for b := range queue {
-				if toolchain.Named(b.transport.Runner).ConcurrentBuilds {
+				if runnerinfo.Named(b.transport.Runner).ConcurrentBuilds {
 					r.build(ctx, b)
 					continue
 				}
@@ -147,7 +147,7 @@ func (r *run) buildSuite(ctx context.Context, b *build) (runners.Built, error) {
 	}
 	if b.inCopy() {
 		suite.Cache = filepath.Join(b.dir, "cache")
-	} else if toolchain.Named(b.transport.Runner).LinksToCache {
+	} else if runnerinfo.Named(b.transport.Runner).LinksToCache {
 		suite.Scratch = filepath.Join(r.scratch.Near, filepath.Base(b.dir))
 	}
 	if err := errors.Join(os.MkdirAll(b.dir, 0o755), os.MkdirAll(suite.Scratch, 0o755), os.MkdirAll(suite.Cache, 0o755)); err != nil {
@@ -180,7 +180,7 @@ func (b *build) stackInCopy(stack *plan.Stack) *plan.Stack {
 
 // inCopy is also true of a row's own toolchain, whose output would otherwise replace that of the others.
 func (b *build) inCopy() bool {
-	return b.mutant != nil || len(b.transport.Prepare) > 0 || b.toolchain != "" && !toolchain.Named(b.transport.Runner).ConcurrentBuilds
+	return b.mutant != nil || len(b.transport.Prepare) > 0 || b.toolchain != "" && !runnerinfo.Named(b.transport.Runner).ConcurrentBuilds
 }
 
 // alteredCopy patches and prepares a copy of the tree, so that not even a kill leaves the user's changed.

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/confrun/confrun/internal/toolchain"
+	"github.com/confrun/confrun/internal/runnerinfo"
 	"github.com/confrun/confrun/plan"
 	"github.com/confrun/confrun/runners"
 )
@@ -22,7 +22,7 @@ func (c *Checkout) autoRules(transport *plan.Transport) ([]rule, error) {
 		return nil, c.configError(transport, "`sources: auto` cannot tell what transport %s is built from: %v\nMend that, or write globs in its place, such as [%q]",
 			transport.Name, err, "**")
 	}
-	isUnused := func(input toolchain.Input) bool { return input.Unused }
+	isUnused := func(input runnerinfo.Input) bool { return input.Unused }
 	used := slices.DeleteFunc(slices.Clone(inputs), isUnused)
 	reached, err := c.reader.read(inputRules(transport, used))
 	if err != nil {
@@ -38,14 +38,14 @@ func (c *Checkout) autoRules(transport *plan.Transport) ([]rule, error) {
 	return c.subtracted(transport, inputs, hints), nil
 }
 
-func (c *Checkout) subtracted(transport *plan.Transport, inputs []toolchain.Input, hints hints) []rule {
+func (c *Checkout) subtracted(transport *plan.Transport, inputs []runnerinfo.Input, hints hints) []rule {
 	rules := c.everything(transport)
 	unread := func(name string) bool { return isProse(name) && !hints.mayRead(name) }
 	rules = append(rules, rule{path: rules[0].path, only: unread, leavesOut: true})
 	return append(rules, inputRules(transport, inputs)...)
 }
 
-func inputRules(transport *plan.Transport, inputs []toolchain.Input) []rule {
+func inputRules(transport *plan.Transport, inputs []runnerinfo.Input) []rule {
 	rules, part := make([]rule, len(inputs)), runners.InputsOf(transport).Part
 	for i, input := range inputs {
 		rules[i] = rule{path: input.Path, leavesOut: input.Unused, only: func(name string) bool {

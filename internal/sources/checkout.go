@@ -10,8 +10,8 @@ import (
 	"github.com/sourcegraph/conc/iter"
 
 	"github.com/confrun/confrun/internal/record/store"
+	"github.com/confrun/confrun/internal/runnerinfo"
 	"github.com/confrun/confrun/internal/sys/memo"
-	"github.com/confrun/confrun/internal/toolchain"
 	"github.com/confrun/confrun/plan"
 )
 
@@ -27,7 +27,7 @@ type Checkout struct {
 	outputs          func() map[string]bool
 	placesAmongTwins func() map[*plan.Configuration]string
 
-	inputs     memo.Map[*plan.Transport, []toolchain.Input]
+	inputs     memo.Map[*plan.Transport, []runnerinfo.Input]
 	trees      memo.Map[treeKey, *tree]
 	stacks     memo.Map[*plan.Stack, *stackFiles]
 	identities memo.Map[unitOnStack, Identity]

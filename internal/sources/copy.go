@@ -12,8 +12,8 @@ import (
 	"syscall"
 
 	"github.com/confrun/confrun/compose"
+	"github.com/confrun/confrun/internal/runnerinfo"
 	"github.com/confrun/confrun/internal/sys/files"
-	"github.com/confrun/confrun/internal/toolchain"
 	"github.com/confrun/confrun/plan"
 )
 
@@ -57,7 +57,7 @@ func goWorkspaces(p *plan.Plan, top string) (names []string, err error) {
 		case found && holds(top, dir):
 			within, _ := files.Within(top, dir)
 			names = append(names, path.Join(within, "go.work"), path.Join(within, "go.work.sum"))
-		case found && toolchain.Named(transport.Runner).UsesGoWork:
+		case found && runnerinfo.Named(transport.Runner).UsesGoWork:
 			return nil, fmt.Errorf("the Go workspace in %s lies outside the repository, so a copy would build other code; move it in, or set GOWORK=off", dir)
 		}
 	}

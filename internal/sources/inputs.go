@@ -10,8 +10,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/confrun/confrun/internal/runnerinfo"
 	"github.com/confrun/confrun/internal/sys/files"
-	"github.com/confrun/confrun/internal/toolchain"
 	"github.com/confrun/confrun/plan"
 	"github.com/confrun/confrun/runners"
 )
@@ -19,17 +19,17 @@ import (
 // answer is what a slow toolchain last said. It is a cache, and holds while the Outline of its files stays the same.
 type answer struct {
 	Question, Tree, Outline string
-	Inputs                  []toolchain.Input
+	Inputs                  []runnerinfo.Input
 }
 
 // inputsOf asks the transport's toolchain which code its tests can reach.
-func (c *Checkout) inputsOf(transport *plan.Transport) ([]toolchain.Input, error) {
+func (c *Checkout) inputsOf(transport *plan.Transport) ([]runnerinfo.Input, error) {
 	if c.current != nil {
 		// Files that are the same in both commits lead to the same answer, and any others make the sources differ.
 		at := slices.IndexFunc(c.current.plan.Transports, func(t *plan.Transport) bool { return t.Name == transport.Name })
 		return c.current.inputsOf(c.current.plan.Transports[at])
 	}
-	return c.inputs.Get(transport, func() ([]toolchain.Input, error) {
+	return c.inputs.Get(transport, func() ([]runnerinfo.Input, error) {
 		suite, finder := runners.Suite{Transport: transport, Root: c.plan.Root}, runners.InputsOf(transport)
 		question := fmt.Sprintf("%s %q %q %q", transport.Runner, transport.Dir, transport.Packages, transport.Args)
 		if finder.Setting != nil {

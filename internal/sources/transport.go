@@ -9,8 +9,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/confrun/confrun/internal/runnerinfo"
 	"github.com/confrun/confrun/internal/sys/files"
-	"github.com/confrun/confrun/internal/toolchain"
 	"github.com/confrun/confrun/plan"
 )
 
@@ -75,7 +75,7 @@ func newTestRules(unit plan.Unit) []rule {
 	for _, claim := range unit.Rest.Claims {
 		for _, entry := range claim.Packages {
 			claimed := rule{path: path.Join(claim.Dir, strings.TrimSuffix(entry, "...")), leavesOut: true}
-			if toolchain.Named(unit.Transport.Runner).GoNames && !strings.HasSuffix(entry, "...") {
+			if runnerinfo.Named(unit.Transport.Runner).GoNames && !strings.HasSuffix(entry, "...") {
 				claimed.only = func(name string) bool { return !strings.Contains(name, "/") }
 			}
 			unclaimed = append(unclaimed, claimed)

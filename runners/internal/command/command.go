@@ -11,19 +11,19 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/confrun/confrun/internal/toolchain"
+	"github.com/confrun/confrun/internal/runnerinfo"
 	"github.com/confrun/confrun/plan"
+	"github.com/confrun/confrun/runners/internal/driver"
+	"github.com/confrun/confrun/runners/internal/driverkit"
 	"github.com/confrun/confrun/runners/internal/gotest"
 	"github.com/confrun/confrun/runners/internal/pytest"
-	"github.com/confrun/confrun/runners/internal/reports"
-	"github.com/confrun/confrun/runners/internal/seek"
-	"github.com/confrun/confrun/runners/internal/suite"
-	"github.com/confrun/confrun/runners/internal/tool"
+	"github.com/confrun/confrun/runners/internal/results"
+	"github.com/confrun/confrun/runners/internal/results/seek"
 )
 
 // Toolchain is the command runner.
-var Toolchain = suite.Toolchain{
-	Runner: toolchain.Runner{Name: "command", Keys: []string{"command", "build"}, Required: []string{"command"}, Unfiltered: true},
+var Toolchain = driver.Toolchain{
+	Runner: runnerinfo.Runner{Name: "command", Keys: []string{"command", "build"}, Required: []string{"command"}, Unfiltered: true},
 	Filter: takenNames,
 	Build:  build,
 }
@@ -34,35 +34,35 @@ const (
 	lastSignal   = 64
 )
 
-var complaint = tool.FirstLine(`(?i)^\s*\[error\]|(?:^|: )(?:fatal )?error\b[^:]*: |^\S+\.go:\d+:\d+: `)
+var complaint = driverkit.FirstLine(`(?i)^\s*\[error\]|(?:^|: )(?:fatal )?error\b[^:]*: |^\S+\.go:\d+:\d+: `)
 
-func build(ctx context.Context, s suite.Suite, log *os.File) (suite.Built, error) {
+func build(ctx context.Context, s driver.Suite, log *os.File) (driver.Built, error) {
 	if argv := s.Transport.Build; len(argv) > 0 {
-		builder := tool.Builder{Suite: s, Log: log, Env: []string{"CONFRUN_TRANSPORT=" + s.Transport.Name}, Complaint: complaint}
+		builder := driverkit.Builder{Suite: s, Log: log, Env: []string{"CONFRUN_TRANSPORT=" + s.Transport.Name}, Complaint: complaint}
 		if _, err := builder.Run(ctx, findProgram(s, argv)...); err != nil {
 			return nil, err
 		}
 	}
-	return tool.Built{Suite: s, Try: try, Boilerplate: pytest.Boilerplate}, nil
+	return driverkit.Built{Suite: s, Try: try, Boilerplate: pytest.Boilerplate}, nil
 }
 
-func try(ctx context.Context, a tool.Attempt) (suite.Report, error) {
+func try(ctx context.Context, a driverkit.Attempt) (driver.Report, error) {
 	values := placeholders(a.Request)
 	argv, err := expand(a.Transport.Command, values, takenNames(a.Unit))
 	if err != nil {
-		return suite.Report{}, err
+		return driver.Report{}, err
 	}
 	report, err := a.Run(ctx, findProgram(a.Suite, argv), variables(a.Unit, values)...)
 	switch signal := report.ExitCode - signalBase; {
 	case err != nil:
-		return suite.Report{}, err
-	case tool.Stopped(report): // the exit code is only an effect
+		return driver.Report{}, err
+	case driverkit.Stopped(report): // the exit code is only an effect
 	case report.ExitCode == exitTimedOut:
 		report.TimedOut = fmt.Sprintf("the command exited %d, which says that a time limit stopped it", exitTimedOut)
 	case signal > 0 && signal <= lastSignal:
 		report.Crashed = fmt.Sprintf("the command exited %d, as a shell does when signal %d ends its child", report.ExitCode, signal)
 	}
-	reports.Read(a, &report, argv[0], false)
+	results.Read(a, &report, argv[0], false)
 	if report.Crashed != "" && report.TimedOut == "" && report.LogLimit == "" {
 		if found, _ := seek.InFile(a.Log.Name(), "", []*regexp.Regexp{pytest.Alarm}); len(found) > 0 {
 			report.TimedOut = "a time limit of pytest's ended the test process"
@@ -71,11 +71,11 @@ func try(ctx context.Context, a tool.Attempt) (suite.Report, error) {
 	return report, nil
 }
 
-func takenNames(unit plan.Unit) []string { return tool.Names(tool.Select(unit).Take) }
+func takenNames(unit plan.Unit) []string { return driverkit.Names(driverkit.Select(unit).Take) }
 
 // placeholders gives the placeholders that stand for one word each.
-func placeholders(request suite.Request) map[string]any {
-	unit, s := request.Unit, tool.Select(request.Unit)
+func placeholders(request driver.Request) map[string]any {
+	unit, s := request.Unit, driverkit.Select(request.Unit)
 	filter := namesRegexp(expressions(s.Take))
 	if s.All() {
 		filter = ".*"
@@ -87,7 +87,7 @@ func placeholders(request suite.Request) map[string]any {
 		"configuration": unit.Configuration.Name,
 		"class":         unit.Class.Name,
 		"filter":        filter,
-		"skip":          namesRegexp(tool.Fitting(expressions(s.Skip))),
+		"skip":          namesRegexp(driverkit.Fitting(expressions(s.Skip))),
 		"gofilter":      gotest.RunPattern(s),
 		"goskip":        gotest.SkipPattern(s),
 	}
@@ -107,7 +107,7 @@ func variables(unit plan.Unit, values map[string]any) []string {
 	}
 	env := []string{
 		"CONFRUN_PATTERNS=" + strings.Join(takenNames(unit), "\n"),
-		"CONFRUN_SKIP_PATTERNS=" + strings.Join(tool.Fitting(tool.Names(tool.Select(unit).Skip)), "\n"),
+		"CONFRUN_SKIP_PATTERNS=" + strings.Join(driverkit.Fitting(driverkit.Names(driverkit.Select(unit).Skip)), "\n"),
 		"CONFRUN_BEHAVIOURS=" + strings.Join(unit.BehaviourIDs(), "\n"),
 		"CONFRUN_TESTS=" + strings.Join(tests, "\n"),
 		"CONFRUN_CONTROLS=" + strings.Join(controls, "\n"),
@@ -138,11 +138,11 @@ func expand(templates []string, values map[string]any, patterns []string) ([]str
 }
 
 // findProgram resolves a relative program path in the transport's folder, or else beside the config. A bare name is left to the PATH.
-func findProgram(s suite.Suite, argv []string) []string {
+func findProgram(s driver.Suite, argv []string) []string {
 	if !strings.Contains(argv[0], "/") || filepath.IsAbs(argv[0]) {
 		return argv
 	}
-	program, besideConfig := filepath.Join(tool.Dir(s), argv[0]), filepath.Join(s.Root, argv[0])
+	program, besideConfig := filepath.Join(driverkit.Dir(s), argv[0]), filepath.Join(s.Root, argv[0])
 	if _, err := os.Stat(program); err != nil {
 		if _, err := os.Stat(besideConfig); err == nil {
 			program = besideConfig
@@ -153,7 +153,7 @@ func findProgram(s suite.Suite, argv []string) []string {
 
 // expressions keep to the syntax that POSIX, Go, Java, .NET, JavaScript and Python share.
 func expressions(patterns []plan.Pattern) []string {
-	return tool.Texts(patterns, func(text string) string { return strings.ReplaceAll(regexp.QuoteMeta(text), `\*`, `[^.]*`) })
+	return driverkit.Texts(patterns, func(text string) string { return strings.ReplaceAll(regexp.QuoteMeta(text), `\*`, `[^.]*`) })
 }
 
 func namesRegexp(expressions []string) string {

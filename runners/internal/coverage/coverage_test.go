@@ -7,10 +7,10 @@ import (
 	"testing"
 
 	"github.com/confrun/confrun/internal/dev/testenv"
-	"github.com/confrun/confrun/runners/internal/suite"
+	"github.com/confrun/confrun/runners/internal/driver"
 )
 
-func merge(t *testing.T, format suite.Coverage, contents ...string) (string, error) {
+func merge(t *testing.T, format driver.Coverage, contents ...string) (string, error) {
 	t.Helper()
 	root := t.TempDir()
 	testenv.WriteFiles(t, root, map[string]string{"here.js": ""})
@@ -45,7 +45,7 @@ func TestFunctionsOfOneNameStayApart(t *testing.T) {
 func TestADamagedPartIsNamed(t *testing.T) {
 	testenv.NeedTool(t, "python3")
 	for _, c := range []struct {
-		format suite.Coverage
+		format driver.Coverage
 		part   string
 	}{{Go, "mode: set\nm/a.go:2.1,3"}, {LCOV, "SF:here.js\nDA:1,1\n"}, {JaCoCo, "***"}, {Python, `{"arcs": tr`}} {
 		if _, err := merge(t, c.format, "", c.part); err == nil || !strings.Contains(err.Error(), "1 is damaged") {

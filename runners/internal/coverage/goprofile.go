@@ -10,12 +10,12 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/confrun/confrun/runners/internal/suite"
+	"github.com/confrun/confrun/runners/internal/driver"
 )
 
 // Go is the profile of `go test -coverprofile`. It names files by import path, which is the same on any machine.
 // A part may be several profiles, one after another.
-var Go = suite.Coverage{File: "coverage.out", Merge: mergeGo}
+var Go = driver.Coverage{File: "coverage.out", Merge: mergeGo}
 
 // block holds the line and column of its start and of its end, and the number of its statements.
 type block [5]uint64

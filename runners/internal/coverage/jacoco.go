@@ -5,12 +5,12 @@ import (
 	"context"
 	"errors"
 
-	"github.com/confrun/confrun/runners/internal/suite"
+	"github.com/confrun/confrun/runners/internal/driver"
 )
 
 // JaCoCo is the agent's execution data. It names classes, each with a checksum of its bytes, and no paths. Its readers
 // take one dump after another, as the agent appends them, and join what they hold of a class.
-var JaCoCo = suite.Coverage{File: "jacoco.exec", Merge: mergeJaCoCo}
+var JaCoCo = driver.Coverage{File: "jacoco.exec", Merge: mergeJaCoCo}
 
 // jacocoHeader starts each dump: the type of the block, a magic number, and the format's version since JaCoCo 0.7.5.
 var jacocoHeader = []byte{0x01, 0xC0, 0xC0, 0x10, 0x07}

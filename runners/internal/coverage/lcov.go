@@ -12,11 +12,11 @@ import (
 	"strings"
 
 	"github.com/confrun/confrun/internal/sys/files"
-	"github.com/confrun/confrun/runners/internal/suite"
+	"github.com/confrun/confrun/runners/internal/driver"
 )
 
 // LCOV is the tracefile that JavaScript's tools write. A part names its files from the config's folder.
-var LCOV = suite.Coverage{File: "lcov.info", Merge: mergeLCOV}
+var LCOV = driver.Coverage{File: "lcov.info", Merge: mergeLCOV}
 
 // RenameInLCOV gives each record the path that rename makes of its own, and drops it if that is "".
 func RenameInLCOV(trace []byte, rename func(path string) string) []byte {

@@ -12,11 +12,11 @@ import (
 	"strings"
 
 	"github.com/confrun/confrun/logs"
-	"github.com/confrun/confrun/runners/internal/suite"
+	"github.com/confrun/confrun/runners/internal/driver"
 )
 
 // Python is coverage.py's database. A part is what confrun_coverage.py makes of one.
-var Python = suite.Coverage{File: ".coverage", Merge: mergePython}
+var Python = driver.Coverage{File: ".coverage", Merge: mergePython}
 
 //go:embed merge_python.py
 var pythonMerger string
@@ -35,7 +35,7 @@ func mergePython(ctx context.Context, root string, parts []string) ([]byte, erro
 	case errors.Is(err, exec.ErrNotFound):
 		return nil, errors.New("it needs python3 on the PATH; no package is needed")
 	case err != nil:
-		return nil, fmt.Errorf("%s (python3: %w)", logs.Clean(string(bytes.TrimSpace(output)), suite.MaxMessage), err)
+		return nil, fmt.Errorf("%s (python3: %w)", logs.Clean(string(bytes.TrimSpace(output)), driver.MaxMessage), err)
 	}
 	return os.ReadFile(database)
 }

@@ -11,8 +11,8 @@ import (
 	"strings"
 
 	"github.com/confrun/confrun/internal/sys/files"
-	"github.com/confrun/confrun/runners/internal/suite"
-	"github.com/confrun/confrun/runners/internal/tool"
+	"github.com/confrun/confrun/runners/internal/driver"
+	"github.com/confrun/confrun/runners/internal/driverkit"
 )
 
 // building lets one build run at a time: test projects share the obj folders of the projects
@@ -30,11 +30,11 @@ type project struct {
 	IsTestingPlatformApplication string
 }
 
-func build(ctx context.Context, s suite.Suite, log *os.File) (suite.Built, error) {
+func build(ctx context.Context, s driver.Suite, log *os.File) (driver.Built, error) {
 	args := splitArgs(s.Transport)
-	builder := tool.Builder{Suite: s, Log: log, Env: env, Complaint: tool.FirstLine(`(?:^|: )error\b[^:]*: `)}
+	builder := driverkit.Builder{Suite: s, Log: log, Env: env, Complaint: driverkit.FirstLine(`(?:^|: )error\b[^:]*: `)}
 	b := &built{flags: args.run, adapters: args.adapters, settingsFile: args.settingsFile, settings: args.settings}
-	ready := tool.Built{Suite: s, Try: b.try, Boilerplate: boilerplate, Untaken: findUntaken}
+	ready := driverkit.Built{Suite: s, Try: b.try, Boilerplate: boilerplate, Untaken: findUntaken}
 	if err := checkPlatform(s); err != nil {
 		return nil, err
 	}
@@ -48,7 +48,7 @@ func build(ctx context.Context, s suite.Suite, log *os.File) (suite.Built, error
 		args.build = append(args.build, xunitOnMTP)
 	}
 	var settingsFiles []string
-	for _, path := range tool.Packages(s.Transport, ".") {
+	for _, path := range driverkit.Packages(s.Transport, ".") {
 		p, err := buildProject(ctx, builder, path, s.Transport.Framework, args.build)
 		if err != nil {
 			return nil, err
@@ -74,7 +74,7 @@ func build(ctx context.Context, s suite.Suite, log *os.File) (suite.Built, error
 	return ready, ctx.Err()
 }
 
-func buildProject(ctx context.Context, builder tool.Builder, path, framework string, flags []string) (project, error) {
+func buildProject(ctx context.Context, builder driverkit.Builder, path, framework string, flags []string) (project, error) {
 	answer := filepath.Join(builder.Scratch, "dotnet-p.json")
 	argv := slices.Concat([]string{
 		"dotnet", "build", path, "--disable-build-servers", "-tl:off", "-t:Build", "-getResultOutputFile:" + answer,
@@ -121,8 +121,8 @@ var (
 )
 
 // checkPlatform refuses VSTest where the global.json that the SDK obeys has taken `dotnet test` away from it.
-func checkPlatform(s suite.Suite) error {
-	dir, found := files.FindAbove(tool.Dir(s), "global.json")
+func checkPlatform(s driver.Suite) error {
+	dir, found := files.FindAbove(driverkit.Dir(s), "global.json")
 	if !found || usesMTP(s.Transport) {
 		return nil
 	}

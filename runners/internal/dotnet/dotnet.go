@@ -11,21 +11,21 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/confrun/confrun/internal/toolchain"
+	"github.com/confrun/confrun/internal/runnerinfo"
 	"github.com/confrun/confrun/plan"
-	"github.com/confrun/confrun/runners/internal/reports"
-	"github.com/confrun/confrun/runners/internal/suite"
-	"github.com/confrun/confrun/runners/internal/tool"
+	"github.com/confrun/confrun/runners/internal/driver"
+	"github.com/confrun/confrun/runners/internal/driverkit"
+	"github.com/confrun/confrun/runners/internal/results"
 )
 
 // Toolchain is the dotnet runner.
-var Toolchain = suite.Toolchain{
-	Runner:  toolchain.Runner{Name: "dotnet", Keys: []string{"packages", "args", "framework", "platform"}, Platforms: []string{"vstest", mtp, mtpXunit}, Compiles: true, FindsInputs: true},
+var Toolchain = driver.Toolchain{
+	Runner:  runnerinfo.Runner{Name: "dotnet", Keys: []string{"packages", "args", "framework", "platform"}, Platforms: []string{"vstest", mtp, mtpXunit}, Compiles: true, FindsInputs: true},
 	Check:   check,
 	Filter:  func(unit plan.Unit) []string { return filter(unit, nil) },
 	Build:   build,
 	Version: version,
-	Inputs:  suite.Inputs{Find: findInputs},
+	Inputs:  driver.Inputs{Find: findInputs},
 }
 
 // The platforms other than VSTest, which is the default.
@@ -57,7 +57,7 @@ func usesMTP(transport *plan.Transport) bool {
 }
 
 func filter(unit plan.Unit, listed []string) []string {
-	s := tool.Select(unit)
+	s := driverkit.Select(unit)
 	if unit.Transport.Platform == mtpXunit {
 		return append(xunitFilter("--filter-method", s.Take), xunitFilter("--filter-not-method", exact(s.Skip))...)
 	}
@@ -79,27 +79,27 @@ type built struct {
 	unlisted     []string       // the assemblies in which it listed none
 }
 
-func (b *built) try(ctx context.Context, a tool.Attempt) (suite.Report, error) {
+func (b *built) try(ctx context.Context, a driverkit.Attempt) (driver.Report, error) {
 	report, err := a.Run(ctx, b.arguments(a), env...)
 	if err != nil {
-		return suite.Report{}, err
+		return driver.Report{}, err
 	}
 	noMatch := usesMTP(a.Transport) && report.ExitCode == mtpExitNoMatch
 	if noMatch {
 		report.ExitCode = 0
 	}
-	if reports.Read(a, &report, "dotnet", noMatch); usesMTP(a.Transport) {
+	if results.Read(a, &report, "dotnet", noMatch); usesMTP(a.Transport) {
 		b.explainMTP(&report, a.Results)
 	}
 	for i, test := range report.Tests {
-		if test.Status == suite.Failed && !test.Parent {
+		if test.Status == driver.Failed && !test.Parent {
 			report.Tests[i].ByHand = b.byHand(a.Transport, test)
 		}
 	}
-	if len(tool.Unmatched(a.Unit, report.Tests)) > 0 {
-		report.FilteredOut = slices.DeleteFunc(slices.Clone(b.names), tool.Select(a.Unit).Takes)
+	if len(driverkit.Unmatched(a.Unit, report.Tests)) > 0 {
+		report.FilteredOut = slices.DeleteFunc(slices.Clone(b.names), driverkit.Select(a.Unit).Takes)
 	}
-	if !tool.Stopped(report) {
+	if !driverkit.Stopped(report) {
 		report.Crashed = b.withoutTests(ctx, a)
 	}
 	return report, nil
@@ -112,7 +112,7 @@ var boilerplate = regexp.MustCompile(`^\s*(?:` + strings.Join([]string{
 	`In process file artifacts produced`, `(?:total|failed|succeeded|skipped|duration): `,
 }, "|") + `)`)
 
-func (b *built) arguments(a tool.Attempt) []string {
+func (b *built) arguments(a driverkit.Attempt) []string {
 	transport := a.Transport
 	results := []string{"--results-directory", a.Results}
 	if !usesMTP(transport) {
@@ -128,7 +128,7 @@ func (b *built) arguments(a tool.Attempt) []string {
 }
 
 // explainMTP adds what Microsoft.Testing.Platform says only by its exit code, or by a hang dump.
-func (b *built) explainMTP(report *suite.Report, results string) {
+func (b *built) explainMTP(report *driver.Report, results string) {
 	entries, _ := os.ReadDir(results) // a folder that cannot be read is a crash already
 	hangFile := func(entry os.DirEntry) bool {
 		return strings.HasSuffix(strings.TrimSuffix(entry.Name(), filepath.Ext(entry.Name())), "_hang")

@@ -6,8 +6,8 @@ import (
 
 	"github.com/confrun/confrun/internal/dev/testenv"
 	"github.com/confrun/confrun/plan"
-	"github.com/confrun/confrun/runners/internal/suite"
-	"github.com/confrun/confrun/runners/internal/tool"
+	"github.com/confrun/confrun/runners/internal/driver"
+	"github.com/confrun/confrun/runners/internal/driverkit"
 )
 
 // Microsoft.Testing.Platform comes only as a NuGet package, so these tests hold confrun to its
@@ -21,7 +21,7 @@ func TestDotnetMTPIsGivenItsOwnFlags(t *testing.T) {
 		transport := &plan.Transport{Platform: platform, Args: []string{"-c", "Release", "--timeout", "5m"}}
 		built := built{assemblies: []string{"a.dll"}, flags: splitArgs(transport).run}
 		unit := plan.Unit{Transport: transport, Expected: []plan.Expectation{{Pattern: plan.Pattern{Text: "N.A"}}, {Pattern: plan.Pattern{Text: "N.B*"}}}}
-		got := strings.Join(built.arguments(tool.Attempt{Suite: suite.Suite{Transport: transport}, Request: suite.Request{Unit: unit, Results: "out"}}), " ")
+		got := strings.Join(built.arguments(driverkit.Attempt{Suite: driver.Suite{Transport: transport}, Request: driver.Request{Unit: unit, Results: "out"}}), " ")
 		if want = "dotnet exec a.dll --results-directory out " + want + " --timeout 5m"; got != want {
 			t.Errorf("got  %s\nwant %s", got, want)
 		}
@@ -53,7 +53,7 @@ func TestDotnetMTPEndings(t *testing.T) {
 		{7, "", "a_12_hang.log", true, false},
 		{7, "", "a_12_crash.dmp", false, true},
 	} {
-		dir, report := t.TempDir(), suite.Report{ExitCode: c.exit}
+		dir, report := t.TempDir(), driver.Report{ExitCode: c.exit}
 		testenv.WriteFiles(t, dir, map[string]string{c.file: ""})
 		(&built{flags: []string{c.flag}}).explainMTP(&report, dir)
 		if (report.TimedOut != "") != c.timedOut || (report.Crashed != "") != c.crashed {

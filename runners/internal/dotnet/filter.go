@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"github.com/confrun/confrun/plan"
-	"github.com/confrun/confrun/runners/internal/tool"
+	"github.com/confrun/confrun/runners/internal/driverkit"
 )
 
 // condition compares a test's full name, as VSTest does, without regard to letter case.
@@ -69,7 +69,7 @@ func termsFor(pattern string) []term {
 func vstestFilter(patterns []plan.Pattern, listed []string) string {
 	var terms []term
 	var alternatives []string
-	for _, text := range tool.Names(patterns) {
+	for _, text := range driverkit.Names(patterns) {
 		for _, t := range termsFor(text) {
 			terms, alternatives = append(terms, t), append(alternatives, t.String())
 		}
@@ -81,7 +81,7 @@ func vstestFilter(patterns []plan.Pattern, listed []string) string {
 		lower := strings.ToLower(name)
 		taken := slices.ContainsFunc(terms, func(t term) bool { return t.takes(lower) })
 		switch {
-		case tool.Matches(patterns, name):
+		case driverkit.Matches(patterns, name):
 			wanted[lower] = true
 			if !taken {
 				alternatives = append(alternatives, condition{"=", name}.String())
@@ -93,7 +93,7 @@ func vstestFilter(patterns []plan.Pattern, listed []string) string {
 	var exclusions strings.Builder
 	filter := strings.Join(alternatives, "|")
 	for _, name := range unwanted {
-		if !wanted[strings.ToLower(name)] && len(filter)+exclusions.Len() < tool.LongestArgument {
+		if !wanted[strings.ToLower(name)] && len(filter)+exclusions.Len() < driverkit.LongestArgument {
 			exclusions.WriteString("&" + condition{"!=", name}.String())
 		}
 	}
@@ -105,13 +105,13 @@ func vstestFilter(patterns []plan.Pattern, listed []string) string {
 
 // withoutSkipped leaves tests out by their whole names alone: "does not contain" could lose one that no unit runs.
 func withoutSkipped(filter string, skip []plan.Pattern, listed []string) string {
-	names := slices.DeleteFunc(slices.Clone(listed), func(name string) bool { return !tool.Matches(skip, name) })
+	names := slices.DeleteFunc(slices.Clone(listed), func(name string) bool { return !driverkit.Matches(skip, name) })
 	if len(listed) == 0 {
-		names = tool.Names(exact(skip))
+		names = driverkit.Names(exact(skip))
 	}
 	kept := map[string]bool{}
 	for _, name := range listed {
-		kept[strings.ToLower(name)] = kept[strings.ToLower(name)] || !tool.Matches(skip, name)
+		kept[strings.ToLower(name)] = kept[strings.ToLower(name)] || !driverkit.Matches(skip, name)
 	}
 	var conditions []string
 	for _, name := range names {
@@ -125,7 +125,7 @@ func withoutSkipped(filter string, skip []plan.Pattern, listed []string) string 
 	if filter != "" {
 		conditions = slices.Insert(conditions, 0, "("+filter+")")
 	}
-	return cmp.Or(strings.Join(tool.Fitting(conditions), "&"), filter)
+	return cmp.Or(strings.Join(driverkit.Fitting(conditions), "&"), filter)
 }
 
 // exact keeps the patterns that have no "*", which the platforms read more widely than confrun does.
@@ -136,7 +136,7 @@ func exact(patterns []plan.Pattern) []plan.Pattern {
 // xunitFilter uses one kind of flag throughout, since xUnit joins different kinds with "and".
 func xunitFilter(flag string, patterns []plan.Pattern) []string {
 	var flags []string
-	for _, text := range tool.Names(patterns) {
+	for _, text := range driverkit.Names(patterns) {
 		flags = append(flags, flag, text)
 		if !strings.HasSuffix(text, "*") {
 			flags = append(flags, flag, text+".*", flag, text+"+*")

@@ -9,7 +9,7 @@ import (
 	"strings"
 
 	"github.com/confrun/confrun/plan"
-	"github.com/confrun/confrun/runners/internal/tool"
+	"github.com/confrun/confrun/runners/internal/driverkit"
 )
 
 // stepArgs are a transport's args, sorted by the step that takes them.
@@ -25,17 +25,17 @@ var buildFlags = map[string]bool{
 	"--artifacts-path": true, "--source": true, "--no-restore": false, "--no-incremental": false,
 }
 
-var refusals = tool.Refusals{
-	"--filter --testcasefilter --tests --treenode-filter": tool.Selects,
-	"-t --list-tests":                       tool.RunsNothing,
-	"--maximum-failed-tests --stop-on-fail": tool.StopsEarly,
-	"--retry-failed-tests":                  tool.Retries,
-	"--results-directory --report-trx --report-xunit-trx --ignore-exit-code": tool.Reserved,
+var refusals = driverkit.Refusals{
+	"--filter --testcasefilter --tests --treenode-filter": driverkit.Selects,
+	"-t --list-tests":                       driverkit.RunsNothing,
+	"--maximum-failed-tests --stop-on-fail": driverkit.StopsEarly,
+	"--retry-failed-tests":                  driverkit.Retries,
+	"--results-directory --report-trx --report-xunit-trx --ignore-exit-code": driverkit.Reserved,
 	"--minimum-expected-tests": "a behaviour's `count` says how many results it needs",
 	"--no-build":               "confrun builds once, and then runs every unit on that build",
 	"-o --output":              "confrun runs the assembly where its project puts it",
 	"-f --framework":           "set it with the key `framework`",
-	"--project --solution":     tool.UsePackages,
+	"--project --solution":     driverkit.UsePackages,
 }
 
 var reportLogger = regexp.MustCompile(`(?i)^(?:trx|junit)`)
@@ -46,11 +46,11 @@ func check(transport *plan.Transport) error {
 		value, _ := flagValue(transport.Args[i:])
 		switch isLogger := name == "-l" || name == "--logger"; {
 		case strings.HasPrefix(name, "--filter-"):
-			return tool.Refuse(transport, name, tool.Selects)
+			return driverkit.Refuse(transport, name, driverkit.Selects)
 		case usesMTP(transport) && (name == "--" || isLogger || strings.HasPrefix(name, "--blame")):
-			return tool.Refuse(transport, name, "it is for VSTest, and does nothing under Microsoft.Testing.Platform")
+			return driverkit.Refuse(transport, name, "it is for VSTest, and does nothing under Microsoft.Testing.Platform")
 		case strings.HasPrefix(name, "--report-") && strings.Contains(name, "junit"), isLogger && reportLogger.MatchString(value):
-			return tool.Refuse(transport, name, "confrun has a TRX report written, and a second report would count each test twice")
+			return driverkit.Refuse(transport, name, "confrun has a TRX report written, and a second report would count each test twice")
 		}
 		if err := refusals.CheckFlag(transport, name); err != nil {
 			return err

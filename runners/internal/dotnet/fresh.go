@@ -9,15 +9,15 @@ import (
 	"strings"
 	"time"
 
+	"github.com/confrun/confrun/runners/internal/driver"
 	"github.com/confrun/confrun/runners/internal/stale"
-	"github.com/confrun/confrun/runners/internal/suite"
 )
 
 //go:embed fresh.targets
 var freshTargets []byte
 
 // freshOutput gives the flags by which a build keeps no output of other sources. Call done once it has ended, in any way.
-func freshOutput(ctx context.Context, s suite.Suite) (flags []string, done func(), err error) {
+func freshOutput(ctx context.Context, s driver.Suite) (flags []string, done func(), err error) {
 	sources := stale.Read(ctx, s.Root)
 	targets, stamps := filepath.Join(s.Scratch, "fresh.targets"), filepath.Join(s.Scratch, "stamps")
 	longAgo := time.Unix(1e9, 0) // a new import would have everything compiled again

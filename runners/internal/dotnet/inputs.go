@@ -12,11 +12,11 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 
+	"github.com/confrun/confrun/internal/runnerinfo"
 	"github.com/confrun/confrun/internal/sys/files"
 	"github.com/confrun/confrun/internal/sys/git"
-	"github.com/confrun/confrun/internal/toolchain"
-	"github.com/confrun/confrun/runners/internal/suite"
-	"github.com/confrun/confrun/runners/internal/tool"
+	"github.com/confrun/confrun/runners/internal/driver"
+	"github.com/confrun/confrun/runners/internal/driverkit"
 )
 
 // imported are the files that MSBuild reads into each project beneath them.
@@ -29,21 +29,21 @@ var (
 )
 
 // findInputs reads the project files by itself, so it follows a reference under any condition and needs no SDK.
-func findInputs(ctx context.Context, s suite.Suite) ([]toolchain.Input, error) {
+func findInputs(ctx context.Context, s driver.Suite) ([]runnerinfo.Input, error) {
 	var projects []string
-	for _, name := range tool.Packages(s.Transport, ".") {
-		path := files.Resolve(tool.Dir(s), name)
+	for _, name := range driverkit.Packages(s.Transport, ".") {
+		path := files.Resolve(driverkit.Dir(s), name)
 		within, _ := filepath.Glob(filepath.Join(path, "*.*proj"))
 		if files.IsRegular(path) {
 			within = []string{path}
 		} else if within == nil {
-			return nil, fmt.Errorf("%w: there is no project in %s", suite.ErrInputsUnknown, name)
+			return nil, fmt.Errorf("%w: there is no project in %s", driver.ErrInputsUnknown, name)
 		}
 		projects = append(projects, within...)
 	}
-	found, linked := tool.Found{Root: s.Root}, tool.Found{Root: s.Root}
+	found, linked := driverkit.Found{Root: s.Root}, driverkit.Found{Root: s.Root}
 	var failure error
-	reached := tool.Reach(projects, func(project string) []string {
+	reached := driverkit.Reach(projects, func(project string) []string {
 		references, err := referencesOf(project, &linked)
 		failure = cmp.Or(failure, err)
 		return references
@@ -64,15 +64,15 @@ func findInputs(ctx context.Context, s suite.Suite) ([]toolchain.Input, error) {
 }
 
 // referencesOf gives the projects that one refers to, and adds the code that it compiles from other folders.
-func referencesOf(project string, found *tool.Found) (references []string, err error) {
+func referencesOf(project string, found *driverkit.Found) (references []string, err error) {
 	var first []string
-	for _, dir := range slices.Backward(tool.Above(filepath.Dir(project))) {
+	for _, dir := range slices.Backward(driverkit.Above(filepath.Dir(project))) {
 		for _, name := range imported {
 			first = append(first, filepath.Join(dir, name))
 		}
 	}
 	values := map[string][]string{"MSBuildProjectDirectory": {filepath.Dir(project)}}
-	tool.Reach(append(first, project), func(file string) (imports []string) {
+	driverkit.Reach(append(first, project), func(file string) (imports []string) {
 		content, _ := os.ReadFile(file) // most of the first ones do not exist
 		values["MSBuildThisFileDirectory"] = []string{filepath.Dir(file) + "/"}
 		for _, match := range definition.FindAllStringSubmatch(string(content), -1) {
@@ -85,7 +85,7 @@ func referencesOf(project string, found *tool.Found) (references []string, err e
 					switch name = strings.TrimSpace(name); {
 					case name == "", isImport && strings.Contains(name, "$("): // the SDK's own, or a file above
 					case strings.ContainsAny(name, "$@%"):
-						err = fmt.Errorf("%w: only MSBuild can tell where %s leads", suite.ErrInputsUnknown, name)
+						err = fmt.Errorf("%w: only MSBuild can tell where %s leads", driver.ErrInputsUnknown, name)
 					case isImport:
 						imports = append(imports, filepath.Clean(files.Resolve(filepath.Dir(file), name)))
 					case strings.EqualFold(match[1], "Compile"):
@@ -96,7 +96,7 @@ func referencesOf(project string, found *tool.Found) (references []string, err e
 					default:
 						matches, _ := doublestar.FilepathGlob(filepath.Clean(files.Resolve(filepath.Dir(project), name)))
 						if references = append(references, matches...); matches == nil {
-							err = cmp.Or(err, fmt.Errorf("%w: there is no project %s", suite.ErrInputsUnknown, name))
+							err = cmp.Or(err, fmt.Errorf("%w: there is no project %s", driver.ErrInputsUnknown, name))
 						}
 					}
 				}

@@ -13,14 +13,14 @@ import (
 
 	"github.com/confrun/confrun/internal/sys/files"
 	"github.com/confrun/confrun/plan"
-	"github.com/confrun/confrun/runners/internal/tool"
+	"github.com/confrun/confrun/runners/internal/driverkit"
 )
 
 //go:embed tests.targets
 var testsTargets []byte
 
 // findUntaken names the test projects that `dotnet test` would run in the transport's folder, and that no claim takes.
-func findUntaken(ctx context.Context, a tool.Attempt, claims []plan.Claim) ([]string, error) {
+func findUntaken(ctx context.Context, a driverkit.Attempt, claims []plan.Claim) ([]string, error) {
 	projects, err := projectsIn(ctx, a)
 	projects = slices.DeleteFunc(projects, func(project string) bool {
 		return slices.ContainsFunc(claims, func(claim plan.Claim) bool { return takes(claim, project) })
@@ -39,7 +39,7 @@ func findUntaken(ctx context.Context, a tool.Attempt, claims []plan.Claim) ([]st
 }
 
 func takes(claim plan.Claim, project string) bool {
-	return slices.ContainsFunc(tool.Packages(&plan.Transport{Packages: claim.Packages}, "."), func(name string) bool {
+	return slices.ContainsFunc(driverkit.Packages(&plan.Transport{Packages: claim.Packages}, "."), func(name string) bool {
 		path := files.Real(files.Resolve(claim.Dir, name))
 		return path == project || path == filepath.Dir(project)
 	})
@@ -61,7 +61,7 @@ func filesIn(dir string, wanted func(name string) bool) (paths []string) {
 }
 
 // projectsIn gives the projects of the transport's folder and of its solutions.
-func projectsIn(ctx context.Context, a tool.Attempt) ([]string, error) {
+func projectsIn(ctx context.Context, a driverkit.Attempt) ([]string, error) {
 	projects := filesIn(a.RealDir(), isProject)
 	for _, solution := range filesIn(a.RealDir(), isSolution) {
 		list, err := a.Ask(ctx, a.RealDir(), []string{"dotnet", "sln", solution, "list"}, env...)
@@ -78,7 +78,7 @@ func projectsIn(ctx context.Context, a tool.Attempt) ([]string, error) {
 }
 
 // withTests has one run of MSBuild say which of the projects are test projects, and keeps those that hold a test.
-func withTests(ctx context.Context, a tool.Attempt, projects []string) (found []string, err error) {
+func withTests(ctx context.Context, a driverkit.Attempt, projects []string) (found []string, err error) {
 	folder, err := os.MkdirTemp(a.Results, "projects")
 	if err != nil {
 		return nil, err

@@ -6,12 +6,12 @@ import (
 
 	"github.com/confrun/confrun/internal/dev/testenv"
 	"github.com/confrun/confrun/plan"
-	"github.com/confrun/confrun/runners/internal/suite"
+	"github.com/confrun/confrun/runners/internal/driver"
 )
 
 func TestVersionIsThatOfTheUnitsOwnSDK(t *testing.T) {
 	testenv.NeedTool(t, "dotnet")
-	s := suite.Suite{Transport: &plan.Transport{Dir: "."}, Root: t.TempDir()}
+	s := driver.Suite{Transport: &plan.Transport{Dir: "."}, Root: t.TempDir()}
 	if got, err := Toolchain.Version(t.Context(), s); !strings.HasPrefix(got, ".NET SDK 10.") {
 		t.Errorf("got %q, %v", got, err)
 	}

@@ -16,9 +16,9 @@ import (
 
 	"github.com/confrun/confrun/internal/sys/files"
 	"github.com/confrun/confrun/logs"
-	"github.com/confrun/confrun/runners/internal/seek"
-	"github.com/confrun/confrun/runners/internal/suite"
-	"github.com/confrun/confrun/runners/internal/tool"
+	"github.com/confrun/confrun/runners/internal/driver"
+	"github.com/confrun/confrun/runners/internal/driverkit"
+	"github.com/confrun/confrun/runners/internal/results/seek"
 )
 
 // maxReport bounds memory. A report holds all that the specs wrote to GinkgoWriter.
@@ -84,7 +84,7 @@ func nameOf(test string, titles []string) string {
 		}
 		return r
 	}
-	return logs.Clean(strings.Map(underscore, join(test, "/", titles)), suite.MaxMessage)
+	return logs.Clean(strings.Map(underscore, join(test, "/", titles)), driver.MaxMessage)
 }
 
 // SkipFlags leaves out the specs that a dry run's report lists and takes does not. Ginkgo joins them to the user's own filters.
@@ -102,7 +102,7 @@ func SkipFlags(path, test string, takes func(name string) bool) []string {
 		texts[i] = regexp.QuoteMeta(texts[i])
 	}
 	const most = 8 // arguments, so that they fit on a command line
-	for part := tool.Fitting(texts); len(part) > 0 && len(flags) < most; part = tool.Fitting(texts) {
+	for part := driverkit.Fitting(texts); len(part) > 0 && len(flags) < most; part = driverkit.Fitting(texts) {
 		flags, texts = append(flags, "-ginkgo.skip=^(?:"+strings.Join(part, "|")+")$"), texts[len(part):]
 	}
 	return flags
@@ -110,35 +110,35 @@ func SkipFlags(path, test string, takes func(name string) bool) []string {
 
 // Read gives the specs that ran beneath a test, and the first failure of a node of the whole suite. byHand gives the
 // command that runs that test with one more flag.
-func Read(path string, test suite.Test, root string, selection tool.Selection, sought []*regexp.Regexp, byHand func(flag string) string) (specs suite.Report, own suite.Test, err error) {
+func Read(path string, test driver.Test, root string, selection driverkit.Selection, sought []*regexp.Regexp, byHand func(flag string) string) (specs driver.Report, own driver.Test, err error) {
 	ran, err := load(path)
 	switch {
 	case err != nil:
 		return specs, own, err
 	case ran.SuiteConfig.DryRun:
 		return specs, own, errors.New("it is that of a dry run")
-	case len(ran.SpecReports) > suite.MaxTests:
-		return specs, own, suite.ErrTooManyTests
+	case len(ran.SpecReports) > driver.MaxTests:
+		return specs, own, driver.ErrTooManyTests
 	}
 	for _, s := range ran.SpecReports {
 		result := s.result(root)
 		result.Name, result.Package = nameOf(test.Name, s.titles()), test.Package
-		if result.Status == suite.Failed && s.LeafNodeType == "It" {
+		if result.Status == driver.Failed && s.LeafNodeType == "It" {
 			result.ByHand = byHand("-ginkgo.focus=^" + regexp.QuoteMeta(join(ran.SuiteDescription, " ", s.titles())) + "$")
 		}
 		if result.Overran {
-			specs.TimedOut = cmp.Or(specs.TimedOut, result.Name+suite.Overran+": "+result.Message)
+			specs.TimedOut = cmp.Or(specs.TimedOut, result.Name+driver.Overran+": "+result.Message)
 		}
-		if result.Status == suite.Failed || result.Status == suite.Skipped || result.Retried {
+		if result.Status == driver.Failed || result.Status == driver.Skipped || result.Retried {
 			specs.Matches = append(specs.Matches, seek.Of(result.Name, s.search(sought))...)
 		}
 		switch {
 		case s.LeafNodeType != "It":
-			if result.Status == suite.Failed {
+			if result.Status == driver.Failed {
 				own = cmp.Or(own, result)
 			}
 			continue
-		case result.Status == suite.Skipped && !selection.Takes(result.Name):
+		case result.Status == driver.Skipped && !selection.Takes(result.Name):
 			specs.FilteredOut = append(specs.FilteredOut, result.Name)
 			continue
 		case result.Imposed && selection.Rest && ran.SuiteHasProgrammaticFocus:
@@ -146,7 +146,7 @@ func Read(path string, test suite.Test, root string, selection tool.Selection, s
 		}
 		// Ginkgo puts a BeforeAll or an AfterAll down to whichever spec was first or last.
 		for i, one := range s.failures() {
-			if result.Status != suite.Failed || !strings.Contains(one.Failure.FailureNodeType, "All") {
+			if result.Status != driver.Failed || !strings.Contains(one.Failure.FailureNodeType, "All") {
 				continue
 			}
 			container := spec{State: one.State, Failure: one.Failure}.result(root)
@@ -154,19 +154,19 @@ func Read(path string, test suite.Test, root string, selection tool.Selection, s
 			container.Name = nameOf(test.Name, s.ContainerHierarchyTexts[:min(one.Failure.FailureNodeContainerIndex+1, len(s.ContainerHierarchyTexts))])
 			specs.Tests = append(specs.Tests, container)
 			if i == 0 && one.Failure.FailureNodeType == "BeforeAll" {
-				result.Status, result.Imposed = suite.Skipped, true
+				result.Status, result.Imposed = driver.Skipped, true
 			} else if i == 0 {
-				result = suite.Test{Name: result.Name, Package: result.Package, Status: suite.Passed, Duration: result.Duration}
+				result = driver.Test{Name: result.Name, Package: result.Package, Status: driver.Passed, Duration: result.Duration}
 			}
 		}
-		if result.Status == suite.Failed && slices.Contains(cleanUps, s.Failure.FailureNodeType) {
+		if result.Status == driver.Failed && slices.Contains(cleanUps, s.Failure.FailureNodeType) {
 			cleanUp := result
 			cleanUp.Name, cleanUp.Parent = "(clean-up after "+result.Name+")", true
 			if selection.Rest && !selection.Takes(cleanUp.Name) { // it would be put down to another unit
 				specs.Crashed = cmp.Or(specs.Crashed, "the clean-up after "+result.Name+" failed: "+result.Message)
 			}
 			specs.Tests = append(specs.Tests, cleanUp)
-			result = suite.Test{Name: result.Name, Package: result.Package, Status: suite.Passed, Duration: result.Duration}
+			result = driver.Test{Name: result.Name, Package: result.Package, Status: driver.Passed, Duration: result.Duration}
 		}
 		specs.Tests = append(specs.Tests, result)
 	}
@@ -187,13 +187,13 @@ func UnreportedLimit(output io.Reader) string {
 	seeker := seek.New([]*regexp.Regexp{reporterOverran})
 	_, _ = io.Copy(seeker, output) // the log has been read once already
 	for _, match := range seeker.Take() {
-		return "a reporting node" + suite.Overran + ": " + match.Said
+		return "a reporting node" + driver.Overran + ": " + match.Said
 	}
 	return ""
 }
 
 // search looks in the spec's own words, which the log has only with Ginkgo's marks before them.
-func (s spec) search(sought []*regexp.Regexp) []suite.Match {
+func (s spec) search(sought []*regexp.Regexp) []driver.Match {
 	seeker := seek.New(sought)
 	for _, one := range s.failures() {
 		fmt.Fprintf(seeker, "%s\n%s\n", one.Failure.Message, one.Failure.ForwardedPanic)
@@ -208,26 +208,26 @@ func (s spec) failures() []additional {
 
 var passedOver = regexp.MustCompile(`^$|^Spec skipped because an? `)
 
-func (s spec) result(root string) suite.Test {
-	test, cause := suite.Test{Duration: s.RunTime}, s.Failure
+func (s spec) result(root string) driver.Test {
+	test, cause := driver.Test{Duration: s.RunTime}, s.Failure
 	all := s.failures()
 	switch limit := slices.IndexFunc(all, func(a additional) bool { return a.State == "timedout" }); {
 	case limit >= 0:
 		test.Overran, cause = true, all[limit].Failure
 	case s.State == "passed":
-		test.Status, test.Retried, cause = suite.Passed, s.NumAttempts > 1 && s.MaxMustPassRepeatedly == 0, all[min(1, len(all)-1)].Failure
+		test.Status, test.Retried, cause = driver.Passed, s.NumAttempts > 1 && s.MaxMustPassRepeatedly == 0, all[min(1, len(all)-1)].Failure
 	case s.State == "pending":
-		test.Status, cause.Message = suite.Skipped, "pending"
+		test.Status, cause.Message = driver.Skipped, "pending"
 	case s.State == "skipped":
-		test.Status, test.Imposed = suite.Skipped, len(all) > 1 || passedOver.MatchString(cause.Message)
+		test.Status, test.Imposed = driver.Skipped, len(all) > 1 || passedOver.MatchString(cause.Message)
 		cause.Message = cmp.Or(cause.Message, "Ginkgo passed over it, for a focus, a filter or an earlier failure")
 	case s.State != "interrupted":
-		test.Status = suite.Failed
+		test.Status = driver.Failed
 	}
 	test.File, test.Line = cause.Location.FileName, cause.Location.LineNumber
 	if relative, inside := files.Within(root, test.File); inside && test.File != "" {
 		test.File = relative
 	}
-	test.Message = strings.Join(strings.Fields(logs.Clean(cause.Message+" "+cause.ForwardedPanic, suite.MaxMessage)), " ")
+	test.Message = strings.Join(strings.Fields(logs.Clean(cause.Message+" "+cause.ForwardedPanic, driver.MaxMessage)), " ")
 	return test
 }

@@ -16,9 +16,9 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/confrun/confrun/runners/internal/gostream"
-	"github.com/confrun/confrun/runners/internal/suite"
-	"github.com/confrun/confrun/runners/internal/tool"
+	"github.com/confrun/confrun/runners/internal/driver"
+	"github.com/confrun/confrun/runners/internal/driverkit"
+	"github.com/confrun/confrun/runners/internal/results/gostream"
 )
 
 // testPackage is a package that has tests.
@@ -29,17 +29,17 @@ type testPackage struct {
 
 // builder runs the go command for one suite.
 type builder struct {
-	tool.Builder
+	driverkit.Builder
 	*binaries
 }
 
 // goVersion asks in the transport's folder, since go.mod may choose the toolchain.
-func goVersion(ctx context.Context, s suite.Suite) (string, error) {
-	return tool.Version(ctx, s, "Go", `(?m)^(?:devel )?go(\d\S*)`, "go", "env", "GOVERSION")
+func goVersion(ctx context.Context, s driver.Suite) (string, error) {
+	return driverkit.Version(ctx, s, "Go", `(?m)^(?:devel )?go(\d\S*)`, "go", "env", "GOVERSION")
 }
 
-func build(ctx context.Context, s suite.Suite, log *os.File) (suite.Built, error) {
-	b := builder{Builder: tool.Builder{Suite: s, Log: log, Complaint: gostream.Complaint}, binaries: &binaries{suite: s}}
+func build(ctx context.Context, s driver.Suite, log *os.File) (driver.Built, error) {
+	b := builder{Builder: driverkit.Builder{Suite: s, Log: log, Complaint: gostream.Complaint}, binaries: &binaries{suite: s}}
 	output, err := b.Builder.Run(ctx, "go", "env", "-json", "GOROOT", "GOFLAGS", "GOWORK")
 	if err != nil {
 		return nil, err
@@ -58,7 +58,7 @@ func build(ctx context.Context, s suite.Suite, log *os.File) (suite.Built, error
 	// From here on the inherited flags are arguments. Without the space, those of go env -w would apply.
 	b.Env = []string{"GOFLAGS= "}
 	b.goWork = env.GoWork != "" && env.GoWork != "off"
-	b.project = gostream.Project{Root: s.Root, Dir: tool.Dir(s), GoRoot: env.GoRoot, Modules: map[string]string{}}
+	b.project = gostream.Project{Root: s.Root, Dir: driverkit.Dir(s), GoRoot: env.GoRoot, Modules: map[string]string{}}
 	if err := b.findPackages(ctx); err != nil {
 		return nil, err
 	}
@@ -69,7 +69,7 @@ func (b builder) findPackages(ctx context.Context) error {
 	// The first field tells a package's line from the go command's own remarks.
 	const format = "{{if or .TestGoFiles .XTestGoFiles}}\tpackage\t{{.ImportPath}}\t{{.Dir}}\t{{with .Module}}{{.Path}}\t{{.Dir}}{{else}}\t{{end}}" +
 		"{{else}}\tuntested\t{{.ImportPath}}{{end}}"
-	patterns := tool.Packages(b.Transport, "./...")
+	patterns := driverkit.Packages(b.Transport, "./...")
 	output, err := b.Builder.Run(ctx, slices.Concat([]string{"go", "list", "-find", "-f", format}, b.options.listFlags(), []string{"--"}, patterns)...)
 	var untested []string
 	for line := range strings.SplitSeq(output, "\n") {

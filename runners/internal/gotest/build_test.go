@@ -11,7 +11,7 @@ import (
 	"time"
 
 	"github.com/confrun/confrun/internal/dev/testenv"
-	"github.com/confrun/confrun/runners/internal/suite"
+	"github.com/confrun/confrun/runners/internal/driver"
 )
 
 const testModule = "module example.com/m\n\ngo 1.24\n"
@@ -57,7 +57,7 @@ func TestSlow(t *testing.T) { time.Sleep(1500 * time.Millisecond) }`
 		request.Env = strings.Fields(env)
 		report := mustRun(t, built, request)
 		want.check(t, report, "TestSame")
-		if second := report.Tests[1]; second.Status == suite.Failed && second.File != "lib/b/kafka/v2/b_test.go" {
+		if second := report.Tests[1]; second.Status == driver.Failed && second.File != "lib/b/kafka/v2/b_test.go" {
 			t.Errorf("the error is in %q", second.File)
 		}
 	}

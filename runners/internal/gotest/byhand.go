@@ -7,12 +7,12 @@ import (
 	"strings"
 
 	"github.com/confrun/confrun/internal/sys/files"
-	"github.com/confrun/confrun/runners/internal/suite"
-	"github.com/confrun/confrun/runners/internal/tool"
+	"github.com/confrun/confrun/runners/internal/driver"
+	"github.com/confrun/confrun/runners/internal/driverkit"
 )
 
 // byHand gives the command that runs one test, with more flags for its framework.
-func (b *binaries) byHand(test suite.Test, flags ...string) string {
+func (b *binaries) byHand(test driver.Test, flags ...string) string {
 	target := test.Package
 	if at := slices.IndexFunc(b.packages, func(pkg testPackage) bool { return pkg.importPath == test.Package }); at >= 0 {
 		if folder, inside := files.Within(files.Real(b.project.Dir), files.Real(b.packages[at].dir)); inside {
@@ -20,5 +20,5 @@ func (b *binaries) byHand(test suite.Test, flags ...string) string {
 		}
 	}
 	exactly := "^" + strings.ReplaceAll(regexp.QuoteMeta(test.Name), "/", "$/^") + "$"
-	return tool.ShellLine([]string{"go", "test", target, "-count=1", "-run", exactly}, flags, b.suite.Transport.Args)
+	return driverkit.ShellLine([]string{"go", "test", target, "-count=1", "-run", exactly}, flags, b.suite.Transport.Args)
 }

@@ -7,7 +7,7 @@ import (
 	"path/filepath"
 	"slices"
 
-	"github.com/confrun/confrun/runners/internal/tool"
+	"github.com/confrun/confrun/runners/internal/driverkit"
 )
 
 // measureUntested keeps the profile of the packages that have no tests, which `go test` counts too. It runs no code of theirs.
@@ -23,12 +23,12 @@ func (b builder) measureUntested(ctx context.Context, importPaths []string) erro
 	return err
 }
 
-func profileOf(a tool.Attempt, index int) string {
+func profileOf(a driverkit.Attempt, index int) string {
 	return filepath.Join(a.CoverageFolder(), fmt.Sprint(index, ".out"))
 }
 
 // coverageSettings are those of `go test`, under which a child process of the test binary counts too.
-func (b *binaries) coverageSettings(a tool.Attempt, pkg testPackage) (flags, env []string, err error) {
+func (b *binaries) coverageSettings(a driverkit.Attempt, pkg testPackage) (flags, env []string, err error) {
 	if !a.Coverage {
 		return nil, nil, nil
 	}
@@ -37,7 +37,7 @@ func (b *binaries) coverageSettings(a tool.Attempt, pkg testPackage) (flags, env
 	return []string{"-test.coverprofile=" + profileOf(a, index), "-test.gocoverdir=" + counters}, []string{"GOCOVERDIR=" + counters}, err
 }
 
-func (b *binaries) readCoverage(a tool.Attempt) ([]byte, error) {
+func (b *binaries) readCoverage(a driverkit.Attempt) ([]byte, error) {
 	profiles := slices.Clone(b.untestedProfile)
 	for i := range b.packages {
 		profile, err := os.ReadFile(profileOf(a, i))

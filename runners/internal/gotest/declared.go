@@ -11,8 +11,8 @@ import (
 	"strings"
 
 	"github.com/confrun/confrun/plan"
-	"github.com/confrun/confrun/runners/internal/suite"
-	"github.com/confrun/confrun/runners/internal/tool"
+	"github.com/confrun/confrun/runners/internal/driver"
+	"github.com/confrun/confrun/runners/internal/driverkit"
 )
 
 // declared holds the names that the suite's code gives to tests. Go cannot list subtests without running them, so
@@ -20,8 +20,8 @@ import (
 type declared struct{ tests, subtests []string }
 
 // filteredOut gives, for each pattern that took nothing, what may lie where the run stopped following it.
-func (b *binaries) filteredOut(unit plan.Unit, ran []suite.Test) (names []string) {
-	unmatched := tool.Unmatched(unit, ran)
+func (b *binaries) filteredOut(unit plan.Unit, ran []driver.Test) (names []string) {
+	unmatched := driverkit.Unmatched(unit, ran)
 	if len(unmatched) == 0 {
 		return nil
 	}
@@ -44,7 +44,7 @@ func (b *binaries) filteredOut(unit plan.Unit, ran []suite.Test) (names []string
 }
 
 // deepestAbove finds the test that ran furthest along a pattern. It gives its name with a slash after it, and its depth.
-func deepestAbove(segments []string, ran []suite.Test) (parent string, depth int) {
+func deepestAbove(segments []string, ran []driver.Test) (parent string, depth int) {
 	for _, test := range ran {
 		own := strings.Count(test.Name, "/") + 1
 		if own > depth && own < len(segments) && (plan.Pattern{Text: strings.Join(segments[:own], "/"), Separator: "/"}).Match(test.Name) {
@@ -60,7 +60,7 @@ func (b *binaries) readDeclared() (d declared) {
 	for _, pkg := range b.packages {
 		imported = append(imported, d.readFolder(pkg.dir, true)...)
 	}
-	tool.Reach(imported, func(path string) []string {
+	driverkit.Reach(imported, func(path string) []string {
 		for module, dir := range b.project.Modules {
 			if beneath, inside := strings.CutPrefix(path+"/", module+"/"); inside && module != "" {
 				return d.readFolder(filepath.Join(dir, beneath), false)

@@ -9,8 +9,8 @@ import (
 	"testing"
 
 	"github.com/confrun/confrun/internal/dev/testenv"
-	"github.com/confrun/confrun/runners/internal/gostream"
-	"github.com/confrun/confrun/runners/internal/suite"
+	"github.com/confrun/confrun/runners/internal/driver"
+	"github.com/confrun/confrun/runners/internal/results/gostream"
 )
 
 // recordEvents runs the real go test -json, whatever its exit code.
@@ -26,9 +26,9 @@ func recordEvents(t *testing.T, dir string, args ...string) string {
 	return string(events)
 }
 
-func mustRead(t *testing.T, events string) suite.Report {
+func mustRead(t *testing.T, events string) driver.Report {
 	t.Helper()
-	report, err := gostream.ReadEvents(strings.NewReader(events), suite.Request{Sought: sought})
+	report, err := gostream.ReadEvents(strings.NewReader(events), driver.Request{Sought: sought})
 	if err != nil {
 		t.Fatal(err)
 	}

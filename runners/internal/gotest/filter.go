@@ -8,10 +8,10 @@ import (
 	"strings"
 
 	"github.com/confrun/confrun/plan"
-	"github.com/confrun/confrun/runners/internal/tool"
+	"github.com/confrun/confrun/runners/internal/driverkit"
 )
 
-func filter(s tool.Selection) []string {
+func filter(s driverkit.Selection) []string {
 	flags := []string{"-test.run", RunPattern(s)}
 	if len(s.Skip) > 0 {
 		flags = append(flags, "-test.skip", SkipPattern(s))
@@ -20,7 +20,7 @@ func filter(s tool.Selection) []string {
 }
 
 // RunPattern gives the value of -run.
-func RunPattern(s tool.Selection) string {
+func RunPattern(s driverkit.Selection) string {
 	if s.All() {
 		return "."
 	}
@@ -29,15 +29,15 @@ func RunPattern(s tool.Selection) string {
 
 // SkipPattern gives the value of -skip. Go stops at the first alternative that matches, even one that
 // matches only a parent, so those with the fewest levels come first.
-func SkipPattern(s tool.Selection) string {
+func SkipPattern(s driverkit.Selection) string {
 	levels := func(p plan.Pattern) int { return strings.Count(p.Text, "/") }
 	sorted := slices.SortedStableFunc(slices.Values(s.Skip), func(a, b plan.Pattern) int { return levels(a) - levels(b) })
-	return either(tool.Fitting(alternatives(sorted)))
+	return either(driverkit.Fitting(alternatives(sorted)))
 }
 
 // alternatives cannot share brackets, since Go splits a pattern at each "|" and then at each "/".
 func alternatives(patterns []plan.Pattern) []string {
-	return tool.Texts(patterns, func(text string) string {
+	return driverkit.Texts(patterns, func(text string) string {
 		return "^" + strings.NewReplacer(`\*`, ".*", "/", "$/^").Replace(regexp.QuoteMeta(text)) + "$"
 	})
 }

@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"github.com/confrun/confrun/plan"
-	"github.com/confrun/confrun/runners/internal/tool"
+	"github.com/confrun/confrun/runners/internal/driverkit"
 )
 
 // The flags of go test. Those in booleans take no value from the next argument.
@@ -19,22 +19,22 @@ var (
 		"covermode coverpkg gccgoflags gcflags installsuffix ldflags mod modfile overlay p pgo pkgdir tags toolexec vet")
 	accepted = append(strings.Fields("fullpath short v count cpu exec parallel shuffle timeout"), forBuild...)
 	booleans = strings.Fields("a asan buildvcs cover linkshared modcacherw msan race trimpath work x fullpath short v")
-	refusals = tool.Refusals{
-		"-run -skip":                tool.Selects,
-		"-failfast":                 tool.StopsEarly,
-		"-n -h -help -list":         tool.RunsNothing,
+	refusals = driverkit.Refusals{
+		"-run -skip":                driverkit.Selects,
+		"-failfast":                 driverkit.StopsEarly,
+		"-n -h -help -list":         driverkit.RunsNothing,
 		"-c -json -paniconexit0 -o": "confrun builds the test binary and reads its output by itself",
-		"-coverprofile":             tool.UseCoverage,
-		"-C":                        tool.UseDir,
+		"-coverprofile":             driverkit.UseCoverage,
+		"-C":                        driverkit.UseDir,
 		"-bench -benchmem -benchtime -fuzz -fuzztime -fuzzminimizetime": "benchmarks and fuzzing give no verdict",
 		"-artifacts -blockprofile -blockprofilerate -cpuprofile -memprofile -memprofilerate " +
 			"-mutexprofile -mutexprofilefraction -outputdir -trace": "units run side by side and would write over each other's files",
 	}
 	// ofFrameworks are flags that the suite defines, so they may follow -args too. Ginkgo's filters and retries
 	// need no refusal, since its report shows what they did.
-	ofFrameworks = tool.Refusals{
-		"-testify.m":        tool.Selects,
-		"-ginkgo.fail-fast": tool.StopsEarly,
+	ofFrameworks = driverkit.Refusals{
+		"-testify.m":        driverkit.Selects,
+		"-ginkgo.fail-fast": driverkit.StopsEarly,
 	}
 )
 

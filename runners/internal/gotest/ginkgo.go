@@ -10,16 +10,16 @@ import (
 
 	"github.com/confrun/confrun/internal/sys/proc"
 	"github.com/confrun/confrun/plan"
+	"github.com/confrun/confrun/runners/internal/driver"
+	"github.com/confrun/confrun/runners/internal/driverkit"
 	"github.com/confrun/confrun/runners/internal/ginkgo"
-	"github.com/confrun/confrun/runners/internal/suite"
-	"github.com/confrun/confrun/runners/internal/tool"
 )
 
 // ginkgoRun is one package's specs in one attempt.
 type ginkgoRun struct {
 	pkg       testPackage
 	test      string // the one that runs them
-	selection tool.Selection
+	selection driverkit.Selection
 	report    string // the file
 }
 
@@ -39,7 +39,7 @@ func (b *binaries) selectSpecs(ctx context.Context, run ginkgoRun, spec proc.Spe
 func (b *binaries) findSpecs(ctx context.Context, run ginkgoRun, spec proc.Spec) (test string, flags []string, took time.Duration, err error) {
 	for _, run.test = range run.pkg.ginkgoTests {
 		leadsThere := func(p plan.Pattern) bool { return plan.Pattern{Text: p.Segments()[0], Separator: "/"}.Match(run.test) }
-		if s := run.selection; !s.All() && !slices.ContainsFunc(s.Take, leadsThere) || tool.Matches(s.Skip, run.test) {
+		if s := run.selection; !s.All() && !slices.ContainsFunc(s.Take, leadsThere) || driverkit.Matches(s.Skip, run.test) {
 			continue
 		}
 		own, listing, err := b.selectSpecs(ctx, run, spec)
@@ -55,9 +55,9 @@ func (b *binaries) findSpecs(ctx context.Context, run ginkgoRun, spec proc.Spec)
 }
 
 // addSpecs puts the specs beneath the test that ran them.
-func (b *binaries) addSpecs(run ginkgoRun, request suite.Request, report *suite.Report) {
+func (b *binaries) addSpecs(run ginkgoRun, request driver.Request, report *driver.Report) {
 	defer os.Remove(run.report)
-	at := slices.IndexFunc(report.Tests, func(test suite.Test) bool {
+	at := slices.IndexFunc(report.Tests, func(test driver.Test) bool {
 		return test.Package == run.pkg.importPath && test.Name == run.test
 	})
 	if at < 0 {
@@ -67,21 +67,21 @@ func (b *binaries) addSpecs(run ginkgoRun, request suite.Request, report *suite.
 	byHand := func(focus string) string { return b.byHand(*test, focus) }
 	specs, failedItself, err := ginkgo.Read(run.report, *test, b.suite.Root, run.selection, request.Sought, byHand)
 	switch {
-	case test.Status == suite.Open:
+	case test.Status == driver.Open:
 		report.OpenKnown = false // Ginkgo writes its report at the end
 		return
-	case os.IsNotExist(err) && test.Status != suite.Passed:
+	case os.IsNotExist(err) && test.Status != driver.Passed:
 		return // it skipped or failed before it reached Ginkgo
 	case err != nil:
 		report.Crashed = cmp.Or(report.Crashed, fmt.Sprintf("Ginkgo's report for %s cannot be used; leave its json-report and dry-run to confrun: %v", test.Name, err))
 		return
 	}
 	test.Parent = true
-	if failedItself.Status == suite.Failed {
+	if failedItself.Status == driver.Failed {
 		test.File, test.Line, test.Message, test.Gist = failedItself.File, failedItself.Line, failedItself.Message, ""
-	} else if slices.ContainsFunc(specs.Tests, func(spec suite.Test) bool { return spec.Status == suite.Failed || spec.Overran }) {
-		*test = suite.Test{Name: test.Name, Package: test.Package, Parent: true, Status: suite.Passed, Duration: test.Duration}
+	} else if slices.ContainsFunc(specs.Tests, func(spec driver.Test) bool { return spec.Status == driver.Failed || spec.Overran }) {
+		*test = driver.Test{Name: test.Name, Package: test.Package, Parent: true, Status: driver.Passed, Duration: test.Duration}
 	}
-	tool.Add(report, specs)
+	driverkit.Add(report, specs)
 	report.FilteredOut = append(report.FilteredOut, specs.FilteredOut...)
 }

@@ -12,34 +12,34 @@ import (
 	"strings"
 	"time"
 
+	"github.com/confrun/confrun/internal/runnerinfo"
 	"github.com/confrun/confrun/internal/sys/proc"
-	"github.com/confrun/confrun/internal/toolchain"
 	"github.com/confrun/confrun/plan"
 	"github.com/confrun/confrun/runners/internal/coverage"
+	"github.com/confrun/confrun/runners/internal/driver"
+	"github.com/confrun/confrun/runners/internal/driverkit"
 	"github.com/confrun/confrun/runners/internal/ginkgo"
-	"github.com/confrun/confrun/runners/internal/gostream"
-	"github.com/confrun/confrun/runners/internal/suite"
-	"github.com/confrun/confrun/runners/internal/tool"
+	"github.com/confrun/confrun/runners/internal/results/gostream"
 )
 
 // Toolchain is the go runner.
-var Toolchain = suite.Toolchain{
-	Runner: toolchain.Runner{
+var Toolchain = driver.Toolchain{
+	Runner: runnerinfo.Runner{
 		Name: "go", Keys: []string{"packages", "args"}, Packages: []string{"./..."},
 		GoNames: true, Compiles: true, UsesGoWork: true, ConcurrentBuilds: true, LinksToCache: true, FindsInputs: true,
 	},
 	Check:      func(transport *plan.Transport) error { return new(options).addArgs(transport) },
-	Filter:     func(unit plan.Unit) []string { return filter(tool.Select(unit)) },
+	Filter:     func(unit plan.Unit) []string { return filter(driverkit.Select(unit)) },
 	Build:      build,
 	Version:    goVersion,
 	CopyOutput: gostream.Copy,
 	Coverage:   coverage.Go,
-	Inputs:     suite.Inputs{Find: findInputs, Outline: outline, Setting: setting, Part: usedPart},
+	Inputs:     driver.Inputs{Find: findInputs, Outline: outline, Setting: setting, Part: usedPart},
 }
 
 // binaries are a transport's built tests, one for each package.
 type binaries struct {
-	suite    suite.Suite
+	suite    driver.Suite
 	options  options
 	project  gostream.Project
 	packages []testPackage
@@ -49,22 +49,22 @@ type binaries struct {
 }
 
 // Run makes one attempt.
-func (b *binaries) Run(ctx context.Context, request suite.Request) (suite.Report, error) {
-	a := tool.Attempt{Suite: b.suite, Request: request}
-	return a.Measure(func() (suite.Report, error) { return b.runPackages(ctx, request) }, b.readCoverage)
+func (b *binaries) Run(ctx context.Context, request driver.Request) (driver.Report, error) {
+	a := driverkit.Attempt{Suite: b.suite, Request: request}
+	return a.Measure(func() (driver.Report, error) { return b.runPackages(ctx, request) }, b.readCoverage)
 }
 
 // runPackages runs them in turn, since they share one log, within one budget.
-func (b *binaries) runPackages(ctx context.Context, request suite.Request) (suite.Report, error) {
+func (b *binaries) runPackages(ctx context.Context, request driver.Request) (driver.Report, error) {
 	if len(b.options.dropped) > 0 {
 		fmt.Fprintf(request.Log, "confrun: not passed on from GOFLAGS: %s\n", strings.Join(b.options.dropped, " "))
 	}
 	log, err := os.Open(request.Log.Name())
 	if err != nil {
-		return suite.Report{}, err
+		return driver.Report{}, err
 	}
 	defer log.Close()
-	var total suite.Report
+	var total driver.Report
 	var processes []gostream.Process
 	var specs []ginkgoRun
 	for _, pkg := range b.packages {
@@ -72,9 +72,9 @@ func (b *binaries) runPackages(ctx context.Context, request suite.Request) (suit
 			fmt.Fprintf(request.Log, "\n# %s\n", pkg.importPath)
 		}
 		from, _ := log.Seek(0, io.SeekEnd) // a file that was just opened can be sought in
-		result, err := b.runPackage(ctx, tool.Attempt{Suite: b.suite, Request: request}, pkg, &total, &specs)
+		result, err := b.runPackage(ctx, driverkit.Attempt{Suite: b.suite, Request: request}, pkg, &total, &specs)
 		if err != nil {
-			return suite.Report{}, err
+			return driver.Report{}, err
 		}
 		to, _ := log.Seek(0, io.SeekEnd)
 		processes = append(processes, gostream.Process{Package: pkg.importPath, Result: result, From: from, To: to})
@@ -84,34 +84,34 @@ func (b *binaries) runPackages(ctx context.Context, request suite.Request) (suit
 	}
 	report, err := gostream.ReadLog(ctx, log, processes, b.project, request, total)
 	if err != nil {
-		return suite.Report{}, err
+		return driver.Report{}, err
 	}
 	for _, run := range specs {
 		b.addSpecs(run, request, &report)
 	}
 	for i, test := range report.Tests {
-		if test.Status == suite.Failed && test.ByHand == "" {
+		if test.Status == driver.Failed && test.ByHand == "" {
 			report.Tests[i].ByHand = b.byHand(test)
 		}
 	}
-	if report.FilteredOut == nil && !tool.Stopped(report) {
+	if report.FilteredOut == nil && !driverkit.Stopped(report) {
 		report.FilteredOut = b.filteredOut(request.Unit, report.Tests)
 	}
 	if len(specs) > 0 && report.ExitCode != 0 && report.TimedOut == "" {
 		report.TimedOut = ginkgo.UnreportedLimit(io.NewSectionReader(log, 0, math.MaxInt64))
 	}
-	return tool.AddUntaken(ctx, tool.Attempt{Suite: b.suite, Request: request}, report, b.untaken), nil
+	return driverkit.AddUntaken(ctx, driverkit.Attempt{Suite: b.suite, Request: request}, report, b.untaken), nil
 }
 
 // runPackage runs one binary for what is left of the budget, and adds its ending to total, and any run of Ginkgo to specs.
-func (b *binaries) runPackage(ctx context.Context, a tool.Attempt, pkg testPackage, total *suite.Report, specs *[]ginkgoRun) (proc.Result, error) {
+func (b *binaries) runPackage(ctx context.Context, a driverkit.Attempt, pkg testPackage, total *driver.Report, specs *[]ginkgoRun) (proc.Result, error) {
 	own := []string{pkg.binary, "-test.v=test2json", "-test.paniconexit0", "-test.fullpath"}
 	if a.Transport.Sources != nil {
 		accesses := filepath.Join(a.Results, "accesses")
 		own = append(own, "-test.testlogfile="+accesses)
 		defer func() { total.Opened = append(total.Opened, takeOpened(accesses, pkg.dir)...) }()
 	}
-	selection := tool.SelectIn(a.Unit, func(patterns []string) bool { return pkg.among(patterns, b.project.Dir) })
+	selection := driverkit.SelectIn(a.Unit, func(patterns []string) bool { return pkg.among(patterns, b.project.Dir) })
 	spec := a.Spec(nil)
 	// Like go test, put the toolchain that built the tests first on their PATH.
 	spec.Dir, spec.Env = pkg.dir, append(spec.Env, a.SearchPath("PATH", filepath.Join(b.project.GoRoot, "bin")))
@@ -150,6 +150,6 @@ func (b *binaries) runPackage(ctx context.Context, a tool.Attempt, pkg testPacka
 	if result.TimedOut && ownTimeout {
 		total.TimedOut = fmt.Sprintf("the tests were stopped at their -timeout of %v", b.options.timeout)
 	}
-	tool.Add(total, a.Ending(result))
+	driverkit.Add(total, a.Ending(result))
 	return result, err
 }

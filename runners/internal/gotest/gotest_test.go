@@ -16,8 +16,8 @@ import (
 
 	"github.com/confrun/confrun/internal/dev/testenv"
 	"github.com/confrun/confrun/plan"
-	"github.com/confrun/confrun/runners/internal/gostream"
-	"github.com/confrun/confrun/runners/internal/suite"
+	"github.com/confrun/confrun/runners/internal/driver"
+	"github.com/confrun/confrun/runners/internal/results/gostream"
 )
 
 // hangBudget is long enough for a test binary to start on a busy machine.
@@ -42,11 +42,11 @@ func testLog(t testing.TB) *os.File {
 	return log
 }
 
-func testSuite(t testing.TB, root, cache string, args ...string) suite.Suite {
-	return suite.Suite{Transport: &plan.Transport{Runner: "go", Dir: ".", Args: args}, Root: root, Scratch: t.TempDir(), Cache: cache}
+func testSuite(t testing.TB, root, cache string, args ...string) driver.Suite {
+	return driver.Suite{Transport: &plan.Transport{Runner: "go", Dir: ".", Args: args}, Root: root, Scratch: t.TempDir(), Cache: cache}
 }
 
-func mustBuild(t testing.TB, s suite.Suite) *binaries {
+func mustBuild(t testing.TB, s driver.Suite) *binaries {
 	t.Helper()
 	skipIfShort(t)
 	built, err := build(t.Context(), s, testLog(t))
@@ -74,15 +74,15 @@ func patternsOf(texts ...string) []plan.Pattern {
 	return patterns
 }
 
-func requestFor(t testing.TB, patterns ...string) suite.Request {
-	request := suite.Request{Unit: plan.Unit{Budget: 5 * time.Minute}, Log: testLog(t), LogLimit: 1 << 30}
+func requestFor(t testing.TB, patterns ...string) driver.Request {
+	request := driver.Request{Unit: plan.Unit{Budget: 5 * time.Minute}, Log: testLog(t), LogLimit: 1 << 30}
 	for _, pattern := range patternsOf(patterns...) {
 		request.Unit.Expected = append(request.Unit.Expected, plan.Expectation{Pattern: pattern})
 	}
 	return request
 }
 
-func mustRun(t testing.TB, built suite.Built, request suite.Request) suite.Report {
+func mustRun(t testing.TB, built driver.Built, request driver.Request) driver.Report {
 	t.Helper()
 	report, err := built.Run(t.Context(), request)
 	if err != nil {
@@ -92,7 +92,7 @@ func mustRun(t testing.TB, built suite.Built, request suite.Request) suite.Repor
 }
 
 // outlineOf lists the tests as "name:status", with a parent's status in brackets.
-func outlineOf(report suite.Report) string {
+func outlineOf(report driver.Report) string {
 	var parts []string
 	for _, test := range report.Tests {
 		status := [...]string{"open", "pass", "fail", "skip"}[test.Status]
@@ -114,7 +114,7 @@ type expected struct {
 	timedOut, crashed, logLimit string
 }
 
-func (w expected) check(t *testing.T, report suite.Report, top string) {
+func (w expected) check(t *testing.T, report driver.Report, top string) {
 	t.Helper()
 	if got := strings.ReplaceAll(outlineOf(report), top, "T"); got != w.outline {
 		t.Errorf("tests:\n got %s\nwant %s", got, w.outline)
@@ -131,9 +131,9 @@ func (w expected) check(t *testing.T, report suite.Report, top string) {
 	}
 }
 
-func findTest(t *testing.T, report suite.Report, name string) suite.Test {
+func findTest(t *testing.T, report driver.Report, name string) driver.Test {
 	t.Helper()
-	i := slices.IndexFunc(report.Tests, func(test suite.Test) bool { return test.Name == name })
+	i := slices.IndexFunc(report.Tests, func(test driver.Test) bool { return test.Name == name })
 	if i < 0 {
 		t.Fatalf("no %s in %s", name, outlineOf(report))
 	}
@@ -233,7 +233,7 @@ func checkMessages(t *testing.T, built *binaries) {
 		"Long":          "start é+…é+ end",
 	} {
 		got := findTest(t, report, "TestMessages/"+name)
-		fits := regexp.MustCompile("^"+want+"$").MatchString(got.Message) && len(got.Message) <= suite.MaxMessage
+		fits := regexp.MustCompile("^"+want+"$").MatchString(got.Message) && len(got.Message) <= driver.MaxMessage
 		if line := markedLine(t, name); got.File != "messages_test.go" || got.Line != line || !fits {
 			t.Errorf("%s: got %s:%d: %q, want line %d: %q", name, got.File, got.Line, got.Message, line, want)
 		}
@@ -336,7 +336,7 @@ func TestGoNamesThePlaceOfARace(t *testing.T) {
 	report := mustRun(t, mustBuild(t, testSuite(t, fixture, "", "-race")), requestFor(t, "TestRace"))
 	test := findTest(t, report, "TestRace")
 	placed := test.File == "messages_test.go" && test.Line == markedLine(t, "Race")
-	if test.Status != suite.Failed || !placed || !strings.HasSuffix(test.Message, "race detected during execution of test") || report.Crashed != "" {
+	if test.Status != driver.Failed || !placed || !strings.HasSuffix(test.Message, "race detected during execution of test") || report.Crashed != "" {
 		t.Errorf("got %+v", report)
 	}
 }

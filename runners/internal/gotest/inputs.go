@@ -16,10 +16,10 @@ import (
 	"github.com/sourcegraph/conc/iter"
 	"golang.org/x/mod/modfile"
 
+	"github.com/confrun/confrun/internal/runnerinfo"
 	"github.com/confrun/confrun/internal/sys/files"
-	"github.com/confrun/confrun/internal/toolchain"
-	"github.com/confrun/confrun/runners/internal/suite"
-	"github.com/confrun/confrun/runners/internal/tool"
+	"github.com/confrun/confrun/runners/internal/driver"
+	"github.com/confrun/confrun/runners/internal/driverkit"
 )
 
 // listed is what `go list` says of a package.
@@ -45,7 +45,7 @@ func (m *module) isLocal() bool {
 
 // closure gathers what several go commands build from.
 type closure struct {
-	tool.Found
+	driverkit.Found
 	uses map[string]bool // the paths of modules
 	main map[string]bool // the folders of main modules
 	// whole says that a main module's go.mod alone does not settle the versions.
@@ -53,23 +53,23 @@ type closure struct {
 }
 
 // findInputs marks all Go code and all modules' requirements as unused, and then takes back what the tests import.
-func findInputs(ctx context.Context, s suite.Suite) ([]toolchain.Input, error) {
+func findInputs(ctx context.Context, s driver.Suite) ([]runnerinfo.Input, error) {
 	var o options
 	if err := o.addArgs(s.Transport); err != nil {
 		return nil, err
 	}
-	c := &closure{Found: tool.Found{Root: s.Root}, uses: map[string]bool{}, main: map[string]bool{}}
-	patterns := tool.Packages(s.Transport, "./...")
-	tested, err := c.add(ctx, tool.Dir(s), append(o.listFlags(), "-test"), patterns)
+	c := &closure{Found: driverkit.Found{Root: s.Root}, uses: map[string]bool{}, main: map[string]bool{}}
+	patterns := driverkit.Packages(s.Transport, "./...")
+	tested, err := c.add(ctx, driverkit.Dir(s), append(o.listFlags(), "-test"), patterns)
 	if err != nil {
 		return nil, err
 	}
 	for _, pattern := range patterns { // a package may join a wildcard
 		if before, _, wild := strings.Cut(pattern, "..."); wild && strings.HasPrefix(before, ".") {
-			c.Add(toolchain.Input{Path: filepath.Join(tool.Dir(s), filepath.Dir(before)), Glob: "**/*_test.go"})
+			c.Add(runnerinfo.Input{Path: filepath.Join(driverkit.Dir(s), filepath.Dir(before)), Glob: "**/*_test.go"})
 		} else if wild || pattern == "all" || pattern == "work" {
 			for dir := range c.main {
-				c.Add(toolchain.Input{Path: dir, Glob: "**/*_test.go"})
+				c.Add(runnerinfo.Input{Path: dir, Glob: "**/*_test.go"})
 			}
 		}
 	}
@@ -83,15 +83,15 @@ func findInputs(ctx context.Context, s suite.Suite) ([]toolchain.Input, error) {
 		if c.whole {
 			uses = nil
 		}
-		c.Add(toolchain.Input{Path: filepath.Join(dir, "go.mod"), Uses: uses})
-		c.Add(toolchain.Input{Path: filepath.Join(dir, "go.sum"), Uses: uses})
+		c.Add(runnerinfo.Input{Path: filepath.Join(dir, "go.mod"), Uses: uses})
+		c.Add(runnerinfo.Input{Path: filepath.Join(dir, "go.sum"), Uses: uses})
 	}
 	if startsPrograms(tested) { // which may be built from any code, and read any file
 		c.AddIn(c.Top(), ".")
 		return c.Inputs, nil
 	}
-	all := tool.Found{Root: s.Root}
-	all.Add(toolchain.Input{Path: c.Top(), Glob: "**/{*.go,go.mod,go.sum}", Except: []string{"**/testdata/**"}, Unused: true})
+	all := driverkit.Found{Root: s.Root}
+	all.Add(runnerinfo.Input{Path: c.Top(), Glob: "**/{*.go,go.mod,go.sum}", Except: []string{"**/testdata/**"}, Unused: true})
 	return append(all.Inputs, c.Inputs...), nil
 }
 
@@ -125,7 +125,7 @@ func (c *closure) add(ctx context.Context, dir string, flags, patterns []string)
 		if on.cgo == "0" {
 			argv = append(argv, "-race=false") // which needs cgo
 		}
-		answers[i], errs[i] = tool.Ask(ctx, dir, []string{"GOOS=" + on.os, "GOARCH=" + on.arch, "CGO_ENABLED=" + on.cgo}, slices.Concat(argv, []string{"--"}, patterns)...)
+		answers[i], errs[i] = driverkit.Ask(ctx, dir, []string{"GOOS=" + on.os, "GOARCH=" + on.arch, "CGO_ENABLED=" + on.cgo}, slices.Concat(argv, []string{"--"}, patterns)...)
 	})
 	if err := cmp.Or(errs...); err != nil {
 		return nil, err
@@ -137,7 +137,7 @@ func (c *closure) add(ctx context.Context, dir string, flags, patterns []string)
 			return nil, fmt.Errorf("the answer of go list cannot be read: %w", err)
 		}
 		if _, absent := os.Stat(pkg.Dir); absent != nil && pkg.Error != nil {
-			return nil, fmt.Errorf("%w: %s", suite.ErrInputsUnknown, pkg.Error.Err)
+			return nil, fmt.Errorf("%w: %s", driver.ErrInputsUnknown, pkg.Error.Err)
 		}
 		packages = append(packages, pkg)
 		if key := fmt.Sprint(pkg.Dir, pkg.DepOnly, pkg.embedded()); !pkg.Standard && !seen[key] {
@@ -162,7 +162,7 @@ func (c *closure) addPackage(pkg listed) {
 	if !pkg.Module.isLocal() {
 		return
 	}
-	code := toolchain.Input{Path: pkg.Dir, Glob: "*.go"}
+	code := runnerinfo.Input{Path: pkg.Dir, Glob: "*.go"}
 	if _, inRepository := files.Within(files.Real(c.Top()), files.Real(pkg.Dir)); !inRepository { // where nothing else is a source
 		code.Glob = ""
 	}
@@ -171,8 +171,8 @@ func (c *closure) addPackage(pkg listed) {
 	}
 	c.Add(code)
 	for _, pattern := range pkg.embedded() {
-		c.Add(toolchain.Input{Path: pkg.Dir, Glob: strings.TrimPrefix(pattern, "all:")})
-		c.Add(toolchain.Input{Path: pkg.Dir, Glob: strings.TrimPrefix(pattern, "all:") + "/**"})
+		c.Add(runnerinfo.Input{Path: pkg.Dir, Glob: strings.TrimPrefix(pattern, "all:")})
+		c.Add(runnerinfo.Input{Path: pkg.Dir, Glob: strings.TrimPrefix(pattern, "all:") + "/**"})
 	}
 	if pkg.Module == nil || pkg.Module.Dir == "" {
 		return
@@ -213,9 +213,9 @@ func workspaceOf(dir string) string {
 }
 
 // setting covers a go.work that git ignores, as many are.
-func setting(s suite.Suite) string {
+func setting(s driver.Suite) string {
 	config, _ := os.UserConfigDir()
-	workspace, _ := os.ReadFile(workspaceOf(tool.Dir(s)))
+	workspace, _ := os.ReadFile(workspaceOf(driverkit.Dir(s)))
 	defaults, _ := os.ReadFile(cmp.Or(os.Getenv("GOENV"), filepath.Join(config, "go", "env")))
 	return fmt.Sprint(os.Getenv("GOFLAGS"), os.Getenv("GOWORK"), string(workspace), string(defaults), programsOf(s))
 }

@@ -12,7 +12,7 @@ import (
 	"strings"
 
 	"github.com/confrun/confrun/internal/sys/files"
-	"github.com/confrun/confrun/runners/internal/tool"
+	"github.com/confrun/confrun/runners/internal/driverkit"
 )
 
 // takeOpened reads and removes the log of accesses that Go keeps for its own test cache. It gives the files that the
@@ -65,7 +65,7 @@ func startsOf(dir string) []string {
 	names, _ := fs.Glob(os.DirFS(dir), "*_test.go")
 	for _, name := range names {
 		if code, _ := os.ReadFile(filepath.Join(dir, name)); bytes.Contains(code, []byte("os.Chdir(")) && !temporaryFolder.Match(code) {
-			return tool.Above(dir)
+			return driverkit.Above(dir)
 		}
 	}
 	return nil

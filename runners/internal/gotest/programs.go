@@ -11,7 +11,7 @@ import (
 	"golang.org/x/mod/modfile"
 
 	"github.com/confrun/confrun/internal/sys/files"
-	"github.com/confrun/confrun/runners/internal/suite"
+	"github.com/confrun/confrun/runners/internal/driver"
 )
 
 // program is Go code that runs beside the tests, such as an embedded broker.
@@ -21,7 +21,7 @@ type program struct {
 }
 
 // programsOf gives the programs that the transport's stacks build or run.
-func programsOf(s suite.Suite) (programs []program) {
+func programsOf(s driver.Suite) (programs []program) {
 	add := func(p program) {
 		if p.packages != nil && !slices.ContainsFunc(programs, func(other program) bool { return fmt.Sprint(other) == fmt.Sprint(p) }) {
 			programs = append(programs, p)

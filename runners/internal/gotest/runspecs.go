@@ -14,7 +14,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/confrun/confrun/runners/internal/tool"
+	"github.com/confrun/confrun/runners/internal/driverkit"
 )
 
 const ginkgoPackage = "github.com/onsi/ginkgo/v2"
@@ -38,7 +38,7 @@ func (b builder) findGinkgoTests(ctx context.Context, patterns []string) error {
 			}
 		}
 	}
-	for _, user := range tool.Reach([]string{ginkgoPackage + " RunSpecs"}, func(used string) []string { return code.users[used] }) {
+	for _, user := range driverkit.Reach([]string{ginkgoPackage + " RunSpecs"}, func(used string) []string { return code.users[used] }) {
 		path, name, _ := strings.Cut(user, " ")
 		for i, pkg := range b.packages {
 			if (path == pkg.importPath || path == pkg.importPath+"_test") && testName.MatchString(name) && name != "TestMain" {

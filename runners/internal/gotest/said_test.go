@@ -11,12 +11,12 @@ import (
 	"github.com/confrun/confrun/internal/record/attempt"
 	"github.com/confrun/confrun/internal/record/gist"
 	"github.com/confrun/confrun/logs"
-	"github.com/confrun/confrun/runners/internal/suite"
+	"github.com/confrun/confrun/runners/internal/driver"
 )
 
 var sought = []*regexp.Regexp{regexp.MustCompile(`^harness: `), regexp.MustCompile(`dial\s(?:was )?refused`)}
 
-func wantSought(t *testing.T, report suite.Report) {
+func wantSought(t *testing.T, report driver.Report) {
 	t.Helper()
 	want := map[string]string{
 		"Buried": "harness: buried", "Printed": "harness: printed", "LongLine": "x dial was refused y", "TwoLines": "dial\nrefused",
@@ -25,7 +25,7 @@ func wantSought(t *testing.T, report suite.Report) {
 	for _, match := range report.Matches {
 		name := strings.TrimPrefix(match.Test, "TestSought/")
 		said, wanted := want[name]
-		if !wanted || !strings.Contains(match.Said, said) || len(match.Said) > suite.MaxMessage || !slices.Contains(sought, match.Pattern) {
+		if !wanted || !strings.Contains(match.Said, said) || len(match.Said) > driver.MaxMessage || !slices.Contains(sought, match.Pattern) {
 			t.Errorf("got %+v", match)
 		}
 		delete(want, name)

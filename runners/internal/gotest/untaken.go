@@ -13,11 +13,11 @@ import (
 
 	"github.com/confrun/confrun/internal/sys/files"
 	"github.com/confrun/confrun/plan"
-	"github.com/confrun/confrun/runners/internal/tool"
+	"github.com/confrun/confrun/runners/internal/driverkit"
 )
 
 // untaken gives the packages whose tests `go test ./...` would run, and that no claim takes.
-func (b *binaries) untaken(ctx context.Context, a tool.Attempt, claims []plan.Claim) ([]string, error) {
+func (b *binaries) untaken(ctx context.Context, a driverkit.Attempt, claims []plan.Claim) ([]string, error) {
 	const format = "\tpackage\t{{.ImportPath}}\t{{.Dir}}\t{{join .TestGoFiles \"/\"}}/{{join .XTestGoFiles \"/\"}}/{{join .InvalidGoFiles \"/\"}}"
 	argv := slices.Concat([]string{"go", "list", "-e", "-find", "-f", format}, b.options.listFlags(), []string{"./..."})
 	output, err := a.Ask(ctx, a.RealDir(), argv, "GOFLAGS= ", "PWD="+a.RealDir())

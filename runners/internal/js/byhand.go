@@ -4,9 +4,9 @@ import (
 	"regexp"
 	"strings"
 
-	"github.com/confrun/confrun/runners/internal/journal"
-	"github.com/confrun/confrun/runners/internal/suite"
-	"github.com/confrun/confrun/runners/internal/tool"
+	"github.com/confrun/confrun/runners/internal/driver"
+	"github.com/confrun/confrun/runners/internal/driverkit"
+	"github.com/confrun/confrun/runners/internal/results/journal"
 )
 
 // byHand takes as a test's address the titles of its blocks and its own.
@@ -15,24 +15,24 @@ func (i installed) byHand(args []string) journal.ByHand {
 	if i.options != nil {
 		program[0] = "yarn"
 	}
-	return func(test suite.Test, titles []string) string {
+	return func(test driver.Test, titles []string) string {
 		file := test.Package
 		switch i.name {
 		case "jest":
-			return tool.ShellLine(program, []string{"--runTestsByPath", file, "--testNamePattern=" + wholeName(titles, " ")}, args)
+			return driverkit.ShellLine(program, []string{"--runTestsByPath", file, "--testNamePattern=" + wholeName(titles, " ")}, args)
 		case "vitest":
 			between := " "
 			if i.major >= 5 {
 				between = " > "
 			}
-			return tool.ShellLine(program, []string{"run", file, "--testNamePattern=" + wholeName(titles, between)}, args)
+			return driverkit.ShellLine(program, []string{"run", file, "--testNamePattern=" + wholeName(titles, between)}, args)
 		case "mocha":
-			return tool.ShellLine(program, []string{file, "--grep=" + wholeName(titles, " ")}, args)
+			return driverkit.ShellLine(program, []string{file, "--grep=" + wholeName(titles, " ")}, args)
 		}
 		if i.major < 22 { // it matches a test's own title alone
 			titles = titles[len(titles)-1:]
 		}
-		return tool.ShellLine([]string{"node", "--test", "--test-name-pattern=" + wholeName(titles, " ")}, args, []string{file})
+		return driverkit.ShellLine([]string{"node", "--test", "--test-name-pattern=" + wholeName(titles, " ")}, args, []string{file})
 	}
 }
 

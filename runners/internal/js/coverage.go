@@ -6,11 +6,11 @@ import (
 
 	"github.com/confrun/confrun/internal/sys/files"
 	"github.com/confrun/confrun/runners/internal/coverage"
-	"github.com/confrun/confrun/runners/internal/tool"
+	"github.com/confrun/confrun/runners/internal/driverkit"
 )
 
 // coverageFolder gives "" for an attempt that measures nothing.
-func coverageFolder(a tool.Attempt) string {
+func coverageFolder(a driverkit.Attempt) string {
 	if !a.Coverage {
 		return ""
 	}
@@ -41,7 +41,7 @@ func measureNode(folder string) []string {
 }
 
 // readCoverage names each file from the config's folder. The tools name it from the one in which they ran.
-func (i installed) readCoverage(a tool.Attempt) ([]byte, error) {
+func (i installed) readCoverage(a driverkit.Attempt) ([]byte, error) {
 	trace, err := os.ReadFile(filepath.Join(a.CoverageFolder(), coverage.LCOV.File))
 	root, dir := files.Real(a.Root), a.RealDir()
 	return coverage.RenameInLCOV(trace, func(path string) string {

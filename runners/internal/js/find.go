@@ -12,8 +12,8 @@ import (
 
 	"github.com/confrun/confrun/internal/sys/files"
 	"github.com/confrun/confrun/internal/sys/proc"
-	"github.com/confrun/confrun/runners/internal/suite"
-	"github.com/confrun/confrun/runners/internal/tool"
+	"github.com/confrun/confrun/runners/internal/driver"
+	"github.com/confrun/confrun/runners/internal/driverkit"
 )
 
 const oldestNode = 20
@@ -28,26 +28,26 @@ try {
 } catch {}
 console.log("\nconfrun found " + JSON.stringify(found));`
 
-func version(ctx context.Context, s suite.Suite) (string, error) {
+func version(ctx context.Context, s driver.Suite) (string, error) {
 	if err := findNode(s); err != nil {
 		return "", err
 	}
-	return tool.Version(ctx, s, "Node.js", `(?m)^v(\d\S*)`, "node", "--version")
+	return driverkit.Version(ctx, s, "Node.js", `(?m)^v(\d\S*)`, "node", "--version")
 }
 
-func findNode(s suite.Suite) error {
-	if _, err := proc.LookPath("node", tool.Dir(s), s.ToolEnv); err != nil {
+func findNode(s driver.Suite) error {
+	if _, err := proc.LookPath("node", driverkit.Dir(s), s.ToolEnv); err != nil {
 		return fmt.Errorf("install Node.js %d or later: %w", oldestNode, err)
 	}
 	return nil
 }
 
 // find gives the project's own copy of the framework.
-func (f framework) find(ctx context.Context, b tool.Builder) (installed, error) {
+func (f framework) find(ctx context.Context, b driverkit.Builder) (installed, error) {
 	if err := findNode(b.Suite); err != nil {
 		return installed{}, err
 	}
-	options := plugAndPlay(tool.Dir(b.Suite))
+	options := plugAndPlay(driverkit.Dir(b.Suite))
 	b.Env = []string{nodeOptions(b.ToolEnv, options...)}
 	output, err := b.Run(ctx, "node", "--input-type=commonjs", "--eval", ask, f.name)
 	if err != nil {
@@ -64,7 +64,7 @@ func (f framework) find(ctx context.Context, b tool.Builder) (installed, error) 
 		return installed{framework: f, major: major(found.Node), program: []string{"node"}, options: options}, nil
 	case found.Bin == "":
 		return installed{}, fmt.Errorf("%s is not installed for %s: install the project's packages, as with `npm ci`, or add `build: [npm, ci]` to transport %s",
-			f.name, tool.Dir(b.Suite), b.Transport.Name)
+			f.name, driverkit.Dir(b.Suite), b.Transport.Name)
 	case semver.Compare(semver.MajorMinor("v"+found.Version), "v"+f.oldest) < 0:
 		return installed{}, fmt.Errorf("the project has %s %s; install %[1]s %[3]s or later, or use `runner: command`", f.name, found.Version, f.oldest)
 	}

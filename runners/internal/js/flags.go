@@ -5,7 +5,7 @@ import (
 	"strings"
 
 	"github.com/confrun/confrun/plan"
-	"github.com/confrun/confrun/runners/internal/tool"
+	"github.com/confrun/confrun/runners/internal/driverkit"
 )
 
 // check refuses a flag in each spelling that the tools take: --onlyChanged, --only-changed, --test_only, or the o of -io.
@@ -18,7 +18,7 @@ func (f framework) check(transport *plan.Transport) error {
 		for flags, reason := range f.refusals {
 			for flag := range strings.FieldsSeq(flags) {
 				if spells(written, flag) {
-					return tool.Refuse(transport, written, reason)
+					return driverkit.Refuse(transport, written, reason)
 				}
 			}
 		}
@@ -30,7 +30,7 @@ var shortFlags = regexp.MustCompile(`^-[a-zA-Z]+$`)
 
 func spells(written, flag string) bool {
 	if strings.HasPrefix(flag, "--") {
-		return strings.HasPrefix(written, "--") && tool.FlagAmong(letters(written), letters(flag)) != ""
+		return strings.HasPrefix(written, "--") && driverkit.FlagAmong(letters(written), letters(flag)) != ""
 	}
 	return shortFlags.MatchString(written) && strings.Contains(written, flag[1:2])
 }

@@ -14,14 +14,14 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 	"go.yaml.in/yaml/v3"
 
+	"github.com/confrun/confrun/internal/runnerinfo"
 	"github.com/confrun/confrun/internal/sys/files"
 	"github.com/confrun/confrun/internal/sys/git"
-	"github.com/confrun/confrun/internal/toolchain"
-	"github.com/confrun/confrun/runners/internal/suite"
-	"github.com/confrun/confrun/runners/internal/tool"
+	"github.com/confrun/confrun/runners/internal/driver"
+	"github.com/confrun/confrun/runners/internal/driverkit"
 )
 
-var inputs = suite.Inputs{Find: findInputs}
+var inputs = driver.Inputs{Find: findInputs}
 
 // workspacePackage is what a package.json says of other packages.
 type workspacePackage struct {
@@ -34,19 +34,19 @@ type workspacePackage struct {
 type workspacePackages map[string]workspacePackage
 
 // findInputs takes the packages that hold the tests, those around them, and all that these depend on.
-func findInputs(_ context.Context, s suite.Suite) ([]toolchain.Input, error) {
-	found := tool.Found{Root: s.Root}
+func findInputs(_ context.Context, s driver.Suite) ([]runnerinfo.Input, error) {
+	found := driverkit.Found{Root: s.Root}
 	packages := workspacePackages{}
-	for _, dir := range tool.Above(tool.Dir(s)) {
+	for _, dir := range driverkit.Above(driverkit.Dir(s)) {
 		if err := packages.addWorkspace(dir); err != nil {
-			return nil, fmt.Errorf("%w: %w", suite.ErrInputsUnknown, err)
+			return nil, fmt.Errorf("%w: %w", driver.ErrInputsUnknown, err)
 		}
 	}
 	tested := packages.tested(s)
 	if tested == nil {
-		return nil, fmt.Errorf("%w: no package.json is above its tests", suite.ErrInputsUnknown)
+		return nil, fmt.Errorf("%w: no package.json is above its tests", driver.ErrInputsUnknown)
 	}
-	needed := tool.Reach(tested, packages.usedBy)
+	needed := driverkit.Reach(tested, packages.usedBy)
 	found.SortModules(needed, slices.Collect(maps.Keys(packages)), "js,cjs,mjs,jsx,ts,cts,mts,tsx")
 	return found.Inputs, nil
 }
@@ -98,21 +98,21 @@ func (all workspacePackages) add(dir string) error {
 }
 
 // tested gives the packages in which the transport's tests may lie, and those that hold them, whose dependencies they can load.
-func (all workspacePackages) tested(s suite.Suite) (dirs []string) {
+func (all workspacePackages) tested(s driver.Suite) (dirs []string) {
 	var places []string
 	for _, entry := range s.Transport.Packages {
 		// Jest and Vitest take any part of a path, so only a whole one says where the tests are.
 		folder, _, _ := strings.Cut(entry, "*")
-		place := files.Resolve(tool.Dir(s), folder)
+		place := files.Resolve(driverkit.Dir(s), folder)
 		if _, err := os.Stat(place); err != nil {
-			place = tool.Dir(s)
+			place = driverkit.Dir(s)
 		} else if strings.HasSuffix(folder, "/") {
 			place += string(filepath.Separator)
 		}
 		places = append(places, place)
 	}
 	if places == nil {
-		places = []string{tool.Dir(s)}
+		places = []string{driverkit.Dir(s)}
 	}
 	for dir := range all {
 		if slices.ContainsFunc(places, func(place string) bool {

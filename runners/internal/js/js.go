@@ -16,13 +16,13 @@ import (
 	"strings"
 	"time"
 
+	"github.com/confrun/confrun/internal/runnerinfo"
 	"github.com/confrun/confrun/internal/sys/files"
-	"github.com/confrun/confrun/internal/toolchain"
 	"github.com/confrun/confrun/plan"
 	"github.com/confrun/confrun/runners/internal/coverage"
-	"github.com/confrun/confrun/runners/internal/journal"
-	"github.com/confrun/confrun/runners/internal/suite"
-	"github.com/confrun/confrun/runners/internal/tool"
+	"github.com/confrun/confrun/runners/internal/driver"
+	"github.com/confrun/confrun/runners/internal/driverkit"
+	"github.com/confrun/confrun/runners/internal/results/journal"
 )
 
 //go:embed plugin/*.cjs
@@ -33,7 +33,7 @@ type framework struct {
 	name     string
 	oldest   string // version of its package; "" for node, which has none
 	command  []string
-	refusals tool.Refusals
+	refusals driverkit.Refusals
 	flags    func(installed) []string
 	// measuring gives the flags that have it write lcov.info in a folder, or with "" measure nothing. It is nil if it cannot.
 	measuring func(folder string) []string
@@ -42,13 +42,13 @@ type framework struct {
 	holdingTests func(s survey, files []string) ([]string, error)
 }
 
-func (f framework) toolchain() suite.Toolchain {
-	var format suite.Coverage
+func (f framework) toolchain() driver.Toolchain {
+	var format driver.Coverage
 	if f.measuring != nil {
 		format = coverage.LCOV
 	}
-	return suite.Toolchain{
-		Runner:   toolchain.Runner{Name: f.name, Keys: []string{"packages", "args", "build"}, FindsInputs: true},
+	return driver.Toolchain{
+		Runner:   runnerinfo.Runner{Name: f.name, Keys: []string{"packages", "args", "build"}, FindsInputs: true},
 		Inputs:   inputs,
 		Check:    f.check,
 		Filter:   filter,
@@ -60,8 +60,8 @@ func (f framework) toolchain() suite.Toolchain {
 
 // filter shows the names that the plugin takes, and after a "!" those that it leaves out.
 func filter(unit plan.Unit) []string {
-	s := tool.Select(unit)
-	return append(tool.Names(s.Take), tool.Texts(s.Skip, func(text string) string { return "!" + text })...)
+	s := driverkit.Select(unit)
+	return append(driverkit.Names(s.Take), driverkit.Texts(s.Skip, func(text string) string { return "!" + text })...)
 }
 
 var boilerplate = regexp.MustCompile(`^\s*(?:(?:at|❯) .*(?:node:|node_modules/|/plugin/[\w-]+\.cjs)|at (?:new Promise|async Promise|Array\.)|` +
@@ -79,9 +79,9 @@ type installed struct {
 }
 
 // build loads none of the project's tests, since a file may need its stack's variables to load.
-func (f framework) build(ctx context.Context, s suite.Suite, log *os.File) (suite.Built, error) {
-	builder := tool.Builder{Suite: s, Log: log, Complaint: tool.FirstLine(`(?i)\berror\b`)}
-	outputs := &outputs{Tree: tool.TreeOf(s), cache: s.Cache}
+func (f framework) build(ctx context.Context, s driver.Suite, log *os.File) (driver.Built, error) {
+	builder := driverkit.Builder{Suite: s, Log: log, Complaint: driverkit.FirstLine(`(?i)\berror\b`)}
+	outputs := &outputs{Tree: driverkit.TreeOf(s), cache: s.Cache}
 	if len(s.Transport.Build) > 0 {
 		outputs.buildStarted = time.Now()
 		if _, err := builder.Run(ctx, s.Transport.Build...); err != nil {
@@ -97,13 +97,13 @@ func (f framework) build(ctx context.Context, s suite.Suite, log *os.File) (suit
 		return nil, err
 	}
 	found.plugins, found.outputs = filepath.Join(scratch, "plugin"), outputs
-	return tool.Built{Suite: s, Try: found.try, Untaken: found.untaken, Measured: found.readCoverage, Boilerplate: boilerplate}, os.CopyFS(scratch, plugins)
+	return driverkit.Built{Suite: s, Try: found.try, Untaken: found.untaken, Measured: found.readCoverage, Boilerplate: boilerplate}, os.CopyFS(scratch, plugins)
 }
 
-func (i installed) try(ctx context.Context, a tool.Attempt) (suite.Report, error) {
+func (i installed) try(ctx context.Context, a driverkit.Attempt) (driver.Report, error) {
 	settings, err := writeSettings(a)
 	if err != nil {
-		return suite.Report{}, err
+		return driver.Report{}, err
 	}
 	flags := i.flags(i)
 	if i.measuring != nil {
@@ -116,13 +116,13 @@ func (i installed) try(ctx context.Context, a tool.Attempt) (suite.Report, error
 	}
 	reads, err := a.StartReads()
 	if err != nil {
-		return suite.Report{}, err
+		return driver.Report{}, err
 	}
 	options := slices.Concat(i.options, []string{"--require", strconv.Quote(filepath.Join(i.plugins, "reads.cjs"))})
 	report, failure := a.Run(ctx, slices.Concat(i.program, i.command, arguments),
 		"CONFRUN_JS="+settings, journal.WatchedEnv(a.Request), "CONFRUN_JS_TOOL="+i.manifest, "CONFRUN_JS_READS="+string(reads), nodeOptions(a.Env, options...))
 	if failure == nil {
-		report, failure = journal.Read(a, report, i.name, tool.LastLines(a.Log.Name(), boilerplate), i.byHand(a.Transport.Args))
+		report, failure = journal.Read(a, report, i.name, driverkit.LastLines(a.Log.Name(), boilerplate), i.byHand(a.Transport.Args))
 	}
 	loaded, err := reads.Take()
 	loaded = slices.DeleteFunc(loaded, func(path string) bool { return i.isConfruns(a, path) })
@@ -136,22 +136,22 @@ func (i installed) try(ctx context.Context, a tool.Attempt) (suite.Report, error
 	return report, cmp.Or(failure, err)
 }
 
-func (i installed) isConfruns(a tool.Attempt, path string) bool {
+func (i installed) isConfruns(a driverkit.Attempt, path string) bool {
 	return strings.HasPrefix(path, files.Real(i.plugins)) || strings.HasPrefix(path, files.Real(a.Results))
 }
 
 // writeSettings tells the plugin of the attempt through a file, since a variable could not hold every name.
-func writeSettings(a tool.Attempt) (string, error) {
-	s, above := tool.Select(a.Unit), []plan.Pattern{}
+func writeSettings(a driverkit.Attempt) (string, error) {
+	s, above := driverkit.Select(a.Unit), []plan.Pattern{}
 	for _, pattern := range s.Take {
 		for segments := pattern.Segments(); len(segments) > 1; {
 			segments = segments[:len(segments)-1]
 			above = append(above, plan.Pattern{Text: strings.Join(segments, ".")})
 		}
 	}
-	names := func(patterns []plan.Pattern) []string { return append([]string{}, tool.Names(patterns)...) } // never null
+	names := func(patterns []plan.Pattern) []string { return append([]string{}, driverkit.Names(patterns)...) } // never null
 	log, err := filepath.Abs(a.Log.Name())
-	dir, unresolved := filepath.EvalSymlinks(tool.Dir(a.Suite))
+	dir, unresolved := filepath.EvalSymlinks(driverkit.Dir(a.Suite))
 	said := strings.Join(journal.SaidFlag(a.Request, ""), "")
 	if said != "" {
 		err = errors.Join(err, os.Mkdir(said, 0o755))

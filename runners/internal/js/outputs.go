@@ -13,12 +13,12 @@ import (
 	"time"
 
 	"github.com/confrun/confrun/internal/sys/files"
-	"github.com/confrun/confrun/runners/internal/tool"
+	"github.com/confrun/confrun/runners/internal/driverkit"
 )
 
 // outputs judges the code that tests loaded and git does not list: what a build left, or another checkout's files.
 type outputs struct {
-	tool.Tree
+	driverkit.Tree
 	cache        string
 	buildStarted time.Time // zero unless the transport has a `build`
 

@@ -3,7 +3,7 @@ package js
 import (
 	"path/filepath"
 
-	"github.com/confrun/confrun/runners/internal/tool"
+	"github.com/confrun/confrun/runners/internal/driverkit"
 )
 
 // The JavaScript runners.
@@ -18,15 +18,15 @@ const rewrites = "a snapshot that is written cannot fail"
 
 var jest = framework{
 	name: "jest", oldest: "29", list: survey.listJest, measuring: measureJest,
-	refusals: tool.Refusals{
-		"-t* --testNamePattern -o --onlyChanged -f --onlyFailures --changedSince --changedFilesWithAncestor --lastCommit --shard": tool.Selects,
-		"-b --bail": tool.StopsEarly,
-		"--listTests --collectTests --showConfig --clearCache": tool.RunsNothing,
-		"--watch --watchAll":  tool.Waits,
+	refusals: driverkit.Refusals{
+		"-t* --testNamePattern -o --onlyChanged -f --onlyFailures --changedSince --changedFilesWithAncestor --lastCommit --shard": driverkit.Selects,
+		"-b --bail": driverkit.StopsEarly,
+		"--listTests --collectTests --showConfig --clearCache": driverkit.RunsNothing,
+		"--watch --watchAll":  driverkit.Waits,
 		"-u --updateSnapshot": rewrites,
-		"--reporters --testRunner --testResultsProcessor --ci --verbose --silent --watchman --testFailureExitCode": tool.Reserved,
-		"--coverage --collectCoverage --coverageDirectory":                                                         tool.UseCoverage,
-		"--coverageReporters --coverageThreshold":                                                                  tool.WholeSuite,
+		"--reporters --testRunner --testResultsProcessor --ci --verbose --silent --watchman --testFailureExitCode": driverkit.Reserved,
+		"--coverage --collectCoverage --coverageDirectory":                                                         driverkit.UseCoverage,
+		"--coverageReporters --coverageThreshold":                                                                  driverkit.WholeSuite,
 	},
 	// --verbose makes Jest pass on what tests print, and not keep it. --ci makes it write no snapshot.
 	flags: func(i installed) []string {
@@ -41,16 +41,16 @@ var jest = framework{
 
 var vitest = framework{
 	name: "vitest", oldest: "3.2", command: []string{"run"}, list: survey.listVitest, measuring: measureVitest,
-	refusals: tool.Refusals{
-		"-t* --testNamePattern --changed --shard": tool.Selects,
-		"--bail":                                 tool.StopsEarly,
-		"--retry*":                               tool.Retries,
-		"--mergeReports --listTags --clearCache": tool.RunsNothing,
-		"-w --watch --ui --standalone --inspectBrk": tool.Waits,
+	refusals: driverkit.Refusals{
+		"-t* --testNamePattern --changed --shard": driverkit.Selects,
+		"--bail":                                 driverkit.StopsEarly,
+		"--retry*":                               driverkit.Retries,
+		"--mergeReports --listTags --clearCache": driverkit.RunsNothing,
+		"-w --watch --ui --standalone --inspectBrk": driverkit.Waits,
 		"-u --update": rewrites,
-		"--reporter --dangerouslyIgnoreUnhandledErrors":                                        tool.Reserved,
-		"--coverage --coverage.enabled --coverage.reportsDirectory --coverage.reportOnFailure": tool.UseCoverage,
-		"--coverage.reporter --coverage.thresholds* --coverage.changed":                        tool.WholeSuite,
+		"--reporter --dangerouslyIgnoreUnhandledErrors":                                        driverkit.Reserved,
+		"--coverage --coverage.enabled --coverage.reportsDirectory --coverage.reportOnFailure": driverkit.UseCoverage,
+		"--coverage.reporter --coverage.thresholds* --coverage.changed":                        driverkit.WholeSuite,
 	},
 	flags: func(i installed) []string {
 		flags := []string{"--reporter=default", "--reporter=" + filepath.Join(i.plugins, "vitest-reporter.cjs"), "--no-cache"}
@@ -63,13 +63,13 @@ var vitest = framework{
 
 var mocha = framework{
 	name: "mocha", oldest: "10", list: survey.listMocha, holdingTests: survey.loadMocha,
-	refusals: tool.Refusals{
-		"-g* --grep -f --fgrep -i --invert": tool.Selects,
-		"-b --bail":                         tool.StopsEarly,
-		"--retries":                         tool.Retries,
-		"--dry-run":                         tool.RunsNothing,
-		"-w --watch --inspect-brk":          tool.Waits,
-		"-R --reporter -p --parallel --forbid-only --forbid-pending --fail-zero --pass-on-failing-test-suite --fail-hook-affected-tests": tool.Reserved,
+	refusals: driverkit.Refusals{
+		"-g* --grep -f --fgrep -i --invert": driverkit.Selects,
+		"-b --bail":                         driverkit.StopsEarly,
+		"--retries":                         driverkit.Retries,
+		"--dry-run":                         driverkit.RunsNothing,
+		"-w --watch --inspect-brk":          driverkit.Waits,
+		"-R --reporter -p --parallel --forbid-only --forbid-pending --fail-zero --pass-on-failing-test-suite --fail-hook-affected-tests": driverkit.Reserved,
 	},
 	flags: func(i installed) []string {
 		return []string{
@@ -81,14 +81,14 @@ var mocha = framework{
 
 var node = framework{
 	name: "node", command: []string{"--test"}, list: survey.listNode, holdingTests: survey.loadNode, measuring: measureNode,
-	refusals: tool.Refusals{
-		"--test-name-pattern --test-skip-pattern --test-only --test-shard": tool.Selects,
-		"--test-rerun-failures":   tool.Retries,
-		"--watch* --inspect-brk":  tool.Waits,
+	refusals: driverkit.Refusals{
+		"--test-name-pattern --test-skip-pattern --test-only --test-shard": driverkit.Selects,
+		"--test-rerun-failures":   driverkit.Retries,
+		"--watch* --inspect-brk":  driverkit.Waits,
 		"--test-update-snapshots": rewrites,
-		"--test-reporter* --test-isolation --experimental-test-isolation":          tool.Reserved,
-		"--experimental-test-coverage":                                             tool.UseCoverage,
-		"--test-coverage-lines --test-coverage-branches --test-coverage-functions": tool.WholeSuite,
+		"--test-reporter* --test-isolation --experimental-test-isolation":          driverkit.Reserved,
+		"--experimental-test-coverage":                                             driverkit.UseCoverage,
+		"--test-coverage-lines --test-coverage-branches --test-coverage-functions": driverkit.WholeSuite,
 	},
 	flags: func(i installed) []string {
 		return []string{

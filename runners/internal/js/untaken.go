@@ -15,7 +15,7 @@ import (
 
 	"github.com/confrun/confrun/internal/sys/files"
 	"github.com/confrun/confrun/plan"
-	"github.com/confrun/confrun/runners/internal/tool"
+	"github.com/confrun/confrun/runners/internal/driverkit"
 )
 
 // survey asks a framework which files it would run. All paths are absolute.
@@ -29,7 +29,7 @@ type survey struct {
 
 // untaken gives the files that no claim takes. It asks with the transport's args, which stand for those of the project's
 // `test` script, and without them, since they may be the very thing that narrows the transport.
-func (i installed) untaken(ctx context.Context, a tool.Attempt, claims []plan.Claim) ([]string, error) {
+func (i installed) untaken(ctx context.Context, a driverkit.Attempt, claims []plan.Claim) ([]string, error) {
 	s := survey{plugins: i.plugins, dir: a.RealDir(), answer: filepath.Join(a.Results, "survey"), args: a.Transport.Args}
 	defer os.Remove(s.answer)
 	s.ask = func(dir string, args []string, env ...string) (string, error) {
@@ -42,7 +42,7 @@ func (i installed) untaken(ctx context.Context, a tool.Attempt, claims []plan.Cl
 	untaken, err := i.unclaimed(s, claims)
 	if err == nil && len(s.args) > 0 {
 		s.args = nil
-		if plain, failure := i.unclaimed(s, claims); !tool.Refused(failure) { // a tool that needs its args runs nothing without them
+		if plain, failure := i.unclaimed(s, claims); !driverkit.Refused(failure) { // a tool that needs its args runs nothing without them
 			untaken, err = append(untaken, plain...), failure
 		}
 	}
@@ -133,7 +133,7 @@ func (s survey) listVitest(dir string, packages []string) (paths []string, err e
 
 func (s survey) listMocha(dir string, packages []string) ([]string, error) {
 	output, err := s.ask(dir, slices.Concat(packages, s.args, s.mochaFlags()))
-	if tool.Refused(err) && strings.Contains(output, "No test files found") {
+	if driverkit.Refused(err) && strings.Contains(output, "No test files found") {
 		return nil, nil
 	}
 	return s.answered(err)

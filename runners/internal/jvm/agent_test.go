@@ -5,8 +5,8 @@ import (
 	"testing"
 
 	"github.com/confrun/confrun/internal/dev/testenv"
-	"github.com/confrun/confrun/runners/internal/suite"
-	"github.com/confrun/confrun/runners/internal/tool"
+	"github.com/confrun/confrun/runners/internal/driver"
+	"github.com/confrun/confrun/runners/internal/driverkit"
 )
 
 func TestALimitStopsOnlyItsOwnTests(t *testing.T) {
@@ -16,16 +16,16 @@ func TestALimitStopsOnlyItsOwnTests(t *testing.T) {
 		"x.Y.sleep\ta.A.rows": "a.A.rows[1]",
 		"a.A.setUp":           "",
 	} {
-		attempt := tool.Attempt{Request: suite.Request{Results: t.TempDir()}}
+		attempt := driverkit.Attempt{Request: driver.Request{Results: t.TempDir()}}
 		testenv.WriteFiles(t, attempt.Results, map[string]string{"limits": note + "\n"})
-		report := suite.Report{OpenKnown: true, Tests: []suite.Test{
-			{Name: "a.A.hangs", Status: suite.Passed}, {Name: "a.B.hangs", Status: suite.Passed},
-			{Name: "a.A.rows[0]", Status: suite.Passed}, {Name: "a.A.rows[1]", Status: suite.Failed},
+		report := driver.Report{OpenKnown: true, Tests: []driver.Test{
+			{Name: "a.A.hangs", Status: driver.Passed}, {Name: "a.B.hangs", Status: driver.Passed},
+			{Name: "a.A.rows[0]", Status: driver.Passed}, {Name: "a.A.rows[1]", Status: driver.Failed},
 		}}
 		addLimits(attempt, &report)
 		var stopped []string
 		for _, test := range report.Tests {
-			if test.Overran && test.Status == suite.Open {
+			if test.Overran && test.Status == driver.Open {
 				stopped = append(stopped, test.Name)
 			}
 		}

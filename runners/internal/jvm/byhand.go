@@ -8,17 +8,17 @@ import (
 	"strings"
 
 	"github.com/confrun/confrun/internal/sys/files"
-	"github.com/confrun/confrun/runners/internal/journal"
-	"github.com/confrun/confrun/runners/internal/suite"
-	"github.com/confrun/confrun/runners/internal/tool"
+	"github.com/confrun/confrun/runners/internal/driver"
+	"github.com/confrun/confrun/runners/internal/driverkit"
+	"github.com/confrun/confrun/runners/internal/results/journal"
 )
 
 // typed gives a program as it is typed in the transport's folder.
-func typed(s suite.Suite, program string) string {
+func typed(s driver.Suite, program string) string {
 	if !filepath.IsAbs(program) {
 		return program
 	}
-	name, inside := files.Within(tool.Dir(s), program)
+	name, inside := files.Within(driverkit.Dir(s), program)
 	if inside {
 		return "./" + name
 	}
@@ -26,7 +26,7 @@ func typed(s suite.Suite, program string) string {
 }
 
 // classAndMethod gives no method for a failure of the whole class. No tool selects less than a method.
-func classAndMethod(test suite.Test) (class, method string) {
+func classAndMethod(test driver.Test) (class, method string) {
 	name := strings.TrimSpace(test.Name[:strings.IndexAny(test.Name+"(", rowMarks)])
 	dot := strings.LastIndexByte(name, '.')
 	if test.Parent || dot < 0 {
@@ -39,22 +39,22 @@ func classAndMethod(test suite.Test) (class, method string) {
 }
 
 // gradleByHand takes a test's task as its address.
-func gradleByHand(s suite.Suite, program string) journal.ByHand {
-	return func(test suite.Test, task []string) string {
+func gradleByHand(s driver.Suite, program string) journal.ByHand {
+	return func(test driver.Test, task []string) string {
 		class, method := classAndMethod(test)
-		return tool.ShellLine([]string{typed(s, program)}, task, []string{"--tests", strings.TrimSuffix(class+"."+method, ".")}, s.Transport.Args)
+		return driverkit.ShellLine([]string{typed(s, program)}, task, []string{"--tests", strings.TrimSuffix(class+"."+method, ".")}, s.Transport.Args)
 	}
 }
 
 // addMavenByHand learns from the folder of each class's report whether Failsafe ran it.
-func addMavenByHand(s suite.Suite, program, reports string, tests []suite.Test) {
+func addMavenByHand(s driver.Suite, program, reports string, tests []driver.Test) {
 	ofFailsafe, _ := fs.Glob(os.DirFS(reports), "*@Failsafe-*/TEST-*.xml")
 	command := []string{typed(s, program)}
 	if modules := s.Transport.Packages; len(modules) > 0 {
 		command = append(command, "-pl", strings.Join(modules, ","), "-am")
 	}
 	for i, test := range tests {
-		if test.Status != suite.Failed || test.Parent {
+		if test.Status != driver.Failed || test.Parent {
 			continue
 		}
 		class, method := classAndMethod(test)
@@ -67,6 +67,6 @@ func addMavenByHand(s suite.Suite, program, reports string, tests []suite.Test) 
 			// Failsafe 3 renamed the property.
 			own = []string{"verify", "-Dit.test=" + selector, "-Dtest=none", "-Dfailsafe.failIfNoSpecifiedTests=false", "-Dit.failIfNoSpecifiedTests=false"}
 		}
-		tests[i].ByHand = tool.ShellLine(command, own, []string{"-Dsurefire.failIfNoSpecifiedTests=false"}, s.Transport.Args)
+		tests[i].ByHand = driverkit.ShellLine(command, own, []string{"-Dsurefire.failIfNoSpecifiedTests=false"}, s.Transport.Args)
 	}
 }

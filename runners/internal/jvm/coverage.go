@@ -7,11 +7,11 @@ import (
 	"regexp"
 
 	"github.com/confrun/confrun/plan"
-	"github.com/confrun/confrun/runners/internal/tool"
+	"github.com/confrun/confrun/runners/internal/driverkit"
 )
 
 // readCoverage joins what ConfrunCoverage saved as each test JVM ended.
-func readCoverage(a tool.Attempt) (dumps []byte, err error) {
+func readCoverage(a driverkit.Attempt) (dumps []byte, err error) {
 	entries, err := os.ReadDir(a.CoverageFolder())
 	if err != nil {
 		return nil, err
@@ -36,12 +36,12 @@ func readCoverage(a tool.Attempt) (dumps []byte, err error) {
 var coverageReport = regexp.MustCompile(`^(?:jacoco|org\.jacoco:jacoco-maven-plugin(?::[^:]+)?):(?:report|check|merge)|^[\w:.-]*?\bjacoco\w*(?:Report|Verification)$`)
 
 // checkWith adds those to a tool's refusals.
-func checkWith(refusals tool.Refusals) func(*plan.Transport) error {
+func checkWith(refusals driverkit.Refusals) func(*plan.Transport) error {
 	return func(transport *plan.Transport) error {
 		for i, arg := range transport.Args {
-			isExcluded := i > 0 && tool.FlagAmong(transport.Args[i-1], "-x --exclude-task") != ""
+			isExcluded := i > 0 && driverkit.FlagAmong(transport.Args[i-1], "-x --exclude-task") != ""
 			if coverageReport.MatchString(arg) && arg[0] != '-' && !isExcluded {
-				return tool.Refuse(transport, arg, tool.WholeSuite)
+				return driverkit.Refuse(transport, arg, driverkit.WholeSuite)
 			}
 		}
 		return refusals.Check(transport)

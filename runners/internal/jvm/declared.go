@@ -10,16 +10,16 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/confrun/confrun/runners/internal/suite"
-	"github.com/confrun/confrun/runners/internal/tool"
+	"github.com/confrun/confrun/runners/internal/driver"
+	"github.com/confrun/confrun/runners/internal/driverkit"
 )
 
 // addFilteredOut reads the compiled tests, since neither tool lists what its filter left out.
-func addFilteredOut(a tool.Attempt, report *suite.Report) {
-	if tool.Stopped(*report) || len(tool.Unmatched(a.Unit, report.Tests)) == 0 {
+func addFilteredOut(a driverkit.Attempt, report *driver.Report) {
+	if driverkit.Stopped(*report) || len(driverkit.Unmatched(a.Unit, report.Tests)) == 0 {
 		return
 	}
-	classes, selection := compiledTests(tool.Dir(a.Suite)), tool.Select(a.Unit)
+	classes, selection := compiledTests(driverkit.Dir(a.Suite)), driverkit.Select(a.Unit)
 	for _, name := range slices.Sorted(maps.Keys(classes)) {
 		for class, depth := classes[name], 0; !classes[name].isAbstract && class.name != "" && depth < len(classes); class, depth = classes[class.parent], depth+1 {
 			for _, method := range class.tests {

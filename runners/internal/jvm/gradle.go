@@ -11,43 +11,43 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/confrun/confrun/internal/toolchain"
+	"github.com/confrun/confrun/internal/runnerinfo"
 	"github.com/confrun/confrun/logs"
 	"github.com/confrun/confrun/plan"
 	"github.com/confrun/confrun/runners/internal/coverage"
-	"github.com/confrun/confrun/runners/internal/journal"
+	"github.com/confrun/confrun/runners/internal/driver"
+	"github.com/confrun/confrun/runners/internal/driverkit"
+	"github.com/confrun/confrun/runners/internal/results/journal"
 	"github.com/confrun/confrun/runners/internal/stale"
-	"github.com/confrun/confrun/runners/internal/suite"
-	"github.com/confrun/confrun/runners/internal/tool"
 )
 
 // Gradle is the gradle runner.
-var Gradle = suite.Toolchain{
-	Runner:   toolchain.Runner{Name: "gradle", Keys: []string{"packages", "args"}, Compiles: true, FindsInputs: true},
+var Gradle = driver.Toolchain{
+	Runner:   runnerinfo.Runner{Name: "gradle", Keys: []string{"packages", "args"}, Compiles: true, FindsInputs: true},
 	Check:    checkWith(gradleRefusals),
 	Coverage: coverage.JaCoCo,
 	Filter:   gradleFilter,
 	Build:    gradleBuild,
 	Version:  javaVersion,
-	Inputs:   suite.Inputs{Find: gradleInputs, Outline: gradleOutline},
+	Inputs:   driver.Inputs{Find: gradleInputs, Outline: gradleOutline},
 }
 
 //go:embed confrun.init.gradle
 var gradleInitScript []byte
 
-var gradleRefusals = tool.Refusals{
-	"--tests":                         tool.Selects,
-	"--fail-fast":                     tool.StopsEarly,
-	"-m --dry-run --test-dry-run":     tool.RunsNothing,
-	"-t --continuous --debug-jvm":     tool.Waits,
+var gradleRefusals = driverkit.Refusals{
+	"--tests":                         driverkit.Selects,
+	"--fail-fast":                     driverkit.StopsEarly,
+	"-m --dry-run --test-dry-run":     driverkit.RunsNothing,
+	"-t --continuous --debug-jvm":     driverkit.Waits,
 	"--daemon --foreground":           "a daemon would outlive the unit's budget",
 	"--configuration-cache":           "a cached configuration would run an earlier attempt's tests",
-	"--no-continue -Pconfrun.*":       tool.Reserved,
-	"-p --project-dir -b --buildfile": tool.UseDir,
+	"--no-continue -Pconfrun.*":       driverkit.Reserved,
+	"-p --project-dir -b --buildfile": driverkit.UseDir,
 }
 
 func gradleFilter(unit plan.Unit) (args []string) {
-	s := tool.Select(unit)
+	s := driverkit.Select(unit)
 	for i, name := range methodNames(s.Take) {
 		args = append(args, fmt.Sprintf("-Pconfrun.test.%d=%s", i+1, name))
 	}
@@ -63,12 +63,12 @@ func gradleFilter(unit plan.Unit) (args []string) {
 	return args
 }
 
-func gradleBuild(ctx context.Context, s suite.Suite, log *os.File) (suite.Built, error) {
+func gradleBuild(ctx context.Context, s driver.Suite, log *os.File) (driver.Built, error) {
 	script := filepath.Join(s.Scratch, "confrun.init.gradle")
 	if err := os.WriteFile(script, gradleInitScript, 0o644); err != nil {
 		return nil, err
 	}
-	tasks := tool.Packages(s.Transport, "test")
+	tasks := driverkit.Packages(s.Transport, "test")
 	argv := slices.Concat([]string{
 		findProgram(s, "gradlew", "gradle"), "--no-daemon", "--no-configuration-cache", "--no-configure-on-demand", "--no-watch-fs", "--console=plain",
 		"-Dorg.gradle.unsafe.isolated-projects=false", "-Dorg.gradle.problems.report=false",
@@ -78,7 +78,7 @@ func gradleBuild(ctx context.Context, s suite.Suite, log *os.File) (suite.Built,
 	if err := forgetHashes(ctx, s); err != nil {
 		return nil, err
 	}
-	builder := tool.Builder{Suite: s, Log: log, Complaint: gradleComplaint}
+	builder := driverkit.Builder{Suite: s, Log: log, Complaint: gradleComplaint}
 	jdkFile := filepath.Join(s.Scratch, "jdk") // in which the build names the tests' JDK
 	if _, err := builder.Run(ctx, append(slices.Clone(argv), "-Pconfrun.jdk="+jdkFile)...); err != nil {
 		return nil, err
@@ -87,19 +87,19 @@ func gradleBuild(ctx context.Context, s suite.Suite, log *os.File) (suite.Built,
 	if err != nil {
 		return nil, err
 	}
-	built := tool.Built{Suite: s, Try: gradleCommand(argv).try, Measured: readCoverage, Boilerplate: gradleBoilerplate, Untaken: untakenBy(untakenTasks)}
+	built := driverkit.Built{Suite: s, Try: gradleCommand(argv).try, Measured: readCoverage, Boilerplate: gradleBoilerplate, Untaken: untakenBy(untakenTasks)}
 	return built, buildAgent(ctx, builder, string(jdk))
 }
 
 // forgetHashes has Gradle read each file again once any has arrived with a time of its own. Gradle builds by content,
 // but takes that for known while a file's size and time stay the same.
-func forgetHashes(ctx context.Context, s suite.Suite) error {
+func forgetHashes(ctx context.Context, s driver.Suite) error {
 	sources := stale.Read(ctx, s.Root)
 	if !sources.Backdated {
 		return nil
 	}
 	var failure error
-	for _, dir := range tool.Above(tool.Dir(s)) {
+	for _, dir := range driverkit.Above(driverkit.Dir(s)) {
 		records := filepath.Join(dir, ".gradle")
 		stamp := filepath.Join(records, "confrun-sources")
 		hashes, _ := fs.Glob(os.DirFS(records), "*/fileHashes/fileHashes.bin")
@@ -118,9 +118,9 @@ func forgetHashes(ctx context.Context, s suite.Suite) error {
 func gradleComplaint(output string) string {
 	_, account, _ := strings.Cut(output, "* What went wrong:")
 	if account, _, _ = strings.Cut(account, "* Try:"); account == "" || strings.Contains(account, "Compilation ") {
-		return tool.FirstLine(`:\d+: error: |^e: `)(output)
+		return driverkit.FirstLine(`:\d+: error: |^e: `)(output)
 	}
-	return logs.Clean(strings.TrimSpace(account), suite.MaxMessage)
+	return logs.Clean(strings.TrimSpace(account), driver.MaxMessage)
 }
 
 var gradleBoilerplate = boilerplate(
@@ -132,14 +132,14 @@ var gradleBoilerplate = boilerplate(
 // gradleCommand starts Gradle on the test tasks.
 type gradleCommand []string
 
-func (argv gradleCommand) try(ctx context.Context, a tool.Attempt) (suite.Report, error) {
+func (argv gradleCommand) try(ctx context.Context, a driverkit.Attempt) (driver.Report, error) {
 	defer removeContainers(ctx, a)
 	report, err := a.Run(ctx, slices.Concat(
 		[]string(argv), []string{"--continue", "-Pconfrun.results=" + a.Results, "-Pconfrun.agent=" + agentOption(a)},
 		journal.SaidFlag(a.Request, "-Pconfrun.said="), partsFlag(a, "-Pconfrun.parts="), gradleFilter(a.Unit),
 	))
 	if err != nil {
-		return suite.Report{}, err
+		return driver.Report{}, err
 	}
 	report, err = journal.Read(a, report, filepath.Base(argv[0]), gradleComplaint(logs.Tail(a.Log.Name(), 60)), gradleByHand(a.Suite, argv[0]))
 	addFixtures(a, &report)

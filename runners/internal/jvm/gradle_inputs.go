@@ -11,9 +11,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/confrun/confrun/internal/toolchain"
-	"github.com/confrun/confrun/runners/internal/suite"
-	"github.com/confrun/confrun/runners/internal/tool"
+	"github.com/confrun/confrun/internal/runnerinfo"
+	"github.com/confrun/confrun/runners/internal/driver"
+	"github.com/confrun/confrun/runners/internal/driverkit"
 )
 
 //go:embed inputs.init.gradle
@@ -22,7 +22,7 @@ var gradleInputsScript []byte
 const jvmCode = "java,kt,groovy,scala"
 
 // gradleInputs asks Gradle, since its builds are programs.
-func gradleInputs(ctx context.Context, s suite.Suite) ([]toolchain.Input, error) {
+func gradleInputs(ctx context.Context, s driver.Suite) ([]runnerinfo.Input, error) {
 	scratch, err := os.MkdirTemp("", "confrun-")
 	if err != nil {
 		return nil, err
@@ -32,10 +32,10 @@ func gradleInputs(ctx context.Context, s suite.Suite) ([]toolchain.Input, error)
 	if err := os.WriteFile(script, gradleInputsScript, 0o644); err != nil {
 		return nil, err
 	}
-	if _, err := tool.Ask(ctx, tool.Dir(s), nil, slices.Concat([]string{
+	if _, err := driverkit.Ask(ctx, driverkit.Dir(s), nil, slices.Concat([]string{
 		findProgram(s, "gradlew", "gradle"), "--no-daemon", "--no-configuration-cache", "--no-watch-fs", "--quiet", "--dry-run",
 		"-Dorg.gradle.unsafe.isolated-projects=false", "-Dorg.gradle.problems.report=false", "--init-script", script, "-Pconfrun.answer=" + answer,
-	}, tool.Packages(s.Transport, "test"), s.Transport.Args)...); err != nil {
+	}, driverkit.Packages(s.Transport, "test"), s.Transport.Args)...); err != nil {
 		return nil, err
 	}
 	var build struct {
@@ -46,7 +46,7 @@ func gradleInputs(ctx context.Context, s suite.Suite) ([]toolchain.Input, error)
 	if err := errors.Join(err, json.Unmarshal(content, &build)); err != nil {
 		return nil, err
 	}
-	found := tool.Found{Root: s.Root}
+	found := driverkit.Found{Root: s.Root}
 	found.SortModules(build.Needed, build.All, jvmCode)
 	found.AddIn("", build.More...)
 	return found.Inputs, nil

@@ -19,8 +19,8 @@ import (
 
 	"github.com/confrun/confrun/internal/sys/files"
 	"github.com/confrun/confrun/plan"
-	"github.com/confrun/confrun/runners/internal/suite"
-	"github.com/confrun/confrun/runners/internal/tool"
+	"github.com/confrun/confrun/runners/internal/driver"
+	"github.com/confrun/confrun/runners/internal/driverkit"
 )
 
 // plugins are the sources of the agent and of the Maven extension, which are compiled with the project's own JDK.
@@ -29,9 +29,9 @@ import (
 var plugins embed.FS
 
 // findProgram gives the project's wrapper, in the transport's folder or above it in the repository, or else program.
-func findProgram(s suite.Suite, wrapper, program string) string {
-	top, _ := files.FindAbove(tool.Dir(s), ".git")
-	if dir, found := files.FindAbove(tool.Dir(s), wrapper); found && strings.HasPrefix(dir, top) {
+func findProgram(s driver.Suite, wrapper, program string) string {
+	top, _ := files.FindAbove(driverkit.Dir(s), ".git")
+	if dir, found := files.FindAbove(driverkit.Dir(s), wrapper); found && strings.HasPrefix(dir, top) {
 		return filepath.Join(dir, wrapper)
 	}
 	return program
@@ -39,19 +39,19 @@ func findProgram(s suite.Suite, wrapper, program string) string {
 
 // methodNames cuts the patterns short of any parameter row: no JVM framework selects less than a method.
 func methodNames(patterns []plan.Pattern) []string {
-	return tool.Texts(patterns, func(text string) string { return text[:strings.IndexAny(text+"(", rowMarks)] })
+	return driverkit.Texts(patterns, func(text string) string { return text[:strings.IndexAny(text+"(", rowMarks)] })
 }
 
 const rowMarks = "([{/"
 
 // wholeMethods leaves out the patterns that name a row, since to skip its method would lose the other rows.
 func wholeMethods(patterns []plan.Pattern) []string {
-	return slices.DeleteFunc(tool.Names(patterns), func(text string) bool { return strings.ContainsAny(text, rowMarks) })
+	return slices.DeleteFunc(driverkit.Names(patterns), func(text string) bool { return strings.ContainsAny(text, rowMarks) })
 }
 
 // compile gives a folder with one of the plugins and its classes. It is kept for as long as the sources,
 // the flags and version stay the same.
-func compile(ctx context.Context, b tool.Builder, plugin, jdk, version string, flags ...string) (string, error) {
+func compile(ctx context.Context, b driverkit.Builder, plugin, jdk, version string, flags ...string) (string, error) {
 	sources, _ := fs.Sub(plugins, plugin)
 	archive, err := jar(sources)
 	if err != nil {
@@ -72,7 +72,7 @@ func compile(ctx context.Context, b tool.Builder, plugin, jdk, version string, f
 	for _, name := range names {
 		javac = append(javac, filepath.Join(draft, name))
 	}
-	b.Complaint = tool.FirstLine(`: error: `)
+	b.Complaint = driverkit.FirstLine(`: error: `)
 	if _, err := b.Run(ctx, javac...); err != nil {
 		return "", err
 	}

@@ -10,44 +10,44 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/confrun/confrun/internal/toolchain"
+	"github.com/confrun/confrun/internal/runnerinfo"
 	"github.com/confrun/confrun/logs"
 	"github.com/confrun/confrun/plan"
 	"github.com/confrun/confrun/runners/internal/coverage"
-	"github.com/confrun/confrun/runners/internal/reports"
+	"github.com/confrun/confrun/runners/internal/driver"
+	"github.com/confrun/confrun/runners/internal/driverkit"
+	"github.com/confrun/confrun/runners/internal/results"
 	"github.com/confrun/confrun/runners/internal/stale"
-	"github.com/confrun/confrun/runners/internal/suite"
-	"github.com/confrun/confrun/runners/internal/tool"
 )
 
 // Maven is the maven runner.
-var Maven = suite.Toolchain{
-	Runner:   toolchain.Runner{Name: "maven", Keys: []string{"packages", "args"}, Compiles: true, FindsInputs: true},
+var Maven = driver.Toolchain{
+	Runner:   runnerinfo.Runner{Name: "maven", Keys: []string{"packages", "args"}, Compiles: true, FindsInputs: true},
 	Check:    checkWith(mavenRefusals),
 	Coverage: coverage.JaCoCo,
 	Filter:   mavenFilter,
 	Build:    mavenBuild,
 	Version:  javaVersion,
-	Inputs:   suite.Inputs{Find: mavenInputs},
+	Inputs:   driver.Inputs{Find: mavenInputs},
 }
 
-var mavenRefusals = tool.Refusals{
-	"-Dtest -Dit.test":                 tool.Selects,
-	"-pl --projects -rf --resume-from": tool.UsePackages,
-	"-Dsurefire.skipAfterFailureCount -Dfailsafe.skipAfterFailureCount -ff --fail-fast":                               tool.StopsEarly,
-	"-Dsurefire.rerunFailingTestsCount -Dfailsafe.rerunFailingTestsCount":                                             tool.Retries,
-	"-DskipTests -Dmaven.test.skip -Dmaven.test.skip.exec":                                                            tool.RunsNothing,
-	"-Dmaven.surefire.debug -Dmaven.failsafe.debug":                                                                   tool.Waits,
+var mavenRefusals = driverkit.Refusals{
+	"-Dtest -Dit.test":                 driverkit.Selects,
+	"-pl --projects -rf --resume-from": driverkit.UsePackages,
+	"-Dsurefire.skipAfterFailureCount -Dfailsafe.skipAfterFailureCount -ff --fail-fast":                               driverkit.StopsEarly,
+	"-Dsurefire.rerunFailingTestsCount -Dfailsafe.rerunFailingTestsCount":                                             driverkit.Retries,
+	"-DskipTests -Dmaven.test.skip -Dmaven.test.skip.exec":                                                            driverkit.RunsNothing,
+	"-Dmaven.surefire.debug -Dmaven.failsafe.debug":                                                                   driverkit.Waits,
 	"-Dsurefire.timeout -Dfailsafe.timeout":                                                                           "set the unit's budget with `timeout`",
-	"-fae --fail-at-end -l --log-file -Dmaven.test.failure.ignore -Dmaven.ext.class.path -Dsurefire.reportNameSuffix": tool.Reserved,
+	"-fae --fail-at-end -l --log-file -Dmaven.test.failure.ignore -Dmaven.ext.class.path -Dsurefire.reportNameSuffix": driverkit.Reserved,
 }
 
 // mavenFilter leaves it to the extension to add the POM's own includes and excludes for a rest unit.
 func mavenFilter(unit plan.Unit) []string {
-	s := tool.Select(unit)
+	s := driverkit.Select(unit)
 	args := []string{"-Dtest=" + strings.Join(selectors("", methodNames(s.Take)), ",")}
 	if s.Rest {
-		args = append(args, "-Dconfrun.skip="+strings.Join(tool.Fitting(selectors("!", wholeMethods(s.Skip))), ","))
+		args = append(args, "-Dconfrun.skip="+strings.Join(driverkit.Fitting(selectors("!", wholeMethods(s.Skip))), ","))
 	}
 	return args
 }
@@ -58,7 +58,7 @@ func selectors(sign string, names []string) (selectors []string) {
 	// Surefire splits at these before it reads an expression.
 	hide := strings.NewReplacer(",", `\x2C`, "#", `\x23`, "!", `\x21`, "%", `\x25`)
 	glob := func(text string) string {
-		return hide.Replace(tool.Regexp(strings.ReplaceAll(text, ".", "/"), `[^/]*`))
+		return hide.Replace(driverkit.Regexp(strings.ReplaceAll(text, ".", "/"), `[^/]*`))
 	}
 	for _, name := range names {
 		selectors = append(selectors, sign+`%regex[`+glob(name)+`([/$].*)?\.class]`)
@@ -70,12 +70,12 @@ func selectors(sign string, names []string) (selectors []string) {
 }
 
 var (
-	mavenComplaint = tool.FirstLine(`^\[(?:ERROR|FATAL)\] +(?:[^C ]|C[^O])`) // any but the heading COMPILATION ERROR
+	mavenComplaint = driverkit.FirstLine(`^\[(?:ERROR|FATAL)\] +(?:[^C ]|C[^O])`) // any but the heading COMPILATION ERROR
 	mavenVersion   = regexp.MustCompile(`(?m)^Maven home: (.+)\n.*Java version: \S+,.* runtime: (.+)`)
 )
 
-func mavenBuild(ctx context.Context, s suite.Suite, log *os.File) (suite.Built, error) {
-	builder, program := tool.Builder{Suite: s, Log: log, Complaint: mavenComplaint}, findProgram(s, "mvnw", "mvn")
+func mavenBuild(ctx context.Context, s driver.Suite, log *os.File) (driver.Built, error) {
+	builder, program := driverkit.Builder{Suite: s, Log: log, Complaint: mavenComplaint}, findProgram(s, "mvnw", "mvn")
 	output, err := builder.Run(ctx, program, "--batch-mode", "--version")
 	if err != nil {
 		return nil, err
@@ -99,12 +99,12 @@ func mavenBuild(ctx context.Context, s suite.Suite, log *os.File) (suite.Built, 
 		return nil, err
 	}
 	command := mavenCommand{argv, installedCopy(s, sources)}
-	built := tool.Built{Suite: s, Try: command.try, Measured: readCoverage, Boilerplate: mavenBoilerplate, Untaken: untakenBy(untakenModules)}
+	built := driverkit.Built{Suite: s, Try: command.try, Measured: readCoverage, Boilerplate: mavenBoilerplate, Untaken: untakenBy(untakenModules)}
 	return built, buildAgent(ctx, builder, jdk)
 }
 
 // mavenCompile builds the modules. The extension first removes the output of those whose sources have changed.
-func mavenCompile(ctx context.Context, builder tool.Builder, argv []string, sources stale.Sources) error {
+func mavenCompile(ctx context.Context, builder driverkit.Builder, argv []string, sources stale.Sources) error {
 	list := []string{sources.Moved}
 	for path, state := range sources.States {
 		list = append(list, path, state)
@@ -128,11 +128,11 @@ type mavenCommand struct {
 	otherCode string
 }
 
-func (m mavenCommand) try(ctx context.Context, a tool.Attempt) (suite.Report, error) {
+func (m mavenCommand) try(ctx context.Context, a driverkit.Attempt) (driver.Report, error) {
 	defer removeContainers(ctx, a)
 	folder := filepath.Join(a.Results, "reports")
 	if err := os.Mkdir(folder, 0o755); err != nil {
-		return suite.Report{}, err
+		return driver.Report{}, err
 	}
 	// Under any policy but --fail-never, a failure in one module drops the tests of those that depend on it.
 	own := []string{"--fail-never", "-Dconfrun.results=" + a.Results, "-Dconfrun.agent=" + agentOption(a)}
@@ -142,17 +142,17 @@ func (m mavenCommand) try(ctx context.Context, a tool.Attempt) (suite.Report, er
 	ending, _ := os.ReadFile(filepath.Join(a.Results, "ending"))
 	switch {
 	case err != nil:
-		return suite.Report{}, err
-	case tool.Stopped(report), string(ending) == "passed":
+		return driver.Report{}, err
+	case driverkit.Stopped(report), string(ending) == "passed":
 	case notBegun != nil:
-		return suite.Report{}, a.NoTests(filepath.Base(m.argv[0]), report.ExitCode, mavenComplaint(logs.Tail(a.Log.Name(), 400)))
+		return driver.Report{}, a.NoTests(filepath.Base(m.argv[0]), report.ExitCode, mavenComplaint(logs.Tail(a.Log.Name(), 400)))
 	case string(ending) == "failed":
 		report.ExitCode = 1
 	default:
 		report.Crashed = cmp.Or(mavenCrash(string(ending)), fmt.Sprintf("Maven exited %d before the end of its tests", report.ExitCode))
 		report.ExitCode = cmp.Or(report.ExitCode, 1)
 	}
-	reports.ReadSurefire(a.Request, &report, folder)
+	results.ReadSurefire(a.Request, &report, folder)
 	addFixtures(a, &report)
 	addLimits(a, &report)
 	addFilteredOut(a, &report)
@@ -174,5 +174,5 @@ func mavenCrash(account string) string {
 		class, _, _ := strings.Cut(crashed, "\n")
 		first += " It was running " + class
 	}
-	return logs.Clean(first, suite.MaxMessage)
+	return logs.Clean(first, driver.MaxMessage)
 }

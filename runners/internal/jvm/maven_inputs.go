@@ -12,10 +12,10 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/confrun/confrun/internal/runnerinfo"
 	"github.com/confrun/confrun/internal/sys/files"
-	"github.com/confrun/confrun/internal/toolchain"
-	"github.com/confrun/confrun/runners/internal/suite"
-	"github.com/confrun/confrun/runners/internal/tool"
+	"github.com/confrun/confrun/runners/internal/driver"
+	"github.com/confrun/confrun/runners/internal/driverkit"
 )
 
 // pom is what a POM says of other modules, under any profile.
@@ -46,13 +46,13 @@ var (
 type reactor map[string]*pom
 
 // mavenInputs reads the POMs by itself, so it needs no JDK, and takes a module that any profile or plugin names.
-func mavenInputs(_ context.Context, s suite.Suite) ([]toolchain.Input, error) {
+func mavenInputs(_ context.Context, s driver.Suite) ([]runnerinfo.Input, error) {
 	poms := reactor{}
-	if err := poms.read(pomIn(tool.Dir(s), ".")); err != nil {
+	if err := poms.read(pomIn(driverkit.Dir(s), ".")); err != nil {
 		return nil, err
 	}
 	all := slices.Sorted(maps.Keys(poms))
-	reached := tool.Reach(poms.chosen(s, all), func(file string) []string {
+	reached := driverkit.Reach(poms.chosen(s, all), func(file string) []string {
 		used := slices.DeleteFunc(slices.Clone(all), func(other string) bool {
 			return !slices.ContainsFunc(poms[file].named, func(glob string) bool { return sameArtifact(glob, poms[other].Artifact) })
 		})
@@ -61,7 +61,7 @@ func mavenInputs(_ context.Context, s suite.Suite) ([]toolchain.Input, error) {
 		}
 		return used
 	})
-	found := tool.Found{Root: s.Root}
+	found := driverkit.Found{Root: s.Root}
 	var needed, folders []string
 	for _, file := range all {
 		if folders = append(folders, filepath.Dir(file)); slices.Contains(reached, file) {
@@ -107,14 +107,14 @@ func (r reactor) read(file string) error {
 	}
 	content, err := os.ReadFile(file)
 	if err != nil {
-		return fmt.Errorf("%w: %w", suite.ErrInputsUnknown, err)
+		return fmt.Errorf("%w: %w", driver.ErrInputsUnknown, err)
 	}
 	// Names and paths are ASCII, whatever the encoding.
 	text := strings.ToValidUTF8(xmlPreamble.ReplaceAllString(string(content), ""), "")
 	decoder := xml.NewDecoder(strings.NewReader(text))
 	decoder.Strict, r[file] = false, new(pom)
 	if err := decoder.Decode(r[file]); err != nil {
-		return fmt.Errorf("%w: %s: %w", suite.ErrInputsUnknown, file, err)
+		return fmt.Errorf("%w: %s: %w", driver.ErrInputsUnknown, file, err)
 	}
 	r[file].leadsOut = strings.Contains(otherPOM.ReplaceAllString(text, ""), "../")
 	// To manage a version uses no module, but to import a bill of materials does.
@@ -136,12 +136,12 @@ func (r reactor) read(file string) error {
 }
 
 // chosen gives the POMs that `packages` selects, or dir where there is none, with all the modules beneath them.
-func (r reactor) chosen(s suite.Suite, all []string) []string {
+func (r reactor) chosen(s driver.Suite, all []string) []string {
 	var selected []string
-	for _, selector := range tool.Packages(s.Transport, ".") {
+	for _, selector := range driverkit.Packages(s.Transport, ".") {
 		before := len(selected)
 		for _, file := range all {
-			if artifact := selector[strings.LastIndex(selector, ":")+1:]; file == pomIn(tool.Dir(s), selector) || artifact != selector && sameArtifact(artifact, r[file].Artifact) {
+			if artifact := selector[strings.LastIndex(selector, ":")+1:]; file == pomIn(driverkit.Dir(s), selector) || artifact != selector && sameArtifact(artifact, r[file].Artifact) {
 				selected = append(selected, file)
 			}
 		}
@@ -149,7 +149,7 @@ func (r reactor) chosen(s suite.Suite, all []string) []string {
 			return all
 		}
 	}
-	return tool.Reach(selected, func(file string) (modules []string) {
+	return driverkit.Reach(selected, func(file string) (modules []string) {
 		for _, module := range r[file].modules() {
 			modules = append(modules, pomIn(filepath.Dir(file), module))
 		}

@@ -12,8 +12,8 @@ import (
 	"strings"
 
 	"github.com/confrun/confrun/internal/sys/files"
+	"github.com/confrun/confrun/runners/internal/driver"
 	"github.com/confrun/confrun/runners/internal/stale"
-	"github.com/confrun/confrun/runners/internal/suite"
 )
 
 type coordinates struct {
@@ -24,7 +24,7 @@ type coordinates struct {
 
 // installedCopy gives a Report's OtherCode where the build took one of the repository's own modules ready-made, as it
 // does when `dir` is the folder of a module that needs its sibling.
-func installedCopy(s suite.Suite, sources stale.Sources) string {
+func installedCopy(s driver.Suite, sources stale.Sources) string {
 	outsiders, _ := os.ReadFile(filepath.Join(s.Scratch, "outsiders")) // every build that succeeds writes it
 	for _, path := range slices.Sorted(maps.Keys(sources.States)) {
 		if filepath.Base(path) != "pom.xml" {

@@ -10,16 +10,16 @@ import (
 
 	"github.com/confrun/confrun/internal/sys/files"
 	"github.com/confrun/confrun/plan"
-	"github.com/confrun/confrun/runners/internal/tool"
+	"github.com/confrun/confrun/runners/internal/driverkit"
 )
 
 // parts is what the plugins tell of a whole build, as values by kind and key. Each kind is described where it is used.
 type parts map[string]map[string][]string
 
-func partsFile(a tool.Attempt) string { return filepath.Join(a.Results, "parts") }
+func partsFile(a driverkit.Attempt) string { return filepath.Join(a.Results, "parts") }
 
 // partsFlag asks a plugin for the build's parts, if the unit answers for them all.
-func partsFlag(a tool.Attempt, flag string) []string {
+func partsFlag(a driverkit.Attempt, flag string) []string {
 	if a.Unit.Rest == nil || a.Unit.Rest.Claims == nil {
 		return nil
 	}
@@ -27,8 +27,8 @@ func partsFlag(a tool.Attempt, flag string) []string {
 }
 
 // untakenBy reads what the attempt's own run of the tool has told, and hands it to find with the transport's folder.
-func untakenBy(find func(parts, string, []plan.Claim) []string) tool.FindUntaken {
-	return func(_ context.Context, a tool.Attempt, claims []plan.Claim) ([]string, error) {
+func untakenBy(find func(parts, string, []plan.Claim) []string) driverkit.FindUntaken {
+	return func(_ context.Context, a driverkit.Attempt, claims []plan.Claim) ([]string, error) {
 		text, err := os.ReadFile(partsFile(a))
 		all := parts{}
 		for line := range strings.Lines(string(text)) {
@@ -82,7 +82,7 @@ func untakenModules(p parts, dir string, claims []plan.Claim) (untaken []string)
 // reactor gives the modules that Maven builds in dir.
 func (p parts) reactor(dir string) (modules []string) {
 	if p["module"][dir] != nil {
-		return tool.Reach([]string{dir}, func(module string) []string { return slices.Concat(p["holds"][module], p["selects"][module]) })
+		return driverkit.Reach([]string{dir}, func(module string) []string { return slices.Concat(p["holds"][module], p["selects"][module]) })
 	}
 	for module := range p["module"] {
 		if _, inside := files.Within(dir, module); inside {
@@ -112,7 +112,7 @@ func (p parts) selects(dir, selector, module string) bool {
 	}
 	for named, ids := range p["module"] {
 		byID := strings.Contains(selector, ":") && (ids[0] == selector || selector[0] == ':' && strings.HasSuffix(ids[0], selector))
-		if (byID || named == folder) && slices.Contains(tool.Reach([]string{named}, func(m string) []string { return p["selects"][m] }), module) {
+		if (byID || named == folder) && slices.Contains(driverkit.Reach([]string{named}, func(m string) []string { return p["selects"][m] }), module) {
 			return true
 		}
 	}
@@ -150,7 +150,7 @@ func asPrefix(project string) string { return strings.TrimSuffix(project, ":") +
 // takesTask follows Gradle: a bare name stands for the tasks of a project and of all those beneath it.
 func (p parts) takesTask(claim plan.Claim, task string) bool {
 	start := p.projectIn(claim.Dir)
-	return start != "" && slices.ContainsFunc(tool.Packages(&plan.Transport{Packages: claim.Packages}, "test"), func(name string) bool {
+	return start != "" && slices.ContainsFunc(driverkit.Packages(&plan.Transport{Packages: claim.Packages}, "test"), func(name string) bool {
 		if strings.Contains(name, ":") {
 			return task == name || task == start+name
 		}

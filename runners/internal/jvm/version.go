@@ -8,24 +8,24 @@ import (
 	"regexp"
 
 	"github.com/confrun/confrun/internal/sys/proc"
-	"github.com/confrun/confrun/runners/internal/suite"
-	"github.com/confrun/confrun/runners/internal/tool"
+	"github.com/confrun/confrun/runners/internal/driver"
+	"github.com/confrun/confrun/runners/internal/driverkit"
 )
 
 var fullVersion = regexp.MustCompile(`full version "(\d[\d._]*)`)
 
 // javaVersion asks the Java that the start scripts of Maven and Gradle choose. Its launcher answers without starting a JVM.
-func javaVersion(ctx context.Context, s suite.Suite) (string, error) {
+func javaVersion(ctx context.Context, s driver.Suite) (string, error) {
 	java := "java"
 	if home := proc.Getenv(s.ToolEnv, "JAVA_HOME"); home != "" {
 		java = filepath.Join(home, "bin", "java")
 	}
-	java, err := proc.LookPath(java, tool.Dir(s), s.ToolEnv)
+	java, err := proc.LookPath(java, driverkit.Dir(s), s.ToolEnv)
 	if err != nil {
 		return "", fmt.Errorf("%w; install a JDK, or set JAVA_HOME", err)
 	}
 	command := exec.CommandContext(ctx, java, "-fullversion")
-	command.Dir = tool.Dir(s)
+	command.Dir = driverkit.Dir(s)
 	command.Env = append(command.Environ(), s.ToolEnv...)
 	answer, err := command.CombinedOutput()
 	if err != nil {

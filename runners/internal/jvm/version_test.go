@@ -8,12 +8,12 @@ import (
 
 	"github.com/confrun/confrun/internal/dev/testenv"
 	"github.com/confrun/confrun/plan"
-	"github.com/confrun/confrun/runners/internal/suite"
+	"github.com/confrun/confrun/runners/internal/driver"
 )
 
 func TestVersionIsThatOfTheUnitsOwnJava(t *testing.T) {
 	testenv.NeedTool(t, "java")
-	s := suite.Suite{Transport: &plan.Transport{Dir: "."}, Root: t.TempDir()}
+	s := driver.Suite{Transport: &plan.Transport{Dir: "."}, Root: t.TempDir()}
 	if got, err := Maven.Version(t.Context(), s); !regexp.MustCompile(`^Java \d[\d._]*$`).MatchString(got) {
 		t.Errorf("got %q, %v", got, err)
 	}

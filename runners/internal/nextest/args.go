@@ -6,17 +6,17 @@ import (
 	"strings"
 
 	"github.com/confrun/confrun/plan"
-	"github.com/confrun/confrun/runners/internal/tool"
+	"github.com/confrun/confrun/runners/internal/driverkit"
 )
 
-var refusals = tool.Refusals{
-	"-E* --filterset --filter-expr --partition -R --rerun --":   tool.Selects,
-	"--fail-fast --ff --max-fail":                               tool.StopsEarly,
-	"--retries --flaky-result --stress-count --stress-duration": tool.Retries,
-	"--no-run":            tool.RunsNothing,
-	"--debugger --tracer": tool.Waits,
-	"--manifest-path":     tool.UseDir,
-	"--no-tests --no-fail-fast --no-capture --message-format --archive-file": tool.Reserved,
+var refusals = driverkit.Refusals{
+	"-E* --filterset --filter-expr --partition -R --rerun --":   driverkit.Selects,
+	"--fail-fast --ff --max-fail":                               driverkit.StopsEarly,
+	"--retries --flaky-result --stress-count --stress-duration": driverkit.Retries,
+	"--no-run":            driverkit.RunsNothing,
+	"--debugger --tracer": driverkit.Waits,
+	"--manifest-path":     driverkit.UseDir,
+	"--no-tests --no-fail-fast --no-capture --message-format --archive-file": driverkit.Reserved,
 }
 
 func check(transport *plan.Transport) error {
@@ -36,7 +36,7 @@ func splitArgs(transport *plan.Transport) (stepArgs, error) {
 	for args := transport.Args; len(args) > 0; {
 		flag := args[0]
 		if !strings.HasPrefix(flag, "-") {
-			return split, tool.Refuse(transport, flag, tool.Selects)
+			return split, driverkit.Refuse(transport, flag, driverkit.Selects)
 		}
 		const valued = "-j --test-threads -P --profile --config-file --run-ignored -p --package --exclude --bin --example --test --bench " +
 			"-F --features --build-jobs --cargo-profile --target --target-dir --config -Z --color"
@@ -46,11 +46,11 @@ func splitArgs(transport *plan.Transport) (stepArgs, error) {
 		}
 		args = args[len(taken):]
 		switch {
-		case tool.FlagAmong(flag, "-j* --test-threads") != "":
+		case driverkit.FlagAmong(flag, "-j* --test-threads") != "":
 			split.running = append(split.running, taken...)
-		case tool.FlagAmong(flag, "-P* --profile --config-file --run-ignored") != "":
+		case driverkit.FlagAmong(flag, "-P* --profile --config-file --run-ignored") != "":
 			split.selecting = append(split.selecting, taken...)
-		case tool.FlagAmong(flag, "--offline --locked --frozen --config") != "":
+		case driverkit.FlagAmong(flag, "--offline --locked --frozen --config") != "":
 			split.metadata = append(split.metadata, taken...)
 			fallthrough
 		default:
@@ -65,7 +65,7 @@ var inCargosWords = strings.NewReplacer("--cargo-profile", "--profile", "--build
 
 // addForCargo takes a flag with its value.
 func (s *stepArgs) addForCargo(taken []string) {
-	switch among := func(flags string) bool { return tool.FlagAmong(taken[0], flags) != "" }; {
+	switch among := func(flags string) bool { return driverkit.FlagAmong(taken[0], flags) != "" }; {
 	case among("-p* --package --workspace --all --exclude"):
 		s.packages = append(s.packages, taken...)
 	case among("--lib --bin --bins --example --examples --test --tests --bench --benches --all-targets"):

@@ -16,28 +16,28 @@ import (
 
 	"github.com/confrun/confrun/internal/sys/proc"
 	"github.com/confrun/confrun/logs"
-	"github.com/confrun/confrun/runners/internal/suite"
-	"github.com/confrun/confrun/runners/internal/tool"
+	"github.com/confrun/confrun/runners/internal/driver"
+	"github.com/confrun/confrun/runners/internal/driverkit"
 )
 
 var errorLocation = regexp.MustCompile(`(?m)^error.*\n *--> (.+)`)
 
 // complaint gives cargo's first error, with its location if it has one.
 func complaint(output string) string {
-	first := tool.FirstLine(`^error(?:\[\w+\])?: `)(output)
+	first := driverkit.FirstLine(`^error(?:\[\w+\])?: `)(output)
 	if location := errorLocation.FindStringSubmatch(output); location != nil {
-		first += ", at " + logs.Clean(location[1], suite.MaxMessage)
+		first += ", at " + logs.Clean(location[1], driver.MaxMessage)
 	}
 	return first
 }
 
 // version asks the compiler that Cargo would run.
-func version(ctx context.Context, s suite.Suite) (string, error) {
+func version(ctx context.Context, s driver.Suite) (string, error) {
 	compiler := cmp.Or(proc.Getenv(s.ToolEnv, "RUSTC"), proc.Getenv(s.ToolEnv, "CARGO_BUILD_RUSTC"), "rustc")
-	return tool.Version(ctx, s, "Rust", `(?m)^rustc (\S+)`, compiler, "--version")
+	return driverkit.Version(ctx, s, "Rust", `(?m)^rustc (\S+)`, compiler, "--version")
 }
 
-func build(ctx context.Context, s suite.Suite, log *os.File) (suite.Built, error) {
+func build(ctx context.Context, s driver.Suite, log *os.File) (driver.Built, error) {
 	args, _ := splitArgs(s.Transport) // check has passed
 	args.packages = append(packageFlags(s.Transport.Packages), args.packages...)
 	b := &built{suite: s, args: args}
@@ -79,11 +79,11 @@ func build(ctx context.Context, s suite.Suite, log *os.File) (suite.Built, error
 	if _, err := b.keep(ctx, log, "--cargo-metadata", metadata); err != nil {
 		return nil, err
 	}
-	return tool.Built{Suite: s, Try: b.try, Untaken: b.untaken, Boilerplate: boilerplate}, os.WriteFile(filepath.Join(s.Scratch, wrapperName), wrapper, 0o755)
+	return driverkit.Built{Suite: s, Try: b.try, Untaken: b.untaken, Boilerplate: boilerplate}, os.WriteFile(filepath.Join(s.Scratch, wrapperName), wrapper, 0o755)
 }
 
 type built struct {
-	suite suite.Suite
+	suite driver.Suite
 	args  stepArgs
 	reuse []string // flags with which nextest leaves cargo and the target folder alone
 	env   []string
@@ -102,7 +102,7 @@ func (b *built) cargo(ctx context.Context, log *os.File, argv ...string) (docume
 	}
 	defer os.Remove(file.Name())
 	defer file.Close()
-	_, failure := tool.Builder{Suite: b.suite, Log: file, Env: b.targetEnv, Complaint: complaint}.Run(ctx, argv...)
+	_, failure := driverkit.Builder{Suite: b.suite, Log: file, Env: b.targetEnv, Complaint: complaint}.Run(ctx, argv...)
 	output, err := os.ReadFile(file.Name())
 	return splitOutput(output, log), cmp.Or(failure, err)
 }

@@ -17,9 +17,9 @@ import (
 
 	"github.com/confrun/confrun/internal/sys/proc"
 	"github.com/confrun/confrun/logs"
-	"github.com/confrun/confrun/runners/internal/seek"
-	"github.com/confrun/confrun/runners/internal/suite"
-	"github.com/confrun/confrun/runners/internal/tool"
+	"github.com/confrun/confrun/runners/internal/driver"
+	"github.com/confrun/confrun/runners/internal/driverkit"
+	"github.com/confrun/confrun/runners/internal/results/seek"
 )
 
 // docTestPackages gives the flags that choose the packages whose doc tests `cargo test` would run, if there are any.
@@ -45,7 +45,7 @@ func isLibrary(t target) bool {
 }
 
 // addDocTests runs the doc tests, which nextest cannot, for what is left of the budget.
-func (b *built) addDocTests(ctx context.Context, a tool.Attempt, report *suite.Report) error {
+func (b *built) addDocTests(ctx context.Context, a driverkit.Attempt, report *driver.Report) error {
 	packages, found := b.docTestPackages()
 	if !found {
 		return nil
@@ -71,16 +71,16 @@ func (b *built) addDocTests(ctx context.Context, a tool.Attempt, report *suite.R
 	if err := docs.read(log); err != nil {
 		return err
 	}
-	if docs.check(tool.Select(a.Unit)); tool.Stopped(docs.Report) {
-		report.OpenKnown, report.Output = false, tool.LastLines(a.Log.Name(), boilerplate)
+	if docs.check(driverkit.Select(a.Unit)); driverkit.Stopped(docs.Report) {
+		report.OpenKnown, report.Output = false, driverkit.LastLines(a.Log.Name(), boilerplate)
 	}
-	tool.Add(report, docs.Report)
+	driverkit.Add(report, docs.Report)
 	return nil
 }
 
 // docTests reads what rustdoc prints. It holds back each test's own output until it has given the results.
 type docTests struct {
-	suite.Report
+	driver.Report
 	root    string // of the workspace, from which rustdoc names files
 	seeker  *seek.Seeker
 	command []string // runs them by hand
@@ -96,12 +96,12 @@ var (
 	docCount   = regexp.MustCompile(`^running (\d+) tests?\n`)
 	docResult  = regexp.MustCompile(`^test ((.+?) - .*\(line (\d+)\))(?: - [a-z ]+)? \.\.\. (ok|FAILED|ignored)`)
 	docOutput  = regexp.MustCompile(`^---- (.+\(line \d+\)).* stdout ----\n`)
-	docOutcome = map[string]suite.Status{"ok": suite.Passed, "FAILED": suite.Failed, "ignored": suite.Skipped}
+	docOutcome = map[string]driver.Status{"ok": driver.Passed, "FAILED": driver.Failed, "ignored": driver.Skipped}
 )
 
 func (d *docTests) read(output io.Reader) error {
 	defer d.explain(-1)
-	for lines := bufio.NewReaderSize(output, 64<<10); len(d.Tests) <= suite.MaxTests; {
+	for lines := bufio.NewReaderSize(output, 64<<10); len(d.Tests) <= driver.MaxTests; {
 		line, err := lines.ReadSlice('\n')
 		if d.add(string(line)); errors.Is(err, io.EOF) {
 			return nil
@@ -109,24 +109,24 @@ func (d *docTests) read(output io.Reader) error {
 			return err
 		}
 	}
-	return suite.ErrTooManyTests
+	return driver.ErrTooManyTests
 }
 
 func (d *docTests) add(line string) {
 	if found := docResult.FindStringSubmatch(line); found != nil && d.owed > 0 {
-		test := suite.Test{Name: d.name(found[1]), Status: docOutcome[found[4]]}
-		if test.Status != suite.Passed {
+		test := driver.Test{Name: d.name(found[1]), Status: docOutcome[found[4]]}
+		if test.Status != driver.Passed {
 			test.File, test.Message = filepath.Join(d.root, found[2]), "rustdoc reports it as "+strings.ToLower(found[4])
 			test.Line, _ = strconv.Atoi(found[3])
 		}
-		if test.Status == suite.Failed {
+		if test.Status == driver.Failed {
 			// rustdoc splits a filter at its spaces, so this takes all the examples of one item, or else of its file.
 			item, _, _ := strings.Cut(strings.TrimPrefix(found[1], found[2]+" - "), "(line ")
-			test.ByHand = tool.ShellLine(d.command, []string{"--", append(strings.Fields(item), found[2])[0]})
+			test.ByHand = driverkit.ShellLine(d.command, []string{"--", append(strings.Fields(item), found[2])[0]})
 		}
 		d.Tests, d.owed = append(d.Tests, test), d.owed-1
 	} else if found := docOutput.FindStringSubmatch(line); found != nil {
-		d.explain(slices.IndexFunc(d.Tests, func(test suite.Test) bool { return test.Name == d.name(found[1]) }))
+		d.explain(slices.IndexFunc(d.Tests, func(test driver.Test) bool { return test.Name == d.name(found[1]) }))
 	} else if d.explained >= 0 && line == "failures:\n" {
 		d.explain(-1)
 	} else if d.explained >= 0 {
@@ -145,7 +145,7 @@ func (d *docTests) add(line string) {
 var docBoilerplate = regexp.MustCompile(`^(?:\s*$|Test executable failed|std(?:out|err):\n|note: (?:run with|Some details)|stack backtrace:|\s+\d+: |\s+at |thread '.*panicked at )`)
 
 func (d *docTests) name(rustdocs string) string {
-	return logs.Clean(d.crate+"::doc."+rustdocs, suite.MaxMessage)
+	return logs.Clean(d.crate+"::doc."+rustdocs, driver.MaxMessage)
 }
 
 // explain ends one failure's output, and starts that of the test at the index.
@@ -155,15 +155,15 @@ func (d *docTests) explain(next int) {
 		test.Message = cmp.Or(strings.Join(strings.Fields(d.said.String()), " "), test.Message)
 		d.Matches = append(d.Matches, seek.Of(test.Name, d.seeker.Take())...)
 	}
-	d.explained, d.said = next, logs.Ends{Limit: suite.MaxMessage}
+	d.explained, d.said = next, logs.Ends{Limit: driver.MaxMessage}
 }
 
 // check gives no result where a doc test is missing, or its failure would be lost.
-func (d *docTests) check(selection tool.Selection) {
-	failed := slices.IndexFunc(d.Tests, func(test suite.Test) bool { return test.Status == suite.Failed })
-	foreign := slices.IndexFunc(d.Tests, func(test suite.Test) bool { return test.Status == suite.Failed && !selection.Takes(test.Name) })
+func (d *docTests) check(selection driverkit.Selection) {
+	failed := slices.IndexFunc(d.Tests, func(test driver.Test) bool { return test.Status == driver.Failed })
+	foreign := slices.IndexFunc(d.Tests, func(test driver.Test) bool { return test.Status == driver.Failed && !selection.Takes(test.Name) })
 	switch {
-	case tool.Stopped(d.Report):
+	case driverkit.Stopped(d.Report):
 	case d.owed > 0, failed < 0 && d.ExitCode != 0:
 		d.Crashed = fmt.Sprintf("cargo test --doc exited %d before the end of its tests", d.ExitCode)
 	case foreign >= 0:

@@ -16,7 +16,7 @@ import (
 	"time"
 
 	"github.com/confrun/confrun/internal/sys/files"
-	"github.com/confrun/confrun/runners/internal/tool"
+	"github.com/confrun/confrun/runners/internal/driverkit"
 )
 
 // artifact is one of Cargo's messages: on a crate that it compiled or found fresh, or on a build script's run.
@@ -160,7 +160,7 @@ var rerunLine = regexp.MustCompile(`(?m)^cargo::?rerun-if-(changed|env-changed)=
 
 // scriptInputs gives the files for which Cargo runs a build script again: those that it names, or else its whole package.
 func (b *built) scriptInputs(ctx context.Context, script artifact, artifacts []artifact) (paths []string) {
-	tree, dir := tool.TreeOf(b.suite), filepath.Dir(script.Manifest)
+	tree, dir := driverkit.TreeOf(b.suite), filepath.Dir(script.Manifest)
 	for _, run := range artifacts {
 		if run.Package != script.Package || run.OutDir == "" {
 			continue

@@ -9,9 +9,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/confrun/confrun/internal/toolchain"
-	"github.com/confrun/confrun/runners/internal/suite"
-	"github.com/confrun/confrun/runners/internal/tool"
+	"github.com/confrun/confrun/internal/runnerinfo"
+	"github.com/confrun/confrun/runners/internal/driver"
+	"github.com/confrun/confrun/runners/internal/driverkit"
 )
 
 // metadata is the answer of `cargo metadata`.
@@ -35,9 +35,9 @@ type metadata struct {
 }
 
 // findInputs takes the folders of the chosen packages and of those that they depend on, with any feature and on any platform.
-func findInputs(ctx context.Context, s suite.Suite) ([]toolchain.Input, error) {
+func findInputs(ctx context.Context, s driver.Suite) ([]runnerinfo.Input, error) {
 	args, _ := splitArgs(s.Transport)
-	answer, err := tool.Ask(ctx, tool.Dir(s), nil, append([]string{"cargo", "metadata", "--format-version=1", "--all-features"}, args.metadata...)...)
+	answer, err := driverkit.Ask(ctx, driverkit.Dir(s), nil, append([]string{"cargo", "metadata", "--format-version=1", "--all-features"}, args.metadata...)...)
 	if err != nil {
 		return nil, err
 	}
@@ -49,9 +49,9 @@ func findInputs(ctx context.Context, s suite.Suite) ([]toolchain.Input, error) {
 	for _, node := range m.Resolve.Nodes {
 		dependencies[node.ID] = node.Dependencies
 	}
-	reached := tool.Reach(m.chosen(s.Transport.Packages, args.build), func(id string) []string { return dependencies[id] })
+	reached := driverkit.Reach(m.chosen(s.Transport.Packages, args.build), func(id string) []string { return dependencies[id] })
 
-	found := tool.Found{Root: s.Root}
+	found := driverkit.Found{Root: s.Root}
 	var needed, all, outlying []string
 	for _, pkg := range m.Packages {
 		if pkg.Source != nil {
@@ -80,7 +80,7 @@ func (m metadata) chosen(names, buildArgs []string) (ids []string) {
 			ids = append(ids, pkg.ID)
 		}
 	}
-	widens := func(arg string) bool { return tool.FlagAmong(arg, "-p* --package --workspace --all") != "" }
+	widens := func(arg string) bool { return driverkit.FlagAmong(arg, "-p* --package --workspace --all") != "" }
 	if len(ids) == 0 || len(ids) != len(names) || slices.ContainsFunc(buildArgs, widens) {
 		return m.Members
 	}

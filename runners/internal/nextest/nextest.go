@@ -13,22 +13,22 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/confrun/confrun/internal/runnerinfo"
 	"github.com/confrun/confrun/internal/sys/proc"
-	"github.com/confrun/confrun/internal/toolchain"
 	"github.com/confrun/confrun/logs"
 	"github.com/confrun/confrun/plan"
-	"github.com/confrun/confrun/runners/internal/suite"
-	"github.com/confrun/confrun/runners/internal/tool"
+	"github.com/confrun/confrun/runners/internal/driver"
+	"github.com/confrun/confrun/runners/internal/driverkit"
 )
 
 // Toolchain is the nextest runner.
-var Toolchain = suite.Toolchain{
-	Runner:  toolchain.Runner{Name: "nextest", NamesHoldPackage: true, Keys: []string{"packages", "args"}, Compiles: true, FindsInputs: true},
+var Toolchain = driver.Toolchain{
+	Runner:  runnerinfo.Runner{Name: "nextest", NamesHoldPackage: true, Keys: []string{"packages", "args"}, Compiles: true, FindsInputs: true},
 	Check:   check,
-	Filter:  func(unit plan.Unit) []string { return filter(tool.Select(unit)) },
+	Filter:  func(unit plan.Unit) []string { return filter(driverkit.Select(unit)) },
 	Build:   build,
 	Version: version,
-	Inputs:  suite.Inputs{Find: findInputs, Outline: outline},
+	Inputs:  driver.Inputs{Find: findInputs, Outline: outline},
 }
 
 //go:embed confrun-nextest-wrapper
@@ -36,18 +36,18 @@ var wrapper []byte
 
 const wrapperName = "confrun-nextest-wrapper"
 
-func filter(s tool.Selection) []string {
+func filter(s driverkit.Selection) []string {
 	take := cmp.Or(strings.Join(filtersets(s.Take), " | "), "all()")
 	if !s.Rest {
 		return []string{"--ignore-default-filter", "-E", take}
 	}
-	return []string{"-E", "(" + take + ") - (" + cmp.Or(strings.Join(tool.Fitting(filtersets(s.Skip)), " | "), "none()") + ")"}
+	return []string{"-E", "(" + take + ") - (" + cmp.Or(strings.Join(driverkit.Fitting(filtersets(s.Skip)), " | "), "none()") + ")"}
 }
 
 // filtersets takes a name as <binary id>.<path of the test>, as nextest's JUnit report gives it.
 func filtersets(patterns []plan.Pattern) []string {
 	expression := func(text, beneath string) string {
-		return "/^" + strings.ReplaceAll(tool.Regexp(text, `[^.]*`)+beneath, "/", `\/`) + "$/"
+		return "/^" + strings.ReplaceAll(driverkit.Regexp(text, `[^.]*`)+beneath, "/", `\/`) + "$/"
 	}
 	sets := make([]string, len(patterns))
 	for i, pattern := range patterns {
@@ -64,27 +64,27 @@ func filtersets(patterns []plan.Pattern) []string {
 	return sets
 }
 
-func (b *built) try(ctx context.Context, a tool.Attempt) (suite.Report, error) {
+func (b *built) try(ctx context.Context, a driverkit.Attempt) (driver.Report, error) {
 	a.Env = slices.Concat(a.Env, b.targetEnv)
 	report, err := b.runNextest(ctx, a)
-	if err == nil && tool.Select(a.Unit).All() && !tool.Stopped(report) {
+	if err == nil && driverkit.Select(a.Unit).All() && !driverkit.Stopped(report) {
 		err = b.addDocTests(ctx, a, &report)
 	}
 	report.OtherCode = b.shared.replaced()
 	return report, err
 }
 
-func (b *built) runNextest(ctx context.Context, a tool.Attempt) (suite.Report, error) {
-	s := tool.Select(a.Unit)
+func (b *built) runNextest(ctx context.Context, a driverkit.Attempt) (driver.Report, error) {
+	s := driverkit.Select(a.Unit)
 	all := s.All()
 	s.Take, s.Skip = slices.DeleteFunc(s.Take, b.lacksBinary), slices.DeleteFunc(s.Skip, b.lacksBinary)
 	if len(s.Take) == 0 && !all {
 		fmt.Fprintf(a.Log, "No name starts with the id of a test binary: %s\n", strings.Join(b.binaries, ", "))
-		return suite.Report{OpenKnown: true}, nil
+		return driver.Report{OpenKnown: true}, nil
 	}
 	selection := slices.Concat(b.reuse, b.args.selecting, filter(s))
 	listed, listing, err := listTests(ctx, a, selection)
-	if err != nil || tool.Stopped(listing) {
+	if err != nil || driverkit.Stopped(listing) {
 		return listing, err
 	}
 	argv := slices.Concat([]string{"cargo", "nextest", "run", "--no-fail-fast", "--no-tests=pass", "--no-input-handler"}, selection, b.args.running)
@@ -97,7 +97,7 @@ func (b *built) runNextest(ctx context.Context, a tool.Attempt) (suite.Report, e
 	defer stopWatching()
 	result, err := proc.Run(untilFlood, spec)
 	if err != nil {
-		return suite.Report{}, err
+		return driver.Report{}, err
 	}
 	result.Duration += listing.Duration
 	result.Flooded = result.Flooded || tests.pastLimit()
@@ -123,13 +123,13 @@ type listedBinary struct {
 }
 
 // listTests tells which tests ought to run and which are ignored: a run shows neither.
-func listTests(ctx context.Context, a tool.Attempt, selection []string) (binaries map[string]listedBinary, report suite.Report, err error) {
+func listTests(ctx context.Context, a driverkit.Attempt, selection []string) (binaries map[string]listedBinary, report driver.Report, err error) {
 	if a.Log, err = os.Create(filepath.Join(a.Results, "list")); err != nil {
 		return nil, report, err
 	}
 	defer a.Log.Close()
 	report, err = a.Run(ctx, append([]string{"cargo", "nextest", "list", "--message-format=json"}, selection...))
-	if err != nil || tool.Stopped(report) {
+	if err != nil || driverkit.Stopped(report) {
 		return nil, report, err
 	}
 	var remarks strings.Builder

@@ -20,13 +20,13 @@ import (
 	"time"
 
 	"github.com/confrun/confrun/logs"
-	"github.com/confrun/confrun/runners/internal/seek"
-	"github.com/confrun/confrun/runners/internal/suite"
-	"github.com/confrun/confrun/runners/internal/tool"
+	"github.com/confrun/confrun/runners/internal/driver"
+	"github.com/confrun/confrun/runners/internal/driverkit"
+	"github.com/confrun/confrun/runners/internal/results/seek"
 )
 
 // outputs are the folders, one for each test, that the wrapper writes.
-type outputs struct{ tool.Attempt }
+type outputs struct{ driverkit.Attempt }
 
 func (o outputs) folders() []string {
 	folders, _ := fs.Glob(os.DirFS(o.Results), "test.*")
@@ -51,7 +51,7 @@ func inOrderOfStart(folders []string) []string {
 func (o outputs) byHand(binary, test string) string {
 	exactly := strings.NewReplacer(`\`, `\\`, ")", `\)`, ",", `\,`).Replace
 	filter := []string{"--ignore-default-filter", "-E", "binary_id(=" + exactly(binary) + ") & test(=" + exactly(test) + ")"}
-	return tool.ShellLine([]string{"cargo", "nextest", "run"}, packageFlags(o.Transport.Packages), filter, o.Transport.Args)
+	return driverkit.ShellLine([]string{"cargo", "nextest", "run"}, packageFlags(o.Transport.Packages), filter, o.Transport.Args)
 }
 
 func (o outputs) pastLimit() bool {
@@ -83,13 +83,13 @@ func (o outputs) watch(ctx context.Context) (context.Context, context.CancelFunc
 var boilerplate = regexp.MustCompile(`^\s*(?:─+$|PASS \[|Nextest run ID |Starting \d+ test)`)
 
 // read adds the tests to the report of nextest's process, and their output to the log.
-func (o outputs) read(report suite.Report, listed map[string]listedBinary) (suite.Report, error) {
-	stopped := tool.Stopped(report)
+func (o outputs) read(report driver.Report, listed map[string]listedBinary) (driver.Report, error) {
+	stopped := driverkit.Stopped(report)
 	ids := map[string]string{}
 	for _, binary := range listed {
 		ids[binary.Path] = binary.ID
 	}
-	ownOutput := tool.LastLines(o.Log.Name(), boilerplate) // before the tests' output joins the log
+	ownOutput := driverkit.LastLines(o.Log.Name(), boilerplate) // before the tests' output joins the log
 	started := map[string]bool{}
 	room := cmp.Or(o.LogLimit, math.MaxInt64)
 	for _, folder := range inOrderOfStart(o.folders()) {
@@ -100,24 +100,24 @@ func (o outputs) read(report suite.Report, listed map[string]listedBinary) (suit
 		}
 		started[ids[binary]+"."+name] = true
 		test, ending := readResult(folder, ids[binary]+"."+name)
-		if test.Status == suite.Failed {
+		if test.Status == driver.Failed {
 			test.ByHand = o.byHand(ids[binary], name)
 		}
 		switch {
-		case test.Status != suite.Open || stopped:
+		case test.Status != driver.Open || stopped:
 		case ending == "": // nextest ended the wrapper along with the test
 			test.Overran = true
-			report.TimedOut = cmp.Or(report.TimedOut, test.Name+suite.Overran)
+			report.TimedOut = cmp.Or(report.TimedOut, test.Name+driver.Overran)
 		default:
 			report.Crashed = cmp.Or(report.Crashed, test.Name+" "+ending)
 		}
-		if test.Status == suite.Open && report.Output == "" {
+		if test.Status == driver.Open && report.Output == "" {
 			report.Output = logs.Tail(filepath.Join(folder, "output"), 15)
 		}
-		if test.Status == suite.Failed || test.Status == suite.Skipped {
+		if test.Status == driver.Failed || test.Status == driver.Skipped {
 			found, err := seek.InFile(filepath.Join(folder, "output"), test.Name, o.Sought)
 			if err != nil {
-				return suite.Report{}, err
+				return driver.Report{}, err
 			}
 			report.Matches = append(report.Matches, found...)
 		}
@@ -125,17 +125,17 @@ func (o outputs) read(report suite.Report, listed map[string]listedBinary) (suit
 		room -= o.copyToLog(folder, test.Name, room)
 	}
 	if len(started) == 0 && report.ExitCode != 0 && !stopped {
-		return suite.Report{}, o.NoTests("nextest", report.ExitCode, "")
+		return driver.Report{}, o.NoTests("nextest", report.ExitCode, "")
 	}
 	report.Tests = joinTries(report.Tests)
 	o.addUnstarted(&report, listed, started)
-	slices.SortStableFunc(report.Tests, func(a, b suite.Test) int { return cmp.Compare(a.Name, b.Name) })
+	slices.SortStableFunc(report.Tests, func(a, b driver.Test) int { return cmp.Compare(a.Name, b.Name) })
 	report.OpenKnown, report.Output = true, cmp.Or(report.Output, ownOutput)
 	return report, nil
 }
 
-func (o outputs) addUnstarted(report *suite.Report, listed map[string]listedBinary, started map[string]bool) {
-	selection := tool.Select(o.Unit)
+func (o outputs) addUnstarted(report *driver.Report, listed map[string]listedBinary, started map[string]bool) {
+	selection := driverkit.Select(o.Unit)
 	for _, id := range slices.Sorted(maps.Keys(listed)) {
 		for _, path := range slices.Sorted(maps.Keys(listed[id].Tests)) {
 			name, filter := id+"."+path, listed[id].Tests[path].Filter
@@ -144,7 +144,7 @@ func (o outputs) addUnstarted(report *suite.Report, listed map[string]listedBina
 				report.FilteredOut = append(report.FilteredOut, name)
 			case started[name], selection.Rest && filter.Reason == "default-filter":
 			case filter.Status != "matches":
-				report.Tests = append(report.Tests, suite.Test{Name: name, Status: suite.Skipped, Message: "nextest left it out: " + filter.Reason})
+				report.Tests = append(report.Tests, driver.Test{Name: name, Status: driver.Skipped, Message: "nextest left it out: " + filter.Reason})
 			case report.TimedOut == "" && report.LogLimit == "":
 				report.Crashed = cmp.Or(report.Crashed, "nextest never started "+name)
 			}
@@ -167,8 +167,8 @@ func (o outputs) copyToLog(folder, name string, room int64) int64 {
 
 // readResult reads one test's folder. For a test that is Open, ending says how its process ended,
 // if it ended by itself.
-func readResult(folder, name string) (test suite.Test, ending string) {
-	test.Name = logs.Clean(name, suite.MaxMessage)
+func readResult(folder, name string) (test driver.Test, ending string) {
+	test.Name = logs.Clean(name, driver.MaxMessage)
 	written, _ := os.ReadFile(filepath.Join(folder, "status"))
 	status, err := strconv.Atoi(strings.TrimSpace(string(written)))
 	if err != nil {
@@ -188,12 +188,12 @@ func readResult(folder, name string) (test suite.Test, ending string) {
 	case said.began && said.result == "":
 		return test, fmt.Sprintf("exited %d before its end", status)
 	case status != 0:
-		test.Status, test.File, test.Line = suite.Failed, said.file, said.line
-		test.Message = logs.Clean(strings.TrimSpace(cmp.Or(said.panic, said.complaint, fmt.Sprintf("it exited %d", status))), suite.MaxMessage)
+		test.Status, test.File, test.Line = driver.Failed, said.file, said.line
+		test.Message = logs.Clean(strings.TrimSpace(cmp.Or(said.panic, said.complaint, fmt.Sprintf("it exited %d", status))), driver.MaxMessage)
 	case strings.HasPrefix(said.result, "ok. 0 passed"):
-		test.Status, test.Message = suite.Skipped, "its harness did not run it"
+		test.Status, test.Message = driver.Skipped, "its harness did not run it"
 	default:
-		test.Status = suite.Passed
+		test.Status = driver.Passed
 	}
 	return test, ""
 }
@@ -221,7 +221,7 @@ func scanOutput(path string) (said testOutput, err error) {
 	for lines := bufio.NewReaderSize(file, 64<<10); ; {
 		line, err := lines.ReadSlice('\n')
 		starts := func(prefix string) bool { return bytes.HasPrefix(line, []byte(prefix)) }
-		inPanic = inPanic && len(line) > 1 && len(said.panic) < suite.MaxMessage && !starts("note: run with") && !starts("stack backtrace:") &&
+		inPanic = inPanic && len(line) > 1 && len(said.panic) < driver.MaxMessage && !starts("note: run with") && !starts("stack backtrace:") &&
 			!starts("test ") && !starts("FAILED\n")
 		switch {
 		case inPanic:
@@ -234,7 +234,7 @@ func scanOutput(path string) (said testOutput, err error) {
 			said.complaint = string(line)
 		case said.file == "" && bytes.Contains(line, []byte("panicked at ")):
 			if place := panicLine.FindSubmatch(line); place != nil {
-				said.file, inPanic = logs.Clean(string(place[1]), suite.MaxMessage), true
+				said.file, inPanic = logs.Clean(string(place[1]), driver.MaxMessage), true
 				said.line, _ = strconv.Atoi(string(place[2]))
 			}
 		}

@@ -11,7 +11,7 @@ import (
 	"time"
 
 	"github.com/confrun/confrun/internal/sys/files"
-	"github.com/confrun/confrun/runners/internal/tool"
+	"github.com/confrun/confrun/runners/internal/driverkit"
 )
 
 // chooseTargetFolder reads the workspace, and reports whether its target folder may be another checkout's too. Cargo gives
@@ -26,9 +26,9 @@ func (b *built) chooseTargetFolder(ctx context.Context, log *os.File) (isShared 
 	}
 	folders := []string{b.workspace.Target, cmp.Or(b.workspace.Build, b.workspace.Target)}
 	if _, given := cutTargetFlag(b.args.build); given != "" {
-		folders = append(folders, files.Resolve(tool.Dir(b.suite), given))
+		folders = append(folders, files.Resolve(driverkit.Dir(b.suite), given))
 	}
-	tree := tool.TreeOf(b.suite)
+	tree := driverkit.TreeOf(b.suite)
 	isShared = slices.ContainsFunc(folders, func(folder string) bool { return !tree.Holds(files.Real(folder)) })
 	if !isShared || tree.InGit {
 		return isShared, nil

@@ -8,13 +8,13 @@ import (
 
 	"github.com/confrun/confrun/internal/sys/files"
 	"github.com/confrun/confrun/plan"
-	"github.com/confrun/confrun/runners/internal/tool"
+	"github.com/confrun/confrun/runners/internal/driverkit"
 )
 
 var listedTest = regexp.MustCompile(`(?m): test$`)
 
 // untaken gives the packages whose tests `cargo test` would run, and that no claim takes.
-func (b *built) untaken(ctx context.Context, a tool.Attempt, claims []plan.Claim) (untaken []string, err error) {
+func (b *built) untaken(ctx context.Context, a driverkit.Attempt, claims []plan.Claim) (untaken []string, err error) {
 	a.Env = slices.Concat(a.Env, b.targetEnv)
 	left := b.workspace.chosen(nil)
 	take := func(taken []member) {
@@ -41,7 +41,7 @@ func (b *built) untaken(ctx context.Context, a tool.Attempt, claims []plan.Claim
 	// Only a package's own binaries can tell whether it has tests. One that does not compile fails `cargo test` too.
 	for _, m := range left {
 		output, err := a.Ask(ctx, a.RealDir(), slices.Concat([]string{"cargo", "test", "--package", m.ID}, b.args.compiling, []string{"--", "--list"}))
-		if err != nil && !tool.Refused(err) {
+		if err != nil && !driverkit.Refused(err) {
 			return nil, err
 		}
 		if err != nil || listedTest.MatchString(output) {

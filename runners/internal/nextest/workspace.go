@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/confrun/confrun/runners/internal/tool"
+	"github.com/confrun/confrun/runners/internal/driverkit"
 )
 
 var askWorkspace = []string{"cargo", "metadata", "--format-version=1", "--no-deps"}
@@ -44,7 +44,7 @@ func readWorkspace(documents [][]byte) (w workspace, err error) {
 func (w workspace) chosen(flags []string) []member {
 	var wanted, excluded []string
 	for i, flag := range flags {
-		name := tool.FlagAmong(flag, "--package -p* --exclude --workspace --all")
+		name := driverkit.FlagAmong(flag, "--package -p* --exclude --workspace --all")
 		value := strings.TrimPrefix(strings.TrimPrefix(flag, name), "=")
 		if value == "" && i+1 < len(flags) {
 			value = flags[i+1]

@@ -14,13 +14,13 @@ import (
 
 	"github.com/confrun/confrun/internal/sys/files"
 	"github.com/confrun/confrun/internal/sys/git"
-	"github.com/confrun/confrun/runners/internal/suite"
-	"github.com/confrun/confrun/runners/internal/tool"
+	"github.com/confrun/confrun/runners/internal/driver"
+	"github.com/confrun/confrun/runners/internal/driverkit"
 )
 
 // project is the Python code of a tree. It tells where tests have read a copy of that code.
 type project struct {
-	tool.Tree
+	driverkit.Tree
 	own           map[string]bool     // the tree's files
 	roots         map[string][]string // by a top-level package or module, the folders from which it could be imported
 	distributions []string            // the names under which the tree's code would be installed, normalised
@@ -37,8 +37,8 @@ func normalised(distribution string) string {
 	return strings.ToLower(punctuation.ReplaceAllString(distribution, "_"))
 }
 
-func readProject(ctx context.Context, s suite.Suite) project {
-	p := project{Tree: tool.TreeOf(s), own: map[string]bool{}, roots: map[string][]string{}}
+func readProject(ctx context.Context, s driver.Suite) project {
+	p := project{Tree: driverkit.TreeOf(s), own: map[string]bool{}, roots: map[string][]string{}}
 	paths := p.Files(ctx, p.Top)
 	isRoot := map[string]bool{}
 	addRoots := func(dir string) {
@@ -47,7 +47,7 @@ func readProject(ctx context.Context, s suite.Suite) project {
 		}
 	}
 	addRoots(p.Top)
-	addRoots(files.Real(tool.Dir(s)))
+	addRoots(files.Real(driverkit.Dir(s)))
 	for _, path := range paths {
 		p.own[path] = true
 		if slices.Contains(manifests, filepath.Base(path)) {

@@ -11,19 +11,19 @@ import (
 	"regexp"
 	"slices"
 
+	"github.com/confrun/confrun/internal/runnerinfo"
 	"github.com/confrun/confrun/internal/sys/files"
 	"github.com/confrun/confrun/internal/sys/proc"
-	"github.com/confrun/confrun/internal/toolchain"
 	"github.com/confrun/confrun/logs"
 	"github.com/confrun/confrun/plan"
-	"github.com/confrun/confrun/runners/internal/journal"
-	"github.com/confrun/confrun/runners/internal/suite"
-	"github.com/confrun/confrun/runners/internal/tool"
+	"github.com/confrun/confrun/runners/internal/driver"
+	"github.com/confrun/confrun/runners/internal/driverkit"
+	"github.com/confrun/confrun/runners/internal/results/journal"
 )
 
 // Toolchain is the pytest runner.
-var Toolchain = suite.Toolchain{
-	Runner: toolchain.Runner{Name: "pytest", NamesHoldPackage: true, Keys: []string{"packages", "args"}},
+var Toolchain = driver.Toolchain{
+	Runner: runnerinfo.Runner{Name: "pytest", NamesHoldPackage: true, Keys: []string{"packages", "args"}},
 	Check: func(transport *plan.Transport) error {
 		return cmp.Or(refusals.Check(transport), checkCoverage(transport))
 	},
@@ -36,14 +36,14 @@ var Toolchain = suite.Toolchain{
 //go:embed *.py
 var plugins embed.FS
 
-var refusals = tool.Refusals{
-	"-k* --deselect --lf --last-failed":               tool.Selects,
-	"-x --exitfirst --maxfail --sw --stepwise":        tool.StopsEarly,
-	"--reruns --force-reruns --force-flaky --retries": tool.Retries,
-	"--co --collect-only --setup-only --setup-plan":   tool.RunsNothing,
-	"--pdb --trace -f --looponfail":                   tool.Waits,
-	"--capture --basetemp --confrun-*":                tool.Reserved,
-	"--cov-fail-under":                                tool.WholeSuite,
+var refusals = driverkit.Refusals{
+	"-k* --deselect --lf --last-failed":               driverkit.Selects,
+	"-x --exitfirst --maxfail --sw --stepwise":        driverkit.StopsEarly,
+	"--reruns --force-reruns --force-flaky --retries": driverkit.Retries,
+	"--co --collect-only --setup-only --setup-plan":   driverkit.RunsNothing,
+	"--pdb --trace -f --looponfail":                   driverkit.Waits,
+	"--capture --basetemp --confrun-*":                driverkit.Reserved,
+	"--cov-fail-under":                                driverkit.WholeSuite,
 	"--cov-context":                                   "the merged coverage keeps no contexts",
 }
 
@@ -62,9 +62,9 @@ var (
 
 func filter(unit plan.Unit) []string {
 	flags := func(name string, patterns []plan.Pattern) []string {
-		return tool.Texts(patterns, func(text string) string { return name + tool.Regexp(text, `[^.]*`) + `(?:[.\[].*)?` })
+		return driverkit.Texts(patterns, func(text string) string { return name + driverkit.Regexp(text, `[^.]*`) + `(?:[.\[].*)?` })
 	}
-	s := tool.Select(unit)
+	s := driverkit.Select(unit)
 	args := append(flags("--confrun-test=", s.Take), flags("--confrun-skip=", s.Skip)...)
 	if s.Rest {
 		args = append(args, "--confrun-rest")
@@ -73,7 +73,7 @@ func filter(unit plan.Unit) []string {
 }
 
 // build imports none of the project's code, since a module may need its stack's variables to load.
-func build(ctx context.Context, s suite.Suite, _ *os.File) (suite.Built, error) {
+func build(ctx context.Context, s driver.Suite, _ *os.File) (driver.Built, error) {
 	if err := findPytest(s); err != nil {
 		return nil, err
 	}
@@ -82,11 +82,11 @@ func build(ctx context.Context, s suite.Suite, _ *os.File) (suite.Built, error) 
 		return nil, err
 	}
 	b := built{plugins: folder, project: readProject(ctx, s)}
-	return tool.Built{Suite: s, Try: b.try, Untaken: b.untaken, Measured: readCoverage, Boilerplate: Boilerplate}, os.CopyFS(folder, plugins)
+	return driverkit.Built{Suite: s, Try: b.try, Untaken: b.untaken, Measured: readCoverage, Boilerplate: Boilerplate}, os.CopyFS(folder, plugins)
 }
 
-func findPytest(s suite.Suite) error {
-	if _, err := proc.LookPath("pytest", tool.Dir(s), s.ToolEnv); err != nil {
+func findPytest(s driver.Suite) error {
+	if _, err := proc.LookPath("pytest", driverkit.Dir(s), s.ToolEnv); err != nil {
 		return fmt.Errorf("install pytest, or start confrun in the project's virtual environment: %w", err)
 	}
 	return nil
@@ -97,7 +97,7 @@ type built struct {
 	project project
 }
 
-func (b built) env(a tool.Attempt, reads tool.Reads) []string {
+func (b built) env(a driverkit.Attempt, reads driverkit.Reads) []string {
 	return []string{
 		"PYTHONDONTWRITEBYTECODE=1", "PYTHONUNBUFFERED=1", a.SearchPath("PYTHONPATH", b.plugins),
 		"CONFRUN_PYTHON_TOP=" + b.project.Top, "CONFRUN_PYTHON_READS=" + string(reads),
@@ -105,16 +105,16 @@ func (b built) env(a tool.Attempt, reads tool.Reads) []string {
 }
 
 // try runs the tests, and holds what they read against the tree.
-func (b built) try(ctx context.Context, a tool.Attempt) (suite.Report, error) {
+func (b built) try(ctx context.Context, a driverkit.Attempt) (driver.Report, error) {
 	reads, err := a.StartReads()
 	if err != nil {
-		return suite.Report{}, err
+		return driver.Report{}, err
 	}
 	report, failure := runPytest(ctx, a, b.env(a, reads))
 	read, err := reads.Take()
 	otherCode, originals := b.project.compare(ctx, read)
 	if failure != nil && otherCode != "" {
-		return suite.Report{}, fmt.Errorf("%w; %s", failure, otherCode)
+		return driver.Report{}, fmt.Errorf("%w; %s", failure, otherCode)
 	}
 	if report.OtherCode = otherCode; a.Transport.Sources != nil {
 		report.Opened = append(slices.DeleteFunc(read, siteFolder.MatchString), originals...)
@@ -122,7 +122,7 @@ func (b built) try(ctx context.Context, a tool.Attempt) (suite.Report, error) {
 	return report, cmp.Or(failure, err)
 }
 
-func runPytest(ctx context.Context, a tool.Attempt, env []string) (suite.Report, error) {
+func runPytest(ctx context.Context, a driverkit.Attempt, env []string) (driver.Report, error) {
 	measuring, measuringEnv := coverageSettings(a)
 	argv := slices.Concat([]string{"pytest"}, a.Transport.Packages, a.Transport.Args, []string{
 		"-p", "confrun_pytest", "--confrun-journal=" + journal.Path(a.Request), "--capture=no",
@@ -131,7 +131,7 @@ func runPytest(ctx context.Context, a tool.Attempt, env []string) (suite.Report,
 	}, journal.SaidFlag(a.Request, "--confrun-said="), measuring, filter(a.Unit))
 	report, err := a.Run(ctx, argv, slices.Concat(env, measuringEnv, []string{journal.WatchedEnv(a.Request)})...)
 	if err != nil {
-		return suite.Report{}, err
+		return driver.Report{}, err
 	}
 	if report.ExitCode == exitNoTests {
 		report.ExitCode = 0
@@ -141,11 +141,11 @@ func runPytest(ctx context.Context, a tool.Attempt, env []string) (suite.Report,
 		fmt.Fprintf(a.Log, "\n%s", stacks)
 		report.TimedOut = cmp.Or(report.TimedOut, "faulthandler ended the test process at its time limit")
 	}
-	report, err = journal.Read(a, report, "pytest", "", func(_ suite.Test, nodeID []string) string {
-		return tool.ShellLine([]string{"pytest"}, nodeID, a.Transport.Args)
+	report, err = journal.Read(a, report, "pytest", "", func(_ driver.Test, nodeID []string) string {
+		return driverkit.ShellLine([]string{"pytest"}, nodeID, a.Transport.Args)
 	})
 	if err == nil && report.ExitCode == exitUsageError && len(report.Tests) == 0 {
-		return suite.Report{}, fmt.Errorf("pytest refused its arguments: %s", logs.Tail(a.Log.Name(), 5))
+		return driver.Report{}, fmt.Errorf("pytest refused its arguments: %s", logs.Tail(a.Log.Name(), 5))
 	}
 	return report, err
 }

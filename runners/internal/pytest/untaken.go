@@ -10,7 +10,7 @@ import (
 
 	"github.com/confrun/confrun/internal/sys/files"
 	"github.com/confrun/confrun/plan"
-	"github.com/confrun/confrun/runners/internal/tool"
+	"github.com/confrun/confrun/runners/internal/driverkit"
 )
 
 // survey holds the settings of confrun_survey.py.
@@ -21,7 +21,7 @@ type survey struct {
 }
 
 // untaken has a plain pytest collect all that no claim takes.
-func (b built) untaken(ctx context.Context, a tool.Attempt, claims []plan.Claim) ([]string, error) {
+func (b built) untaken(ctx context.Context, a driverkit.Attempt, claims []plan.Claim) ([]string, error) {
 	s := survey{SpareConftests: true}
 	for _, claim := range claims {
 		for _, entry := range claim.Packages {
@@ -38,14 +38,14 @@ func (b built) untaken(ctx context.Context, a tool.Attempt, claims []plan.Claim)
 		}
 	}
 	untaken, err := b.ask(ctx, a, a.RealDir(), s)
-	if tool.Refused(err) { // a claimed conftest may define an option that `addopts` uses
+	if driverkit.Refused(err) { // a claimed conftest may define an option that `addopts` uses
 		s.SpareConftests = false
 		return b.ask(ctx, a, a.RealDir(), s)
 	}
 	return untaken, err
 }
 
-func (b built) ask(ctx context.Context, a tool.Attempt, dir string, s survey) (entries []string, err error) {
+func (b built) ask(ctx context.Context, a driverkit.Attempt, dir string, s survey) (entries []string, err error) {
 	settings := filepath.Join(a.Results, "survey")
 	data, _ := json.Marshal(s) // these types always can be
 	if err := os.WriteFile(settings, data, 0o644); err != nil {

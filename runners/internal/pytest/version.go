@@ -6,8 +6,8 @@ import (
 	"path/filepath"
 	"slices"
 
-	"github.com/confrun/confrun/runners/internal/suite"
-	"github.com/confrun/confrun/runners/internal/tool"
+	"github.com/confrun/confrun/runners/internal/driver"
+	"github.com/confrun/confrun/runners/internal/driverkit"
 )
 
 const tellsVersion = `import os, sys
@@ -17,7 +17,7 @@ os._exit(0)
 
 // version hides pytest's own modules behind ones that answer at once. So the Python that answers is the one that would
 // have imported pytest, whatever shims and wrappers lead to it.
-func version(ctx context.Context, s suite.Suite) (string, error) {
+func version(ctx context.Context, s driver.Suite) (string, error) {
 	if err := findPytest(s); err != nil {
 		return "", err
 	}
@@ -31,7 +31,7 @@ func version(ctx context.Context, s suite.Suite) (string, error) {
 			return "", err
 		}
 	}
-	asker := tool.Attempt{Request: suite.Request{Env: s.ToolEnv}}
+	asker := driverkit.Attempt{Request: driver.Request{Env: s.ToolEnv}}
 	s.ToolEnv = append(slices.Clone(s.ToolEnv), asker.SearchPath("PYTHONPATH", folder))
-	return tool.Version(ctx, s, "Python", `(?m)^confrun found (?:cpython )?(.+)`, "pytest", "--version")
+	return driverkit.Version(ctx, s, "Python", `(?m)^confrun found (?:cpython )?(.+)`, "pytest", "--version")
 }
