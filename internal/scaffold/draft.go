@@ -31,6 +31,7 @@ type transport struct {
 	ID, Stack        string
 	Rest             bool
 	Sources, Omitted []string
+	Split            [][]string // the patterns of each part of its rest
 	brokers          []*broker.Broker
 }
 
@@ -199,9 +200,6 @@ func (s *scaffolding) draft(matrix infer.Matrix, tests []test) (draft, error) {
 		return d, err
 	}
 	d.leaveOut()
-	for i := range d.Stacks {
-		s.pace(&d.Stacks[i])
-	}
 	return d, nil
 }
 

@@ -228,6 +228,9 @@ func (s *scaffolding) firstConfig(ctx context.Context) (d draft, err error) {
 	if err := s.chooseSources(ctx, d); err != nil {
 		return d, err
 	}
+	if err := s.speedUp(ctx, &d, tests); err != nil {
+		return d, err
+	}
 	s.explain(d, matrix, tests)
 	s.offer(matrix, others, tests)
 	_, err = s.load(d)

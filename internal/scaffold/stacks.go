@@ -5,7 +5,6 @@ import (
 	"maps"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/confrun/confrun/internal/scaffold/broker"
 	"github.com/confrun/confrun/internal/scaffold/lists"
@@ -107,37 +106,6 @@ func clash(services []*survey.Service) error {
 // uses reports whether one of the draft's stacks starts the service.
 func (d draft) uses(service *survey.Service) bool {
 	return slices.ContainsFunc(d.Stacks, func(st stack) bool { return slices.Contains(st.services, service) })
-}
-
-// pace lets a stack's units run at once where the run showed that they can: on the one broker if its tests overlapped
-// there, or else each on a copy of a light broker that they found on a free port.
-func (s *scaffolding) pace(st *stack) {
-	const atOnce, worthACopy = 4, 10 * time.Second
-	if !s.watched() {
-		return
-	}
-	overlapped, longest := true, time.Duration(0)
-	for _, part := range s.seen.Parts {
-		var busiest time.Duration
-		for _, service := range st.services {
-			var took time.Duration
-			for _, t := range part.Tests {
-				if slices.Contains(t.Talked, service.Broker.Name) {
-					took += t.Duration
-				}
-			}
-			busiest = max(busiest, took)
-		}
-		// Tests that took longer in all than their run did must have run at once.
-		overlapped, longest = overlapped && (busiest == 0 || 3*busiest > 4*part.Took), max(longest, busiest)
-	}
-	heavy := slices.ContainsFunc(st.services, func(service *survey.Service) bool { return !service.Broker.Light })
-	switch {
-	case overlapped && longest > 0:
-		st.Parallel = atOnce
-	case st.Isolate && !heavy && longest >= worthACopy:
-		st.Parallel, st.Fresh = atOnce, true
-	}
 }
 
 // brokerNames is the same for the same brokers in any order.
