@@ -43,7 +43,7 @@ linters:
           files: ["**/internal/ledger/*.go", "**/internal/ledger/table/**", "!$test"]
           list-mode: lax
           deny: [*later]
-          allow: [github.com/confrun/confrun/internal/record/attempt, github.com/confrun/confrun/internal/record/gist, github.com/confrun/confrun/internal/verdict, github.com/confrun/confrun/internal/ledger/table]
+          allow: [github.com/confrun/confrun/internal/sys/decode, github.com/confrun/confrun/internal/record/attempt, github.com/confrun/confrun/internal/record/gist, github.com/confrun/confrun/internal/verdict, github.com/confrun/confrun/internal/ledger/table]
         ledger:
           files: ["**/internal/ledger/**", "!$test"]
           list-mode: lax

@@ -13,8 +13,8 @@ import (
 	"unicode/utf8"
 
 	"go.yaml.in/yaml/v3"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
+
+	"github.com/confrun/confrun/internal/sys/decode"
 )
 
 const (
@@ -29,7 +29,7 @@ func readText(file string) (string, error) {
 		return "", err
 	}
 	defer source.Close()
-	text, err := io.ReadAll(io.LimitReader(transform.NewReader(source, unicode.BOMOverride(transform.Nop)), maxFileSize+1))
+	text, err := io.ReadAll(io.LimitReader(decode.Text(source), maxFileSize+1))
 	return string(text), err
 }
 

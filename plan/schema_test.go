@@ -2,7 +2,6 @@ package plan
 
 import (
 	stdcmp "cmp"
-	"flag"
 	"fmt"
 	"io/fs"
 	"maps"
@@ -15,6 +14,8 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 	"github.com/santhosh-tekuri/jsonschema/v6"
+
+	"github.com/confrun/confrun/internal/dev/testenv"
 )
 
 const (
@@ -22,11 +23,9 @@ const (
 	configDoc  = "../docs/config.md"
 )
 
-var update = flag.Bool("update", false, "write the JSON schema")
-
 func TestTheSchemaIsCurrent(t *testing.T) {
 	want := generateSchema(t)
-	if *update {
+	if *testenv.Update {
 		if err := os.WriteFile(schemaFile, []byte(want), 0o644); err != nil {
 			t.Fatal(err)
 		}

@@ -1,7 +1,6 @@
 package runners_test
 
 import (
-	"cmp"
 	"fmt"
 	"os"
 	"os/exec"
@@ -18,16 +17,20 @@ import (
 // brighterName is a test of Brighter's. The rest is empty unless it is a canonical one.
 type brighterName struct{ name, row, variant, behaviour, class string }
 
-// brighterSample follows Brighter's way of naming tests, and stands in where its real names are absent.
+// brighterSample follows Brighter's way of naming tests.
 const brighterSample = "name\tsource\tkind\n" +
 	"Paramore.Brighter.AWS.Tests.MessagingGateway.SnsFifo.Reactor.WhenRejectingMessageShouldIncludeMetadata.Method\t\tcanonical;AWS / SnsFifo;Reactor;FR-8;reject\n" +
 	"Paramore.Brighter.AWS.Tests.MessagingGateway.SqsStandard.Proactor.WhenSendingADelayedMessageShouldDeliverAfterDelayAsync.Method\t\tcanonical;AWS / SqsStandard;Proactor;FR-9;delay\n" +
 	"Paramore.Brighter.AWS.Tests.MessagingGateway.SnsFifo.Reactor.HandWritten.WhenRejectingMessageShouldIncludeMetadata\t\thandwritten\n" +
 	"Paramore.Brighter.AWS.Tests.MessagingGateway.SnsFifo.Reactor.WhenRejectingMessageShouldIncludeMetadataToo.Method\t\thandwritten\n"
 
-func brighterNames(t *testing.T) []brighterName {
-	t.Helper()
-	table := cmp.Or(testenv.PublicData(t, "brighter", "test-names.tsv"), brighterSample)
+// withBrighterNames runs a check on the sample, and on Brighter's real names.
+func withBrighterNames(t *testing.T, check func(*testing.T, []brighterName)) {
+	t.Run("sample", func(t *testing.T) { check(t, brighterNames(brighterSample)) })
+	t.Run("public", func(t *testing.T) { check(t, brighterNames(testenv.PublicData(t, "brighter", "test-names.tsv"))) })
+}
+
+func brighterNames(table string) []brighterName {
 	var names []brighterName
 	for _, line := range strings.Split(strings.TrimSpace(table), "\n")[1:] {
 		cells := strings.Split(line, "\t")
@@ -64,8 +67,12 @@ func TestBrighterExampleCoversItsLedger(t *testing.T) {
 }
 
 func TestBrighterNamesLandInTheirOwnCells(t *testing.T) {
+	withBrighterNames(t, checkBrighterCells)
+}
+
+func checkBrighterCells(t *testing.T, names []brighterName) {
 	units := brighterPlan(t).Units
-	for _, test := range brighterNames(t) {
+	for _, test := range names {
 		var got, want []brighterName
 		for _, unit := range units {
 			for _, e := range unit.Expected {
@@ -86,7 +93,11 @@ func TestBrighterNamesLandInTheirOwnCells(t *testing.T) {
 // dotnetBrighterFilters has VSTest's own code apply every unit's filter to every name, all in one
 // process. These are the filters as the grammar alone allows, with no listing to correct them.
 func dotnetBrighterFilters(t *testing.T, root string) {
-	names, units := brighterNames(t), brighterPlan(t).Units
+	withBrighterNames(t, func(t *testing.T, names []brighterName) { checkBrighterFilters(t, root, names) })
+}
+
+func checkBrighterFilters(t *testing.T, root string, names []brighterName) {
+	units := brighterPlan(t).Units
 	var listed, filters, want strings.Builder
 	for _, test := range names {
 		fmt.Fprintln(&listed, test.name)

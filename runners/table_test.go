@@ -1,15 +1,14 @@
 package runners
 
 import (
-	"flag"
 	"fmt"
 	"go/format"
 	"os"
 	"reflect"
 	"testing"
-)
 
-var update = flag.Bool("update", false, "write internal/runnerinfo/table.go again")
+	"github.com/confrun/confrun/internal/dev/testenv"
+)
 
 func TestToolchainTableIsCurrent(t *testing.T) {
 	const path = "../internal/runnerinfo/table.go"
@@ -31,7 +30,7 @@ var Runners = []Runner{
 		source += "},\n"
 	}
 	want, err := format.Source([]byte(source + "}\n"))
-	if err == nil && *update {
+	if err == nil && *testenv.Update {
 		err = os.WriteFile(path, want, 0o644)
 	}
 	if err != nil {

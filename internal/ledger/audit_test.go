@@ -134,7 +134,7 @@ func TestReformattedEvidenceReadsTheSame(t *testing.T) {
 		t.Fatal(err)
 	}
 	sorted, _ := json.MarshalIndent(document, "", "\t")
-	w.evidence = []byte(table.ByteOrderMark + strings.ReplaceAll(string(sorted), "\n", "\r\n"))
+	w.evidence = []byte("\ufeff" + strings.ReplaceAll(string(sorted), "\n", "\r\n"))
 	w.wantCleanAudit()
 }
 

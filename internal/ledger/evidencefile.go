@@ -6,12 +6,14 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"maps"
 	"slices"
 	"strings"
 
 	"github.com/confrun/confrun/internal/ledger/table"
 	"github.com/confrun/confrun/internal/record/attempt"
+	"github.com/confrun/confrun/internal/sys/decode"
 	"github.com/confrun/confrun/plan"
 )
 
@@ -26,7 +28,11 @@ type evidenceFile struct {
 }
 
 func (b *Book) readEvidence(data []byte) error {
-	file, err := b.decodeEvidence(bytes.TrimPrefix(data, []byte(table.ByteOrderMark)))
+	text, err := io.ReadAll(decode.Text(bytes.NewReader(data)))
+	if err != nil {
+		return b.evidenceError(0, err.Error())
+	}
+	file, err := b.decodeEvidence(text)
 	if err != nil {
 		return err
 	}

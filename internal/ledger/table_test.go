@@ -41,7 +41,7 @@ func TestRecordChangesOneCellAndNoOtherByte(t *testing.T) {
 	for name, document := range map[string]string{
 		"alone":            matrix,
 		"no final newline": strings.TrimSuffix(matrix, "\n"),
-		"BOM and CRLF":     table.ByteOrderMark + strings.ReplaceAll(matrix+"\nprose\n", "\n", "\r\n"),
+		"BOM and CRLF":     "\ufeff" + strings.ReplaceAll(matrix+"\nprose\n", "\n", "\r\n"),
 		"CR":               strings.ReplaceAll("# Title\n\n"+matrix, "\n", "\r"),
 		"Latin-1 prose":    "caf\xe9 | th\xe9\n" + matrix + "\n\xff",
 		"no outer pipes":   "Configuration | FR-2 | FR-9\n:--|:-:|--:\nkafka / Classic | @@ | Unknown\n",
@@ -155,7 +155,7 @@ func TestUsersTextStaysText(t *testing.T) {
 func FuzzOpen(f *testing.F) {
 	w := newWorld(f).withDeferral("it arrived at once")
 	f.Add(w.text, w.evidence)
-	f.Add([]byte(table.ByteOrderMark+"```\n|a|\n```\r\nx|FR-2\r\n-|-\r\nkafka/classic|**Pass**\r\n\r\n<!-- -->\n|y\\||"), []byte(`{"version":1}`))
+	f.Add([]byte("\ufeff"+"```\n|a|\n```\r\nx|FR-2\r\n-|-\r\nkafka/classic|**Pass**\r\n\r\n<!-- -->\n|y\\||"), []byte(`{"version":1}`))
 	f.Add([]byte(table.Marker+"\n|a|\n|-|\n|b|c|\n"), []byte(`{"version":1,"claims":[{}],"next":[],"attempts":{"a":{}}}`))
 	f.Fuzz(func(t *testing.T, text, evidence []byte) {
 		b, err := Open(w.plan, text, evidence)

@@ -1,7 +1,6 @@
 package e2e
 
 import (
-	"cmp"
 	"fmt"
 	"strings"
 	"testing"
@@ -47,9 +46,12 @@ func ledgerMatrix(claimedRows int) string {
 }
 
 func TestLedgerAdoptsBrightersMatrices(t *testing.T) {
-	for name, inherited := range map[string]int{"matrix-early.md": 0, "matrix-mid.md": 55} {
+	for name, inherited := range map[string]int{"sample": 55, "matrix-early.md": 0, "matrix-mid.md": 55} {
 		t.Run(name, func(t *testing.T) {
-			table := cmp.Or(testenv.PublicData(t, "brighter", name), ledgerMatrix(inherited/11))
+			table := ledgerMatrix(inherited / 11)
+			if name != "sample" {
+				table = testenv.PublicData(t, "brighter", name)
+			}
 			document := "# Conformance\n\n| Cell | Meaning |\n|---|---|\n| Pass | it holds |\n\n" +
 				strings.Repeat("Prose, with a | pipe and `Pass` in it, that runs on for a hundred kilobytes.\n\n", 1300) +
 				"| Configuration | FR-2 | Why |\n|---|---|---|\n| GCP / Pull | Unknown | it has no delay |\n\n" +

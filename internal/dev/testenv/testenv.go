@@ -88,12 +88,13 @@ func WriteFiles(t testing.TB, dir string, files map[string]string) {
 }
 
 // PublicData reads a file of other projects' public test data, which is kept beside the checkout and never
-// in it. It gives nothing where that data is absent, so a test must also have inputs of its own.
+// in it. Where that data is absent the test skips, even under CONFRUN_TEST_ALL, since no script can install it.
+// So each rule that it shows also needs a test with inputs of the project's own.
 func PublicData(t testing.TB, parts ...string) string {
 	t.Helper()
 	data := filepath.Join(Root(), "..", "shared", "data")
 	if _, err := os.Stat(data); err != nil {
-		return ""
+		t.Skipf("needs %s from the public test data, which is not at %s", filepath.Join(parts...), data)
 	}
 	content, err := os.ReadFile(filepath.Join(data, filepath.Join(parts...)))
 	if err != nil {

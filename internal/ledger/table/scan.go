@@ -6,8 +6,8 @@ import (
 )
 
 const (
-	// ByteOrderMark may start a file.
-	ByteOrderMark = "\ufeff"
+	// byteOrderMark is kept like any other byte of the document, but is no part of its first line.
+	byteOrderMark = "\ufeff"
 	// Marker stands on a line above a table to say that it is the ledger.
 	Marker = "<!-- confrun:ledger -->"
 )
@@ -39,7 +39,7 @@ var fenceStart = regexp.MustCompile("^(?:(?:[-*+]|\\d+[.)]) +)?(?:(`{3,})[^`]*|(
 
 // Each visits the tables that a reader would see as tables: none in code or in a comment.
 func Each(text string, visit func(*Table)) {
-	s := scanner{rest: strings.TrimPrefix(text, ByteOrderMark)}
+	s := scanner{rest: strings.TrimPrefix(text, byteOrderMark)}
 	marked := false
 	for s.rest != "" {
 		start := s

@@ -27,7 +27,7 @@ func New(text string) *Table {
 	_, end, _ := cutLine(text)
 	end = cmp.Or(end, "\n")
 	switch {
-	case strings.TrimPrefix(text, ByteOrderMark) == "":
+	case strings.TrimPrefix(text, byteOrderMark) == "":
 		text += "# Conformance status" + end
 	case !strings.HasSuffix(text, end):
 		text += end

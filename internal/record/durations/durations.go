@@ -11,9 +11,7 @@ import (
 	"os"
 	"time"
 
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
-
+	"github.com/confrun/confrun/internal/sys/decode"
 	"github.com/confrun/confrun/internal/sys/files"
 	"github.com/confrun/confrun/plan"
 )
@@ -52,7 +50,7 @@ func read(path string) (map[string]time.Duration, error) {
 	}
 	defer source.Close()
 	var stored file
-	decoder := json.NewDecoder(transform.NewReader(io.LimitReader(source, maxBytes), unicode.BOMOverride(transform.Nop)))
+	decoder := json.NewDecoder(decode.Text(io.LimitReader(source, maxBytes)))
 	if err := decoder.Decode(&stored); err != nil {
 		return nil, fmt.Errorf("%s is not a durations file (%w); remove it, and write it again with --save-durations", path, err)
 	}

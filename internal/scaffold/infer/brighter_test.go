@@ -13,9 +13,6 @@ import (
 
 func TestBrightersNamesGiveItsMatrix(t *testing.T) {
 	table := testenv.PublicData(t, "brighter", "test-names.tsv")
-	if table == "" {
-		return // TestInfer has a suite of the same shape
-	}
 	var suite Suite
 	var canonical []int
 	for i, line := range slices.Collect(strings.Lines(table))[1:] {

@@ -2,7 +2,6 @@
 package results
 
 import (
-	"bufio"
 	"cmp"
 	"errors"
 	"fmt"
@@ -14,9 +13,7 @@ import (
 	"slices"
 	"strings"
 
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
-
+	"github.com/confrun/confrun/internal/sys/decode"
 	"github.com/confrun/confrun/logs"
 	"github.com/confrun/confrun/runners/internal/driver"
 	"github.com/confrun/confrun/runners/internal/driverkit"
@@ -117,7 +114,7 @@ func (f *folder) readAll(root string) error {
 }
 
 var (
-	eventsStart = regexp.MustCompile(`(?m)^(?:\x{feff})?\{.*"Action": ?"`)
+	eventsStart = regexp.MustCompile(`(?m)^\{.*"Action": ?"`)
 	markupStart = regexp.MustCompile(`^\s*<(?:\?xml|testsuite|TestRun)`)
 )
 
@@ -142,9 +139,7 @@ func (f *folder) readFile(path string) error {
 	}
 	defer file.Close()
 
-	source := bufio.NewReaderSize(file, 64<<10)
-	head, _ := source.Peek(source.Size()) // the reader meets any error again
-	head, _, _ = transform.Bytes(unicode.BOMOverride(transform.Nop), head)
+	head, _ := io.ReadAll(decode.Text(io.NewSectionReader(file, 0, 64<<10))) // the reader meets any error again
 	isMarkup := markupStart.Match(head)
 	isEvents := !isMarkup && eventsStart.Match(head)
 	switch {
@@ -155,7 +150,7 @@ func (f *folder) readFile(path string) error {
 	case isEvents:
 		return f.readEvents(file)
 	}
-	err = f.Read(source)
+	err = f.Read(file)
 	if errors.Is(err, junittrx.ErrOtherXML) || errors.Is(err, junittrx.ErrNotXML) && !namedXML {
 		return nil
 	}

@@ -13,10 +13,9 @@ import (
 	"slices"
 	"strings"
 
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 	"gotest.tools/gotestsum/testjson"
 
+	"github.com/confrun/confrun/internal/sys/decode"
 	"github.com/confrun/confrun/logs"
 	"github.com/confrun/confrun/runners/internal/driver"
 )
@@ -54,14 +53,14 @@ func ReadEvents(source io.ReaderAt, request driver.Request) (driver.Report, erro
 
 // linesOf reads from the start. PowerShell's > writes UTF-16.
 func linesOf(source io.ReaderAt) *bufio.Reader {
-	return bufio.NewReaderSize(transform.NewReader(io.NewSectionReader(source, 0, math.MaxInt64), unicode.BOMOverride(transform.Nop)), longestEvent)
+	return bufio.NewReaderSize(decode.Text(io.NewSectionReader(source, 0, math.MaxInt64)), longestEvent)
 }
 
 func (e *eventReader) read(lines *bufio.Reader) (err error) {
 	for number := 1; err == nil && len(e.collector.runs) <= driver.MaxTests; number++ {
 		var line []byte
 		line, err = lines.ReadSlice('\n')
-		if line = bytes.TrimLeft(line, "\ufeff \t"); bytes.HasPrefix(line, []byte("{")) {
+		if line = bytes.TrimLeft(line, " \t"); bytes.HasPrefix(line, []byte("{")) {
 			var event jsonEvent
 			if json.Unmarshal(line, &event) != nil {
 				e.damage = cmp.Or(e.damage, fmt.Sprintf("line %d of the go test events is damaged or cut off", number))

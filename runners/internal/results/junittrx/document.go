@@ -9,9 +9,8 @@ import (
 	"regexp"
 
 	"golang.org/x/text/encoding/htmlindex"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 
+	"github.com/confrun/confrun/internal/sys/decode"
 	"github.com/confrun/confrun/logs"
 	"github.com/confrun/confrun/runners/internal/results/seek"
 )
@@ -37,7 +36,7 @@ func newDocument(file io.Reader, seeker *seek.Seeker) (*document, error) {
 	if err != nil {
 		return nil, fmt.Errorf("it declares the unknown encoding %q; have the tool write UTF-8", label)
 	}
-	text := transform.NewReader(source, unicode.BOMOverride(encoding.NewDecoder()))
+	text := decode.TextIn(encoding, source)
 	clipped := &clipper{source: bufio.NewReaderSize(text, 16<<10), seeker: seeker}
 	return &document{decoder: xml.NewDecoder(clipped), encoding: label, seeker: seeker}, nil
 }

@@ -169,19 +169,22 @@ func TestTheLimitOnTestsHoldsAcrossFiles(t *testing.T) {
 	}
 }
 
-// Each row has a file; how many tests passed, failed, skipped, were retried and timed out; and two notes.
 func TestReportsGiveTheirCounts(t *testing.T) {
-	rows := []string{"mixed.xml\t2\t1\t1\t0\t0\t\t", "mixed.trx\t2\t1\t1\t0\t0\t\t"}
-	rows = append(rows, strings.Split(strings.TrimSpace(testenv.PublicData(t, "reports", "index.tsv")), "\n")[1:]...)
+	checkCounts(t, []string{"mixed.xml\t2\t1\t1\t0\t0\t\t", "mixed.trx\t2\t1\t1\t0\t0\t\t"}, func(name string) string { return fixture(t, name) })
+}
+
+func TestPublicReportsGiveTheirCounts(t *testing.T) {
+	rows := strings.Split(strings.TrimSpace(testenv.PublicData(t, "reports", "index.tsv")), "\n")[1:]
+	checkCounts(t, rows, func(name string) string { return testenv.PublicData(t, "reports", name) })
+}
+
+// Each row has a file; how many tests passed, failed, skipped, were retried and timed out; and two notes.
+func checkCounts(t *testing.T, rows []string, contentOf func(file string) string) {
 	for _, row := range rows {
 		cells := strings.Split(row, "\t")
+		content := contentOf(cells[0])
 		t.Run(cells[0], func(t *testing.T) {
-			var report *Report
-			if _, own := mixed[cells[0]]; own {
-				report = read(t, fixture(t, cells[0]))
-			} else {
-				report = read(t, testenv.PublicData(t, "reports", cells[0]))
-			}
+			report := read(t, content)
 			report.FoldRetries(cells[2] == "0")
 			count, retried := map[string]int{}, 0
 			for _, test := range report.Tests {
