@@ -38,7 +38,7 @@ func TestFlagsComeFromTheProjectsOwnCommands(t *testing.T) {
 			"main pytest . [live t] [-E a -E b --real]", "From tox.ini: the flags -E a -E b --real"},
 		"the markers of all jobs": {python(ciFile, job("", "pip install pytest -m x", `uv run pytest -m "a and b"`, "pytest -m c > log", "pytest benchmarks")),
 			"main pytest . [] [-m a and b or c]", "From " + ciFile},
-		"a job with no markers":             {python(ciFile, job("", "pytest -m c", "pytest")), "main pytest . [] [-m ]", "-m ''"},
+		"a job with no markers":             {python(ciFile, job("", "pytest -m c", "pytest")), "main pytest . [] []", ""},
 		"each value of a matrix":            {python(ciFile, job("strategy: {matrix: {e: [a, b]}},", "pytest -E ${{ matrix.e }}")), "main pytest . [] [-E a -E b]", ""},
 		"a flag that takes only one value":  {python(ciFile, job("", "pytest --broker a", "pytest --broker b")), "main pytest . [] [--broker a]", "also runs the tests with --broker b"},
 		"a job on a system without brokers": {python(ciFile, job("runs-on: macos-latest,", "pytest -m c")), "main pytest . [] []", ""},

@@ -96,7 +96,7 @@ func (s *scaffolding) reported() ([]test, error) {
 }
 
 func readReport(path string, known survey.Locator) ([]runners.Test, error) {
-	tests, err := runners.ReadWholeReport(path)
+	tests, err := runners.ReadReport(path)
 	if err != nil {
 		return nil, err
 	}

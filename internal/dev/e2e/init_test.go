@@ -55,7 +55,7 @@ func TestInitAdoptsAGoSuiteWithNoEdit(t *testing.T) {
 	c := newCheckout(t, initSuite)
 	c.run("init", "--discover").want(0, "Wrote confrun.yaml", "requeue (1), delay (1), general (1)", "6 of the 9 tests", "skipped or absent: 1", "split by `packages`")
 	initWantTests(c.run("exec", "--format", "json").want(3), 8, 1)
-	c.run("exempt", "nats/default", "SendWithDelay", "--sign-off", "@messaging-team", "--reason", "the broker has no way to delay a message").want(0)
+	c.run("exempt", "nats/default", "send-with-delay", "--sign-off", "@messaging-team", "--reason", "the broker has no way to delay a message").want(0)
 	c.run("record").want(0)
 	c.run("audit", "--complete").want(0)
 

@@ -96,7 +96,7 @@ func (r *reader) workflow(file string) (commands []Command) {
 			s := job.Services[name]
 			r.add(&Container{
 				File: file, Job: at.Job, Name: name, Image: job.fill(s.Image), Ports: s.Ports, Env: Command{}.with(job.fillAll(s.Env)).Env,
-				Command: slices.Concat(split(s.Command)...), Entrypoint: slices.Concat(split(s.Entrypoint)...),
+				Command: Words(s.Command), Entrypoint: Words(s.Entrypoint),
 			})
 		}
 		for _, step := range job.Steps {

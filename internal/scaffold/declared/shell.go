@@ -61,6 +61,9 @@ func split(script string) (commands [][]string) {
 	return commands
 }
 
+// Words gives those of a text, as a shell would see them.
+func Words(text string) []string { return slices.Concat(split(text)...) }
+
 func isRedirect(word string) bool { return strings.HasPrefix(strings.TrimPrefix(word, "2"), ">") }
 
 // script gives the commands that a script comes to. name keeps one that calls itself from being followed again.

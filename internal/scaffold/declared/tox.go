@@ -80,7 +80,7 @@ func (r *reader) tox(at Command) (commands []Command) {
 				docker := sections["docker:"+name]
 				r.add(&Container{
 					File: at.File, Job: own.Job, Name: name, Image: strings.Join(docker["image"], ""), Ports: docker["ports"],
-					Env: variables(docker["environment"]), Command: slices.Concat(split(strings.Join(docker["command"], " "))...),
+					Env: variables(docker["environment"]), Command: Words(strings.Join(docker["command"], " ")),
 				})
 			}
 			commands = append(commands, r.script(own, at.File, withDefaults(script))...)

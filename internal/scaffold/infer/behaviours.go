@@ -2,7 +2,6 @@ package infer
 
 import (
 	"cmp"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -12,61 +11,67 @@ import (
 )
 
 var (
-	testPrefix = regexp.MustCompile(`^(Test_?([\p{Lu}\d])|[tT]est_(.)|test(\p{Lu}))`)
-	// fillers are the words that a long id can do without.
-	fillers    = words.Of("when should a an the be it its is are to of for and then with has have been that message messages")
+	// fillers are the words that a long id can do without, and negations those that it cannot.
+	fillers    = words.Of("when should a an the be it its is are to of for and then with has have been that do does message messages msg")
+	negations  = words.Of("no not never without")
 	groupWords = slices.Concat(testWords, words.Of("base abstract testcase case mixin"))
 )
 
 // behaviourNames gives an id and a title for each label: of its last segment, or of all of them where that would repeat.
-// A title is empty where it would only repeat the id.
+// An id is words in lower case with hyphens. A title is empty where it would be one word.
 func behaviourNames(labels []string, goNames bool) (ids, titles []string) {
 	segments := lists.Mapped(labels, func(label string) []string {
 		parts, _ := split(label, goNames)
-		return lists.Mapped(parts, func(part string) string { return testPrefix.ReplaceAllString(part, "$2$3$4") })
+		return lists.Mapped(parts, func(part string) string { return strings.TrimPrefix(words.Plain(part), "test ") })
 	})
-	last := func(parts []string) string { return strings.ToLower(parts[len(parts)-1]) }
-	_, uses := lists.Tally(segments, func(parts []string) []string { return []string{last(parts)} })
+	_, uses := lists.Tally(segments, func(parts []string) []string { return parts[len(parts)-1:] })
+	var names [][]string
 	for _, parts := range segments {
-		if uses[last(parts)] == 1 {
-			parts = parts[len(parts)-1:]
+		last := len(parts) - 1
+		if uses[parts[last]] == 1 {
+			parts = parts[last:]
+		} else {
+			parts = append(lists.Mapped(parts[:last], groupWords.Remove), parts[last])
 		}
-		text := strings.Join(parts, " ")
-		title := words.Plain(text)
-		if group := words.Split(groupWords.Remove(parts[0])); len(parts) == 2 && len(group) > 0 && !strings.Contains(parts[0], " ") {
-			text = group[0].Lower + " " + parts[1] // one word of a class's name is enough
+		name, title := strings.Fields(strings.Join(parts, " ")), ""
+		if len(name) > 1 {
+			title = strings.Join(name, " ")
 		}
-		if !strings.Contains(title, " ") {
-			title = ""
+		names, titles = append(names, name), append(titles, title)
+	}
+	_, spread := lists.Tally(names, func(name []string) []string { return lists.Added(nil, name...) })
+	ids = lists.Mapped(names, func(name []string) string { return shortID(name, spread) })
+	_, uses = lists.Tally(ids, func(id string) []string { return []string{id} })
+	for i, id := range ids {
+		if uses[id] > 1 || id == "" { // a long id says more than a number
+			ids[i] = cmp.Or(strings.Join(names[i], "-"), "test")
 		}
-		ids, titles = append(ids, cmp.Or(shortID(text), "test")), append(titles, title)
 	}
 	return Distinct(ids), titles
 }
 
-// shortID keeps a name that fits a table's heading, and otherwise the first of its telling words.
-func shortID(text string) string {
+// shortID fits a name into a table's heading. It drops the fillers, and then the words that most other names have too.
+func shortID(name []string, spread map[string]int) string {
 	const longestKept, longest = 32, 40
-	id := identifier(text)
-	if len(id) <= longestKept {
+	if id := strings.Join(name, "-"); len(id) <= longestKept {
 		return id
 	}
-	var kept []string
-	for _, word := range words.Split(text) {
-		if slices.Contains(fillers, word.Lower) {
-			continue
+	kept := lists.Kept(name, func(word string) bool { return !slices.Contains(fillers, word) })
+	for len(kept) > 1 && len(strings.Join(kept, "-")) > longest {
+		needless := len(kept) - 1
+		for i, word := range slices.Backward(kept) {
+			if spread[word] > spread[kept[needless]] && !slices.Contains(negations, word) {
+				needless = i
+			}
 		}
-		if len(kept) > 0 && len(strings.Join(kept, "-"))+1+len(word.Lower) > longest {
-			break
-		}
-		kept = append(kept, word.Lower)
+		kept = slices.Delete(kept, needless, needless+1)
 	}
 	return strings.Join(kept, "-")
 }
 
 // className names a class for one of the suite's own groups.
 func className(group string) string {
-	name := shortID(words.Plain(groupWords.Remove(group)))
+	name := shortID(strings.Fields(words.Plain(groupWords.Remove(group))), nil)
 	if name == "" || name == plan.RestName {
 		return "general"
 	}

@@ -10,13 +10,17 @@ import (
 	"github.com/confrun/confrun/internal/scaffold/words"
 )
 
+// rejectsAMessage matches "reject" beside a word for a message, or with no object. Bad input and second owners are rejected too.
+const rejectsAMessage = `\b(message|msg|deliver).*\breject|\breject.*\b(message|msg|deliver)|` +
+	`\breject(ing|ion)?($| (to|with|without|and|then|on|after|re ?queue\w*|goes|moves|sends|drops|discards|does|is)\b)|\brejects$`
+
 // standardClasses are in the config's order. A name that several claim goes to the last of them.
 var standardClasses = []struct {
 	name       string
 	has, lacks *regexp.Regexp
 }{
 	{"requeue", regexp.MustCompile(`\b(re ?queu|nack|nak|negative ack|re ?deliver|re ?send)`), nil},
-	{"reject", regexp.MustCompile(`\b(reject|dlq|dlx|dead ?letter)`), nil},
+	{"reject", regexp.MustCompile(`\b(dlq|dlx|dead ?letter)|` + rejectsAMessage), nil},
 	{"delay", regexp.MustCompile(`\b(delay|scheduled)`), regexp.MustCompile(`\b(zero|no|without|0) delay`)},
 	{"no-channel", regexp.MustCompile(`\b(no|without) channels?\b`), nil},
 }
@@ -73,18 +77,23 @@ func (in *inference) classes(columns []column, variants int) (classes []Class, i
 	return classes, ids
 }
 
-// ownGroups makes groups of the classes or blocks that the labels start with, if they are large enough to pay for a unit each.
+// ownGroups makes groups of the innermost classes, blocks or packages in the labels that are large enough to pay for a unit each.
 func (in *inference) ownGroups(columns []column) {
 	const fewest = 3
-	groupOf := func(c column) string {
-		if parts, _ := split(c.label, in.GoNames); len(parts) > 1 {
-			return parts[len(parts)-2]
+	for depth := 1; ; depth++ {
+		groupOf := func(c column) string {
+			if parts, _ := split(c.label, in.GoNames); len(parts) > depth {
+				return parts[len(parts)-1-depth]
+			}
+			return ""
 		}
-		return ""
-	}
-	if len(columns) >= fewest*len(lists.Grouped(columns, groupOf)) {
-		for i := range columns {
-			columns[i].group = groupOf(columns[i])
+		if groups := len(lists.Grouped(columns, groupOf)); len(columns) >= fewest*groups {
+			for i := range columns {
+				columns[i].group = groupOf(columns[i])
+			}
+			return
+		} else if groups == 1 {
+			return
 		}
 	}
 }

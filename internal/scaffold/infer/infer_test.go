@@ -70,61 +70,61 @@ func TestInfer(t *testing.T) {
 	}{
 		"nothing": {},
 		"a parent for each broker": {"Test{Kafka,NATS}/{Requeue,Order} TestParse", []string{
-			"requeue: Requeue", "general: Order", "kafka TestKafka/{{test}}", "nats TestNATS/{{test}}"}, ""},
+			"requeue: requeue", "general: order", "kafka TestKafka/{{test}}", "nats TestNATS/{{test}}"}, ""},
 		"a package for each broker": {"{kafka,redis}@TestSuite/{Nack,Send}", []string{
-			"requeue: Nack", "general: Send", "kafka TestSuite/{{test}}", "redis TestSuite/{{test}}"}, ""},
+			"requeue: nack", "general: send", "kafka TestSuite/{{test}}", "redis TestSuite/{{test}}"}, ""},
 		"a broker within the name": {"Test{Kafka,Redis}{Nack,Send}", []string{
-			"requeue: Nack", "general: Send", "kafka TestKafka{{test}}", "redis TestRedis{{test}}"}, ""},
+			"requeue: nack", "general: send", "kafka TestKafka{{test}}", "redis TestRedis{{test}}"}, ""},
 		"a broker beneath the behaviour": {"Test{Nack,Send,Order}/{kafka,memory}", []string{
-			"requeue: Nack", "general: Send Order", "kafka {{test}}/kafka", "memory {{test}}/memory"}, ""},
+			"requeue: nack", "general: send order", "kafka {{test}}/kafka", "memory {{test}}/memory"}, ""},
 		"configurations and variants": {"TestKafka/{Classic,Consumer}/{Sync,Async}/{Nack,Send}", []string{
-			"requeue: Nack", "general: Send", "kafka TestKafka/{{configuration}}/{{variant}}/{{test}} [Sync Async] [Classic Consumer]"}, ""},
+			"requeue: nack", "general: send", "kafka TestKafka/{{configuration}}/{{variant}}/{{test}} [Sync Async] [Classic Consumer]"}, ""},
 		"a variant that adds a suffix": {"Acme.Redis.Reactor.When{Nacking,Sending}.Run Acme.Redis.Proactor.When{Nacking,Sending}Async.Run_async", []string{
-			"requeue: WhenNacking", "general: WhenSending", `redis Acme.Redis.{{variant}}.{{test}}{{if eq variant "Proactor"}}Async{{end}} [Reactor Proactor]`}, ""},
+			"requeue: when-nacking", "general: when-sending", `redis Acme.Redis.{{variant}}.{{test}}{{if eq variant "Proactor"}}Async{{end}} [Reactor Proactor]`}, ""},
 		"a class for each broker": {"acme.{Kafka,Mqtt}Test.{testRequeue,sendsInOrder}", []string{
-			"requeue: Requeue", "general: sendsInOrder", "kafka acme.KafkaTest.{{test}}", "mqtt acme.MqttTest.{{test}}"}, ""},
+			"requeue: requeue", "general: sends-in-order", "kafka acme.KafkaTest.{{test}}", "mqtt acme.MqttTest.{{test}}"}, ""},
 		"a class for each client": {"acme.{Jedis,Lettuce}IntegrationTest.{nack,send}", []string{
 			"requeue: nack", "general: send", "redis acme.{{configuration}}IntegrationTest.{{test}} [Jedis Lettuce]"}, ""},
 		"a parameter for each broker": {"t.test_bus.test_{nack,send}[{redis,amqp}]", []string{
 			"requeue: nack", "general: send", "redis t.test_bus.{{test}}[redis]", "amqp t.test_bus.{{test}}[amqp]"}, ""},
 		"rows of a table under each broker": {"Test{Kafka,NATS}/{Nack,Send,Order}/{small,large}", []string{
-			"requeue: Nack×2", "general: Send×2 Order×2", "kafka TestKafka/{{test}}", "nats TestNATS/{{test}}"}, ""},
+			"requeue: nack×2", "general: send×2 order×2", "kafka TestKafka/{{test}}", "nats TestNATS/{{test}}"}, ""},
 		"the standard classes": {"Test{Kafka,NATS}/{RequeueWithZeroDelay,RequeueWithDelay,RejectToDLQ,RejectWithoutChannels}", []string{
-			"requeue: RequeueWithZeroDelay", "reject: RejectToDLQ", "delay: RequeueWithDelay", "no-channel: RejectWithoutChannels",
+			"requeue: requeue-with-zero-delay", "reject: reject-to-dlq", "delay: requeue-with-delay", "no-channel: reject-without-channels",
 			"kafka TestKafka/{{test}}", "nats TestNATS/{{test}}"}, ""},
 		"random subtests are not named or counted": {"Test{Kafka,NATS}/{Nack,Send}/{4f2a9c01d3,0b77e1aa52}", []string{
-			"requeue: Nack", "general: Send", "kafka TestKafka/{{test}}", "nats TestNATS/{{test}}"}, ""},
+			"requeue: nack", "general: send", "kafka TestKafka/{{test}}", "nats TestNATS/{{test}}"}, ""},
 		"skipped and absent cells": {"Test{Kafka,NATS}/{Nack,Send,Order} TestRedis/{Nack!,Send}", []string{
-			"requeue: Nack", "general: Send Order", "kafka TestKafka/{{test}}", "nats TestNATS/{{test}}", "redis TestRedis/{{test}}", "2 gaps"}, ""},
+			"requeue: nack", "general: send order", "kafka TestKafka/{{test}}", "nats TestNATS/{{test}}", "redis TestRedis/{{test}}", "2 gaps"}, ""},
 		"a cell that is partly skipped": {"Test{Kafka,NATS}/{Nack,Send,Order/1,Order/2!}", []string{
-			"requeue: Nack", "general: Send", "kafka TestKafka/{{test}}", "nats TestNATS/{{test}}"}, "N/A: Order"},
+			"requeue: nack", "general: send", "kafka TestKafka/{{test}}", "nats TestNATS/{{test}}"}, "N/A: Order"},
 		"an expected failure": {"t.test_{kafka,nats}.test_{nack,send,order?}", []string{
 			"requeue: nack", "general: send", "kafka t.test_kafka.{{test}}", "nats t.test_nats.{{test}}"}, "N/A: test_order"},
 		"two suites that share a few names": {"queue.{Redis,Postgres}Queue.test_{a,b,c,d,e,f,g} job.Job{Redis,Postgres}Queue.test_{a,b,c,w,x,y}", []string{
 			"general: a b c d e f g", "redis queue.RedisQueue.{{test}}", "postgres queue.PostgresQueue.{{test}}"}, "too few of the behaviours"},
 		"a row that only skips": {"Test{Kafka,NATS}/{Nack,Send} TestRedis/{Nack,Send}!", []string{
-			"requeue: Nack", "general: Send", "kafka TestKafka/{{test}}", "nats TestNATS/{{test}}"}, "skipped: TestRedis/*"},
+			"requeue: nack", "general: send", "kafka TestKafka/{{test}}", "nats TestNATS/{{test}}"}, "skipped: TestRedis/*"},
 		"nothing recurs":             {"TestBus/{Nack,Send}", nil, ""},
 		"names that recur by chance": {"Test{Encode,Decode}/{empty,large}", nil, ""},
 		"parents that name no broker": {"TestBus_{queue,fanout}/{Nack,Send}", []string{
-			"requeue: Nack", "general: Send", "TestBus_{{configuration}}/{{test}} [queue fanout]"}, ""},
+			"requeue: nack", "general: send", "TestBus_{{configuration}}/{{test}} [queue fanout]"}, ""},
 		"a table beneath tests that name no broker": {"TestBus_{queue,fanout}/{Nack,Send}/{small,medium,large}", []string{
-			"requeue: Nack×3", "general: Send×3", "TestBus_{{configuration}}/{{test}} [queue fanout]"}, ""},
+			"requeue: nack×3", "general: send×3", "TestBus_{{configuration}}/{{test}} [queue fanout]"}, ""},
 		"the suite's own groups": {"t.{kafka,nats}.{TestPublish.test_{one,two,many},TestConsume.test_{first,last,all,nack}}", []string{
 			"requeue: nack", "publish: one two many", "consume: first last all", "kafka t.kafka.{{test}}", "nats t.nats.{{test}}"}, ""},
 		"a nack under a name of each parent's own": {"Test{Kafka,NATS}/{Send,Order,Close} TestKafka/NackRewinds TestNATS/NackRedelivers", []string{
-			"requeue: NackRewinds NackRedelivers", "general: Send Order Close", "kafka TestKafka/{{test}}", "nats TestNATS/{{test}}", "2 gaps"}, ""},
+			"requeue: nack-rewinds nack-redelivers", "general: send order close", "kafka TestKafka/{{test}}", "nats TestNATS/{{test}}", "2 gaps"}, ""},
 		"dead letters under few of the parents": {"Test{Kafka,NATS,Redis,SQS,Memory}/{Send,Order,Close} Test{Redis,SQS}/DeadLetter", []string{
-			"reject: DeadLetter", "general: Send Order Close", "kafka TestKafka/{{test}}", "nats TestNATS/{{test}}", "redis TestRedis/{{test}}",
+			"reject: dead-letter", "general: send order close", "kafka TestKafka/{{test}}", "nats TestNATS/{{test}}", "redis TestRedis/{{test}}",
 			"sqs TestSQS/{{test}}", "memory TestMemory/{{test}}", "3 gaps"}, ""},
 		"a parent that shares dead letters, and few other names": {
 			"Test{Redis,NATS,Memory}/{a,b,c,d} Test{Redis,SQS}/{e,f,g,DeadLetter,DeadLetterOrder,Delay} TestSQS/a", []string{
-				"reject: DeadLetter DeadLetterOrder", "delay: Delay", "general: a b c d e f g", "redis TestRedis/{{test}}", "nats TestNATS/{{test}}",
+				"reject: dead-letter dead-letter-order", "delay: delay", "general: a b c d e f g", "redis TestRedis/{{test}}", "nats TestNATS/{{test}}",
 				"memory TestMemory/{{test}}", "sqs TestSQS/{{test}}", "15 gaps"}, ""},
 		"a broker beneath the behaviour, in a name that speaks of messaging": {"Test{Requeue,Ordering}/{kafka_pub,nats_pub}", []string{
-			"requeue: Requeue", "general: Ordering", "kafka {{test}}/kafka_pub", "nats {{test}}/nats_pub"}, ""},
+			"requeue: requeue", "general: ordering", "kafka {{test}}/kafka_pub", "nats {{test}}/nats_pub"}, ""},
 		"a long name": {"Test{Kafka,NATS}/{WhenRejectingAMessageItShouldBeSentToTheDLQ,Send}", []string{
-			"reject: rejecting-sent-dlq", "general: Send", "kafka TestKafka/{{test}}", "nats TestNATS/{{test}}"}, ""},
+			"reject: rejecting-sent-dlq", "general: send", "kafka TestKafka/{{test}}", "nats TestNATS/{{test}}"}, ""},
 	} {
 		t.Run(name, func(t *testing.T) {
 			matrix, _ := Infer(suiteOf(c.tests))

@@ -105,7 +105,7 @@ func (in *inference) listedMatrix(transports [][]listedRow, origin Origin) Matri
 	if len(columns) == 0 {
 		return Matrix{}
 	}
-	if origin == Shared && columns[0].group == "" {
+	if columns[0].group == "" {
 		in.ownGroups(columns)
 	}
 	var ids []string

@@ -44,15 +44,15 @@ func TestAWatchedRunDecides(t *testing.T) {
 	}{
 		"the set that talks wins, however small": {
 			"Test{Redis,NATS,Memory}Codec/{a,b,c,d,e} TestRedis/{Send,Order}>redis TestNATS/{Send,Order}>nats TestSchema{Kafka,Pulsar,SQS}/{v,w,x,y,z}",
-			[]string{"general: Send Order", "redis TestRedis/{{test}}", "nats TestNATS/{{test}}"}, 1},
+			[]string{"general: send order", "redis TestRedis/{{test}}", "nats TestNATS/{{test}}"}, 1},
 		"a backend in memory is a row, and a mocked broker is not": {
 			"TestRedis/{Nack,Send}>redis Test{Memory,Kafka}/{Nack,Send}",
-			[]string{"requeue: Nack", "general: Send", "redis TestRedis/{{test}}", "memory TestMemory/{{test}}"}, 0},
+			[]string{"requeue: nack", "general: send", "redis TestRedis/{{test}}", "memory TestMemory/{{test}}"}, 0},
 		"mocked tests of a broker that was up": {"Test{Redis,NATS}/{Nack,Send}", nil, 0},
 		"a real test and its mocked twin":      {"TestRedis/{Nack,Send}>redis TestRedisMock/{Nack,Send}", nil, 1},
 		"other tests talk to the brokers":      {"Test{Memory,SQLite}/{Nack,Send} TestLock/{a,b}>redis", nil, 2},
 		"a row is named for its broker": {"TestJedis/{Nack,Send}>redis TestStream/{Nack,Send}>nats",
-			[]string{"requeue: Nack", "general: Send", "redis TestJedis/{{test}}", "nats TestStream/{{test}}"}, 0},
+			[]string{"requeue: nack", "general: send", "redis TestJedis/{{test}}", "nats TestStream/{{test}}"}, 0},
 		"a base class":              {both, bothRows, 0},
 		"a class that mostly mocks": {both + "base/a#Local=t.{redis,nats}.y.TestLocal.test_{a,b} base/a#Local=t.redis.y.TestLocal.test_c>redis", bothRows, 0},
 		"a second use of one class of several": {
@@ -105,8 +105,8 @@ func TestAHelperThatDeclaresAnyTestIsNoSuite(t *testing.T) {
 
 func TestTheUserChoosesTheSuite(t *testing.T) {
 	for spelled, want := range map[string][]string{
-		"Save Load":       {"general: Save Load", "memory TestStoreMemory/{{test}}", "sqlite TestStoreSQLite/{{test}}"},
-		"Take Free Renew": {"general: Take Free Renew", "redis TestLock/{{test}}"},
+		"Save Load":       {"general: save load", "memory TestStoreMemory/{{test}}", "sqlite TestStoreSQLite/{{test}}"},
+		"Take Free Renew": {"general: take free renew", "redis TestLock/{{test}}"},
 		"Absent":          nil,
 	} {
 		suite := watchedSuite("TestRedis/{Nack,Send}>redis TestNATS/{Nack,Send}>nats TestStore{Memory,SQLite}/{Save,Load} TestLock/{Take,Free,Renew}>redis")

@@ -144,7 +144,8 @@ func (r *Repository) declaredArgs(p *Project, calls []call) []string {
 		}
 	}
 	if p.Runner == pytestProject.Runner {
-		kept = append(kept, markerFlag(calls))
+		addopts := call{runner: p.Runner, args: r.pytestRootOf(path.Join(p.Dir, "conftest.py")).options}
+		kept = append(kept, markerFlag(calls, addopts.marker("")))
 	}
 	return slices.Concat(kept...)
 }

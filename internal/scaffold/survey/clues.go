@@ -130,7 +130,8 @@ func cluesIn(file, text string, ports map[int]*broker.Broker) clues {
 		c.variables = append(c.variables, v)
 	}
 	for _, a := range addresses {
-		if !spoken[a.at] && a.port != 0 && !slices.Contains(listened, a.port) {
+		isContainers := a.holds == portOnly && containers.MatchString(imports) // as in withExposedPorts(4222)
+		if !spoken[a.at] && a.port != 0 && !slices.Contains(listened, a.port) && !isContainers {
 			c.fixed = append(c.fixed, a.address)
 		}
 	}

@@ -10,7 +10,7 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 
-	"github.com/confrun/confrun/internal/scaffold/lists"
+	"github.com/confrun/confrun/internal/scaffold/declared"
 )
 
 var (
@@ -18,14 +18,13 @@ var (
 	// pytestFiles may hold settings, and pytest tries them in this order. Those that are not its own need a section.
 	pytestFiles   = strings.Fields("pytest.toml .pytest.toml pytest.ini .pytest.ini pyproject.toml tox.ini setup.cfg")
 	pytestSection = regexp.MustCompile(`(?m)^\s*\[(tool[.:])?pytest[.\]]`)
-	pytestWord    = regexp.MustCompile(`[^\s"',\[\]]+`)
 )
 
 // pytestRoot is the folder that names start from, and its settings.
 type pytestRoot struct {
 	dir          string
 	globs, paths []string
-	doctests     bool
+	options      []string // addopts
 }
 
 // pytestRootOf follows pytest's rule: the nearest folder with settings, or else with a project's file.
@@ -33,16 +32,25 @@ func (r *Repository) pytestRootOf(file string) pytestRoot {
 	for _, dir := range r.holders(file, pytestFiles...) {
 		for _, name := range pytestFiles {
 			if text := r.Read(path.Join(dir, name)); r.has[path.Join(dir, name)] && (strings.Contains(name, "pytest") || pytestSection.MatchString(text)) {
-				return pytestRoot{dir, pytestOption(text, "python_files"), pytestOption(text, "testpaths"), strings.Contains(text, "--doctest-modules")}
+				return pytestRoot{dir, pytestOption(text, "python_files"), pytestOption(text, "testpaths"), pytestOption(text, "addopts")}
 			}
 		}
 	}
 	return pytestRoot{dir: slices.Concat(r.holders(file, "pyproject.toml"), r.holders(file, "setup.py"), r.holders(file, pytestFiles...), []string{"."})[0]}
 }
 
-// pytestOption gives the words of a list, in either INI or TOML.
+// pytestOption gives the words of a setting: a shell's words in INI or in a string of TOML, or else a list of TOML.
 func pytestOption(settings, name string) []string {
-	return pytestWord.FindAllString(captured(regexp.MustCompile(`(?m)^`+name+`\s*=[ \t]*(\[[^\]]*\]|.*(?:\n[ \t]+\S.*)*)`), settings), -1)
+	value := strings.TrimSpace(captured(regexp.MustCompile(`(?m)^`+name+`\s*=[ \t]*(\[[^\]]*\]|"""(?s:.*?)"""|.*(?:\n[ \t]+\S.*)*)`), settings))
+	switch {
+	case strings.HasPrefix(value, "["):
+		return declared.Words(strings.ReplaceAll(strings.Trim(value, "[]"), ",", " "))
+	case strings.HasPrefix(value, `"""`):
+		value = strings.TrimSuffix(value[3:], `"""`)
+	case strings.HasPrefix(value, `"`), strings.HasPrefix(value, "'"):
+		value = strings.Join(declared.Words(value), " ")
+	}
+	return declared.Words(value)
 }
 
 func (r *Repository) isPytestFile(root pytestRoot, file string) bool {
@@ -51,7 +59,7 @@ func (r *Repository) isPytestFile(root pytestRoot, file string) bool {
 		globs = []string{"test_*.py", "*_test.py"}
 	}
 	named := slices.ContainsFunc(globs, func(glob string) bool { is, _ := path.Match(path.Base(glob), name); return is })
-	return named && name != "conftest.py" && name != "__init__.py" || root.doctests && root.reaches(file) && strings.Contains(r.Read(file), ">>> ")
+	return named && name != "conftest.py" && name != "__init__.py" || slices.Contains(root.options, "--doctest-modules") && root.reaches(file) && strings.Contains(r.Read(file), ">>> ")
 }
 
 // reaches reports whether pytest looks at a file when it is given no paths.
@@ -140,7 +148,7 @@ func (r *Repository) conftestFlags(p *Project) (repeatable, single string) {
 			continue
 		}
 		for _, option := range pytestAddOption.FindAllStringSubmatch(r.Read(file), -1) {
-			for _, flag := range pytestWord.FindAllString(option[1], -1) {
+			for _, flag := range declared.Words(strings.ReplaceAll(option[1], ",", " ")) {
 				switch {
 				case strings.Contains(option[2], "store_true"):
 					repeatable += " " + flag
@@ -153,23 +161,4 @@ func (r *Repository) conftestFlags(p *Project) (repeatable, single string) {
 		}
 	}
 	return repeatable, single
-}
-
-// markerFlag gives the -m that takes what any of the commands does.
-func markerFlag(calls []call) []string {
-	var expressions []string
-	for _, c := range calls {
-		own := ""
-		for _, option := range c.options("-m=") {
-			own = strings.TrimPrefix(option[len(option)-1], "-m=")
-		}
-		expressions = lists.Added(expressions, own)
-	}
-	switch {
-	case len(expressions) == 1 && expressions[0] == "":
-		return nil
-	case slices.Contains(expressions, ""):
-		return []string{"-m", ""} // which also lifts the one in addopts
-	}
-	return []string{"-m", strings.Join(expressions, " or ")}
 }

@@ -14,10 +14,8 @@ import (
 	"slices"
 	"strings"
 
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
-
 	"github.com/confrun/confrun/internal/scaffold/declared"
+	"github.com/confrun/confrun/internal/sys/decode"
 	"github.com/confrun/confrun/internal/sys/git"
 )
 
@@ -114,7 +112,7 @@ func (r *Repository) Read(name string) string {
 		return ""
 	}
 	defer file.Close()
-	text, _ := io.ReadAll(io.LimitReader(transform.NewReader(file, unicode.BOMOverride(transform.Nop)), maxFileRead))
+	text, _ := io.ReadAll(io.LimitReader(decode.Text(file), maxFileRead))
 	return string(text)
 }
 

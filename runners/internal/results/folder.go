@@ -23,13 +23,9 @@ import (
 
 const maxBytes = 1 << 30 // of one file
 
-// List gives the tests in one report, or in a folder of them.
-func List(path string) ([]driver.Test, error) { return new(folder).list(path) }
-
-// ListWhole is List, but refuses `go test -json` output of which a part is missing.
-func ListWhole(path string) ([]driver.Test, error) { return (&folder{whole: true}).list(path) }
-
-func (f *folder) list(path string) ([]driver.Test, error) {
+// List gives the tests in one report, or in a folder of them. It refuses one of which a part is missing.
+func List(path string) ([]driver.Test, error) {
+	f := folder{whole: true}
 	if err := f.readAll(path); err != nil {
 		return nil, err
 	}
