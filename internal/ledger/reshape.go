@@ -195,24 +195,25 @@ func (e *entry) showsFailure() bool {
 	return e != nil && e.Ground != "" && e.Ground != verdict.GroundBlocked
 }
 
-// keepFailure drops the evidence of a cell that claims nothing, but for a failure that one of the entries shows.
-func (b *Book) keepFailure(at table.Address, entries ...*entry) {
+// keepFailure drops the evidence of a cell that claims nothing, but for a failure that the entry shows.
+func (b *Book) keepFailure(at table.Address, e *entry) {
 	delete(b.entries, at)
 	cell, found := b.cellAt(at)
-	for _, e := range entries {
-		if !found || !e.showsFailure() {
-			continue
-		}
-		if _, err := b.witnesses(e); err != nil {
-			continue
-		}
-		memory := *e
-		memory.Cell, memory.Since, memory.Statements = Unknown.String(), "", Statements{}
-		if e.address().Column != at.Column {
-			memory.Behaviour, memory.BehaviourWas = b.behaviours[at.Column], e.behaviourInAttempts()
-		}
-		if _, err := b.verify(memory.sealed(), cell); err == nil {
-			b.entries[at] = memory.sealed()
-		}
+	if _, err := b.witnesses(e); !found || !e.showsFailure() || err != nil {
+		return
 	}
+	memory := b.memoryOf(e, at)
+	if _, err := b.verify(memory, cell); err == nil {
+		b.entries[at] = memory
+	}
+}
+
+// memoryOf gives the entry with which an Unknown cell of the same row remembers the failure in an intact entry.
+func (b *Book) memoryOf(e *entry, at table.Address) *entry {
+	memory := *e
+	memory.Cell, memory.Since, memory.Statements = Unknown.String(), "", Statements{}
+	if e.address().Column != at.Column {
+		memory.Behaviour, memory.BehaviourWas = b.behaviours[at.Column], e.behaviourInAttempts()
+	}
+	return memory.sealed()
 }

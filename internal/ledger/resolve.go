@@ -12,41 +12,42 @@ import (
 
 // Merge is the three versions of a ledger and its evidence in a git merge.
 type Merge struct {
-	Base, Ours, Theirs *Book
+	// Base is nil where git could not make one common ancestor. Nothing then shows which side changed a cell.
+	Base         *Book
+	Ours, Theirs *Book
 	// Sources gives a unit's current fingerprints. Where both sides renewed a claim, evidence on those is preferred.
 	Sources func(plan.Unit) []string
-	// Newest vets a claim that follows its row to a renamed configuration.
-	Newest Newest
 }
 
-// Resolve makes Ours the merged book, cell by cell. Each claim in it, and its evidence, is that of one side. It says
-// which cells it could not settle: those are Unknown, or gone if one side removed them.
+// Resolve makes Ours the merged book, cell by cell. Each claim in it, and its evidence, is that of one side, and a
+// renamed row is one that was removed and one that was added. It says which cells it could not settle: those are
+// Unknown, or gone if one side removed them and they hold no failure.
 func (m Merge) Resolve() (unsettled []string) {
 	b := m.Ours
 	if b.table == nil || m.Theirs.table == nil {
 		return []string{b.plan.Ledger + " has no table on one side; take the side that has one"}
 	}
-	doubted, guessed := m.followRenames()
 	ours := &Book{table: b.copyOfTable(), entries: maps.Clone(b.entries)} // as it was, since b changes
-	clashes := b.table.Merge(m.Base.table, m.Theirs.table, sameClaim)
-	clashes = append(clashes, slices.DeleteFunc(guessed, func(at table.Address) bool { return slices.Contains(clashes, at) })...)
 	for name, w := range m.Theirs.attempts {
 		if own := b.attempts[name]; own == nil || !own.intact {
 			b.attempts[name] = w
 		}
 	}
 	b.hasEvidence = b.hasEvidence || m.Theirs.hasEvidence
+
+	clashes := b.table.Merge(m.ancestor().table, m.Theirs.table, sameClaim)
+	if m.Base == nil {
+		clashes = append(clashes, b.table.Differences(ours.table, m.Theirs.table, sameClaim)...)
+	}
 	addresses := maps.Clone(ours.entries)
 	maps.Copy(addresses, m.Theirs.entries)
 	for at := range addresses {
-		if !m.mergeEntry(at, ours.entries[at], doubted) && !slices.Contains(clashes, at) {
+		if !m.mergeEntry(at, ours) {
 			clashes = append(clashes, at)
 		}
 	}
-	slices.SortFunc(clashes, func(x, y table.Address) int {
-		return cmp.Or(cmp.Compare(x.Row, y.Row), cmp.Compare(x.Column, y.Column))
-	})
-	for _, at := range clashes {
+	slices.SortFunc(clashes, compareAddresses)
+	for _, at := range slices.Compact(clashes) {
 		row, column := ours.namesOf(at)
 		if _, found := ours.cellAt(at); !found {
 			row, column = m.Theirs.namesOf(at)
@@ -54,67 +55,61 @@ func (m Merge) Resolve() (unsettled []string) {
 		unsettled = append(unsettled, fmt.Sprintf("%s %s: %s on our side, and %s on theirs", row, column, ours.says(at, m.Theirs), m.Theirs.says(at, ours)))
 		if _, found := b.cellAt(at); found {
 			b.table.Set(row, column, Unknown.String())
-			b.keepFailure(at, ours.entries[at], m.Theirs.entries[at])
+			delete(b.entries, at)
 		}
 	}
-	return append(unsettled, m.followRenamedColumns(ours)...)
+	return slices.Concat(unsettled, m.keepFailures(ours, m.Theirs), m.keepFailures(m.Theirs, ours))
 }
 
-// followRenamedColumns keeps on record each failure that one side saw in a column that the other has renamed. It
-// withdraws, and names, a claim that such a failure contradicts.
-func (m Merge) followRenamedColumns(ours *Book) (unsettled []string) {
-	b := m.Ours
-	for _, side := range []*Book{ours, m.Theirs} {
-		for at, e := range side.entries {
-			heir, renamed := b.cellOfSameTests(at, e)
-			if base := m.Base.entries[at]; !renamed || base != nil && base.Seal == e.Seal || b.entries[heir].showsFailure() {
-				continue
-			}
-			if cell, _ := b.cellAt(heir); cell.Claims() {
-				row, column := b.namesOf(heir)
-				unsettled = append(unsettled, fmt.Sprintf("%s %s: %s on one side, and its tests failed as %s on the other", row, column, quoted(cell.String()), e.Behaviour))
-				b.table.Set(row, column, Unknown.String())
-			}
-			b.keepFailure(heir, e)
-		}
-	}
-	slices.Sort(unsettled)
-	return unsettled
+func (m Merge) ancestor() *Book { return cmp.Or(m.Base, &Book{}) }
+
+func compareAddresses(x, y table.Address) int {
+	return cmp.Or(cmp.Compare(x.Row, y.Row), cmp.Compare(x.Column, y.Column))
 }
 
 func sameClaim(a, b string) bool { return parseCell(a) == parseCell(b) }
 
+func sameEntry(x, y *entry) bool {
+	return x == nil && y == nil || x != nil && y != nil && x.Seal == y.Seal
+}
+
 // mergeEntry gives a cell the evidence of the side whose claim it now holds. It reports false if the sides wrote evidence
-// for different claims, as when one renewed a deferral that the other promoted, or if the only evidence is doubted.
-func (m Merge) mergeEntry(at table.Address, ours *entry, doubted map[*entry]bool) (settled bool) {
-	b, base, theirs := m.Ours, m.Base.entries[at], m.Theirs.entries[at]
-	same := func(x, y *entry) bool { return x == nil && y == nil || x != nil && y != nil && x.Seal == y.Seal }
+// for different claims, as when one renewed a deferral that the other promoted, or if the evidence does not fit the
+// merged cell, as when the other side gave its row to another configuration.
+func (m Merge) mergeEntry(at table.Address, ourSide *Book) (settled bool) {
+	b, base, ours, theirs := m.Ours, m.ancestor().entries[at], ourSide.entries[at], m.Theirs.entries[at]
 	candidates := []*entry{ours, theirs}
 	switch {
-	case same(theirs, base):
+	case sameEntry(theirs, base):
 		candidates = candidates[:1]
-	case same(ours, base):
+	case sameEntry(ours, base):
 		candidates = candidates[1:]
 	case ours != nil && theirs != nil && table.Key(ours.Cell) != table.Key(theirs.Cell):
 		return false
 	}
 	candidates = slices.DeleteFunc(candidates, func(e *entry) bool { return e == nil })
+	delete(b.entries, at)
 	cell, found := b.cellAt(at)
-	if delete(b.entries, at); found && len(candidates) > 0 {
-		b.entries[at] = slices.MaxFunc(candidates, func(x, y *entry) int {
-			return cmp.Or(cmp.Compare(m.worth(x, cell), m.worth(y, cell)), cmp.Compare(x.Date, y.Date))
-		})
-	}
-	if !doubted[b.entries[at]] {
+	if !found || len(candidates) == 0 {
 		return true
 	}
-	for _, e := range []*entry{ours, theirs} {
-		if e != nil && !doubted[e] && e.backs(cell) {
-			b.entries[at] = e
-			return true
-		}
+	best := slices.MaxFunc(candidates, func(x, y *entry) int {
+		return cmp.Or(cmp.Compare(m.worth(x, cell), m.worth(y, cell)), cmp.Compare(x.Date, y.Date))
+	})
+	b.entries[at] = best
+
+	ourCell, _ := ourSide.cellAt(at)
+	theirCell, _ := m.Theirs.cellAt(at)
+	if ourCell == theirCell && sameEntry(ours, theirs) {
+		return true // if it does not fit, that is not the merge's doing
 	}
-	return false
+	return best.backs(cell) && !b.isOfAnother(at, best)
+}
+
+// isOfAnother reports whether an entry comes from another configuration than the one that has the cell's row.
+func (b *Book) isOfAnother(at table.Address, e *entry) bool {
+	c := b.configurations[at.Row]
+	return c != nil && !e.Inherited && e.Configuration != c.id
 }
 
 // worth puts first evidence that holds, then that from the real broker, and then that which is fresh.
@@ -164,5 +159,5 @@ func (m Merge) Texts() (base, ours, theirs []byte) {
 		}
 		return []byte(b.table.Holding(m.Ours.table))
 	}
-	return with(m.Base), with(m.Ours), with(m.Theirs)
+	return with(m.ancestor()), with(m.Ours), with(m.Theirs)
 }

@@ -118,38 +118,14 @@ func TestAPasswordInAURLStaysOutOfAllThatIsWritten(t *testing.T) {
 	}
 }
 
-func TestAFailureFollowsARenamedColumn(t *testing.T) {
-	t.Parallel()
-	for name, recordsAgain := range map[string]bool{"left Unknown": false, "recorded again": true} {
-		t.Run(name, func(t *testing.T) {
-			t.Parallel()
-			p := newTwoDrivers(t, "")
-			p.renew("kafka", "old")
-			p.renew("nats", "old")
-			p.startBranching()
-			p.branch("changes", p.withdrawNats)
-			p.branch("renames", func() {
-				p.replace("confrun.yaml", "FR-2:", "FR-9:")
-				p.run("ledger", "add").want(0)
-				if p.run("ledger", "prune").want(0); recordsAgain {
-					p.renew("nats", "old")
-				}
-			})
-			p.eachWay(func(p actionsProject) {
-				p.run("ledger", "resolve").want(1)
-				p.run("audit").want(0)
-				p.run("exec", "nats").want(0)
-				p.run("record", "nats/default", "FR-9").want(4, "flaky")
-			})
-		})
-	}
-}
-
 func TestPruningKeepsTheFailureOfARenamedBehaviour(t *testing.T) {
 	t.Parallel()
 	p := newTwoDrivers(t, "")
 	p.renew("nats", "old")
-	p.withdrawNats()
+	p.fault("nats-delay", actionsFails)
+	p.run("exec", "nats").want(1)
+	p.run("record", "nats", "--withdraw").want(0)
+	p.fault("nats-delay", "")
 	p.remove(".confrun")
 	p.replace("confrun.yaml", "FR-2:", "FR-9:")
 	p.run("ledger", "add").want(0)

@@ -19,11 +19,16 @@ const table = "| Configuration | FR-2 |\n|---|---|\n| kafka / default | Unknown 
 
 func newPlan(t *testing.T) *plan.Plan {
 	t.Helper()
-	dir := t.TempDir()
-	testenv.WriteFiles(t, dir, map[string]string{"conformance-status.md": table, "confrun.yaml": `version: 1
-classes: {delay: {behaviours: {FR-2: {test: Delay}}}}
-transports: {kafka: {runner: command, command: [run, "{{results}}"], name: "{{test}}"}}
-`})
+	return planOf(t, "kafka")
+}
+
+func planOf(t *testing.T, transports ...string) *plan.Plan {
+	t.Helper()
+	dir, config := t.TempDir(), "version: 1\nclasses: {delay: {behaviours: {FR-2: {test: Delay}}}}\ntransports:\n"
+	for _, name := range transports {
+		config += "  " + name + `: {runner: command, command: [run, "{{results}}"], name: "{{test}}"}` + "\n"
+	}
+	testenv.WriteFiles(t, dir, map[string]string{"conformance-status.md": table, "confrun.yaml": config})
 	p, err := plan.Load(filepath.Join(dir, "confrun.yaml"))
 	if err != nil {
 		t.Fatal(err)
@@ -31,8 +36,7 @@ transports: {kafka: {runner: command, command: [run, "{{results}}"], name: "{{te
 	return p
 }
 
-func earnPass(p *plan.Plan) func(*ledger.Book) error {
-	unit := p.Units[0]
+func earnPass(unit plan.Unit) func(*ledger.Book) error {
 	passed := &attempt.Record{
 		ID: "1", Unit: unit.ID, Sources: "s", Finished: time.Now(), ReachedTests: true,
 		Checks: []attempt.Check{{Behaviour: "FR-2", Want: 1, Tally: attempt.Tally{Passed: 1}}},
@@ -65,7 +69,7 @@ func TestTheFilesAgreeAfterEachWrite(t *testing.T) {
 	old, err := load(p)
 	must(t, err)
 	book, err := Read(p)
-	must(t, errors.Join(err, earnPass(p)(book)))
+	must(t, errors.Join(err, earnPass(p.Units[0])(book)))
 	writes, err := plannedWrites(p, old, book)
 	must(t, err)
 	want := ledger.Unknown
@@ -82,12 +86,12 @@ func TestTheFilesAgreeAfterEachWrite(t *testing.T) {
 func TestAFailedChangeWritesNothing(t *testing.T) {
 	p := newPlan(t)
 	refusal := errors.New("refused")
-	if _, err := Change(t.Context(), p, func(book *ledger.Book) error { return errors.Join(earnPass(p)(book), refusal) }); !errors.Is(err, refusal) {
+	if _, err := Change(t.Context(), p, func(book *ledger.Book) error { return errors.Join(earnPass(p.Units[0])(book), refusal) }); !errors.Is(err, refusal) {
 		t.Errorf("got %v", err)
 	}
 	// The last of the three files cannot be staged, as on a disk that has just filled up.
 	testenv.WriteFiles(t, p.Root, map[string]string{"." + p.Evidence + "2/obstacle": ""})
-	if _, err := Change(t.Context(), p, earnPass(p)); err == nil {
+	if _, err := Change(t.Context(), p, earnPass(p.Units[0])); err == nil {
 		t.Error("want an error")
 	}
 	files, err := load(p)
@@ -104,7 +108,7 @@ func TestLinksAndModesAreKept(t *testing.T) {
 		os.Mkdir(filepath.Dir(text), 0o755), os.Rename(p.Path(p.Ledger), text), os.Chmod(text, 0o660),
 		os.Symlink("docs/matrix.md", p.Path(p.Ledger)), os.Symlink(evidence, p.Path(p.Evidence)),
 	))
-	_, err := Change(t.Context(), p, earnPass(p))
+	_, err := Change(t.Context(), p, earnPass(p.Units[0]))
 	must(t, err)
 	wantClaim(t, p, ledger.Pass)
 	for _, link := range []string{p.Ledger, p.Evidence} {
@@ -121,7 +125,7 @@ func TestALedgerInAFolderThatIsNotThereYet(t *testing.T) {
 	p := newPlan(t)
 	p.Ledger, p.Evidence = "docs/new/status.md", "docs/new/status.evidence.json"
 	wantClaim(t, p, ledger.Unknown)
-	_, err := Change(t.Context(), p, earnPass(p))
+	_, err := Change(t.Context(), p, earnPass(p.Units[0]))
 	must(t, err)
 	wantClaim(t, p, ledger.Pass)
 }
@@ -135,7 +139,7 @@ func TestAReaderWaitsForAWriter(t *testing.T) {
 			read <- book
 		}()
 		time.Sleep(100 * time.Millisecond) // time for a reader that does not wait to get it wrong
-		return earnPass(p)(book)
+		return earnPass(p.Units[0])(book)
 	})
 	must(t, err)
 	if cell := (<-read).Cell(p.Units[0], "FR-2"); cell.Claim != ledger.Pass {
@@ -160,7 +164,7 @@ func TestAChangeThatCouldNotBeReadBackIsRefused(t *testing.T) {
 	} {
 		p := newPlan(t)
 		must(t, os.WriteFile(p.Path(p.Ledger), []byte(text), 0o644))
-		_, err := Change(t.Context(), p, earnPass(p))
+		_, err := Change(t.Context(), p, earnPass(p.Units[0]))
 		if files, _ := load(p); err == nil || !strings.Contains(err.Error(), want) || string(files.text) != text || files.evidence != nil {
 			t.Errorf("want %q and nothing written, got %v", want, err)
 		}

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"slices"
 
 	"github.com/confrun/confrun/internal/ledger"
 	"github.com/confrun/confrun/internal/sys/git"
@@ -19,7 +18,7 @@ var ErrNoConflict = errors.New("git has left no conflict in them")
 
 // Resolve settles git's conflicts in the ledger and its evidence, and says what it left to a person. If that is
 // nothing, it marks both files as resolved.
-func Resolve(ctx context.Context, p *plan.Plan, sources func(plan.Unit) []string, newest ledger.Newest) (unsettled []string, err error) {
+func Resolve(ctx context.Context, p *plan.Plan, sources func(plan.Unit) []string) (unsettled []string, err error) {
 	unlock, err := lock(ctx, folderOf(p), exclusive)
 	if err != nil {
 		return nil, err
@@ -29,7 +28,7 @@ func Resolve(ctx context.Context, p *plan.Plan, sources func(plan.Unit) []string
 	if err != nil {
 		return nil, err
 	}
-	r := resolver{plan: p, text: resolve(p.Path(p.Ledger)), evidence: resolve(p.Path(p.Evidence)), rules: ledger.Merge{Sources: sources, Newest: newest}}
+	r := resolver{plan: p, text: resolve(p.Path(p.Ledger)), evidence: resolve(p.Path(p.Evidence)), sources: sources}
 	sides, err := r.sides(ctx, now)
 	if err != nil {
 		return nil, err
@@ -45,7 +44,7 @@ func Resolve(ctx context.Context, p *plan.Plan, sources func(plan.Unit) []string
 	if merged.evidence != nil {
 		writes = append(writes, write{r.evidence, withEndingsOf(now.evidence, merged.evidence)})
 	}
-	if err := replaceInOrder(writes); err != nil || unsettled != nil {
+	if err := replaceInOrder(writes); err != nil || len(unsettled) > 0 {
 		return unsettled, err
 	}
 	for _, w := range writes {
@@ -59,8 +58,8 @@ func Resolve(ctx context.Context, p *plan.Plan, sources func(plan.Unit) []string
 // resolver merges the two files as a pair.
 type resolver struct {
 	plan           *plan.Plan
-	text, evidence string       // their paths
-	rules          ledger.Merge // without its books
+	text, evidence string // their paths
+	sources        func(plan.Unit) []string
 }
 
 // sides gives the files as the common ancestor, our side and their side have them.
@@ -75,64 +74,31 @@ func (r resolver) sides(ctx context.Context, now contents) (sides [3]contents, e
 	case !text.open && !evidence.open:
 		return sides, fmt.Errorf("%w that has not been edited since. `git add` keeps the edits, and `git checkout --merge` brings the conflict back", ErrNoConflict)
 	}
-	// Of several ancestors git makes one, line by line, and leaves their conflicts in it.
-	if bases := mergeBases(ctx, filepath.Dir(r.text), "HEAD", "MERGE_HEAD"); len(bases) > 1 {
-		ancestor, err := r.ancestor(ctx, bases)
-		if err != nil {
-			return sides, err
-		}
-		if text.open && ancestor.text != nil {
-			text.of[0] = ancestor.text
-		}
-		if evidence.open && ancestor.evidence != nil {
-			evidence.of[0] = ancestor.evidence
-		}
-	}
 	for i := range sides {
 		sides[i] = contents{text.of[i], evidence.of[i]}
-	}
-	if ledger.HasConflict(sides[0].text) || ledger.HasConflict(sides[0].evidence) {
-		return sides, errors.New("the common ancestor holds conflict markers. If these branches have merged each other, merge them without --squash")
 	}
 	return sides, nil
 }
 
-// ancestor merges commits as git does its merge bases, but cell by cell. A cell on which they clash is Unknown.
-func (r resolver) ancestor(ctx context.Context, commits []string) (merged contents, err error) {
-	for i, commit := range commits {
-		next := contents{git.Stored(ctx, commit, r.text), git.Stored(ctx, commit, r.evidence)}
-		if merged.text == nil {
-			merged = next
-		} else if next.text != nil {
-			base, err := r.ancestor(ctx, mergeBases(ctx, filepath.Dir(r.text), commit, commits[:i]...))
-			if err != nil {
-				return merged, err
-			}
-			if merged, _, err = r.merge(ctx, [3]contents{base, merged, next}, "--union"); err != nil {
-				return merged, fmt.Errorf("cannot merge the common ancestors: %w", err)
-			}
-		}
-	}
-	return merged, nil
-}
-
-// merge passes its flags to `git merge-file`, for the prose.
-func (r resolver) merge(ctx context.Context, sides [3]contents, flags ...string) (merged contents, unsettled []string, err error) {
+func (r resolver) merge(ctx context.Context, sides [3]contents) (merged contents, unsettled []string, err error) {
 	var books [3]*ledger.Book
 	for i, side := range []string{"the common ancestor", "our side", "their side"} {
+		// Of several ancestors git makes one, and leaves their conflicts in it.
+		if i == 0 && (ledger.HasConflict(sides[i].text) || ledger.HasConflict(sides[i].evidence)) {
+			continue
+		}
 		if books[i], err = ledger.Open(r.plan, sides[i].text, sides[i].evidence); err != nil {
 			return merged, nil, fmt.Errorf("in %s: %v", side, err) //nolint:errorlint // its line is not one of the file on disk
 		}
 	}
-	merge := r.rules
-	merge.Base, merge.Ours, merge.Theirs = books[0], books[1], books[2]
+	merge := ledger.Merge{Base: books[0], Ours: books[1], Theirs: books[2], Sources: r.sources}
 	unsettled = merge.Resolve()
-	merged.text, err = mergeProse(ctx, merge, flags)
+	merged.text, err = mergeProse(ctx, merge)
 	merged.evidence = merge.Ours.EvidenceFile()
 	return merged, unsettled, err
 }
 
-func mergeProse(ctx context.Context, merge ledger.Merge, flags []string) ([]byte, error) {
+func mergeProse(ctx context.Context, merge ledger.Merge) ([]byte, error) {
 	dir, err := os.MkdirTemp("", "confrun-")
 	if err != nil {
 		return nil, err
@@ -144,7 +110,7 @@ func mergeProse(ctx context.Context, merge ledger.Merge, flags []string) ([]byte
 			return nil, err
 		}
 	}
-	_, failure := git.Output(ctx, dir, slices.Concat([]string{"merge-file", "--quiet"}, flags, []string{"ours", "base", "theirs"})...)
+	_, failure := git.Output(ctx, dir, "merge-file", "--quiet", "ours", "base", "theirs")
 	text, err := os.ReadFile(filepath.Join(dir, "ours"))
 	if failure != nil && !ledger.HasConflict(text) { // its exit code also counts the conflicts
 		return nil, fmt.Errorf("git cannot merge the ledger's prose: %w", failure)

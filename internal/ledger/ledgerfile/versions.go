@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"github.com/confrun/confrun/internal/ledger"
 	"github.com/confrun/confrun/internal/sys/files"
@@ -38,10 +37,4 @@ func versionsOf(ctx context.Context, path string, now []byte) (versions, error) 
 		return versions{of: stages, unmerged: true, open: true}, nil
 	}
 	return merged, nil
-}
-
-// mergeBases lists the best common ancestors of one commit and a merge of the others.
-func mergeBases(ctx context.Context, dir, one string, others ...string) []string {
-	bases, _ := git.Output(ctx, dir, slices.Concat([]string{"merge-base", "--all", one}, others)...) // it fails if there is none
-	return strings.Fields(bases)
 }

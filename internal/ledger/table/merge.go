@@ -38,6 +38,18 @@ func (t *Table) Merge(base, theirs *Table, same func(a, b string) bool) (clashes
 	return clashes
 }
 
+// Differences lists the cells of t that two other tables read differently. A cell that one lacks reads Unknown.
+func (t *Table) Differences(one, other *Table, same func(a, b string) bool) (differing []Address) {
+	for _, row := range t.Rows() {
+		for _, column := range t.Header().Cells {
+			if at := At(row.Name, column); !same(one.textOrBlank(at), other.textOrBlank(at)) {
+				differing = append(differing, at)
+			}
+		}
+	}
+	return differing
+}
+
 // newer gives the side that changed a text, and ours if both did.
 func newer(base, ours, theirs string) string {
 	if ours == base {
