@@ -77,14 +77,15 @@ func (s *scaffolding) explainFailures(tests []test) {
 func (s *scaffolding) offer(chosen infer.Matrix, others []infer.Matrix, tests []test) {
 	const most = 5
 	describe := func(m infer.Matrix) (where, text string) {
-		rows := strings.Join(lists.Mapped(m.Transports, func(t infer.Transport) string { return cmp.Or(t.Label, "one row") }), ", ")
-		if len(m.Brokers) > 0 {
-			rows += ", on " + strings.Join(m.Brokers, ", ")
-		} else if s.watched() {
-			rows += ", with no broker"
+		text = fmt.Sprintf("%d behaviours", len(m.Behaviours()))
+		if labels := lists.Mapped(m.Transports, func(t infer.Transport) string { return t.Label }); !slices.Contains(labels, "") {
+			text += " for " + strings.Join(labels, ", ")
+		}
+		if len(m.Brokers) == 0 && s.watched() {
+			text += ", with no broker"
 		}
 		where = s.definedIn(lists.Mapped(m.Tests(), func(i int) test { return tests[i] }), m.Origin)
-		return where, fmt.Sprintf("%s: %d behaviours for %s", where, len(m.Behaviours()), rows)
+		return where, where + ": " + text
 	}
 	if len(chosen.Classes) > 0 {
 		if where, text := describe(chosen); where != "" {

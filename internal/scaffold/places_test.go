@@ -31,7 +31,7 @@ func TestPackagesHoldWhatTheRunnerWouldRun(t *testing.T) {
 			"tox.ini": "[pytest]\ntestpaths = t", "t/test_a.py": "", "m/pyproject.toml": "", "m/test_a.py": "",
 		}, nil, []string{"m pytest m [] []", "other pytest . [] []"}},
 		"a Maven profile that is asked for": {repositoryFiles{
-			"pom.xml":   "<module>a</module><!-- <module>c</module> --><profile><id>all</id><module>b/pom.xml</module></profile>",
+			"pom.xml":   "<project><modules><module>a</module><!-- <module>c</module> --></modules><profiles><profile><id>all</id><modules><module>b/pom.xml</module></modules></profile></profiles></project>",
 			"a/pom.xml": "", "b/pom.xml": "", "c/pom.xml": "", "a/src/test/java/A.java": "", "b/src/test/java/B.java": "", "c/src/test/java/C.java": "",
 		}, []string{"-Pall"}, []string{"main maven . [a b] [-Pall]"}},
 	} {
@@ -54,7 +54,7 @@ func TestAClassOfOneNameInTwoModules(t *testing.T) {
 	initWith := func(names ...string) ([]string, Result) {
 		p, result := initIn(t, repositoryFiles{
 			reportFile: junit(results("", names...)),
-			"pom.xml":  "<module>kafka</module><module>nats</module>", "kafka/pom.xml": "", "nats/pom.xml": "",
+			"pom.xml":  "<project><modules><module>kafka</module><module>nats</module></modules></project>", "kafka/pom.xml": "", "nats/pom.xml": "",
 			"kafka/src/test/java/BusTest.java": "package ex;", "nats/src/test/java/BusTest.java": "package ex;",
 		}, Options{})
 		return transports(p), result

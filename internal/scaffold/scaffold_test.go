@@ -124,7 +124,7 @@ func TestPlainInitNamesOnlyWhatTheSourcesShow(t *testing.T) {
 			"bus/src/integrationTest/kotlin/com/acme/KafkaTest.kt": "import org.testcontainers.kafka.KafkaContainer",
 		}, nil, []string{"main gradle . [:bus:integrationTest] [] exclusive"}},
 		"Maven": {repositoryFiles{
-			"j/pom.xml": "<module>bus</module>", "j/bus/pom.xml": "", "j/bus/src/test/java/acme/MqttTest.java": `connect("tcp://localhost:1883")`,
+			"j/pom.xml": "<project><modules><module>bus</module></modules></project>", "j/bus/pom.xml": "", "j/bus/src/test/java/acme/MqttTest.java": `connect("tcp://localhost:1883")`,
 		}, nil, []string{"mosquitto maven j [] [] on mosquitto"}},
 		"Cargo": {repositoryFiles{
 			"Cargo.toml": "[workspace]", "bus/Cargo.toml": "[package]\nversion = \"1\"\nname = \"acme-bus\"",

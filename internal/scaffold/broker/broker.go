@@ -4,9 +4,10 @@ package broker
 import (
 	"cmp"
 	"net/url"
-	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/bmatcuk/doublestar/v4"
 
 	"github.com/confrun/confrun/internal/scaffold/words"
 )
@@ -35,7 +36,7 @@ type Broker struct {
 	// Listeners are its other ports, or those of a look-alike. The first that a service publishes is the one to probe.
 	Listeners []Listener
 
-	images string // an expression for the last part of an image's name
+	images string // globs for the last part of an image's name
 }
 
 // Listener is a port on which a broker can be probed.
@@ -48,35 +49,35 @@ type Listener struct {
 // All lists the brokers. Databases come late, since one beside a broker is more likely its store.
 var All = []*Broker{
 	{Name: "kafka", Words: words.Of("kafka confluent redpanda aiokafka kafkajs rdkafka sarama kgo"), Probe: "kafka", Port: 9092, Variable: "KAFKA_BROKERS", Scheme: "kafka", Bare: true,
-		images: `(cp-)?kafka(-native)?|cp-server|confluent-local|redpanda`},
+		images: "kafka cp-kafka kafka-native cp-server confluent-local redpanda"},
 	{Name: "rabbitmq", Words: words.Of("rabbitmq rabbit rmq amqp amqplib pyamqp pika lapin"), Probe: "amqp", Port: 5672, Variable: "AMQP_URL", Scheme: "amqp",
-		Login: url.UserPassword("guest", "guest"), images: `rabbitmq(-delayed-message-exchange|-delay)?|lavinmq`},
-	{Name: "nats", Words: words.Of("nats jetstream"), Light: true, Probe: "nats", Port: 4222, Variable: "NATS_URL", Scheme: "nats", images: `nats(-streaming)?`},
+		Login: url.UserPassword("guest", "guest"), images: "rabbitmq rabbitmq-delay* lavinmq"},
+	{Name: "nats", Words: words.Of("nats jetstream"), Light: true, Probe: "nats", Port: 4222, Variable: "NATS_URL", Scheme: "nats", images: "nats nats-streaming"},
 	{Name: "redis", Words: words.Of("redis redisstream valkey aioredis ioredis jedis lettuce redigo"), Light: true, Probe: "redis", Port: 6379, Variable: "REDIS_ADDRESS", Scheme: "redis", Bare: true,
-		images: `redis(-stack|-stack-server)?|valkey(-bundle)?`},
+		images: "redis redis-stack* valkey valkey-bundle"},
 	{Name: "mosquitto", Words: words.Of("mosquitto mqtt aiomqtt paho"), Light: true, Probe: "mqtt", Port: 1883, Variable: "MQTT_URL", Scheme: "tcp",
-		images: `(eclipse-)?mosquitto|emqx(-enterprise)?|hivemq-ce|vernemq`},
+		images: "mosquitto eclipse-mosquitto emqx emqx-enterprise hivemq-ce vernemq"},
 	{Name: "postgres", Words: words.Of("postgres postgresql postgressql pg pgx psycopg asyncpg npgsql"), Probe: "postgres", Port: 5432, Variable: "POSTGRES_URL", Scheme: "postgres",
-		Login: url.UserPassword("postgres", "postgres"), images: `postgres(ql)?`},
-	{Name: "pulsar", Words: words.Of("pulsar"), Probe: "pulsar", Port: 6650, Variable: "PULSAR_URL", Scheme: "pulsar", images: `pulsar(-all)?`},
+		Login: url.UserPassword("postgres", "postgres"), images: "postgres postgresql"},
+	{Name: "pulsar", Words: words.Of("pulsar"), Probe: "pulsar", Port: 6650, Variable: "PULSAR_URL", Scheme: "pulsar", images: "pulsar pulsar-all"},
 	{Name: "rocketmq", Words: words.Of("rocketmq"), Probe: "rocketmq", Port: 8081, CommonPort: true, rare: true, Variable: "ROCKETMQ_ENDPOINT", Scheme: "tcp", Bare: true,
-		Listeners: []Listener{{Port: 8081, Probe: "rocketmq"}, {Port: 9876, Probe: "rocketmq-namesrv"}}, images: `rocketmq`},
+		Listeners: []Listener{{Port: 8081, Probe: "rocketmq"}, {Port: 9876, Probe: "rocketmq-namesrv"}}, images: "rocketmq"},
 	{Name: "sqs", Words: words.Of("sqs sns aws localstack moto elasticmq"), Probe: "sqs", Port: 5000, CommonPort: true, Variable: "AWS_ENDPOINT_URL", Scheme: "http", Emulated: true,
 		Dummies: map[string]string{"AWS_ACCESS_KEY_ID": "dummy", "AWS_SECRET_ACCESS_KEY": "dummy", "AWS_REGION": "us-east-1", "AWS_DEFAULT_REGION": "us-east-1",
 			"AWS_EC2_METADATA_DISABLED": "true", "AWS_ENDPOINT_URL": "http://ADDRESS", "AWS_ENDPOINT_URL_SQS": "http://ADDRESS", "AWS_ENDPOINT_URL_SNS": "http://ADDRESS"},
-		Listeners: []Listener{{Port: 4566, Probe: "http", Path: "/_localstack/health"}, {Port: 9324, Probe: "sqs"}}, images: `moto|localstack|elasticmq(-native)?`},
+		Listeners: []Listener{{Port: 4566, Probe: "http", Path: "/_localstack/health"}, {Port: 9324, Probe: "sqs"}}, images: "moto localstack elasticmq elasticmq-native"},
 	{Name: "pubsub", Words: words.Of("gcp googlecloud gcppubsub"), Probe: "pubsub", Port: 8085, rare: true, Variable: "PUBSUB_EMULATOR_HOST", Scheme: "http", Bare: true, Emulated: true,
 		Dummies:   map[string]string{"PUBSUB_EMULATOR_HOST": "ADDRESS", "PUBSUB_PROJECT_ID": "confrun", "GOOGLE_CLOUD_PROJECT": "confrun"},
-		Listeners: []Listener{{Image: "pubsub", Port: 8681, Probe: "pubsub"}}, images: `(google-)?cloud-(sdk|cli)|(gcloud-)?pubsub-emulator`},
+		Listeners: []Listener{{Image: "pubsub", Port: 8681, Probe: "pubsub"}}, images: "*cloud-sdk *cloud-cli *pubsub-emulator"},
 	{Name: "activemq", Words: words.Of("activemq artemis"), Probe: "tcp", Port: 61616, Variable: "ACTIVEMQ_URL", Scheme: "tcp",
 		Listeners: []Listener{{Port: 5672, Probe: "amqp"}, {Port: 1883, Probe: "mqtt"}, {Image: "artemis", Port: 61616, Probe: "amqp"}},
-		images:    `activemq(-classic)?|(activemq-)?artemis(-broker)?`},
-	{Name: "nsq", Words: words.Of("nsq nsqd"), Probe: "tcp", Port: 4150, Variable: "NSQD_ADDRESS", Scheme: "tcp", Bare: true, images: `nsq`},
-	{Name: "beanstalkd", Words: words.Of("beanstalkd beanstalk"), Probe: "tcp", Port: 11300, Variable: "BEANSTALKD_ADDRESS", Scheme: "tcp", Bare: true, images: `beanstalkd`},
-	{Name: "azure", Words: words.Of("azure servicebus azureservicebus"), Probe: "tcp", Port: 5672, Variable: "SERVICEBUS_ADDRESS", Scheme: "sb", Bare: true, Emulated: true, images: `servicebus-emulator`},
-	{Name: "mongodb", Words: words.Of("mongodb mongo pymongo"), Probe: "tcp", Port: 27017, Variable: "MONGODB_URL", Scheme: "mongodb", images: `mongo(db)?`},
-	{Name: "mysql", Words: words.Of("mysql mariadb"), Probe: "tcp", Port: 3306, Variable: "MYSQL_ADDRESS", Scheme: "mysql", Bare: true, images: `mysql|mariadb`},
-	{Name: "mssql", Words: words.Of("mssql sqlserver"), Probe: "tcp", Port: 1433, Variable: "MSSQL_ADDRESS", Scheme: "sqlserver", Bare: true, images: `mssql(-server.*)?`},
+		images:    "activemq activemq-classic artemis activemq-artemis*"},
+	{Name: "nsq", Words: words.Of("nsq nsqd"), Probe: "tcp", Port: 4150, Variable: "NSQD_ADDRESS", Scheme: "tcp", Bare: true, images: "nsq"},
+	{Name: "beanstalkd", Words: words.Of("beanstalkd beanstalk"), Probe: "tcp", Port: 11300, Variable: "BEANSTALKD_ADDRESS", Scheme: "tcp", Bare: true, images: "beanstalkd"},
+	{Name: "azure", Words: words.Of("azure servicebus azureservicebus"), Probe: "tcp", Port: 5672, Variable: "SERVICEBUS_ADDRESS", Scheme: "sb", Bare: true, Emulated: true, images: "servicebus-emulator"},
+	{Name: "mongodb", Words: words.Of("mongodb mongo pymongo"), Probe: "tcp", Port: 27017, Variable: "MONGODB_URL", Scheme: "mongodb", images: "mongo mongodb"},
+	{Name: "mysql", Words: words.Of("mysql mariadb"), Probe: "tcp", Port: 3306, Variable: "MYSQL_ADDRESS", Scheme: "mysql", Bare: true, images: "mysql mariadb"},
+	{Name: "mssql", Words: words.Of("mssql sqlserver"), Probe: "tcp", Port: 1433, Variable: "MSSQL_ADDRESS", Scheme: "sqlserver", Bare: true, images: "mssql mssql-server*"},
 }
 
 // Words are those of every broker.
@@ -127,7 +128,9 @@ func (b *Broker) KnownByPort() bool { return b.Probe != "tcp" && !b.rare }
 func InImage(image string) *Broker {
 	image, _, _ = strings.Cut(image, "@")
 	name, _, _ := strings.Cut(image[strings.LastIndex(image, "/")+1:], ":")
-	return first(func(b *Broker) bool { return regexp.MustCompile(`^(` + b.images + `)$`).MatchString(name) })
+	return first(func(b *Broker) bool {
+		return slices.ContainsFunc(strings.Fields(b.images), func(glob string) bool { return doublestar.MatchUnvalidated(glob, name) })
+	})
 }
 
 // URL gives the URL of the broker at an address, with the login that its service's environment sets.

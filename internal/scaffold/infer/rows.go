@@ -135,20 +135,10 @@ func (f *family) layouts() []layout {
 	var layouts []layout
 	own := ownWords(f.parents)
 	for _, group := range lists.Grouped(f.parents, func(p parent) string { return p.group }) {
-		parts := f.differences(group)
-		named := slices.ContainsFunc(group, func(p parent) bool { return own[p] != "" })
-		// Without a broker's name, the outermost of several differences is the transport.
-		label := func(p parent) string {
-			plain := slices.DeleteFunc(lists.Mapped(parts[p], withoutVariant), func(part string) bool { return part == "" })
-			if own[p] != "" || len(plain) == 0 || !named && len(plain) == 1 {
-				return own[p]
-			}
-			return identifier(testWords.Remove(plain[0]))
-		}
-		for _, parents := range lists.Grouped(group, func(p parent) [2]string { return [2]string{kind(label(p)), f.seenToTalkTo(f.testsUnder(p))} }) {
+		for _, parents := range lists.Grouped(group, func(p parent) [2]string { return [2]string{kind(own[p]), f.seenToTalkTo(f.testsUnder(p))} }) {
 			l := f.withVariants(parents)
-			l.label, l.broker = label(parents[0]), own[parents[0]]
-			if slices.ContainsFunc(parents, func(p parent) bool { return label(p) != l.label }) {
+			l.label, l.broker = own[parents[0]], own[parents[0]]
+			if slices.ContainsFunc(parents, func(p parent) bool { return own[p] != l.label }) {
 				l.label = kind(l.label) // each is named for a client of the broker
 			}
 			layouts = append(layouts, l)
@@ -174,30 +164,13 @@ func (f *family) differences(parents []parent) map[parent][]string {
 
 func withoutVariant(part string) string { return strings.Trim(variantWords.Remove(part), "_-[]") }
 
-// withVariants tries the readings of a transport's parents in turn: variants by their usual words, variants
-// as the innermost of several differences, and none.
+// withVariants makes variants of the words for those, if each row then has all of them. Otherwise each parent is a row.
 func (f *family) withVariants(parents []parent) layout {
 	parts := f.differences(parents)
-	byWord := func(p parent) (string, []string) {
-		text := strings.Join(parts[p], " ")
-		variant := "Sync" // what a name without such a word means beside one that says Async
-		if found := variantWords.Find(text); len(found) > 0 {
-			variant = text[found[0].Start:found[0].End]
-		}
-		return variant, lists.Mapped(parts[p], withoutVariant)
-	}
-	byDepth := func(p parent) (string, []string) {
-		if last := len(parts[p]) - 1; last > 0 {
-			return identifier(parts[p][last]), parts[p][:last]
-		}
-		return "", nil
-	}
-	for _, read := range []func(parent) (string, []string){byWord, byDepth} {
-		// A few behaviours that one variant lacks are worth less than the variants.
-		if l, regular := arrange(parents, read); regular && len(l.variants) > 1 &&
-			4*lists.Count(f.keys, func(key string) bool { return f.unevenIn(l.rows, key) }) <= len(f.keys) {
-			return l
-		}
+	// A few behaviours that one variant lacks are worth less than the variants.
+	if l, regular := arrange(parents, parts); regular && len(l.variants) > 1 &&
+		4*lists.Count(f.keys, func(key string) bool { return f.unevenIn(l.rows, key) }) <= len(f.keys) {
+		return l
 	}
 	l := layout{rows: lists.Mapped(parents, func(p parent) row { return row{parents: []parent{p}} })}
 	for i, name := range rowNames(lists.Mapped(parents, func(p parent) []string { return parts[p] })) {
@@ -207,11 +180,17 @@ func (f *family) withVariants(parents []parent) layout {
 }
 
 // arrange makes a row of the parents that differ only in their variant. It is regular if each row has each variant once.
-func arrange(parents []parent, read func(parent) (variant string, others []string)) (l layout, regular bool) {
-	variantOf := func(p parent) string { variant, _ := read(p); return variant }
-	othersOf := func(p parent) []string { _, others := read(p); return others }
+func arrange(parents []parent, parts map[parent][]string) (l layout, regular bool) {
+	variantOf := func(p parent) string {
+		text := strings.Join(parts[p], " ")
+		if found := variantWords.Find(text); len(found) > 0 {
+			return text[found[0].Start:found[0].End]
+		}
+		return "Sync" // what a name without such a word means beside one that says Async
+	}
+	othersOf := func(p parent) []string { return lists.Mapped(parts[p], withoutVariant) }
 	l.variants, _ = lists.Tally(parents, func(p parent) []string { return []string{variantOf(p)} })
-	if slices.Contains(l.variants, "") || !slices.Equal(l.variants, Distinct(l.variants)) {
+	if !slices.Equal(l.variants, Distinct(l.variants)) {
 		return l, false
 	}
 	groups := lists.Grouped(parents, func(p parent) string { return identifier(strings.Join(othersOf(p), " ")) })

@@ -9,22 +9,24 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"golang.org/x/mod/modfile"
 
 	"github.com/confrun/confrun/internal/scaffold/lists"
 )
 
-var (
-	goProject = Project{Runner: "go", tree: func(dir string) string { return "./" + dir + "/..." }, placeOf: goPlaceOf}
+var goProject = Project{Runner: "go", tree: func(dir string) string { return "./" + dir + "/..." }, placeOf: goPlaceOf}
 
-	goModule = regexp.MustCompile(`(?m)^module\s+"?([^\s"]+)`)
-	goTest   = regexp.MustCompile(`(?m)^func ((?:Test|Example|Fuzz)(?:[^\p{Ll}(][\pL\pN_]*)?)\(`)
-	goImport = regexp.MustCompile(`(?m)^\s*(?:import\s+)?(?:[\w.]+\s+)?"([\w.~/-]+)"\r?$`)
-)
+func (r *Repository) goModule(dir string) string {
+	return modfile.ModulePath([]byte(r.Read(path.Join(dir, "go.mod"))))
+}
 
 func goPlace(dir string) Place { return Place{Package: strings.TrimSuffix("./"+dir, "/."), path: dir} }
 
 func goPlaceOf(r *Repository, dir, name string) (Place, bool) {
-	module, pkg := captured(goModule, r.Read(path.Join(dir, "go.mod"))), captured(goReportedName, name)
+	module, pkg := r.goModule(dir), captured(goReportedName, name)
 	own := within(module, pkg)
 	return goPlace(own), pkg != "" && inside(module, pkg) && r.holds(path.Join(dir, own), "*_test.go") &&
 		slices.Index(r.holders(path.Join(dir, own, "x_test.go"), "go.mod"), dir) == 0
@@ -50,16 +52,19 @@ func findGo(r *Repository) []*Project {
 		}
 		project, dir := goProject, within(modules[0], path.Dir(file))
 		project.Dir = modules[0]
-		module := captured(goModule, r.Read(path.Join(project.Dir, "go.mod")))
+		module := r.goModule(project.Dir)
 		source := Source{file: file, strip: path.Join(module, dir) + ".", tags: tags, optional: len(tags) > 0, builds: builds}
-		tests := lists.Kept(allCaptured(goTest, text), func(name string) bool { return name != "TestMain" })
-		source.listed = goListed(text, tests)
-		for _, test := range tests {
-			source.scopes = append(source.scopes, source.strip+test)
+		syntax, _ := parser.ParseFile(token.NewFileSet(), "", text, parser.SkipObjectResolution) // it gives what it could read
+		for _, test := range goTests(syntax) {
+			source.scopes = append(source.scopes, source.strip+test.Name.Name)
+			if strings.HasPrefix(test.Name.Name, "Test") {
+				source.listed = append(source.listed, goSubtests(test.Name.Name, test.Body)...)
+			}
 		}
 		place := ps.add(project, goPlace(dir), source)
+		imports := lists.Mapped(syntax.Imports, func(spec *ast.ImportSpec) string { return strings.Trim(spec.Path.Value, `"`) })
 		// Tests often get their broker from a package of helpers.
-		for _, imported := range append(allCaptured(goImport, text), path.Join(module, dir)) {
+		for _, imported := range append(imports, path.Join(module, dir)) {
 			if own := within(module, imported); inside(module, imported) && helperFolder.MatchString(own) {
 				place.support = lists.Added(place.support, code[path.Join(project.Dir, own)]...)
 			}
@@ -68,23 +73,26 @@ func findGo(r *Repository) []*Project {
 	return ps.all
 }
 
-// goListed gives those of a file's tests that can have no subtests but those which it spells out.
-func goListed(text string, tests []string) []string {
-	file, err := parser.ParseFile(token.NewFileSet(), "", text, parser.SkipObjectResolution)
-	if err != nil {
-		return nil
-	}
-	var listed []string
+// goTests gives the functions that go test would run.
+func goTests(file *ast.File) (tests []*ast.FuncDecl) {
 	for _, declaration := range file.Decls {
-		if f, is := declaration.(*ast.FuncDecl); is && f.Recv == nil && f.Body != nil && strings.HasPrefix(f.Name.Name, "Test") && slices.Contains(tests, f.Name.Name) {
-			listed = append(listed, goSubtests(f.Name.Name, f.Body)...)
+		f, is := declaration.(*ast.FuncDecl)
+		if !is || f.Recv != nil || f.Body == nil || f.Name.Name == "TestMain" {
+			continue
+		}
+		for _, kind := range []string{"Test", "Example", "Fuzz"} {
+			rest, isKind := strings.CutPrefix(f.Name.Name, kind)
+			if next, _ := utf8.DecodeRuneInString(rest); isKind && !unicode.IsLower(next) {
+				tests = append(tests, f)
+			}
 		}
 	}
-	return listed
+	return tests
 }
 
 var goRunsSubtests = regexp.MustCompile(`^(?i:run|test)|Suite|Conformance`)
 
+// goSubtests gives the whole names that a test spells out: none if a helper may run subtests of its own.
 func goSubtests(name string, body ast.Node) []string {
 	var below []string
 	hidden := false

@@ -13,7 +13,7 @@ import (
 )
 
 var (
-	jsFile         = regexp.MustCompile(`\.[cm]?[jt]sx?$`)
+	jsExtensions   = strings.Fields(".js .jsx .cjs .mjs .ts .tsx .cts .mts")
 	jsTestFile     = regexp.MustCompile(`[._-](?:test|spec)\.[cm]?[jt]sx?$|(?:^|/)(?:tests?|spec|__tests__)/`)
 	jsReportedName = regexp.MustCompile(`^\S+?\.[cm]?[jt]sx?\.`)
 	jsDeclaration  = regexp.MustCompile(`\b(?:describe|suite|it|test)\b[\w.]*[(,]`)
@@ -39,7 +39,7 @@ func findJavaScript(r *Repository) []*Project {
 	known := map[string]Project{}
 	helpers := map[string][]string{} // by package
 	for _, file := range r.files {
-		if !jsFile.MatchString(file) || slices.Contains(strings.Split(file, "/"), "dist") {
+		if !slices.Contains(jsExtensions, path.Ext(file)) || slices.Contains(strings.Split(file, "/"), "dist") {
 			continue
 		}
 		text := r.Read(file)

@@ -1,22 +1,22 @@
 package survey
 
 import (
+	"cmp"
+	"encoding/xml"
+	"io"
 	"path"
 	"regexp"
 	"slices"
 	"strings"
 	"sync"
+
+	"github.com/confrun/confrun/internal/scaffold/lists"
 )
 
 var (
 	jvmTestFile = regexp.MustCompile(`^(.*/)?src/(test|\w+Test)/(?:(resources)|java|kotlin|groovy|scala)/.*\.(?:java|kt|groovy|scala|properties|ya?ml|conf)$`)
 	jvmPackage  = regexp.MustCompile(`(?m)^\s*package\s+([\w.]+)`)
 	jvmClass    = regexp.MustCompile(`\b(?:class|object)\s+(\w+)`)
-
-	pomComment = regexp.MustCompile(`(?s)<!--.*?-->`)
-	pomProfile = regexp.MustCompile(`(?s)<profile>.*?</profile>`)
-	pomID      = regexp.MustCompile(`<id>\s*([^<\s]+)`)
-	pomModule  = regexp.MustCompile(`<(?:module|subproject)>\s*([^<]+?)(?:/[^</]*\.xml)?\s*<`)
 )
 
 // reactor gives the profiles that add each module to a Maven build, with "" where it needs none.
@@ -27,16 +27,43 @@ func (modules reactor) add(r *Repository, dir, profile string) {
 		return
 	}
 	modules[dir] = append(modules[dir], profile)
-	pom := pomComment.ReplaceAllString(r.Read(path.Join(dir, "pom.xml")), "")
-	for i, part := range append([]string{pomProfile.ReplaceAllString(pom, "")}, pomProfile.FindAllString(pom, -1)...) {
-		needed := profile
-		if i > 0 && !strings.Contains(part, "<activeByDefault>true") {
-			needed = captured(pomID, part+"<id>default")
+	var pom struct {
+		pomModules
+		Profiles []struct {
+			pomModules
+			ID     string `xml:"id"`
+			Active bool   `xml:"activation>activeByDefault"`
+		} `xml:"profiles>profile"`
+	}
+	decoder := xml.NewDecoder(strings.NewReader(strings.ToValidUTF8(r.Read(path.Join(dir, "pom.xml")), "?")))
+	decoder.Strict, decoder.CharsetReader = false, func(_ string, text io.Reader) (io.Reader, error) { return text, nil }
+	_ = decoder.Decode(&pom) // it keeps what comes before any damage
+	for _, module := range pom.folders() {
+		modules.add(r, path.Join(dir, module), profile)
+	}
+	for _, own := range pom.Profiles {
+		needed := cmp.Or(strings.TrimSpace(own.ID), "default")
+		if own.Active {
+			needed = profile
 		}
-		for _, module := range allCaptured(pomModule, part) {
+		for _, module := range own.folders() {
 			modules.add(r, path.Join(dir, module), needed)
 		}
 	}
+}
+
+type pomModules struct {
+	Modules     []string `xml:"modules>module"`
+	Subprojects []string `xml:"subprojects>subproject"`
+}
+
+func (m pomModules) folders() []string {
+	return lists.Mapped(slices.Concat(m.Modules, m.Subprojects), func(module string) string {
+		if module = strings.TrimSpace(module); path.Ext(module) == ".xml" {
+			return path.Dir(module)
+		}
+		return module
+	})
 }
 
 // findJVM finds Gradle's test tasks and Maven's modules.

@@ -108,7 +108,7 @@ func (r *Repository) Assume(reported []string) {
 		}
 	}
 	var ps projects
-	module := captured(goModule, r.Read("go.mod"))
+	module := r.goModule(".")
 	named := project.Runner == goProject.Runner || project.Runner == "dotnet" && lists.Share(reported, dotnetAssembly.MatchString) > 0.5
 	for _, name := range reported {
 		place, source := Place{path: "."}, Source{scopes: []string{name}}

@@ -13,7 +13,10 @@ import (
 	"github.com/confrun/confrun/internal/scaffold/words"
 )
 
-var mockWords = words.Of("unit unittest unittests mock mocks mocked")
+var (
+	mockWords = words.Of("unit unittest unittests mock mocks mocked")
+	liveWords = words.Of("integration e2e")
+)
 
 // Services gives what starts each broker that the sources point to, and sets each place's Brokers to those. With all, it
 // adds the other brokers that the project's compose files and CI start. The recipes that were asked for win over those.
@@ -105,7 +108,7 @@ func markMocked(places []*Place) {
 	for _, place := range places {
 		for _, s := range place.Sources {
 			own := within(place.Project.Dir, s.file)
-			s.Mocked = mockWords.In(own) && !switchWords.In(own)
+			s.Mocked = mockWords.In(own) && !liveWords.In(own)
 		}
 	}
 }
@@ -186,15 +189,15 @@ func (w wiring) assignTo(place *Place, likely []*broker.Broker) (selfServed bool
 	files := realFiles(place)
 	all := slices.Concat(files, place.support)
 	named := broker.NamedIn(place.path)
-	mentioned, connects, hasPort := slices.Clone(named), false, false
-	var served []*broker.Broker
+	mentioned, hasPort := slices.Clone(named), false
+	var imported, served []*broker.Broker
 	for _, file := range all {
 		c := w.clues(file)
-		if len(named) == 0 || slices.Contains(files, file) && len(c.imports) == 1 && c.connects {
-			mentioned = lists.Added(mentioned, c.imports...)
+		if len(named) == 0 || slices.Contains(files, file) && len(c.imports) == 1 {
+			imported = lists.Added(imported, c.imports...)
 			mentioned = lists.Added(mentioned, broker.NamedIn(within(place.Project.Dir, file))...)
 		}
-		served, connects, hasPort = lists.Added(served, c.serves...), connects || c.connects, hasPort || len(c.fixed) > 0
+		served, hasPort = lists.Added(served, c.serves...), hasPort || len(c.fixed) > 0
 		place.Exclusive = place.Exclusive || c.ownsPort
 	}
 	needs := w.reached(files, false)
@@ -202,8 +205,8 @@ func (w wiring) assignTo(place *Place, likely []*broker.Broker) (selfServed bool
 	if !slices.ContainsFunc(named, func(b *broker.Broker) bool { return slices.Contains(likely, b) }) {
 		needs = lists.Added(needs, w.reached(place.support, false)...)
 	}
-	for _, b := range mentioned {
-		if slices.Contains(likely, b) || len(likely) == 0 && connects {
+	for _, b := range lists.Added(mentioned, imported...) {
+		if slices.Contains(likely, b) || len(likely) == 0 && slices.Contains(imported, b) {
 			needs = lists.Added(needs, b)
 		}
 	}
@@ -243,9 +246,6 @@ func (w wiring) useOf(b *broker.Broker, places []*Place) use {
 		}
 		for _, file := range slices.Concat(realFiles(place), place.support) {
 			c := w.clues(file)
-			for name, value := range c.switches {
-				u.switches[name] = cmp.Or(u.switches[name], value)
-			}
 			for _, v := range c.variables {
 				// A name such as BROKER_URL is that of the place's only broker.
 				ours := v.fallback.broker == b || v.fallback.broker == nil && len(place.Brokers) == 1 && genericWords.In(v.name) && v.fallback.scheme != "http://"

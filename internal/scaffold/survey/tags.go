@@ -5,7 +5,6 @@ import (
 	"go/build/constraint"
 	"io"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -13,16 +12,17 @@ import (
 	"github.com/confrun/confrun/internal/scaffold/words"
 )
 
-var (
-	goConstraint = regexp.MustCompile(`(?m)^(//go:build .*?|// \+build .*?)\r?$`)
-	goTagsFlag   = regexp.MustCompile(`^--?tags(=|$)`)
-	goOtherTags  = words.Of("ignore race linux darwin windows freebsd js wasm plan9 arm arm64 amd64 386 tools")
-)
+var goOtherTags = words.Of("ignore race linux darwin windows freebsd js wasm plan9 arm arm64 amd64 386 tools")
 
 // goTags gives the fewest tags that a file needs, and a test of whether go builds it on this machine with some.
 func goTags(file, text string) (tags []string, builds func(tags ...string) bool) {
 	header, _, _ := strings.Cut(text, "\npackage ")
-	line := strings.Clone(captured(goConstraint, header))
+	line := ""
+	for own := range strings.Lines(header) {
+		if own = strings.TrimSpace(own); line == "" && (constraint.IsGoBuild(own) || constraint.IsPlusBuild(own)) {
+			line = strings.Clone(own)
+		}
+	}
 	matches := func(name, line string, tags ...string) bool {
 		context := build.Default
 		context.BuildTags, context.CgoEnabled = tags, true
@@ -52,11 +52,11 @@ func goTags(file, text string) (tags []string, builds func(tags ...string) bool)
 // cutTags parts the build tags, which are nil if no flag gives them, from the other flags.
 func cutTags(args []string) (tags, others []string) {
 	for i := 0; i < len(args); i++ {
-		if !goTagsFlag.MatchString(args[i]) {
+		flag, value, joined := strings.Cut(args[i], "=")
+		if flag != "-tags" && flag != "--tags" {
 			others = append(others, args[i])
 			continue
 		}
-		_, value, joined := strings.Cut(args[i], "=")
 		if !joined && i+1 < len(args) {
 			i++
 			value = args[i]
