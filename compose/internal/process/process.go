@@ -234,7 +234,7 @@ func (p *process) Frozen(ctx context.Context, _ string) error {
 
 func (p *process) FullDisk(context.Context) error {
 	for _, dir := range []string{p.scratch(), p.Dir()} {
-		if isOnFullDisk(dir) {
+		if files.DiskIsFull(dir) {
 			return fmt.Errorf("the disk that holds %s is full", dir)
 		}
 	}

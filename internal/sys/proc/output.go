@@ -8,6 +8,8 @@ import (
 	"sync/atomic"
 	"syscall"
 	"time"
+
+	"github.com/confrun/confrun/internal/sys/files"
 )
 
 const (
@@ -124,6 +126,6 @@ func (r *relay) check(result *Result, limit int64) {
 	result.DiskFull = result.DiskFull || r.lost.Load()
 	if info, err := r.log.Stat(); err == nil && info.Mode().IsRegular() {
 		result.Flooded = result.Flooded || limit > 0 && info.Size() > limit
-		result.DiskFull = result.DiskFull || diskFull(r.log)
+		result.DiskFull = result.DiskFull || files.DiskIsFull(r.log.Name())
 	}
 }

@@ -17,7 +17,6 @@ func startInGroup(*exec.Cmd) error           { return errUnsupported }
 func tryLock(*os.File) (bool, error)         { return false, errUnsupported }
 func signalGroup(int, syscall.Signal)        {}
 func signalOf(*os.ProcessState) string       { return "" }
-func diskFull(*os.File) bool                 { return false }
 func bootID() string                         { return "" }
 func awaitExit(int)                          {}
 func table() []process                       { return nil }

@@ -12,9 +12,6 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// minimumFree is the space below which a disk counts as full. Writes begin to fail a little above zero.
-const minimumFree = 1 << 20
-
 func startInGroup(cmd *exec.Cmd) error {
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
 	return cmd.Start()
@@ -41,14 +38,6 @@ func tryLock(file *os.File) (bool, error) {
 		return false, nil
 	}
 	return err == nil, err
-}
-
-func diskFull(file *os.File) bool {
-	var disk unix.Statfs_t
-	if unix.Fstatfs(int(file.Fd()), &disk) != nil || disk.Blocks == 0 { // some file systems have no size
-		return false
-	}
-	return disk.Bavail*uint64(disk.Bsize) < minimumFree
 }
 
 // readWithoutWaiting gives less than 0 if the pipe is empty.

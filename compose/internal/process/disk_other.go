@@ -1,5 +1,0 @@
-//go:build !linux && !darwin
-
-package process
-
-func isOnFullDisk(string) bool { return false }
