@@ -7,11 +7,12 @@ import (
 )
 
 // inNewestSetting keeps the attempts that are not known to have run on another image or toolchain than the newest result
-// did. A pass on one and a failure on another are two results, and no flake.
+// did. A pass on one and a failure on another are two results, and no flake. Nor does a result on one make up for an
+// older attempt that never reached its tests on another. Such an attempt that is newer stays, so that it is not overlooked.
 func inNewestSetting(attempts []*attempt.Record) []*attempt.Record {
 	for _, newest := range slices.Backward(attempts) {
 		if newest.ReachedTests {
-			return slices.DeleteFunc(attempts, func(r *attempt.Record) bool { return r.ReachedTests && r.Setting().Differs(newest.Setting()) })
+			return slices.DeleteFunc(attempts, func(r *attempt.Record) bool { return r.ID < newest.ID && r.Setting().Differs(newest.Setting()) })
 		}
 	}
 	return attempts

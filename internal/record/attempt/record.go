@@ -80,7 +80,7 @@ type SkipReason struct {
 type Stack struct {
 	Name     string            `json:"name"`
 	Emulator bool              `json:"emulator,omitempty"`
-	Images   map[string]string `json:"images,omitempty"` // service -> image@digest
+	Images   map[string]string `json:"images,omitempty"` // service -> image@digest, or only the image if the stack never started
 	Starting time.Time         `json:"starting,omitzero"`
 	Ready    time.Time         `json:"ready,omitzero"`
 }
