@@ -65,8 +65,10 @@ func TestWhichJavaScriptBuildsAreStale(t *testing.T) {
 	sources := map[string]string{"src/index.ts": "1", "src/part.ts": "1", "src/index.test.ts": "1", "README.md": "1", "other/main.ts": "1"}
 	outputs := map[string]string{
 		"dist/cjs/index.js": "", "dist/cjs/part.js": "", "dist/bundle.js": "", "generated/index.js": "", "src/part.js": "",
+		"out/b.js": "//# sourceMappingURL=b.js.map", "out/b.js.map": `{"sources": ["../other/main.ts"], "sourcesContent": ["1"]}`,
 		"out/a.js": "//# sourceMappingURL=a.js.map", "out/a.js.map": `{"sources": ["../other/main.ts"]}`,
 	}
+	copiedAnew := func(folder string) string { return "mv " + folder + " .git/old; cp -R .git/old " + folder }
 	for _, c := range []struct {
 		name, loads, then, build, reason string
 		seenFresh                        bool
@@ -85,7 +87,12 @@ func TestWhichJavaScriptBuildsAreStale(t *testing.T) {
 		{name: "tsc needs no new output", loads: "dist/cjs/index.js", then: "touch src/index.ts", build: "[ -f a.tsbuildinfo ] || { sleep 0.1; touch a.tsbuildinfo; }"},
 		{name: "tests and prose are edited", loads: "dist/cjs/index.js", then: "echo 2 >src/index.test.ts; echo 2 >README.md; echo 2 >other/main.ts"},
 		{name: "a source is only touched", loads: "dist/cjs/index.js", then: "touch src/index.ts", seenFresh: true},
-		{name: "an incremental build", loads: "dist/cjs/index.js", then: "echo 2 >src/part.ts; touch dist/cjs/part.js", seenFresh: true},
+		{name: "an incremental build", loads: "dist/cjs/index.js", then: "echo 2 >src/part.ts; echo 2 >dist/cjs/part.js", seenFresh: true},
+		{name: "an old build is copied in", loads: "dist/cjs/index.js", then: "echo 2 >src/part.ts; " + copiedAnew("dist"), seenFresh: true, reason: "what it was before src/part.ts changed"},
+		{name: "the right build is copied in", loads: "dist/cjs/index.js", then: copiedAnew("dist"), seenFresh: true},
+		{name: "its own build comes out the same", loads: "dist/cjs/index.js", then: "echo 2 >src/part.ts", build: "sleep 0.1; touch dist/cjs/*", seenFresh: true},
+		{name: "an old build with a full map is copied in", loads: "out/b.js", then: "echo 2 >other/main.ts; " + copiedAnew("out"), reason: "holds another other/main.ts"},
+		{name: "the right build with a full map is copied in", loads: "out/b.js", then: copiedAnew("out")},
 		{name: "generated from something else", loads: "generated/index.js", then: "echo 2 >src/index.ts"},
 	} {
 		t.Run(c.name, func(t *testing.T) {

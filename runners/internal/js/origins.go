@@ -21,13 +21,15 @@ type build struct {
 
 // origins says what a build was made from.
 type origins struct {
-	folders []string            // of sources
-	sources []string            // those files that it is, or may be, made from
-	of      map[string][]string // the sources of each loaded file, where they are known
+	folders  []string            // of sources
+	sources  []string            // those files that it is, or may be, made from
+	of       map[string][]string // the sources of each loaded file, where they are known
+	embedded map[string]string   // what source maps say that a source held
 }
 
 var (
 	code      = regexp.MustCompile(`\.(?:[cm]?[jt]sx?|coffee|vue|svelte)$`)
+	script    = regexp.MustCompile(`\.[cm]?[jt]sx?$`)
 	notBuilt  = regexp.MustCompile(`(?:^|/)(?:\.|(?:__\w+__|tests?|specs?|e2e|fixtures|docs|examples?|benchmarks?)/)|[.-](?:test|spec|bench|stories|config)\.\w+$|\.(?:md|txt|snap)$`)
 	generated = regexp.MustCompile(`(?i)(?:^|[^a-z])(?:gen|generated|codegen|cache|te?mp|vendor)(?:$|[^a-z])`)
 )
@@ -41,14 +43,14 @@ func (b *build) origins() origins {
 	}
 	name, _ := files.Within(pkg, b.root)
 	isFolder, isGenerated := b.loaded[0] != b.root, generated.MatchString(name)
-	o, byStem := origins{of: map[string][]string{}}, map[string]string{}
+	o, byStem := origins{of: map[string][]string{}, embedded: map[string]string{}}, map[string]string{}
 	for _, path := range b.beneath(pkg) {
 		if code.MatchString(path) && !strings.HasSuffix(path, ".d.ts") {
 			byStem[stem(path)] = path
 		}
 	}
 	for _, path := range b.loaded {
-		sources := b.mappedSources(path)
+		sources := b.mappedSources(path, o.embedded)
 		if twin := b.twin(pkg, path, byStem); sources == nil && twin != "" && (!isGenerated || !isFolder) {
 			sources = []string{twin}
 		}
@@ -108,8 +110,8 @@ func sourceFolder(pkg, source string) string {
 
 var mapComment = regexp.MustCompile(`//# sourceMappingURL=(data:[^,\s]*base64,)?(\S+)\s*$`)
 
-// mappedSources gives the tree's files that a source map names.
-func (b *build) mappedSources(path string) (sources []string) {
+// mappedSources gives the tree's files that a source map names. It adds to embedded those whose content the map holds.
+func (b *build) mappedSources(path string, embedded map[string]string) (sources []string) {
 	content, _ := os.ReadFile(path)
 	comment := mapComment.FindSubmatch(content[max(0, strings.LastIndex(string(content), "//# sourceMappingURL=")):])
 	if comment == nil {
@@ -121,13 +123,18 @@ func (b *build) mappedSources(path string) (sources []string) {
 		data, _ = os.ReadFile(path)
 	}
 	var sourceMap struct {
-		SourceRoot string
-		Sources    []string
+		SourceRoot     string
+		Sources        []string
+		SourcesContent []string
 	}
 	_ = json.Unmarshal(data, &sourceMap) // a map that cannot be read names nothing
-	for _, name := range sourceMap.Sources {
+	for i, name := range sourceMap.Sources {
 		if source := files.Resolve(filepath.Dir(path), filepath.Join(sourceMap.SourceRoot, name)); b.listed[source] && files.IsRegular(source) {
 			sources = append(sources, source)
+			// The map of a component file, such as Vue's, may hold only its script.
+			if i < len(sourceMap.SourcesContent) && sourceMap.SourcesContent[i] != "" && script.MatchString(source) {
+				embedded[source] = sourceMap.SourcesContent[i]
+			}
 		}
 	}
 	return sources

@@ -1,10 +1,9 @@
 package js
 
 import (
+	"cmp"
 	"context"
-	"crypto/sha256"
-	"encoding/json"
-	"fmt"
+	"io"
 	"io/fs"
 	"maps"
 	"os"
@@ -13,15 +12,10 @@ import (
 	"strings"
 	"time"
 
+	"github.com/confrun/confrun/internal/sys/decode"
 	"github.com/confrun/confrun/internal/sys/files"
 	"github.com/confrun/confrun/internal/sys/git"
 )
-
-// sighting is what a build's sources held when the build was first seen to be newer than them.
-type sighting struct {
-	Built   time.Time
-	Digests map[string]string
-}
 
 // staleness says why the build was not made from today's sources, or gives "". Times decide only on a build that was not
 // seen before. From then on content does, so that switching branches there and back asks for no new build.
@@ -30,15 +24,20 @@ func (b *build) staleness(ctx context.Context, o origins) string {
 		return reason
 	}
 	built, confirmed := b.lastBuilt(o), b.isConfirmed()
-	memory := filepath.Join(b.cache, fmt.Sprintf("build-%x.json", sha256.Sum256([]byte(b.root))))
+	history := b.sightings()
 	var seen sighting
-	if data, err := os.ReadFile(memory); err != nil || json.Unmarshal(data, &seen) != nil || !seen.Built.Equal(built.changed) || confirmed {
-		seen = sighting{Built: built.changed, Digests: map[string]string{}}
-	}
-	for _, source := range slices.Sorted(maps.Keys(seen.Digests)) {
-		if digest(source) != seen.Digests[source] {
-			return b.Name(source) + " has changed since it was built"
+	if last := len(history) - 1; last >= 0 && history[last].Built.Equal(built.changed) && !confirmed {
+		history, seen = history[:last], history[last]
+	} else {
+		seen = sighting{Built: built.changed, Output: b.contentDigest(), Digests: map[string]string{}}
+		if !confirmed && !b.isFromOwnBuild(built) {
+			if reason := cmp.Or(b.disownedByItsMaps(o), b.seenWithOtherSources(seen.Output, history)); reason != "" {
+				return reason
+			}
 		}
+	}
+	if source := seen.changedSource(); source != "" {
+		return b.Name(source) + " has changed since it was built"
 	}
 	known := len(seen.Digests)
 	for _, source := range o.sources {
@@ -51,10 +50,43 @@ func (b *build) staleness(ctx context.Context, o origins) string {
 		}
 		seen.Digests[source] = digest(source)
 	}
-	if data, err := json.Marshal(seen); err == nil && b.cache != "" && len(seen.Digests) > known {
-		_ = files.ReplaceLightly(memory, data) // without it, times decide again
+	if len(seen.Digests) > known {
+		b.remember(append(history, seen))
 	}
 	return ""
+}
+
+// disownedByItsMaps finds a source that differs from the copy of it in a source map.
+func (b *build) disownedByItsMaps(o origins) string {
+	for _, source := range slices.Sorted(maps.Keys(o.embedded)) {
+		content, _ := os.ReadFile(source)
+		if plainText(string(content)) != plainText(o.embedded[source]) {
+			return "its source map holds another " + b.Name(source)
+		}
+	}
+	return ""
+}
+
+// plainText leaves out what compilers and checkouts change on their own.
+func plainText(content string) string {
+	text, _ := io.ReadAll(decode.Text(strings.NewReader(content))) // what cannot be decoded differs
+	return strings.ReplaceAll(string(text), "\r\n", "\n")
+}
+
+// seenWithOtherSources knows an old build that was copied in with new times. A new build that came out the same looks
+// no different, so only the transport's own `build` can vouch for that.
+func (b *build) seenWithOtherSources(output string, history []sighting) (reason string) {
+	for _, earlier := range history {
+		if earlier.Output != output {
+			continue
+		}
+		source := earlier.changedSource()
+		if source == "" {
+			return ""
+		}
+		reason = "it is byte for byte what it was before " + b.Name(source) + " changed"
+	}
+	return reason
 }
 
 // formerSources gives the places where the source of a loaded file could have been until after it was built.
@@ -193,12 +225,4 @@ func (b *build) isConfirmed() bool {
 	beside := filepath.Dir(b.root)
 	names, _ := fs.Glob(os.DirFS(beside), "*.tsbuildinfo")
 	return slices.ContainsFunc(names, func(name string) bool { return b.isFromOwnBuild(timesOf(filepath.Join(beside, name))) })
-}
-
-func digest(path string) string {
-	content, err := os.ReadFile(path)
-	if err != nil {
-		return ""
-	}
-	return fmt.Sprintf("%x", sha256.Sum256(content))
 }
