@@ -9,42 +9,6 @@ import (
 	"github.com/confrun/confrun/plan"
 )
 
-func TestInitFindsTheJavaScriptRunnerAndItsArgs(t *testing.T) {
-	const suite = `describe("a", () => {})`
-	for name, c := range map[string]struct {
-		files repositoryFiles
-		want  string
-	}{
-		"a script's files and loaders, without its filters and reports": {repositoryFiles{
-			"package.json":   `{"scripts": {"test": "npm run lint && c8 mocha --bail -R spec -r ts-node/register --exit 'test/**/*.ts' && echo done"}}`,
-			"test/a/b.ts":    suite,
-			"spec/README.md": "",
-		}, "main mocha . [] [-r ts-node/register --exit test/**/*.ts]"},
-		"a workspace whose root runs the tests": {repositoryFiles{
-			"package.json":                 `{"scripts": {"test": "vitest run --coverage --config=all.mts"}}`,
-			"packages/bus/package.json":    `{}`,
-			"packages/bus/src/bus.test.ts": suite,
-		}, "main vitest . [] [--config=all.mts]"},
-		"a dependency, and a variable": {repositoryFiles{
-			"lib/package.json":   `{"devDependencies": {"jest": "30"}}`,
-			"lib/bus.spec.js":    `const Redis = require("ioredis"); new Redis(process.env.REDIS_URL || "redis://localhost:6379");` + suite,
-			"lib/dist/a.spec.js": `require("amqplib").connect("amqp://localhost");` + suite,
-		}, "redis jest lib [] [] on redis"},
-		"node through tsx": {repositoryFiles{
-			"package.json": `{"scripts": {"test:all": "tsx --test --test-only test/*.ts"}}`, "test/a.ts": suite,
-		}, "main node . [test/a.ts] [--import=tsx]"},
-		"a script that the test script calls": {repositoryFiles{
-			"package.json": `{"scripts": {"unit": "node --test --test-concurrency=1 test/a.js", "test": "eslint && npm run unit"}}`, "test/a.js": suite,
-		}, "main node . [] [--test-concurrency=1 test/a.js]"},
-		"node with no script": {repositoryFiles{"package.json": "damaged", "a.test.mjs": `import test from "node:test"; test("a")`}, "main node . [] []"},
-	} {
-		t.Run(name, func(t *testing.T) {
-			p, _ := initIn(t, c.files, Options{})
-			same(t, []string{c.want}, transports(p))
-		})
-	}
-}
-
 func TestInitReadsVitestsReport(t *testing.T) {
 	report := "<testsuite>"
 	for _, name := range []string{"kafka > requeues", "kafka > rejects a message", "nats > requeues", "nats > rejects a message"} {

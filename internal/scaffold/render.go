@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 	"text/template"
 	"time"
 
@@ -21,11 +22,14 @@ import (
 //go:embed config.tmpl
 var configTemplate string
 
+var configParts = sync.OnceValue(func() *template.Template {
+	return template.Must(template.New("config").Delims("<<", ">>").Funcs(template.FuncMap{"value": value, "list": list, "time": span}).Parse(configTemplate))
+})
+
 // render fills one part of config.tmpl in.
 func render(part string, data any) string {
 	var text strings.Builder
-	parts := template.Must(template.New("config").Delims("<<", ">>").Funcs(template.FuncMap{"value": value, "list": list, "time": span}).Parse(configTemplate))
-	if err := parts.ExecuteTemplate(&text, part, data); err != nil {
+	if err := configParts().ExecuteTemplate(&text, part, data); err != nil {
 		panic(err) // the template and its data are both ours
 	}
 	return text.String()

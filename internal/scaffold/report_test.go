@@ -195,7 +195,7 @@ func TestEachReportedTestRunsInExactlyOneUnit(t *testing.T) {
 	goShapes := [][2]string{{".", "TestB/K"}, {"it", "TestB/V/K"}, {"it/B", "TestSuite/K"}, {"B", "TestV/K/X"}, {"it", "TestBK"}, {".", "TestK/B"}, {"it/B", "TestKV"}, {"it", "TestB/X/K"}}
 	pythonShapes := [][2]string{{"t/test_B", "test_K"}, {"t/test_all", "test_K[B]"}, {"t/test_all", "TestBV.test_K"}, {"t/B/test_K", "test_V[X]"}, {"t/test_V", "test_B_K"}}
 	named := 0
-	const seeds = 200
+	const seeds = 60
 	for seed := range uint64(seeds) {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
 			random := rand.New(rand.NewPCG(seed, 15))

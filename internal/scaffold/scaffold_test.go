@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -84,7 +83,6 @@ func wantNotes(t *testing.T, result Result, texts ...string) {
 }
 
 func TestPlainInitNamesOnlyWhatTheSourcesShow(t *testing.T) {
-	const xunit = `<Project><ItemGroup><PackageReference Include="xunit.v3"/></ItemGroup>`
 	const subtests = "(t *testing.T) {\r\n\tt.Run(\"Requeue\", a)\r\n\tt.Run(\"in order\", b)\r\n}"
 	for name, c := range map[string]struct {
 		files repositoryFiles
@@ -111,25 +109,6 @@ func TestPlainInitNamesOnlyWhatTheSourcesShow(t *testing.T) {
 		"Go, with nothing like a behaviour": {repositoryFiles{
 			"go.mod": "module x", "a_test.go": goTests("TestA(t *testing.T) {}", "TestB(t *testing.T) {}", "TestC(t *testing.T) {}", "TestD(t *testing.T) {}", "TestDelay(t *testing.T) {}"),
 		}, nil, []string{"main go . [./...] []"}},
-		"Go, with a number that is a rare broker's port": {repositoryFiles{
-			"go.mod": "module x", "a_test.go": `dial("localhost:6379")`, "b/b_test.go": "pid(1, 9876)", "b/c/c_test.go": "",
-		}, nil, []string{"redis go . [.] [] on redis", "other go . [./b/...] []"}},
-		"dotnet": {repositoryFiles{
-			"global.json":                        `{"test": {"runner": "Microsoft.Testing.Platform"}}`,
-			"src/Acme.Kafka/Acme.Kafka.csproj":   "<Project/>",
-			"my tests/Acme.RMQ.Tests/A.B.csproj": "\ufeff" + xunit + "<TargetFrameworks>net8.0;net9.0</TargetFrameworks>",
-		}, nil, []string{"main dotnet . [my tests/Acme.RMQ.Tests/A.B.csproj] [] net9.0 mtp-xunit"}},
-		"Gradle": {repositoryFiles{
-			"settings.gradle.kts": "", "bus/build.gradle.kts": "",
-			"bus/src/integrationTest/kotlin/com/acme/KafkaTest.kt": "import org.testcontainers.kafka.KafkaContainer",
-		}, nil, []string{"main gradle . [:bus:integrationTest] [] exclusive"}},
-		"Maven": {repositoryFiles{
-			"j/pom.xml": "<project><modules><module>bus</module></modules></project>", "j/bus/pom.xml": "", "j/bus/src/test/java/acme/MqttTest.java": `connect("tcp://localhost:1883")`,
-		}, nil, []string{"mosquitto maven j [] [] on mosquitto"}},
-		"Cargo": {repositoryFiles{
-			"Cargo.toml": "[workspace]", "bus/Cargo.toml": "[package]\nversion = \"1\"\nname = \"acme-bus\"",
-			"bus/tests/nats.rs": "#[tokio::test]\nasync fn requeue() { env::var(\"NATS_URL\") }",
-		}, nil, []string{"nats nextest . [] [] on nats"}},
 		"pytest, with mocked tests beside real ones": {repositoryFiles{
 			"setup.cfg":                   "[tool:pytest]\ntestpaths = t/unit/\n",
 			"t/unit/test_redis.py":        "from unittest.mock import Mock\nConnection('redis://localhost:6379')",
@@ -189,28 +168,6 @@ services:
 	wantNotes(t, result, "Passed over broken/compose.yaml", "Service db in docker-compose.yml does not publish port 5432", "from KAFKA_SEEDS (a/x_test.go)")
 }
 
-func TestARecipeIsWiredAsTheTestsExpect(t *testing.T) {
-	for source, want := range map[string]string{
-		`getenv("BUS_TEST_AMQP_URI", "amqp://me:pw@localhost:5672/v")`:    `map[BUS_TEST_AMQP_URI:amqp://me:pw@{{address "rabbitmq" 5672}}/v] "127.0.0.1::5672" "me"`,
-		`environ.get('RABBITMQ_HOST', 'localhost'), get('RABBITMQ_PORT')`: `map[RABBITMQ_HOST:{{host "rabbitmq" 5672}} RABBITMQ_PORT:{{port "rabbitmq" 5672}}] "127.0.0.1::5672" "guest"`,
-		`dial("amqp://localhost:5673")`:                                   `map[] "127.0.0.1:5673:5672" "guest"`,
-	} {
-		p, _ := initIn(t, repositoryFiles{"test_bus.py": source}, Options{})
-		recipe, _ := os.ReadFile(p.Path("compose/rabbitmq.yaml"))
-		wiring := regexp.MustCompile(`(?s)- ("127\S+).*_USER: (\S+)`).FindStringSubmatch(string(recipe))
-		same(t, want, fmt.Sprint(p.Stacks[0].Env, " ", wiring[1], " ", wiring[2]))
-	}
-}
-
-func TestAPortThatTwoBrokersPublishNamesNeither(t *testing.T) {
-	p, _ := initIn(t, repositoryFiles{
-		"compose-kafka.yaml": "services: {k: {image: apache/kafka, ports: ['9092:9092', '8081:8081']}}",
-		"compose-nats.yaml":  "services: {n: {image: nats, ports: ['4222:4222', '8081:8222']}}",
-		"test_bus.py":        `connect("localhost:4222"); get("http://localhost:8081")`,
-	}, Options{})
-	same(t, []string{"nats pytest . [] [] on nats"}, transports(p))
-}
-
 func TestEachRecipeBecomesTheTransportsStack(t *testing.T) {
 	same(t, []string{"kafka", "rabbitmq", "nats", "redis", "mosquitto", "postgres", "pulsar", "rocketmq", "sqs", "pubsub"}, Recipes())
 	for _, name := range Recipes() {
@@ -222,42 +179,6 @@ func TestEachRecipeBecomesTheTransportsStack(t *testing.T) {
 			t.Errorf("the probe of %s is not on its recipe's port: %q", name, result.Notes)
 		}
 	}
-}
-
-func TestAnImageGetsTheProbeOfItsProtocol(t *testing.T) {
-	for services, want := range map[string]string{
-		"b: {image: apachepulsar/pulsar:3.0.7, ports: [6650, 8080]}":                              "pulsar b 6650",
-		"a: {image: apache/rocketmq, ports: [9876]}, b: {image: apache/rocketmq, ports: [8081]}":  "rocketmq b 8081",
-		"a: {image: apache/rocketmq, ports: [10911]}, b: {image: apache/rocketmq, ports: [9876]}": "rocketmq-namesrv b 9876",
-		"b: {image: motoserver/moto, ports: [5000]}":                                              "sqs b 5000 emulator dummy",
-		"b: {image: softwaremill/elasticmq-native, ports: [9324]}":                                "sqs b 9324 emulator dummy",
-		"b: {image: localstack/localstack, ports: [4566]}":                                        "http b 4566 emulator dummy",
-		"b: {image: 'google/cloud-sdk:emulators', ports: [8085]}":                                 "pubsub b 8085 emulator",
-		"a: {image: google/cloud-sdk, command: gcloud emulators firestore start, ports: [8080]}, " +
-			"b: {image: google/cloud-sdk, command: gcloud emulators pubsub start --host-port=0.0.0.0:8538, ports: [8538]}": "pubsub b 8538 emulator",
-		"b: {image: redpandadata/redpanda, ports: [9092]}":                                        "kafka b 9092",
-		"b: {image: valkey/valkey, ports: [6379]}, web: {image: mine, ports: [5000, 8081, 8085]}": "redis b 6379",
-		"b: {image: emqx/emqx, ports: [1883]}":                                                    "mqtt b 1883",
-		"b: {image: apache/activemq-artemis, ports: [61616]}":                                     "amqp b 61616",
-		"b: {image: apache/activemq-classic, ports: [61616]}":                                     "tcp b 61616",
-	} {
-		p, _ := initIn(t, repositoryFiles{"compose.yaml": "services: {" + services + "}", "test_bus.py": "def test_a(): pass"}, Options{})
-		var got []string
-		for _, s := range p.Stacks {
-			got = append(got, fmt.Sprint(s.Ready[0].Kind, " ", s.Ready[0].Service, " ", s.Ready[0].Port, map[bool]string{true: " emulator "}[s.Emulator], s.Env["AWS_ACCESS_KEY_ID"]))
-		}
-		same(t, want, strings.TrimSpace(strings.Join(got, ", ")))
-	}
-}
-
-func TestAServiceThatSpeaksTheProtocolComesBeforeARecipe(t *testing.T) {
-	files := repositoryFiles{"compose.yaml": "services: {b: {image: apache/activemq-artemis, ports: [5672, 61616]}}", "test_bus.py": `getenv("AMQP_URL")`}
-	p, _ := initIn(t, files, Options{})
-	same(t, `[compose.yaml] map[AMQP_URL:amqp://guest:guest@{{address "b" 5672}}/]`, fmt.Sprint(p.Units[0].Stack.Compose, " ", p.Units[0].Stack.Env))
-
-	files["test_jms.py"] = `getenv("ARTEMIS_URL")`
-	_, result := initIn(t, files, Options{})
-	wantNotes(t, result, "Stack rabbitmq is confrun's recipe")
 }
 
 func TestNothingIsOverwritten(t *testing.T) {

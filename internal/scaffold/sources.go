@@ -2,6 +2,7 @@ package scaffold
 
 import (
 	"context"
+	"fmt"
 	"path"
 	"slices"
 	"strings"
@@ -29,6 +30,7 @@ func (s *scaffolding) chooseSources(ctx context.Context, d draft) error {
 		if err := s.withDiscovery(d, func(run *discovery) error { return run.leaveOutUnread(ctx, d) }); err != nil {
 			return err
 		}
+		s.remember(ctx)
 	}
 	for _, t := range d.Transports {
 		t.Sources = append(t.Sources, lists.Mapped(s.seen.Written, leaveOut)...)
@@ -49,6 +51,9 @@ func (d *discovery) leaveOutUnread(ctx context.Context, drafted draft) error {
 	for _, part := range d.seen.Parts {
 		opened, env = append(opened, d.inTree(part.Opened)...), append(env, part.Env...)
 	}
+	if d.seen.Imports == nil {
+		d.seen.Imports = map[string][]string{}
+	}
 	prose := unreadProse(d.treeFiles(ctx), opened)
 	for i, t := range drafted.Transports {
 		if t.Runner != pytest {
@@ -58,8 +63,12 @@ func (d *discovery) leaveOutUnread(ctx context.Context, drafted draft) error {
 		if len(t.Tests) == 0 || len(t.brokers) == 0 || !slices.ContainsFunc(drafted.Transports, func(other *transport) bool { return other.suite != t.suite }) {
 			continue
 		}
-		d.Progress("collecting the tests of %s, to see what they import", t.ID)
-		if imported := d.imports(ctx, d.plan.Transports[i], env); imported != nil {
+		key := fmt.Sprintf("%q %q", t.Dir, t.Packages())
+		if d.seen.Imports[key] == nil {
+			d.Progress("collecting the tests of %s, to see what they import", t.ID)
+			d.seen.Imports[key] = d.imports(ctx, d.plan.Transports[i], env)
+		}
+		if imported := d.seen.Imports[key]; imported != nil {
 			t.Sources = append(t.Sources, lists.Mapped(othersCode(opened, imported, d.mayImport(t, imported)), leaveOut)...)
 		}
 	}

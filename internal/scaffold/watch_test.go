@@ -8,6 +8,7 @@ import (
 
 	"github.com/confrun/confrun/internal/scaffold/broker"
 	"github.com/confrun/confrun/internal/scaffold/lists"
+	"github.com/confrun/confrun/internal/scaffold/survey"
 	"github.com/confrun/confrun/internal/scaffold/traffic"
 	"github.com/confrun/confrun/runners"
 )
@@ -86,4 +87,12 @@ func TestAClassThatMayOnlyHaveRunJustBeforeTrafficIsSuspect(t *testing.T) {
 		seen = append(seen, test)
 	}
 	same(t, []string{"Part.a", "Quick.a"}, lists.Mapped(suspectClasses(seen), func(class []*testSeen) string { return class[0].Name }))
+}
+
+func TestEachParentRunsAloneAndStandsForItsScope(t *testing.T) {
+	source := &survey.Source{Place: new(survey.Place)}
+	tests := lists.Mapped(strings.Fields("TestRedis/Send TestRedis/Trim TestAll/nats/Send TestAll/sqs/Send TestAll/Close TestCodec"), func(name string) test {
+		return test{testSeen: seen("", name), source: source}
+	})
+	same(t, "[{[0] [0 1] true} {[2] [2] true} {[3] [3] true} {[] [4 5] false}]", fmt.Sprint(groupsToRun(tests, source.Place, [][]int{{0}, {2}, {3}}, true)))
 }
