@@ -78,6 +78,9 @@ func (s *scaffolding) offer(chosen infer.Matrix, others []infer.Matrix, tests []
 	const most = 5
 	describe := func(m infer.Matrix) (where, text string) {
 		text = fmt.Sprintf("%d behaviours", len(m.Behaviours()))
+		if len(m.Behaviours()) == 1 {
+			text = "1 behaviour"
+		}
 		if labels := lists.Mapped(m.Transports, func(t infer.Transport) string { return t.Label }); !slices.Contains(labels, "") {
 			text += " for " + strings.Join(labels, ", ")
 		}
@@ -87,15 +90,18 @@ func (s *scaffolding) offer(chosen infer.Matrix, others []infer.Matrix, tests []
 		where = s.definedIn(lists.Mapped(m.Tests(), func(i int) test { return tests[i] }), m.Origin)
 		return where, where + ": " + text
 	}
+	suite := ""
 	if len(chosen.Classes) > 0 {
 		if where, text := describe(chosen); where != "" {
+			suite = where
 			s.repo.Notef("The suite is %s.", text)
 		}
 	}
 	var offered []string
 	for _, m := range others {
 		where, text := describe(m)
-		if where == "" || slices.Contains(offered, where) || len(offered) == most {
+		picksTheSame := suite != "" && isWithin(where, suite)
+		if where == "" || picksTheSame || slices.Contains(offered, where) || len(offered) == most {
 			continue
 		}
 		if offered = append(offered, where); len(offered) == 1 {

@@ -13,6 +13,8 @@ import (
 	"strings"
 	"testing"
 
+	"golang.org/x/text/encoding/unicode"
+
 	"github.com/confrun/confrun/internal/dev/testenv"
 	"github.com/confrun/confrun/internal/scaffold/lists"
 	"github.com/confrun/confrun/plan"
@@ -132,6 +134,13 @@ func TestABadReportWritesNothing(t *testing.T) {
 			t.Errorf("want %q, got %v and the files %v", want, err, entries)
 		}
 	}
+}
+
+func TestAReportThatPowerShellWrote(t *testing.T) {
+	files := goRepository(results(".", "TestBus/Requeue"), "")
+	files[reportFile], _ = unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(strings.ReplaceAll(files[reportFile], "\n", "\r\n"))
+	p, _ := initIn(t, files, Options{Suite: "x_test.go"})
+	same(t, []string{"main go . [./...] [] TestBus/Requeue"}, transports(p))
 }
 
 func TestACachedRunIsAWholeReport(t *testing.T) {

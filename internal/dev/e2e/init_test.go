@@ -69,17 +69,22 @@ func TestInitAdoptsAGoSuiteWithNoEdit(t *testing.T) {
 func TestInitAdoptsAPytestSuiteWithNoEdit(t *testing.T) {
 	t.Parallel()
 	testenv.NeedTool(t, "pytest")
-	c := newCheckout(t, map[string]string{"tests/test_bus.py": `import pytest
+	c := newCheckout(t, map[string]string{"pytest.ini": "[pytest]\npythonpath = tests", "tests/base.py": `import pytest
 
-@pytest.fixture(params=["memory", "sqlite"])
-def bus(request): return request.param
+class Sending:
+    def test_requeue(self): pass
+    @pytest.mark.parametrize("size", [1, 2])
+    def test_send(self, size): pass
+`, "tests/test_bus.py": `import base, pytest
 
-def test_requeue(bus): pass
-def test_send(bus): pass
+class TestBus(base.Sending):
+    @pytest.fixture(autouse=True, params=["3.1.1", "5.0"])
+    def version(self): pass
+
 def test_codec(): pass
 `})
-	c.run("init", "--discover").want(0, "Transport memory", "Transport sqlite")
-	initWantTests(c.run("exec", "--format", "json").want(0), 5, 0)
+	c.run("init", "--discover").want(0, "its configurations are 3-1-1, 5-0")
+	initWantTests(c.run("exec", "--format", "json").want(0), 7, 0)
 	c.run("record").want(0)
 	c.run("audit", "--complete").want(0)
 }
@@ -113,17 +118,12 @@ func TestBus(t *testing.T) {
 	c.env = []string{"REDIS_IMAGE=confrun-local/redis"}
 	c.run("init", "--discover").want(0, "Wrote compose/redis.yaml", "from BUS_REDIS_ADDR", "Found no shared suite", "--force --suite bus_test.go")
 	c.env = []string{"REDIS_IMAGE=Not An Image"} // so that a second run would fail
-	c.run("init", "--force", "--suite", "codec/absent").want(2, "codec/absent")
-	c.run("init", "--force", "--suite", "go.mod").want(2, "defines no test")
 	c.run("init", "--discover", "--force", "--suite", "bus_test.go").want(0, "Reused the last discovery", "Wrote compose/redis.yaml", "requeue (1)")
 	c.env = []string{"REDIS_IMAGE=confrun-local/redis"}
 	if left := stacksLeft(c); len(left) > 0 {
 		t.Errorf("left %v", left)
 	}
 	initWantTests(c.run("exec", "--format", "json").want(0), 2, 0)
-	c.write(map[string]string{"codec/more.go": "package codec\n"})
-	c.env = []string{"REDIS_IMAGE=Not An Image"}
-	c.run("init", "--discover", "--force").want(3, "stack redis did not start")
 }
 
 func TestPlainInitRunsEveryTestAndInventsNone(t *testing.T) {

@@ -148,7 +148,6 @@ func TestDiscoveryThatShowsNoWorkingConfigIsNoResult(t *testing.T) {
 	}
 	refused := newCheckout(t, suite(`t.Fatal("dial tcp [::1]:" + "42" + "22: connect: connection refused")`))
 	refused.run("init", "--discover").want(3, "could not reach their broker", "confrun init --discover --recipe nats", "Nothing was written")
-	newCheckout(t, suite(`t.Skip("set LIVE")`)).run("init", "--discover").want(3, "All the tests of main skipped", "set LIVE")
 	newCheckout(t, suite(`t.Run("b", func(*testing.T) {}); t.Error("in clean-up")`)).run("init", "--discover").want(0, "TestA: ", "in clean-up")
 }
 

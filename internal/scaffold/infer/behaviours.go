@@ -12,9 +12,9 @@ import (
 
 var (
 	// fillers are the words that a long id can do without, and negations those that it cannot.
-	fillers    = words.Of("when should a an the be it its is are to of for and then with has have been that do does message messages msg")
+	fillers    = words.Of("when should a an the be it its is are to of for and then with has have been that do does in on at by from between message messages msg")
 	negations  = words.Of("no not never without")
-	groupWords = slices.Concat(testWords, words.Of("base abstract testcase case mixin"))
+	groupWords = slices.Concat(testWords, words.Of("base abstract testcase case mixin broker"))
 )
 
 // behaviourNames gives an id and a title for each label: of its last segment, or of all of them where that would repeat.

@@ -2,6 +2,7 @@ package infer
 
 import (
 	"cmp"
+	"fmt"
 	"regexp"
 	"slices"
 	"time"
@@ -10,9 +11,11 @@ import (
 	"github.com/confrun/confrun/internal/scaffold/words"
 )
 
-// rejectsAMessage matches "reject" beside a word for a message, or with no object. Bad input and second owners are rejected too.
-const rejectsAMessage = `\b(message|msg|deliver).*\breject|\breject.*\b(message|msg|deliver)|` +
-	`\breject(ing|ion)?($| (to|with|without|and|then|on|after|re ?queue\w*|goes|moves|sends|drops|discards|does|is)\b)|\brejects$`
+// ofAMessage matches a word beside one for a message, or with no object. Bad input is rejected too, and handlers are delayed.
+func ofAMessage(word, message string) string {
+	const noObject = `($| (to|with|without|and|then|on|after|until|for|by|at|re ?queue\w*|goes|moves|sends|drops|discards|does|is)\b)`
+	return fmt.Sprintf(`\b(%[2]s).*\b(%[1]s)|\b(%[1]s).*\b(%[2]s)|\b(%[1]s)%[3]s`, word, message, noObject)
+}
 
 // standardClasses are in the config's order. A name that several claim goes to the last of them.
 var standardClasses = []struct {
@@ -20,8 +23,8 @@ var standardClasses = []struct {
 	has, lacks *regexp.Regexp
 }{
 	{"requeue", regexp.MustCompile(`\b(re ?queu|nack|nak|negative ack|re ?deliver|re ?send)`), nil},
-	{"reject", regexp.MustCompile(`\b(dlq|dlx|dead ?letter)|` + rejectsAMessage), nil},
-	{"delay", regexp.MustCompile(`\b(delay|scheduled)`), regexp.MustCompile(`\b(zero|no|without|0) delay`)},
+	{"reject", regexp.MustCompile(`\b(dlq|dlx|dead ?letter)|` + ofAMessage(`reject(s|ing|ion)?`, `message|msg|deliver`)), nil},
+	{"delay", regexp.MustCompile(`\bdelay(s|ing)?\b|` + ofAMessage(`delayed|scheduled`, `message|msg|deliver|job|task|event|send|publish\b|(re|en)queu`)), regexp.MustCompile(`\b(zero|no|without|0) delay`)},
 	{"no-channel", regexp.MustCompile(`\b(no|without) channels?\b`), nil},
 }
 

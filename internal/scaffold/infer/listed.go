@@ -15,6 +15,8 @@ import (
 type listedRow struct {
 	word  string
 	cells map[sharedTest][]int
+	// parameter is the one that sets it apart, if any, and suffix what follows a test's name to select that.
+	parameter, suffix string
 }
 
 func (r listedRow) tests() []int {
@@ -114,7 +116,7 @@ func (in *inference) listedMatrix(transports [][]listedRow, origin Origin) Matri
 	for _, own := range transports {
 		t := Transport{Broker: own[0].word}
 		for range own {
-			c := Configuration{TestName: prefixes[at] + "{{test}}", Words: map[string]string{}}
+			c := Configuration{TestName: prefixes[at] + "{{test}}" + rows[at].suffix, Words: map[string]string{}}
 			for i, column := range columns {
 				if t.Tests = append(t.Tests, column.cells[at]...); spellings[i][at] != column.test {
 					c.Words[ids[i]] = spellings[i][at]
@@ -137,7 +139,7 @@ func (in *inference) listedMatrix(transports [][]listedRow, origin Origin) Matri
 func (in *inference) takesOnly(rows []listedRow, prefixes, spellings []string, cells [][]int) bool {
 	for i, r := range rows {
 		for _, tests := range r.cells {
-			if len(in.matching(parent{group: in.Tests[tests[0]].Group, prefix: prefixes[i]}, spellings[i])) > len(cells[i]) {
+			if len(in.matching(parent{group: in.Tests[tests[0]].Group, prefix: prefixes[i], suffix: r.suffix}, spellings[i])) > len(cells[i]) {
 				return false
 			}
 			break
@@ -163,7 +165,11 @@ func (in *inference) named(t Transport, rows []listedRow) Transport {
 		t.Name, t.Words, t.Configurations = t.Configurations[0].TestName, t.Configurations[0].Words, nil
 		return t
 	}
-	for i, name := range rowNames(lists.Mapped(rows, func(r listedRow) []string { return []string{in.scope(r.tests()[0])} })) {
+	names := lists.Mapped(rows, func(r listedRow) string { return identifier(r.parameter) })
+	if slices.Contains(names, "") || !slices.Equal(names, Distinct(names)) {
+		names = rowNames(lists.Mapped(rows, func(r listedRow) []string { return []string{in.scope(r.tests()[0]), r.parameter} }))
+	}
+	for i, name := range names {
 		t.Configurations[i].Name = name
 	}
 	return t

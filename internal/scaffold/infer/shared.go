@@ -111,7 +111,9 @@ func (in *inference) sharedSuite(uses []*use) Matrix {
 	for _, together := range lists.Grouped(uses, func(u *use) [2]string {
 		return [2]string{cmp.Or(u.talks, kind(u.word)), path.Dir(in.Tests[u.tests[0]].File)}
 	}) {
-		transports = append(transports, in.layers(together, uses))
+		rows := slices.Concat(lists.Mapped(in.layers(together, uses), in.byParameter)...)
+		rows = slices.DeleteFunc(rows, func(r listedRow) bool { return in.mocked(r.word, r.tests(), someTalk) })
+		transports = append(transports, lists.Grouped(rows, func(r listedRow) string { return kind(r.word) })...)
 	}
 	matrix := in.listedMatrix(related(transports), Shared)
 	matrix.Doubts = slices.Concat(matrix.Doubts, leftToRest("they talk to no broker", mocked), leftToRest("all their tests skipped", idle))

@@ -71,6 +71,18 @@ func TestAWatchedRunDecides(t *testing.T) {
 		"a row with one class of several": {
 			both + "base/a#Ack=t.redis.y.TestAck.test_c>redis",
 			[]string{"send: one two", "ack: c", "redis t.redis.{{test}}", "nats t.nats.{{test}}", "1 gaps"}, 0},
+		"a parameter that most tests have, and one that a value skips": {
+			"base/a#Send=t.redis.x.TestSend.test_{one[v2],one[v3],two[v2]!,two[v3],size[{v2,v3}-{small,large}],plain}>redis",
+			[]string{"send: one two size", "redis [v2 t.redis.x.TestSend.{{test}}[v2*] v3 t.redis.x.TestSend.{{test}}[v3*]]", "1 gaps"}, 0},
+		"a parameter that names the broker": {
+			"base/a#Send=t.x.TestSend.test_{one,two}[{redis]>redis,nats]>nats,memory],kafka]}",
+			[]string{"send: one two", "redis t.x.TestSend.{{test}}[redis]", "nats t.x.TestSend.{{test}}[nats]", "memory t.x.TestSend.{{test}}[memory]"}, 0},
+		"parameters that a pattern could not tell apart": {
+			"base/a#Send=t.redis.x.TestSend.test_{one[{v1,v10}],two[{v1,v10}-a]}>redis",
+			[]string{"send: one two", "redis t.redis.x.TestSend.{{test}}"}, 0},
+		"a parameter of few of the tests": {
+			"base/a#Send=t.redis.x.TestSend.test_{one[a],one[b],two[a],two[b],three,four}>redis",
+			[]string{"send: one two three four", "redis t.redis.x.TestSend.{{test}}"}, 0},
 		"two clients of one broker": {
 			"base/a#Send=t.{redis,cluster}.x.TestSend.test_{one,two}>redis",
 			[]string{"send: one two", "redis t.redis.x.TestSend.{{test}}", "redis-cluster t.cluster.x.TestSend.{{test}}"}, 0},

@@ -128,7 +128,7 @@ func (p *Project) Sources() []*Source {
 
 // LeftOut names the packages whose tests the config will not run.
 func (p *Project) LeftOut() []string {
-	return lists.Mapped(p.left, func(place *Place) string { return path.Join(p.Dir, place.path) })
+	return lists.Mapped(p.spell(p.left), func(name string) string { return path.Join(p.Dir, name) })
 }
 
 // LeftPackages gives the value of `left-out`: the places that the tool would run by itself, and the config does not.

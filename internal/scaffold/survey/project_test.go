@@ -132,7 +132,7 @@ func TestWhatOnlyTheToolFoundIsTakenUnlessItWasPassedOver(t *testing.T) {
 	r.ChooseSuite(nil)
 	p := r.Projects[0]
 	r.Account(p, []string{"t/test_a.py", "t/guide.rst", "docs/guide.rst", "t/examples/test_a.py"})
-	same(t, "[t/test_a.py t/guide.rst] [docs/guide.rst t/examples/test_a.py]", fmt.Sprint(lists.Mapped(p.Places, (*Place).Path), p.LeftOut()))
+	same(t, "[t/test_a.py t/guide.rst] [docs t/examples]", fmt.Sprint(lists.Mapped(p.Places, (*Place).Path), p.LeftOut()))
 }
 
 func TestGoListsOnlyTheNamesThatItsSourcesSpellOut(t *testing.T) {
