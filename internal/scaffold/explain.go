@@ -111,16 +111,20 @@ func (s *scaffolding) offer(chosen infer.Matrix, others []infer.Matrix, tests []
 	}
 }
 
-// definedIn gives the file or folder that defines some tests. Where the runner does not tell, that is the first file which
-// spells out all their names, or else what holds their own files.
+// definedIn gives the file or folder that defines some tests. Where the runner does not tell, and their own files do not
+// spell out all their names, that is the first file which does.
 func (s *scaffolding) definedIn(tests []test, origin infer.Origin) string {
 	own, _ := lists.Tally(tests, func(t test) []string { return []string{cmp.Or(s.definition(t).File, t.source.File())} })
 	if origin == infer.Recurring && own[0] != "" && tests[0].Trace.File == "" {
 		goNames := runnerinfo.Named(tests[0].source.Place.Project.Runner).GoNames
 		leaves, _ := lists.Tally(tests, func(t test) []string { return []string{infer.Leaf(t.Name, goNames)} })
-		for _, file := range s.repo.Under(".") {
-			if path.Ext(file) == path.Ext(own[0]) {
-				if text := s.repo.Read(file); !slices.ContainsFunc(leaves, func(leaf string) bool { return !spells(text, leaf) }) {
+		spellsAll := func(files ...string) bool {
+			text := strings.Join(lists.Mapped(files, s.repo.Read), "\n")
+			return !slices.ContainsFunc(leaves, func(leaf string) bool { return !spells(text, leaf) })
+		}
+		if !spellsAll(own...) {
+			for _, file := range s.repo.Under(".") {
+				if path.Ext(file) == path.Ext(own[0]) && spellsAll(file) {
 					return file
 				}
 			}

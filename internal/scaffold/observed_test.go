@@ -147,6 +147,15 @@ func TestTheRowsOfOnePackageGetTheBrokersThatTheyTalkedTo(t *testing.T) {
 	wantWritten(t, "one-package", afterDiscovery(t, repository, Options{}, ranOnce(tests...)))
 }
 
+func TestASuiteIsWhereItsTestsAreThoughOtherCodeHasTheirNames(t *testing.T) {
+	const methods = "void send() {} void nack() {}"
+	_, result := initIn(t, repositoryFiles{
+		"build.gradle": "", "src/main/java/Bus.java": methods, "src/test/java/KafkaTest.java": methods, "src/test/java/NatsTest.java": methods,
+		reportFile: junit(results("", "KafkaTest.send", "KafkaTest.nack", "NatsTest.send", "NatsTest.nack")),
+	}, Options{})
+	wantNotes(t, result, "The suite is src/test/java: 2 behaviours")
+}
+
 func TestWhatADiscoveryMustShow(t *testing.T) {
 	repository := repositoryFiles{"compose.yaml": freeBrokers, "test_a.py": `getenv("REDIS_URL")`, "test_b.py": ""}
 	passed, failed := seen("", "test_a.test_a", "redis"), seen("", "test_a.test_a").as(runners.Failed, "")

@@ -15,14 +15,17 @@ should keep the order: should-keep-the-order
 BaseTopicTests.test_close: topic-close
 QueueTests.Close: queue-close
 should send the message to the dead letter queue: send-dead-letter-queue
-exception_middleware_skips: exception-middleware-skips
-exception_middleware_does_not_catch_cancelled_consumers: exception-not-catch-cancelled-consumers
+jobs.AcmeJobStoreIT.delete: job-delete
+locks.AcmeLockStoreIT.delete: lock-delete
+when sending a long command.should dispatch: sending-long-should-dispatch
+when publishing an event.should dispatch: publishing-event-should-dispatch
+a.Same.open: a-open
+b.Same.open: b-open
 never acknowledges anything twice whatever happens: never-acknowledges-anything-twice
-never_fails: never-fails
 when a consumer is closed it stops at once: when-a-consumer-is-closed-it-stops-at-once
 when the consumer is closed it stops at once: when-the-consumer-is-closed-it-stops-at-once
-Twin.test_a: twin-a
-Twin.TestA: twin-a-2`) {
+Twin.test_a: a
+Twin.TestA: a-2`) {
 		label, id, _ := strings.Cut(strings.TrimSpace(line), ": ")
 		labels, want = append(labels, label), append(want, id)
 	}

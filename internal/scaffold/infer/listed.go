@@ -75,7 +75,7 @@ func (in *inference) listedMatrix(transports [][]listedRow, origin Origin) Matri
 	prefixes := in.prefixes(rows)
 	var columns []column
 	var spellings [][]string // by column and row
-	var uneven, ambiguous []string
+	var uneven, idle, ambiguous []string
 	matrix := Matrix{Origin: origin}
 	for _, key := range inOrder(rows) {
 		cells := lists.Mapped(rows, func(r listedRow) []int { return r.cells[key] })
@@ -89,8 +89,10 @@ func (in *inference) listedMatrix(transports [][]listedRow, origin Origin) Matri
 		own = lists.Mapped(own, func(text string) string { return cmp.Or(text, usual) })
 		states := lists.Mapped(cells, in.stateOf)
 		switch {
-		case slices.Contains(states, mixed) || !slices.Contains(states, ran):
+		case slices.Contains(states, mixed):
 			uneven = append(uneven, usual)
+		case !slices.Contains(states, ran):
+			idle = append(idle, usual)
 		case !in.takesOnly(rows, prefixes, own, cells) || slices.ContainsFunc(spellings, func(earlier []string) bool { return in.overlap(earlier, own) }):
 			ambiguous = append(ambiguous, usual)
 		case len(columns) == mostBehaviours:
@@ -131,7 +133,8 @@ func (in *inference) listedMatrix(transports [][]listedRow, origin Origin) Matri
 	}
 	in.setRivalsApart(matrix.Transports)
 	matrix.Brokers = in.brokersOf(matrix.Transports)
-	matrix.Doubts = slices.Concat(matrix.Doubts, leftToRest(unevenReason, uneven), leftToRest("their names would take other tests too", ambiguous))
+	matrix.Doubts = slices.Concat(matrix.Doubts, leftToRest(unevenReason, uneven), leftToRest("they skipped in every row", idle),
+		leftToRest("their names would take other tests too", ambiguous))
 	return matrix
 }
 

@@ -80,6 +80,7 @@ func TestAWatchedRunDecides(t *testing.T) {
 		"parameters that a pattern could not tell apart": {
 			"base/a#Send=t.redis.x.TestSend.test_{one[{v1,v10}],two[{v1,v10}-a]}>redis",
 			[]string{"send: one two", "redis t.redis.x.TestSend.{{test}}"}, 0},
+		"a test that every row skips": {both + "base/a#BaseSend=t.{redis,nats}.x.TestSend.test_never!", bothRows, 0},
 		"a parameter of few of the tests": {
 			"base/a#Send=t.redis.x.TestSend.test_{one[a],one[b],two[a],two[b],three,four}>redis",
 			[]string{"send: one two three four", "redis t.redis.x.TestSend.{{test}}"}, 0},
