@@ -56,7 +56,7 @@ func init() {
 		"flag": one(value.flag), "duration": one(value.duration), "size": one(value.size),
 		"version": one(readVersion), "error-patterns": list(readHarnessError), "handles": set(readHandle),
 		"classes": one(readClasses), "test": one(readTest), "controls": one(readControls), "mutants": list(readMutant),
-		"quarantine": list(readQuarantined), "issue": one(readIssue),
+		"quarantine": list(readQuarantined), "issue": one(readIssue), "split": one(readSplit),
 		"steps": list(readStep), "probes": list(readProbe), "address": one(readAddress), "variable-names": set(value.variable),
 		"transports": one(readTransports), "variants": one(readVariants), "test-env": one(value.entries), "tests": one(readTests),
 		"stack-name": one(findStack), "embedded-name": one(findEmbeddedStack),

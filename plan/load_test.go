@@ -109,7 +109,7 @@ func TestEveryKeyReachesThePlan(t *testing.T) {
 		Transports: []*Transport{
 			{
 				Name: "kafka", Runner: "go", Dir: "suite", Sources: []string{"suite/**", "!**/*.md"}, Packages: []string{"./kafka"}, Args: []string{"-tags", "integration"},
-				Prepare: []string{"./generate.sh", "{{ledger}}"}, Variants: []string{"Sync", "Async"},
+				Prepare: []string{"./generate.sh", "{{ledger}}"}, Variants: []string{"Sync", "Async"}, Batch: true,
 				Configurations: []*Configuration{
 					{
 						Name: "Consumer", Row: "Kafka / KIP-848", TestName: "TestKafka/{{configuration}}/{{variant}}/{{test}}", Stack: kafka, Embedded: fake,
@@ -130,7 +130,7 @@ func TestEveryKeyReachesThePlan(t *testing.T) {
 				Configurations: []*Configuration{{Name: "default", Row: "other / default", TestName: "*.{{test}}"}},
 			},
 			{
-				Name: "plain", Runner: "pytest", Dir: ".", Packages: []string{"unit"}, Rest: true, LeftOut: []string{"tests/Cloud"},
+				Name: "plain", Runner: "pytest", Dir: ".", Packages: []string{"unit"}, Rest: true, LeftOut: []string{"tests/Cloud"}, Split: [][]string{{"unit.test_slow"}},
 				Quarantine: []Quarantined{{Test: "unit.test_metrics", Issue: 412, Reason: "needs a newer broker"}},
 			},
 		},
@@ -144,7 +144,7 @@ func TestEveryKeyReachesThePlan(t *testing.T) {
 	same(t, []string{
 		"kafka/Consumer/requeue 6m0s", "kafka/Consumer/delay 5m0s", "kafka/Hubs/requeue 6m0s", "kafka/Hubs/delay 5m0s",
 		"net/default/requeue 7m0s", "net/default/delay 5m0s", "other/default/requeue 7m0s", "other/default/delay 5m0s",
-		"other/-/rest 7m0s", "plain/-/rest 7m0s",
+		"other/-/rest 7m0s", "plain/-/rest 7m0s", "plain/-/rest-2 7m0s",
 	}, budgets)
 	same(t, []Expectation{
 		{Behaviour: "FR-22", Variant: "Sync", Count: 1, Pattern: Pattern{"TestHubs/sync/requeue/Requeue", "/"}},

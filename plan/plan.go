@@ -91,6 +91,8 @@ type Transport struct {
 	Rest       bool          `key:"rest,flag"`             // One more unit runs each test that no behaviour or control takes.
 	LeftOut    []string      `key:"left-out,list"`         // With rest, the tests in dir that no transport runs, on purpose. They are written as packages are.
 	Quarantine []Quarantined `key:"quarantine,quarantine"` // With rest, the tests of the rest unit that are known to fail.
+	Split      [][]string    `key:"split,split"`           // With rest, lists of test patterns. Each list runs as a unit of its own, and the rest unit keeps the other tests.
+	Batch      bool          `key:"batch,flag"`            // A configuration's classes may run in one test process, which then starts only once.
 	Exclusive  bool          `key:"exclusive,flag"`        // Its tests own a port, so no two units of exclusive transports run at once.
 
 	Variants       []string `key:"variants,variants"` // The forms in which each behaviour must hold.

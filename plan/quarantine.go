@@ -3,8 +3,6 @@ package plan
 import (
 	"slices"
 	"strings"
-
-	"github.com/confrun/confrun/internal/runnerinfo"
 )
 
 // Quarantined is tests of a rest unit that are known to fail. They still run, and their failures are named and excused.
@@ -30,14 +28,8 @@ func readIssue(v value) int {
 // test of any behaviour or control in the same project.
 func (r *reader) quarantinePatterns(t *transportKeys) (patterns []Pattern) {
 	for i, entry := range t.Quarantine {
-		at, pattern := t.quarantineAt.items()[i], Pattern{entry.Test, "."}
-		if runnerinfo.Named(t.Runner).GoNames {
-			pattern = Pattern{strings.ReplaceAll(entry.Test, " ", "_"), "/"}
-		}
-		if len(pattern.Text) > maxPatternLength {
-			at.fail("the pattern has more than %d bytes; shorten it with *", maxPatternLength)
-			return nil
-		}
+		at := t.quarantineAt.items()[i]
+		pattern := t.patternOf(entry.Test, at)
 		if slices.Contains(patterns, pattern) {
 			at.fail("%q is quarantined twice; remove one", entry.Test)
 		}

@@ -27,7 +27,7 @@ type transportKeys struct {
 	Budget  time.Duration `key:"timeout,duration"`              // The budget of its units, unless their class sets one.
 	Entries []value       `key:"configurations,configurations"` // The ways to set it up. Each is a ledger row.
 
-	leftOutAt, quarantineAt value
+	leftOutAt, quarantineAt, splitAt value
 }
 
 // configurationKeys is a configuration as it was written, and then with what it inherits.
@@ -56,9 +56,13 @@ func readTransport(v value) *Transport {
 	t.TestName.uses(inName)
 	applyRunner(t.Transport, s)
 	refuseAuto(t.Transport, s)
-	t.leftOutAt, t.quarantineAt = s.get("left-out"), s.get("quarantine")
+	t.leftOutAt, t.quarantineAt, t.splitAt = s.get("left-out"), s.get("quarantine"), s.get("split")
 	if !t.Rest {
 		s.refuse("only a rest unit's tests can be quarantined, and it has no `rest: true`", "quarantine")
+		s.refuse("only a rest unit can be split, and it has no `rest: true`", "split")
+	}
+	if runnerinfo.Named(t.Runner).Unfiltered {
+		s.refuse("its command picks the tests itself, for one unit at a time", "split", "batch")
 	}
 	if !t.Rest || !slices.Contains(runnerinfo.Named(t.Runner).Keys, "packages") {
 		s.refuse("only a transport with `rest: true` and `packages` answers for every test in its dir", "left-out")
@@ -66,7 +70,7 @@ func readTransport(v value) *Transport {
 	switch {
 	case len(t.Entries) > 0:
 	case t.Rest && !t.TestName.given():
-		s.refuse("it has no name, so it runs only its rest unit", "variants", "tests", "controls")
+		s.refuse("it has no name, so it runs only its rest unit", "variants", "tests", "controls", "batch")
 	default:
 		t.Entries = []value{{r: v.r, name: "default", key: v.key}}
 	}

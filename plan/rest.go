@@ -21,8 +21,13 @@ type Rest struct {
 	// transport's rest unit runs the remainder of a suite that the two share.
 	Within []Pattern
 	Taken  []Taken
-	// Quarantined has a pattern for each entry of the transport's Quarantine. Those tests run like any others.
-	Quarantined []Pattern `json:",omitempty"`
+	// InParts are left to the transport's other rest units, each of which IsPart. Such a test still counts here if the
+	// runner could not leave it out.
+	InParts []Pattern `json:",omitempty"`
+	IsPart  bool      `json:",omitempty"`
+	// Quarantined has a pattern for each entry of Quarantine. Those tests run like any others.
+	Quarantined []Pattern     `json:",omitempty"`
+	Quarantine  []Quarantined `json:"-"` // its reasons are no part of a fingerprint
 	// Claims, unless it is nil, makes the unit answer for all that its tool would run by itself in its dir.
 	// It lists what transports take, and what the config leaves out on purpose.
 	Claims []Claim `json:",omitempty"`
@@ -47,7 +52,7 @@ func (r *Rest) Takes(name string) bool {
 // Parents gives a test of whether a reported name lies above one of the unit's patterns.
 func (r *Rest) Parents() func(name string) bool {
 	atDepth := map[int][]Pattern{}
-	for _, p := range append(mapped(r.Taken, func(t Taken) Pattern { return t.Pattern }), r.Within...) {
+	for _, p := range slices.Concat(mapped(r.Taken, func(t Taken) Pattern { return t.Pattern }), r.Within, r.InParts) {
 		for depth, parent := range p.parents() {
 			atDepth[depth] = append(atDepth[depth], parent)
 		}
@@ -96,17 +101,17 @@ func (r *reader) addRestUnits(budget time.Duration) {
 			}
 		}
 		r.checkLeftOut(t)
-		rest.Quarantined = r.quarantinePatterns(t)
+		rest.Quarantine, rest.Quarantined = t.Quarantine, r.quarantinePatterns(t)
 		rest.Claims = r.plan.claimsOf(t.Transport)
 		behaviour, expected := &Behaviour{ID: RestName}, Expectation{Behaviour: RestName}
 		if len(patterns[t.Transport]) == 0 { // nothing else would show that the transport has any test
 			expected.Count = 1
 		}
-		r.plan.Units = append(r.plan.Units, Unit{
+		r.plan.Units = append(r.plan.Units, t.splitRest(Unit{
 			ID: t.Name + "/-/" + RestName, Transport: t.Transport, Configuration: t.RestConfiguration, Stack: t.RestConfiguration.Stack,
 			Class: &Class{Name: RestName, Behaviours: []*Behaviour{behaviour}}, Budget: cmp.Or(t.Budget, budget),
 			Behaviours: []*Behaviour{behaviour}, Expected: []Expectation{expected}, Rest: rest,
-		})
+		})...)
 	}
 	slices.SortStableFunc(r.plan.Units, func(a, b Unit) int { return order[a.Transport] - order[b.Transport] })
 }

@@ -69,6 +69,8 @@ func kindSchema(t *testing.T, k key) object {
 		return listOf(ref(strings.TrimSuffix(k.kind, "s")))
 	case "quarantine":
 		return listOf(ref("quarantined"))
+	case "split":
+		return listOf(ref("list"))
 	case "issue":
 		return object{"type": []string{"integer", "string"}, "minimum": 1, "pattern": "^#?[0-9]+$"}
 	case "mutants":

@@ -3,7 +3,6 @@ package cli
 import (
 	"cmp"
 	"context"
-	"runtime"
 	"strconv"
 	"strings"
 	"time"
@@ -60,8 +59,7 @@ func newExec(a *app) *cobra.Command {
 }
 
 func scheduleFlags(command *cobra.Command, options *schedule.Options) {
-	const leastJobs = 16 // units wait far more than they compute
-	command.Flags().IntVar(&options.Jobs, "jobs", max(leastJobs, runtime.NumCPU()), "units to run at once")
+	command.Flags().IntVar(&options.Jobs, "jobs", schedule.DefaultJobs(), "units to run at once")
 	command.Flags().IntVar(&options.Retries, "retries", 1, "rounds of automatic re-runs; 0 for none")
 	command.Flags().BoolVar(&options.Keep, "keep", false, "leave stacks up for the next run; confrun down removes them")
 	command.Flags().BoolVar(&options.Isolate, "isolate", false, "rewrite every stack's ports and names, so that checkouts can run at once")
@@ -163,9 +161,12 @@ func (e *execCommand) runJobs(ctx context.Context, p *project.Project, jobs []sc
 	e.options.ProbingLedger = o.gate.Book.WithPass(units)
 	e.options.OnEvent = func(event schedule.Event) {
 		progress.Event(event)
-		if event.Step == schedule.UnitEnded {
+		switch {
+		case event.Step == schedule.UnitEnded:
 			delete(o.pending, event.Unit.ID)
 			progress.Above(o.flush)
+		case event.Step == schedule.Recorded && o.awaitsBadNews(event.Unit):
+			progress.Trouble(event.Record)
 		}
 	}
 	err = schedule.Run(ctx, p, jobs, e.options)

@@ -96,6 +96,15 @@ func (o *outcome) flush() {
 	}
 }
 
+// awaitsBadNews reports whether a unit is not green so far, and has to wait for its summary: behind a re-run, or behind earlier units.
+func (o *outcome) awaitsBadNews(unit plan.Unit) bool {
+	if *o.format == "text" && slices.ContainsFunc(o.judged, func(shown gate.Unit) bool { return shown.ID == unit.ID }) {
+		return false
+	}
+	judged, err := o.gate.Judge(unit)
+	return err == nil && judged.Signal != gate.Green
+}
+
 // conclude shows what is left, writes the reports and gives the exit code. arguments select the same units again.
 func (o *outcome) conclude(ctx context.Context, took time.Duration, arguments []string) error {
 	clear(o.pending)

@@ -51,14 +51,20 @@ func Open(configPath string) (*Project, error) {
 	if err != nil {
 		return nil, err
 	}
+	p := New(loaded, attempts)
+	p.NoteRedirection()
+	return p, nil
+}
+
+// New joins a plan that is loaded to any store.
+func New(loaded *plan.Plan, attempts *store.Store) *Project {
 	p := &Project{Plan: loaded, Store: attempts, Checkout: sources.Open(loaded, attempts)}
 	p.redactor = sync.OnceValue(func() *logs.Redactor { return logs.NewRedactor(p.Secrets(os.Environ())) })
 	p.commit = sync.OnceValue(func() string {
 		head, _ := git.Output(context.Background(), loaded.Root, "rev-parse", "--verify", "--quiet", "HEAD")
 		return head
 	})
-	p.NoteRedirection()
-	return p, nil
+	return p
 }
 
 // Commit is the checkout's HEAD, or "" outside git.

@@ -22,10 +22,10 @@ func excused(unit gate.Unit, b gate.Behaviour) (lines []string) {
 		lines = append(lines, "flaky, and passed on a retry that the project asks for: "+nameList(check.RetriedTests, check.Retried))
 	}
 	for i, tally := range check.Quarantined {
-		if i >= len(unit.Transport.Quarantine) {
+		if i >= len(unit.Rest.Quarantine) {
 			break
 		}
-		entry := unit.Transport.Quarantine[i]
+		entry := unit.Rest.Quarantine[i]
 		why := fmt.Sprintf("quarantined (#%d, %s)", entry.Issue, entry.Reason)
 		if tally.Failures() > 0 {
 			lines = append(lines, why+", and failed: "+nameList(tally.FailedTests, tally.Failures()), "  "+safe.Line(tally.Failure.String(), longest))

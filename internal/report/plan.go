@@ -40,7 +40,13 @@ func (p Plan) Text(out io.Writer, tests bool) error {
 			facts += fmt.Sprintf("\tshard %d", shardOf[unit.ID])
 		}
 		holds := safe.Line(strings.Join(unit.BehaviourIDs(), " "), longestList)
-		if unit.Rest != nil {
+		switch {
+		case unit.Rest == nil:
+		case unit.Rest.IsPart:
+			holds = "the tests that split names"
+		case unit.Rest.InParts != nil:
+			holds = "every test that no other unit takes"
+		default:
 			holds = "every test that no behaviour or control takes"
 		}
 		if change := p.change(unit); change != "" {

@@ -8,6 +8,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/confrun/confrun/internal/record/attempt"
 	"github.com/confrun/confrun/internal/schedule"
 	"github.com/confrun/confrun/internal/sys/safe"
 	"github.com/confrun/confrun/logs"
@@ -34,7 +35,8 @@ type Progress struct {
 	activities  []activity
 	done, total int
 	began       time.Time
-	drawn       []int // the widths of the live view's lines
+	drawn       []int    // the widths of the live view's lines
+	troubled    []string // the units of which Trouble has told
 	stop        func()
 }
 
@@ -113,8 +115,26 @@ func (p *Progress) Event(event schedule.Event) {
 		}
 	case schedule.AttemptEnded:
 		p.end(event.Unit.ID)
+	case schedule.Recorded:
 	case schedule.UnitEnded:
 		p.done++
+	}
+}
+
+// Trouble tells at once of an attempt's timeout or first failure. It does so once for a unit, and only for the first few.
+func (p *Progress) Trouble(record *attempt.Record) {
+	const mostUnits, longest = 10, 400
+	news := record.Faults.TimedOut
+	for _, tally := range record.Tallies() {
+		if news == "" && tally != &record.Siblings && tally.Failures() > 0 {
+			news = tally.Failure.String()
+		}
+	}
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if news != "" && len(p.troubled) < mostUnits && !slices.Contains(p.troubled, record.Unit) {
+		p.troubled = append(p.troubled, record.Unit)
+		fmt.Fprintln(p.out, p.erase()+safe.Line("confrun: so far in "+record.Unit+": "+news, longest))
 	}
 }
 

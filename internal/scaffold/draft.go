@@ -32,6 +32,7 @@ type transport struct {
 	Rest             bool
 	Sources, Omitted []string
 	Split            [][]string // the patterns of each part of its rest
+	Batch            bool
 	brokers          []*broker.Broker
 }
 

@@ -90,7 +90,7 @@ func (r *run) startBuilds(ctx context.Context, lanes []*lane) *builds {
 	var ordered []*build
 	byKey, folders := map[buildKey]*build{}, map[string]*sync.Mutex{}
 	for _, l := range lanes {
-		for _, job := range l.queue {
+		for _, job := range l.everyJob() {
 			workers.Go(func() { _, _ = r.settings.toolchain(ctx, job.Unit) }) // so that no attempt waits for the answer
 			key := r.keyOf(ctx, job)
 			if byKey[key] == nil {
@@ -126,6 +126,8 @@ func (r *run) build(ctx context.Context, b *build) {
 	if b.err = ctx.Err(); b.err != nil {
 		return
 	}
+	ctx, done := r.cores.admit(ctx)
+	defer done()
 	r.events.send(Event{Step: BuildStarted, Name: b.transport.Name})
 	defer r.events.send(Event{Step: BuildEnded, Name: b.transport.Name})
 

@@ -11,7 +11,7 @@ import (
 	"github.com/confrun/confrun/plan"
 )
 
-// This file and reruns.go hold the scheduler's decisions, as pure functions. The lanes only carry them out.
+// This file, batch.go and reruns.go hold the scheduler's decisions, as pure functions. The lanes only carry them out.
 
 // step is one attempt that is to be made.
 type step struct {
@@ -25,41 +25,67 @@ func (s step) needsStackAlone() bool {
 	return s.rerun != "" || s.unit.Class.RestartsBroker || s.job.Mutant != nil
 }
 
+// lastDuration says how long a unit took when it last ran, if it has.
+type lastDuration func(plan.Unit) (time.Duration, bool)
+
+// expected gives how long a job and its batch should take. A unit that never ran counts its budget.
+func (lastTook lastDuration) expected(job Job) (total time.Duration) {
+	for _, member := range job.all() {
+		took, known := lastTook(member.Unit)
+		if !known {
+			took = member.Unit.Budget
+		}
+		total += took
+	}
+	return total
+}
+
+func longestFirst(jobs []Job, lastTook lastDuration) []Job {
+	expected := make(map[string]time.Duration, len(jobs))
+	for _, job := range jobs {
+		expected[job.Unit.ID] = lastTook.expected(job)
+	}
+	return slices.SortedStableFunc(slices.Values(jobs), func(a, b Job) int { return cmp.Compare(expected[b.Unit.ID], expected[a.Unit.ID]) })
+}
+
+// dealEvenly gives each job in turn to the share that holds the least time. It makes no empty share.
+func dealEvenly(jobs []Job, count int, lastTook lastDuration) [][]Job {
+	shares, held := make([][]Job, min(count, len(jobs))), make([]time.Duration, min(count, len(jobs)))
+	for i, job := range jobs {
+		if i >= len(shares) {
+			i = slices.Index(held, slices.Min(held))
+		}
+		shares[i], held[i] = append(shares[i], job), held[i]+lastTook.expected(job)
+	}
+	return shares
+}
+
 // dealLanes shares the jobs out, longest first, among the copies of their stacks. A job that shares
 // nothing has a lane of its own.
-func dealLanes(jobs []Job, atOnce int, lastTook func(plan.Unit) (time.Duration, bool)) (lanes [][]Job) {
+func dealLanes(jobs []Job, atOnce int, lastTook lastDuration) (lanes [][]Job) {
 	// One at a time, as mutants always are, order gains nothing, and the given one is what users expect.
 	if atOnce > 1 && !slices.ContainsFunc(jobs, func(job Job) bool { return job.Mutant != nil }) {
-		expected := make(map[string]time.Duration, len(jobs))
-		for _, job := range jobs {
-			took, known := lastTook(job.Unit)
-			if !known {
-				took = job.Unit.Budget
-			}
-			expected[job.Unit.ID] = took
-		}
-		jobs = slices.Clone(jobs)
-		slices.SortStableFunc(jobs, func(a, b Job) int { return cmp.Compare(expected[b.Unit.ID], expected[a.Unit.ID]) })
+		jobs = longestFirst(jobs, lastTook)
 	}
 	isFirst := func(job Job) bool { return job.First }
 	jobs = append(slices.DeleteFunc(slices.Clone(jobs), func(job Job) bool { return !job.First }), slices.DeleteFunc(slices.Clone(jobs), isFirst)...)
 
-	lanesOf, dealt := map[*plan.Stack][]int{}, map[*plan.Stack]int{}
+	onStack := map[*plan.Stack][]Job{}
+	for _, job := range jobs {
+		onStack[job.Unit.Stack] = append(onStack[job.Unit.Stack], job)
+	}
 	for _, job := range jobs {
 		stack, copies := job.Unit.Stack, 1
 		switch {
 		case job.Mutant != nil: // a trial is alone even with no stack, or one could spoil another
 		case stack == nil:
-			copies = len(jobs)
+			lanes = append(lanes, []Job{job})
+			continue
 		case stack.Fresh:
 			copies = stack.Parallel
 		}
-		if len(lanesOf[stack]) < copies {
-			lanesOf[stack], lanes = append(lanesOf[stack], len(lanes)), append(lanes, nil)
-		}
-		at := lanesOf[stack][dealt[stack]%copies]
-		lanes[at] = append(lanes[at], job)
-		dealt[stack]++
+		lanes = append(lanes, dealEvenly(onStack[stack], copies, lastTook)...)
+		delete(onStack, stack)
 	}
 	return lanes
 }

@@ -31,7 +31,7 @@ func TestDealLanes(t *testing.T) {
 		"one at a time keeps the given order":                     {[]*plan.Stack{shared, shared, shared}, 1, false, "a b c"},
 		"each stack has a lane":                                   {[]*plan.Stack{shared, other, shared}, 8, false, "b | c a"},
 		"units with no stack share nothing":                       {[]*plan.Stack{nil, nil}, 8, false, "b | a"},
-		"a fresh stack has as many copies as its parallel":        {[]*plan.Stack{fresh, fresh, fresh}, 8, false, "b a | c"},
+		"a fresh stack has as many copies as its parallel":        {[]*plan.Stack{fresh, fresh, fresh}, 8, false, "b | c a"},
 		"trials take turns even with no stack":                    {[]*plan.Stack{nil, nil}, 8, true, "a b"},
 	} {
 		var jobs []Job

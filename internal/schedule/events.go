@@ -4,6 +4,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/confrun/confrun/internal/record/attempt"
 	"github.com/confrun/confrun/plan"
 )
 
@@ -21,6 +22,7 @@ const (
 	StackAbandoned // its start was cancelled
 	AttemptStarted
 	AttemptEnded // its record is on disk
+	Recorded     // one unit's first attempt has ended; it comes after UnitEnded if no re-run is due
 	UnitEnded    // nothing more of the unit will run
 )
 
@@ -28,9 +30,10 @@ const (
 type Event struct {
 	Step    Step
 	At      time.Time
-	Name    string    // the stack's, or for a build the transport's
-	Unit    plan.Unit // of an attempt, narrowed to what it runs; or the unit that ended
-	Message string    // a notice, or why an attempt is a re-run
+	Name    string          // the stack's, or for a build the transport's
+	Unit    plan.Unit       // of an attempt, narrowed to what it runs; or the unit that ended
+	Message string          // a notice, or why an attempt is a re-run
+	Record  *attempt.Record // the one that was Recorded
 }
 
 // mailbox hands events to one goroutine. Sending never waits, so a stuck terminal delays no kill.

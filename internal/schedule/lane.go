@@ -31,12 +31,13 @@ type lane struct {
 	ended   chan *task
 	history map[*Job][]*attempt.Record // this run's attempts
 	settled map[*Job]bool
+	apart   map[*Job]bool // it is due to run again without its batch
 }
 
 func newLane(r *run, jobs []Job, rank int) *lane {
 	return &lane{
 		run: r, stack: jobs[0].Unit.Stack, queue: jobs, rank: rank,
-		ended: make(chan *task, r.Jobs), history: map[*Job][]*attempt.Record{}, settled: map[*Job]bool{},
+		ended: make(chan *task, r.Jobs), history: map[*Job][]*attempt.Record{}, settled: map[*Job]bool{}, apart: map[*Job]bool{},
 	}
 }
 
@@ -48,14 +49,17 @@ func (l *lane) runAll(ctx context.Context) {
 			job := &l.queue[i]
 			// More rounds of a stack that will not start, or after Ctrl-C, would only repeat one record.
 			if round == 0 || ctx.Err() == nil && l.broken == nil {
-				l.launch(ctx, &task{step: step{job: job, unit: job.Unit}})
+				l.launch(ctx, taskFor(job))
 			}
 		}
 	}
 	l.drain()
 	for i := range l.queue {
-		l.rerun(ctx, &l.queue[i])
-		l.settle(&l.queue[i])
+		for _, s := range taskFor(&l.queue[i]).steps() {
+			l.runApart(ctx, s.job)
+			l.rerun(ctx, s.job)
+			l.settle(s.job)
+		}
 	}
 	if l.Keep && l.spoiled && l.live != nil {
 		l.notify(l.stack.Name, "not kept: a stack that is `fresh`, was lost or restarted, ran a mutant or had a test cut off is never used again")
@@ -94,8 +98,8 @@ func (l *lane) launch(ctx context.Context, t *task) {
 		}
 	}
 
-	t.stack, t.facts = l.live, l.facts
-	if len(l.active) > 0 {
+	t.stack, t.facts, t.started = l.live, l.facts, true
+	if len(l.active)+len(t.with) > 0 {
 		t.shared.Store(true)
 		for _, other := range l.active {
 			other.shared.Store(true)
@@ -106,6 +110,13 @@ func (l *lane) launch(ctx context.Context, t *task) {
 		defer func() { release(); l.ended <- t }()
 		l.attempt(ctx, t)
 	})
+}
+
+func (l *lane) everyJob() (jobs []Job) {
+	for _, job := range l.queue {
+		jobs = append(jobs, job.all()...)
+	}
+	return jobs
 }
 
 func (l *lane) running() (steps []step) {
@@ -128,6 +139,14 @@ func (l *lane) reruns(job *Job) []rerun {
 		return trialReruns(*job, history[len(history)-1], l.jobs)
 	default:
 		return nextReruns(l.findings(job), history)
+	}
+}
+
+// runApart gives a unit the process of its own that it would have had without `batch`. That is not one of its re-runs.
+func (l *lane) runApart(ctx context.Context, job *Job) {
+	if l.apart[job] && ctx.Err() == nil && l.broken == nil {
+		l.launch(ctx, &task{step: step{job, job.Unit, afterBatch}})
+		l.drain()
 	}
 }
 
@@ -220,15 +239,22 @@ func (l *lane) drain() {
 
 func (l *lane) collect(t *task) {
 	l.active = slices.DeleteFunc(l.active, func(other *task) bool { return other == t })
-	if t.stack != nil && spoilsStack(t.step, t.record) {
-		l.spoiled = true
-	}
-	if t.record == nil {
-		return
-	}
-	l.history[t.job] = append(l.history[t.job], t.record)
-	if len(l.history[t.job]) == l.Repeat && len(l.reruns(t.job)) == 0 {
-		l.settle(t.job)
+	for i, s := range t.steps() {
+		record := t.stored(i)
+		if t.stack != nil && spoilsStack(s, record) {
+			l.spoiled = true
+		}
+		if record == nil {
+			continue
+		}
+		l.history[s.job] = append(l.history[s.job], record)
+		l.apart[s.job] = len(t.with) > 0 && t.started && needsOwnProcess(s.unit, record)
+		if len(l.history[s.job]) == l.Repeat && !l.apart[s.job] && len(l.reruns(s.job)) == 0 {
+			l.settle(s.job)
+		}
+		if s.rerun == "" && !l.apart[s.job] {
+			l.events.send(Event{Step: Recorded, Unit: s.unit, Record: record})
+		}
 	}
 }
 

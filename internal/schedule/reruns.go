@@ -14,6 +14,7 @@ const (
 	afterStall      = "after the machine stalled or ran out of space"
 	afterLoad       = "alone after failing on a shared stack"
 	afterRace       = "alone after a data race"
+	afterBatch      = "in a process of its own, after its batch gave it no result"
 	toConfirm       = "to confirm a pass after a timeout"
 )
 
@@ -34,6 +35,8 @@ func nextReruns(findings []verdict.Finding, thisRun []*attempt.Record) []rerun {
 	loaded, unconfirmed := rerun{reason: afterLoad}, rerun{reason: toConfirm}
 	for _, f := range findings {
 		switch {
+		case f.Cause == verdict.TimedOut && f.Newest.Checks[0].Rest && f.Newest.Duration < f.Newest.Budget:
+			// Its framework stopped a test and has named it. A rest unit cannot be narrowed, so all the others would run again.
 		case f.Cause == verdict.TimedOut:
 			single := rerun{afterTimeout, []string{f.Behaviour}}
 			if verdict.Suspected(f.Newest, f.Behaviour) {

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"runtime"
 	"sync"
 	"time"
 
@@ -14,6 +15,7 @@ import (
 	"github.com/confrun/confrun/internal/project"
 	"github.com/confrun/confrun/internal/record/store"
 	"github.com/confrun/confrun/plan"
+	"github.com/confrun/confrun/runners"
 )
 
 // Options say how to run.
@@ -32,12 +34,19 @@ type Options struct {
 	OnEvent func(Event)
 }
 
+// DefaultJobs is far more than the cores of a small machine, since units wait far more than they compute.
+func DefaultJobs() int { return max(16, runtime.NumCPU()) }
+
 // Job is a unit to run, as it is or with a mutant's patch.
 type Job struct {
 	Unit   plan.Unit
 	Mutant *Mutant
-	First  bool // it goes before the jobs that are not
+	First  bool  // it goes before the jobs that are not
+	With   []Job // the others of its batch
 }
+
+// all gives the job and the others of its batch.
+func (j Job) all() []Job { return append([]Job{j}, j.With...) }
 
 // JobsFor gives a job for each unit, as it is.
 func JobsFor(units []plan.Unit) (jobs []Job) {
@@ -77,6 +86,7 @@ type run struct {
 	port     chan struct{} // held by the one attempt of an exclusive transport
 	company  company
 	boots    boots
+	cores    cores
 	events   *mailbox
 
 	stop    context.CancelCauseFunc
@@ -113,7 +123,7 @@ func Run(ctx context.Context, p *project.Project, jobs []Job, options Options) e
 	}
 
 	var lanes []*lane
-	shares, stacks := dealLanes(jobs, options.Jobs, p.LastDuration), 0
+	shares, stacks := dealLanes(batched(jobs, runtime.GOMAXPROCS(0), r.mayBatch, p.LastDuration), options.Jobs, p.LastDuration), 0
 	if options.Jobs > 1 {
 		longestChainFirst(shares, p.LastChain)
 	}
@@ -135,6 +145,11 @@ func Run(ctx context.Context, p *project.Project, jobs []Job, options Options) e
 		errs = append(errs, p.Store.PruneLogs(job.Unit.ID, r.id))
 	}
 	return errors.Join(errs...)
+}
+
+// mayBatch makes no batch without the re-runs that tell its units apart, nor where each attempt has to stand for itself.
+func (r *run) mayBatch(job Job) bool {
+	return mayBatch(job) && r.Retries > 0 && r.Repeat == 1 && !r.Coverage && !runners.AsksForCoverage(job.Unit.Transport)
 }
 
 // prepareStore reads the sources before anything is built from them.

@@ -35,9 +35,6 @@ func tally(record *attempt.Record, unit plan.Unit, p *plan.Plan, report runners.
 	isSibling := func(name string) bool {
 		return slices.ContainsFunc(siblings, func(pattern plan.Pattern) bool { return pattern.Match(name) })
 	}
-	for i := range report.Tests {
-		report.Tests[i].ByHand = inDir(unit.Transport.Dir, report.Tests[i].ByHand)
-	}
 	isOwn := ownTests(unit)
 	skipped, excused, raced := map[string]bool{}, map[string]bool{}, map[string]bool{}
 	for _, test := range report.Tests {
@@ -106,7 +103,7 @@ func ownTests(unit plan.Unit) func(name string) bool {
 func tallyRest(record *attempt.Record, rest *plan.Rest, tests []runners.Test, raced map[string]bool) {
 	isParent, check := rest.Parents(), &record.Checks[0]
 	var inDoubt string // a parent whose own failure a child's may hide
-	if rest.Quarantined != nil {
+	if len(rest.Quarantined) > 0 {
 		check.Quarantined = make([]attempt.Tally, len(rest.Quarantined))
 	}
 	for _, test := range tests {

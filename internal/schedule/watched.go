@@ -3,18 +3,21 @@ package schedule
 import (
 	"cmp"
 	"context"
+	"slices"
 
 	"github.com/confrun/confrun/internal/record/attempt"
 )
 
 // watchAndRun runs the tests, and records what became of their stack meanwhile.
-func (r *run) watchAndRun(ctx context.Context, t *task, record *attempt.Record, env []string) {
+func (r *run) watchAndRun(ctx context.Context, t *task, records []*attempt.Record, env []string) {
 	if t.stack == nil {
-		r.runTests(ctx, t, record, env)
+		r.runTests(ctx, t, records, env)
 		return
 	}
 	if t.watchErr != nil {
-		record.Faults.BrokerLost = t.watchErr.Error()
+		for _, record := range records {
+			record.Faults.BrokerLost = t.watchErr.Error()
+		}
 		return
 	}
 	// Tests left to wait for a dead broker would turn its loss into a timeout.
@@ -31,18 +34,25 @@ func (r *run) watchAndRun(ctx context.Context, t *task, record *attempt.Record, 
 		case <-whileUp.Done():
 		}
 	}()
-	r.runTests(whileUp, t, record, env)
-	loss := t.watch.End(r.project.Store.BrokerLog(record))
+	r.runTests(whileUp, t, records, env)
+	notPassed := slices.DeleteFunc(slices.Clone(records), (*attempt.Record).AllPassed)
+	loss := t.watch.End(r.project.Store.BrokerLog(records[0]))
 	switch {
 	case expected:
 		loss = t.watch.Harm()
 	case whileUp.Err() != nil && ctx.Err() == nil:
 		loss = cmp.Or(loss, "the stack was lost")
-	case !record.AllPassed():
+	case len(notPassed) > 0:
 		loss = t.watch.Confirm()
 	}
-	record.Faults.BrokerLost = loss
-	if loss == "" && !record.AllPassed() && ctx.Err() == nil {
-		record.Doubts.Outage, record.Doubts.Unprobed = t.watch.Outage(expected), t.watch.Unprobed()
+	for _, record := range records {
+		record.Faults.BrokerLost = loss
+	}
+	if loss != "" || len(notPassed) == 0 || ctx.Err() != nil {
+		return
+	}
+	outage, unprobed := t.watch.Outage(expected), t.watch.Unprobed()
+	for _, record := range notPassed {
+		record.Doubts.Outage, record.Doubts.Unprobed = outage, unprobed
 	}
 }

@@ -67,6 +67,7 @@ transports:
     args: [-tags, integration]
     prepare: [./generate.sh, "{{ledger}}"]
     timeout: 6m
+    batch: true
     env: {LEVEL: 1.10, PROTOCOL: classic}
     controls: [Connects]
     name: "TestKafka/{{configuration}}/{{variant}}/{{test}}"
@@ -87,5 +88,5 @@ transports:
     tests: {fr-22: PutBack}
     command: [./run-tests.sh, "{{results}}", "{{patterns}}"]
     name: "*.{{test}}"
-  plain: {runner: pytest, packages: [unit], rest: true, left-out: [tests/Cloud],
+  plain: {runner: pytest, packages: [unit], rest: true, left-out: [tests/Cloud], split: [[unit.test_slow]],
           quarantine: [{test: unit.test_metrics, issue: '#412', reason: needs a newer broker}]}

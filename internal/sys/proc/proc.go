@@ -70,6 +70,9 @@ func Run(ctx context.Context, spec Spec) (Result, error) {
 	if err != nil {
 		return Result{}, err
 	}
+	if load, isCounted := ctx.Value(loadKey{}).(*Load); isCounted {
+		defer load.add(p.Handle.PID)()
+	}
 	return p.Result(), nil
 }
 

@@ -67,6 +67,8 @@ type Request struct {
 	Log      *os.File // opened for appending; receives all output
 	LogLimit int64
 	Results  string // an empty folder of this attempt's own
+	// Tree is the same for the same content of the unit's sources. What a runner remembers holds for as long as it does.
+	Tree string
 
 	// Sought are looked for in all that each failing, skipping or retried test said, however long that is.
 	Sought []*regexp.Regexp
@@ -119,6 +121,8 @@ type Report struct {
 	// FilteredOut names tests that exist and that the unit's filter left out, as far as the tool tells. It is needed only
 	// where one of the unit's patterns matched nothing.
 	FilteredOut []string
+	// FilteredOutIn holds the same names by their Package, where the tool tells that.
+	FilteredOutIn map[string][]string
 	// OtherCode says, in a sentence, that the tests ran code which was not made from the files under Root.
 	OtherCode string
 
@@ -126,6 +130,9 @@ type Report struct {
 	// nil if nothing was. NoCoverage then says why, if the tests ran to their end in a suite that was to measure it.
 	Coverage   []byte
 	NoCoverage string
+
+	// Remember, unless it is nil, keeps what would speed later attempts up. Call it only if the sources were the request's Tree throughout.
+	Remember func()
 
 	Traces  []Trace // only for a request that is Watched
 	Matches []Match // at most one for each test and pattern

@@ -24,7 +24,7 @@ func SelectIn(unit plan.Unit, listed func(packages []string) bool) Selection {
 	if unit.Rest == nil {
 		return Selection{Take: unit.Patterns()}
 	}
-	s := Selection{Rest: true, Take: slices.Clone(unit.Rest.Within)}
+	s := Selection{Rest: true, Take: slices.Clone(unit.Rest.Within), Skip: slices.Clone(unit.Rest.InParts)}
 	for _, taken := range unit.Rest.Taken {
 		if taken.Packages == nil || listed(taken.Packages) {
 			s.Skip = append(s.Skip, taken.Pattern)

@@ -23,7 +23,7 @@ type FindUntaken func(ctx context.Context, a Attempt, claims []plan.Claim) ([]st
 // AddUntaken completes the report of a rest unit that answers for all of its tool's tests. Finding them has a budget of its own,
 // as long as the unit's.
 func AddUntaken(ctx context.Context, a Attempt, report driver.Report, find FindUntaken) driver.Report {
-	if find == nil || a.Unit.Rest == nil || a.Unit.Rest.Claims == nil || Stopped(report) {
+	if find == nil || !a.Unit.Accounts() || Stopped(report) {
 		return report
 	}
 	var claims []plan.Claim

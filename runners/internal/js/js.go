@@ -37,6 +37,9 @@ type framework struct {
 	flags    func(installed) []string
 	// measuring gives the flags that have it write lcov.info in a folder, or with "" measure nothing. It is nil if it cannot.
 	measuring func(folder string) []string
+	// only gives the argument that selects one file by its absolute path. It is nil unless each file runs apart from the others and
+	// declares all its tests as it loads.
+	only func(path string) string
 	// list gives the files that it would load, and holdingTests, unless it is nil, keeps those of them that hold tests.
 	list         func(s survey, dir string, packages []string) ([]string, error)
 	holdingTests func(s survey, files []string) ([]string, error)
@@ -110,9 +113,10 @@ func (i installed) try(ctx context.Context, a driverkit.Attempt) (driver.Report,
 		flags = append(flags, i.measuring(coverageFolder(a))...)
 	}
 	// Node.js takes no flag after a file. The others take a file that follows a flag for one more of its values.
-	arguments := slices.Concat(a.Transport.Packages, a.Transport.Args, flags)
+	packages, loadsAll := i.toLoad(a)
+	arguments := slices.Concat(packages, a.Transport.Args, flags)
 	if i.oldest == "" {
-		arguments = slices.Concat(flags, a.Transport.Args, a.Transport.Packages)
+		arguments = slices.Concat(flags, a.Transport.Args, packages)
 	}
 	reads, err := a.StartReads()
 	if err != nil {
@@ -133,7 +137,23 @@ func (i installed) try(ctx context.Context, a driverkit.Attempt) (driver.Report,
 	if report.OtherCode = otherCode; failure != nil && report.OtherCode != "" {
 		failure = fmt.Errorf("%w; %s", failure, report.OtherCode)
 	}
+	if loadsAll && i.only != nil && failure == nil {
+		report.Remember = indexKeeper(a, report)
+	}
 	return report, cmp.Or(failure, err)
+}
+
+// toLoad gives the arguments that name the files to load.
+func (i installed) toLoad(a driverkit.Attempt) (arguments []string, isAll bool) {
+	if i.only != nil {
+		for _, path := range filesOfUnit(a) {
+			arguments = append(arguments, i.only(path))
+		}
+	}
+	if arguments == nil {
+		return a.Transport.Packages, true
+	}
+	return arguments, false
 }
 
 func (i installed) isConfruns(a driverkit.Attempt, path string) bool {

@@ -2,6 +2,7 @@ package js
 
 import (
 	"path/filepath"
+	"regexp"
 
 	"github.com/confrun/confrun/runners/internal/driverkit"
 )
@@ -18,6 +19,7 @@ const rewrites = "a snapshot that is written cannot fail"
 
 var jest = framework{
 	name: "jest", oldest: "29", list: survey.listJest, measuring: measureJest,
+	only: func(path string) string { return regexp.QuoteMeta(path) + "$" },
 	refusals: driverkit.Refusals{
 		"-t* --testNamePattern -o --onlyChanged -f --onlyFailures --changedSince --changedFilesWithAncestor --lastCommit --shard": driverkit.Selects,
 		"-b --bail": driverkit.StopsEarly,
@@ -41,6 +43,7 @@ var jest = framework{
 
 var vitest = framework{
 	name: "vitest", oldest: "3.2", command: []string{"run"}, list: survey.listVitest, measuring: measureVitest,
+	only: func(path string) string { return path },
 	refusals: driverkit.Refusals{
 		"-t* --testNamePattern --changed --shard": driverkit.Selects,
 		"--bail":                                 driverkit.StopsEarly,

@@ -20,7 +20,7 @@ func partsFile(a driverkit.Attempt) string { return filepath.Join(a.Results, "pa
 
 // partsFlag asks a plugin for the build's parts, if the unit answers for them all.
 func partsFlag(a driverkit.Attempt, flag string) []string {
-	if a.Unit.Rest == nil || a.Unit.Rest.Claims == nil {
+	if !a.Unit.Accounts() {
 		return nil
 	}
 	return []string{flag + partsFile(a)}

@@ -21,6 +21,7 @@ import confrun_sources  # a wrapper may have put its own sitecustomize before ou
 import confrun_watched
 import pytest
 from _pytest.assertion import rewrite
+from confrun_files import Files
 from confrun_unrun import Unrun
 
 TEXT_LIMIT = 16384
@@ -43,6 +44,7 @@ distrust_rewritten_caches()
 def pytest_addoption(parser: pytest.Parser) -> None:
     parser.addoption("--confrun-test", action="append", default=[], metavar="REGEX")
     parser.addoption("--confrun-skip", action="append", default=[], metavar="REGEX")
+    parser.addoption("--confrun-within", action="append", default=[], metavar="REGEX")
     parser.addoption("--confrun-rest", action="store_true")
     parser.addoption("--confrun-journal", metavar="FILE")
     parser.addoption("--confrun-said", metavar="FOLDER")
@@ -73,6 +75,7 @@ def pytest_configure(config: pytest.Config) -> None:
     divert_alarm(config.getoption("confrun_journal") + ".alarm")
     unrun = Unrun()
     config.pluginmanager.register(unrun)
+    config.pluginmanager.register(Files(config, dotted))
     config.pluginmanager.register(Journal(config, unrun))
 
 

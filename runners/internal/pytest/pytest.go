@@ -124,11 +124,12 @@ func (b built) try(ctx context.Context, a driverkit.Attempt) (driver.Report, err
 
 func runPytest(ctx context.Context, a driverkit.Attempt, env []string) (driver.Report, error) {
 	measuring, measuringEnv := coverageSettings(a)
+	within := driverkit.Texts(driverkit.Select(a.Unit).Take, func(text string) string { return "--confrun-within=" + text })
 	argv := slices.Concat([]string{"pytest"}, a.Transport.Packages, a.Transport.Args, []string{
 		"-p", "confrun_pytest", "--confrun-journal=" + journal.Path(a.Request), "--capture=no",
 		"-o", "cache_dir=" + filepath.Join(a.Results, "cache"), fmt.Sprint("--confrun-print-limit=", a.LogLimit),
 		"--confrun-root=" + files.Real(a.Root),
-	}, journal.SaidFlag(a.Request, "--confrun-said="), measuring, filter(a.Unit))
+	}, journal.SaidFlag(a.Request, "--confrun-said="), measuring, filter(a.Unit), within)
 	report, err := a.Run(ctx, argv, slices.Concat(env, measuringEnv, []string{journal.WatchedEnv(a.Request)})...)
 	if err != nil {
 		return driver.Report{}, err

@@ -55,9 +55,13 @@ function takes(name) {
   return taken && !settings.skip.some((text) => matches(text, name));
 }
 
-/** Notes a test that exists and is not selected, so that it can be suggested. @param {string} name */
-function leftOut(name) {
-  if (!settings.rest) note("left-out", { name });
+/**
+ * Notes a test that exists and is not selected, so that it can be suggested, and so that its own unit knows its file.
+ * @param {string} name
+ * @param {object} [test]
+ */
+function leftOut(name, test = {}) {
+  note("left-out", { name, package: packageOf(test) });
 }
 
 /** Reports whether a selected test could lie beneath the name. @param {string} name */
@@ -225,9 +229,14 @@ function unfocused(test) {
   impose(test, "left out by `.only`");
 }
 
-/** Notes a skipped block that declares no test, and so would leave no trace. @param {string} name */
-function placeholder(name) {
-  if (takes(name)) note("skipped", { name, parent: true, text: "a skipped or todo block with no test" });
+/**
+ * Notes a skipped block that declares no test, and so would leave no trace.
+ * @param {string} name
+ * @param {object} [block]
+ */
+function placeholder(name, block = {}) {
+  if (!takes(name)) return leftOut(name, block);
+  note("skipped", { name, package: packageOf(block), parent: true, text: "a skipped or todo block with no test" });
 }
 
 /** Ends each expected test that never started. */

@@ -33,7 +33,7 @@ const tries = new Map();
 function select(task, focus) {
   const name = journal.nameOf(titles(task));
   if (task.tasks?.length === 0) {
-    if (name && isMarked(task, "skip", "todo")) journal.placeholder(name);
+    if (name && isMarked(task, "skip", "todo")) journal.placeholder(name, task);
   } else if (task.tasks) {
     if (task.tasks.filter((/** @type {any} */ child) => select(child, focus)).length === 0) task.mode = "skip";
   } else if (journal.takes(name)) {
@@ -45,7 +45,7 @@ function select(task, focus) {
     else if (task.mode === "skip") journal.impose(task, journal.reasons.filter);
   } else {
     task.mode = "skip";
-    journal.leftOut(name);
+    journal.leftOut(name, task);
   }
   return task.mode !== "skip" && task.mode !== "todo";
 }

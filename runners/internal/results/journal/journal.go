@@ -85,6 +85,7 @@ func Read(a driverkit.Attempt, report driver.Report, program, complaint string, 
 		Report: report, request: a.Request, byHand: byHand, tries: map[string]*tries{}, found: map[int][]driver.Match{}, open: map[string][]int{},
 		loaded: map[[2]string]bool{}, lingering: map[string]string{}, setAside: map[string]int{}, traced: map[[2]string]int{},
 	}
+	j.FilteredOutIn = map[string][]string{}
 	err := j.readFile(Path(a.Request))
 	switch j.OpenKnown = err == nil; {
 	case driverkit.Stopped(report):
@@ -159,6 +160,7 @@ func (j *journal) add(e entry) {
 	case "left-out":
 		if len(j.FilteredOut) < driver.MaxTests {
 			j.FilteredOut = append(j.FilteredOut, e.Name)
+			j.FilteredOutIn[e.Package] = append(j.FilteredOutIn[e.Package], e.Name)
 		}
 	case "leaves":
 		delete(j.lingering, e.Name)
