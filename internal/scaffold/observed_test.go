@@ -54,6 +54,9 @@ func afterDiscovery(t *testing.T, repository repositoryFiles, options Options, s
 		t.Fatal(err)
 	}
 	for _, part := range seen.Parts {
+		for i, name := range part.Opened {
+			part.Opened[i] = filepath.Join(s.realRoot, name)
+		}
 		for i, test := range part.Tests {
 			if test.Trace.File != "" {
 				part.Tests[i].Trace.File = filepath.Join(s.realRoot, test.Trace.File)
@@ -96,6 +99,13 @@ func TestBaseClassesThatTalkToBrokersBecomeTheMatrix(t *testing.T) {
 	}
 	run := ranOnce(tests...)
 	run.Written, run.Parts[0].Failures = []string{"trace.out"}, []string{"tests.brokers.test_codec.test_json: assert 1 == 2"}
+	// Only Redis's tests import the other adapter, which they do within a function.
+	repository["tests/brokers/redis/test_url.py"] = "def test_parse():\n    import lib.nats"
+	run.Parts[0].Opened = []string{"lib/core.py", "lib/nats/a.py", "lib/redis/a.py"}
+	run.Imports = map[string][]string{
+		`"." ["tests/brokers/redis"]`: {"lib/core.py", "lib/redis/a.py", "tests/brokers/redis/test_url.py"},
+		`"." ["tests/brokers/nats"]`:  {"lib/core.py", "lib/nats/a.py"},
+	}
 	wantWritten(t, "base-classes", afterDiscovery(t, repository, Options{Paths: []string{"tests/brokers"}}, run))
 }
 

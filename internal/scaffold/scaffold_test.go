@@ -209,3 +209,26 @@ func TestNothingIsOverwritten(t *testing.T) {
 		t.Errorf("want the stack to add, got %q", result.Notes)
 	}
 }
+
+func TestWrongOptionsAreRefused(t *testing.T) {
+	t.Chdir(t.TempDir())
+	testenv.WriteFiles(t, ".", repositoryFiles{"t/test_a.py": "", "docs/a.md": ""})
+	for want, options := range map[string]Options{
+		"absent is no file or folder": {Suite: "absent"},
+		".. is no file or folder":     {Paths: []string{".."}},
+		"or node under docs":          {Paths: []string{"docs"}},
+		"add --discover":              {Suite: "t"},
+		`did you mean "rabbitmq"?`:    {Recipes: []string{"rabitmq"}},
+	} {
+		options.Config = plan.FileName
+		if result, err := Init(t.Context(), options); err == nil || !strings.Contains(err.Error(), want) || len(result.Written) > 0 {
+			t.Errorf("want %q, got %v", want, err)
+		}
+	}
+}
+
+func TestACommandToTypeKeepsTheOptionsOfThisOne(t *testing.T) {
+	s := &scaffolding{Options: Options{Config: "sub/confrun.yaml", Discover: true, Paths: []string{"my tests"}, Args: []string{"-m", "not slow"}}}
+	s.recipes, _ = recipeBrokers([]string{"nats"})
+	same(t, "confrun init --config sub/confrun.yaml --discover --recipe nats --force 'my tests' -- -m 'not slow'", s.commandWith("--force"))
+}

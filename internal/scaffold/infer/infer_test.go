@@ -123,6 +123,10 @@ func TestInfer(t *testing.T) {
 				"memory TestMemory/{{test}}", "sqs TestSQS/{{test}}", "15 gaps"}, ""},
 		"a broker beneath the behaviour, in a name that speaks of messaging": {"Test{Requeue,Ordering}/{kafka_pub,nats_pub}", []string{
 			"requeue: requeue", "general: ordering", "kafka {{test}}/kafka_pub", "nats {{test}}/nats_pub"}, ""},
+		"a table whose size differs is not counted": {"Test{Kafka,NATS}/{Nack,Send,Order/a} TestNATS/Order/b", []string{
+			"requeue: nack", "general: send order", "kafka TestKafka/{{test}}", "nats TestNATS/{{test}}"}, ""},
+		"modules of Rust": {"bus::it.{redis,nats}::test_{nack,send}", []string{
+			"requeue: nack", "general: send", "redis bus::it.redis::{{test}}", "nats bus::it.nats::{{test}}"}, ""},
 		"a long name": {"Test{Kafka,NATS}/{WhenRejectingAMessageItShouldBeSentToTheDLQ,Send}", []string{
 			"reject: rejecting-sent-dlq", "general: send", "kafka TestKafka/{{test}}", "nats TestNATS/{{test}}"}, ""},
 	} {
@@ -135,5 +139,24 @@ func TestInfer(t *testing.T) {
 				t.Errorf("want the doubt %q, got %q", c.doubt, doubts)
 			}
 		})
+	}
+}
+
+func TestAMatrixHasAtMost200Behaviours(t *testing.T) {
+	const many = "test_{a,b,c,d,e,f}{a,b,c,d,e,f}{a,b,c,d,e,f}"
+	for _, suite := range []Suite{suiteOf("t.{kafka,nats}." + many), watchedSuite("base#Base=t.x.TestBus." + many + ">redis")} {
+		if matrix, _ := Infer(suite); len(matrix.Behaviours()) != 200 || !strings.Contains(matrix.Doubts[0], "first 200") {
+			t.Errorf("got %d, and the doubts %q", len(matrix.Behaviours()), matrix.Doubts)
+		}
+	}
+}
+
+func TestTheLikelyRowsCanBeRunAlone(t *testing.T) {
+	suite := suiteOf("Test{Encode,Decode}/{a,b,c} Test{Kafka,NATS}/{Nack,Send/4f2a9c01d3} TestParse")
+	got := lists.Mapped(Parents(suite), func(tests []int) []string {
+		return Patterns(lists.Mapped(tests, func(i int) string { return suite.Tests[i].Name }), true)
+	})
+	if diff := cmp.Diff([][]string{{"TestKafka/Nack", "TestKafka/Send"}, {"TestNATS/Nack", "TestNATS/Send"}}, got[:2]); diff != "" {
+		t.Errorf("(-want +got):\n%s", diff)
 	}
 }

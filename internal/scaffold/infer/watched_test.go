@@ -81,6 +81,7 @@ func TestAWatchedRunDecides(t *testing.T) {
 			"base/a#Send=t.redis.x.TestSend.test_{one[{v1,v10}],two[{v1,v10}-a]}>redis",
 			[]string{"send: one two", "redis t.redis.x.TestSend.{{test}}"}, 0},
 		"a test that every row skips": {both + "base/a#BaseSend=t.{redis,nats}.x.TestSend.test_never!", bothRows, 0},
+		"a parent that only skips":    {both + "base/a#BaseSend=t.memory.x.TestSend.test_{one,two}!", bothRows, 0},
 		"a parameter of few of the tests": {
 			"base/a#Send=t.redis.x.TestSend.test_{one[a],one[b],two[a],two[b],three,four}>redis",
 			[]string{"send: one two three four", "redis t.redis.x.TestSend.{{test}}"}, 0},
@@ -128,5 +129,13 @@ func TestTheUserChoosesTheSuite(t *testing.T) {
 		if diff := cmp.Diff(want, summary(matrix)); diff != "" {
 			t.Errorf("%s (-want +got):\n%s", spelled, diff)
 		}
+	}
+}
+
+func TestAChosenSuiteMaySpanFolders(t *testing.T) {
+	suite := watchedSuite("base/a#Send=t.x.TestSend.test_one>redis base/more/b#Ack=t.x.TestAck.test_two>redis")
+	suite.Spells, suite.Tests[0].Chosen, suite.Tests[1].Chosen = func(string) bool { return false }, true, true
+	if matrix, _ := Infer(suite); len(matrix.Behaviours()) != 2 {
+		t.Errorf("got %q", summary(matrix))
 	}
 }

@@ -3,9 +3,12 @@ package survey
 import (
 	"fmt"
 	"math/rand/v2"
+	"os/exec"
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/confrun/confrun/internal/dev/testenv"
 )
 
 func TestFlagsComeFromTheProjectsOwnCommands(t *testing.T) {
@@ -113,4 +116,21 @@ func TestAJavaScriptProjectGetsItsBuild(t *testing.T) {
 		"package.json": `{"scripts": {"build": "tsc -b"}}`, "bus/package.json": `{"main": "lib/a.js", "scripts": {"build": "tsc", "test": "jest"}}`, "bus/a.test.js": `it("a")`,
 	})
 	same(t, []string{"npm", "--prefix", "..", "run", "build"}, r.Projects[0].Build)
+}
+
+func TestADotenvFileThatGitIgnoresIsNotCopied(t *testing.T) {
+	dir := t.TempDir()
+	testenv.WriteFiles(t, dir, files{
+		"package.json": `{"scripts": {"test": "dotenv -e test.env -e .env -- jest"}}`, "a.test.js": `it("a")`,
+		"test.env": "MODE=live", ".env": "MINE=secret", ".gitignore": ".env",
+	})
+	if said, err := exec.CommandContext(t.Context(), "git", "init", dir).CombinedOutput(); err != nil {
+		t.Fatalf("%v: %s", err, said)
+	}
+	r, err := Open(t.Context(), dir, nil)
+	if err != nil {
+		t.Fatal(err)
+	}
+	r.Pass(nil)
+	same(t, map[string]string{"MODE": "live"}, r.Projects[0].Env)
 }

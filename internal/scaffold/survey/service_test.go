@@ -41,7 +41,9 @@ func TestWhatEachPlaceNeeds(t *testing.T) {
 		"a Go package of helpers": {files{
 			"go.mod": "module x", "a/a_test.go": "package a\nimport \"x/testkit\"", "b/b_test.go": "", "testkit/a.go": `os.Getenv("NATS_URL")`,
 		}, "[nats] []"},
-		"a JVM module's resources": {files{"build.gradle": "", "src/test/java/A.java": "", "src/test/resources/a.properties": "url=localhost:9092"}, "[kafka]"},
+		"a .NET project's settings": {files{"A.Tests.csproj": "", "settings.json": `{"url": "amqp://localhost"}`}, "[rabbitmq]"},
+		"a JavaScript helper":       {files{"package.json": `{"scripts": {"test": "jest"}}`, "test/a.js": `it("a")`, "test/setup.js": `dial("localhost:4222")`}, "[nats]"},
+		"a JVM module's resources":  {files{"build.gradle": "", "src/test/java/A.java": "", "src/test/resources/a.properties": "url=localhost:9092"}, "[kafka]"},
 		"tests that start their own": {files{
 			"test_a.py": "import testcontainers\ndial('localhost:6379')", "test_b.py": `run("nats-server"); dial("localhost:4222")`, "test_c.py": `listen("localhost:6379")`,
 		}, "[]! []! []!"},
