@@ -59,7 +59,7 @@ func newExec(a *app) *cobra.Command {
 }
 
 func scheduleFlags(command *cobra.Command, options *schedule.Options) {
-	command.Flags().IntVar(&options.Jobs, "jobs", schedule.DefaultJobs(), "units to run at once")
+	command.Flags().IntVar(&options.Jobs, "jobs", schedule.DefaultJobs(), "units to run at once: by default 16, or one for each core if that is more")
 	command.Flags().IntVar(&options.Retries, "retries", 1, "rounds of automatic re-runs; 0 for none")
 	command.Flags().BoolVar(&options.Keep, "keep", false, "leave stacks up for the next run; confrun down removes them")
 	command.Flags().BoolVar(&options.Isolate, "isolate", false, "rewrite every stack's ports and names, so that checkouts can run at once")

@@ -22,10 +22,10 @@ func (a *app) selectionFlags(command *cobra.Command) *plan.Selection {
 		values      *[]string
 		names       func(plan.Unit) []string
 	}{
-		{"configuration", "only this configuration", &selection.Configurations, func(u plan.Unit) []string { return []string{u.Configuration.Name} }},
-		{"class", "only this class", &selection.Classes, func(u plan.Unit) []string { return []string{u.Class.Name} }},
-		{"behaviour", "only this behaviour", &selection.Behaviours, plan.Unit.BehaviourIDs},
-		{"unit", "only this transport/configuration/class", &selection.Units, unitID},
+		{"configuration", "only this `configuration`", &selection.Configurations, func(u plan.Unit) []string { return []string{u.Configuration.Name} }},
+		{"class", "only this `class`", &selection.Classes, func(u plan.Unit) []string { return []string{u.Class.Name} }},
+		{"behaviour", "only this `behaviour`", &selection.Behaviours, plan.Unit.BehaviourIDs},
+		{"unit", "only this `unit`, as transport/configuration/class", &selection.Units, unitID},
 	} {
 		command.Flags().StringArrayVar(flag.values, flag.name, nil, flag.usage+"; repeatable")
 		_ = command.RegisterFlagCompletionFunc(flag.name, a.complete(flag.names)) // fails only for an unknown flag

@@ -44,7 +44,7 @@ func newLogs(a *app) *cobra.Command {
 		RunE:              a.onProject(c.run),
 	}
 	flags := command.Flags()
-	flags.StringArrayVar(&c.behaviours, "behaviour", nil, "the newest attempt that ran this behaviour; with the go runner, only its tests' output")
+	flags.StringArrayVar(&c.behaviours, "behaviour", nil, "the newest attempt that ran this `behaviour`; with the go runner, only its tests' output")
 	flags.StringVar(&c.attempt, "attempt", "", "this attempt, by the number or id that --list shows")
 	flags.BoolVarP(&c.follow, "follow", "f", false, "keep printing until the attempt ends")
 	flags.BoolVar(&c.broker, "broker", false, "print the broker's log instead")

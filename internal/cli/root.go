@@ -35,23 +35,22 @@ var groups = []struct {
 	{"The ledger:", []func(*app) *cobra.Command{newStatus, newRecord, newDefer, newExempt, newAudit, newAdopt, newLedger, newReport}},
 }
 
-// Main runs one command line and gives its exit code.
-func Main(ctx context.Context, args []string, stdout, stderr io.Writer) int {
-	a := &app{stdout: stdout, stderr: stderr}
+//go:generate go test -run TestTheFlagReferenceIsCurrent -update
+
+func newRoot(a *app) *cobra.Command {
 	root := &cobra.Command{
 		Use:   "confrun",
 		Short: "Run broker conformance suites in small units, and keep an honest ledger",
 		Long: `confrun splits each transport's conformance suite into units, runs them against the broker's
 stack, and keeps a ledger of what has been shown. A run that did not finish is never a result.`,
-		Example:       "  confrun init\n  confrun plan kafka\n  confrun exec --class delay\n  confrun status",
+		Example:       "  confrun init --discover\n  confrun plan kafka\n  confrun exec --class delay\n  confrun status",
 		Version:       version(),
 		SilenceErrors: true,
 		SilenceUsage:  true,
 	}
 	root.PersistentFlags().StringVar(&a.config, "config", "", "the config `file` (default: confrun.yaml here or above)")
-	root.SetArgs(args)
-	root.SetOut(stdout)
-	root.SetErr(stderr)
+	root.SetOut(a.stdout)
+	root.SetErr(a.stderr)
 	for _, group := range groups {
 		root.AddGroup(&cobra.Group{ID: group.title, Title: group.title})
 		for _, newCommand := range group.commands {
@@ -60,6 +59,14 @@ stack, and keeps a ledger of what has been shown. A run that did not finish is n
 			root.AddCommand(command)
 		}
 	}
+	return root
+}
+
+// Main runs one command line and gives its exit code.
+func Main(ctx context.Context, args []string, stdout, stderr io.Writer) int {
+	a := &app{stdout: stdout, stderr: stderr}
+	root := newRoot(a)
+	root.SetArgs(args)
 	parsed := false
 	whenRun(root, func() { parsed = true })
 

@@ -26,7 +26,7 @@ debugger. The variables go to stdout, with any secrets that they hold. confrun d
 		ValidArgsFunction: a.complete(func(u plan.Unit) []string { return []string{u.Transport.Name} }),
 	}
 	format := formatFlag(command, "sh", "dotenv", "json")
-	command.Flags().StringArrayVar(&scope.Configurations, "configuration", nil, "use this configuration's stack and variables (default: the first)")
+	command.Flags().StringArrayVar(&scope.Configurations, "configuration", nil, "use the stack and variables of this `configuration` (default: the first)")
 	command.Flags().BoolVar(&scope.Embedded, "embedded", false, "use the embedded stack")
 	command.Flags().BoolVar(&isolate, "isolate", false, "rewrite the stack's ports and names, so that checkouts can run at once")
 	command.RunE = a.onProject(func(ctx context.Context, p *project.Project, args []string) error {
