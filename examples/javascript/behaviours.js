@@ -19,7 +19,7 @@ async function receive(queue) {
  * @param {(queue: Queue) => Promise<void>} test
  */
 const withQueue = (test) => async () => {
-  const queue = new Queue();
+  const queue = new Queue(process.env.REDIS_URL);
   await queue.client.connect();
   await test(queue).finally(() => queue.client.close());
 };

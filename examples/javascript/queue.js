@@ -5,7 +5,11 @@ const { createClient } = require("redis");
 class Queue {
   /** A name of its own, since units share the broker. */
   key = randomUUID();
-  client = createClient({ url: process.env.REDIS_URL });
+
+  /** @param {string | undefined} url */
+  constructor(url) {
+    this.client = createClient({ url });
+  }
 
   /** @param {string} body */
   async send(body, delay = 0) {
