@@ -45,7 +45,7 @@ func Attempt(t testing.TB, p *project.Project, unit plan.Unit, acts ...string) {
 		case "fail":
 			check.Failed, check.Failure, r.ExitCode = 1, note, 1
 		case "skip":
-			check.Skipped, check.Skip = 1, note
+			check.Skipped, check.Skip = 1, &attempt.Note{Test: note.Test, Message: "not on this broker"}
 		case "hang":
 			check.Open, r.Faults.TimedOut = []string{note.Test}, "the budget ran out"
 		default:

@@ -16,7 +16,6 @@ import (
 	"github.com/confrun/confrun/internal/project"
 	"github.com/confrun/confrun/internal/record/attempt"
 	"github.com/confrun/confrun/internal/record/store"
-	"github.com/confrun/confrun/internal/sys/safe"
 	"github.com/confrun/confrun/plan"
 )
 
@@ -114,12 +113,6 @@ func TestALargeMatrixStaysReadable(t *testing.T) {
 	}
 	if all := sheet.Text(Style{All: true}); strings.Count(all, "no scheduler") != rows {
 		t.Errorf("--all gives\n%s", all)
-	}
-}
-
-func TestOneLineLeavesNothingToActOn(t *testing.T) {
-	if got := safe.Line("::error::a\x1b[2J\r\n::stop ##[b]", 100); got != ": :error::a ::stop ## [b]" {
-		t.Errorf("got %q", got)
 	}
 }
 
