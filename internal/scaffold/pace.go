@@ -30,7 +30,8 @@ const worthSaving = 3 * time.Second
 type workload struct {
 	total      time.Duration // of the tests, added up
 	startUp    time.Duration // of one test process
-	overlapped bool          // the project's own command runs them at once
+	overlapped bool          // their tool ran them at once
+	mayOverlap bool          // so it did, or the project's own command has it do so
 }
 
 // places gives how many processes at once finish soonest. Each more shortens the wait, and costs one more start on two cores.
@@ -76,7 +77,7 @@ func (s *scaffolding) speedUp(ctx context.Context, d *draft, tests []test) (err 
 
 // waysToShare gives those that the project's own run suggests, the cheapest first.
 func (p *pacer) waysToShare(st stack) (ways []sharing) {
-	if p.workloadOn(st.Name).overlapped {
+	if p.workloadOn(st.Name).mayOverlap {
 		ways = append(ways, onOneStack)
 	}
 	cannotCopy := func(service *survey.Service) bool { return !service.Broker.Light || len(service.Env) == 0 }
@@ -150,10 +151,10 @@ func timeOf(tests []test) (total time.Duration) {
 
 // workloadOn adds up the transports on one stack, or with "" those on none.
 func (p *pacer) workloadOn(stack string) workload {
-	all := workload{startUp: time.Millisecond, overlapped: true}
+	all := workload{startUp: time.Millisecond, mayOverlap: true}
 	for _, t := range lists.Kept(p.safe.Transports, func(t *transport) bool { return t.Stack == stack }) {
 		own := p.workloadOf(t)
-		all = workload{all.total + own.total, max(all.startUp, own.startUp), all.overlapped && own.overlapped}
+		all = workload{total: all.total + own.total, startUp: max(all.startUp, own.startUp), mayOverlap: all.mayOverlap && own.mayOverlap}
 	}
 	return all
 }
@@ -173,6 +174,7 @@ func (p *pacer) measure(t *transport) workload {
 			w.overlapped, w.startUp = w.overlapped || 3*timeOf(tests) > 4*part.Took, max(w.startUp, part.Took-timeOf(tests))
 		}
 	}
+	w.mayOverlap = w.overlapped || p.repo.DeclaresWorkers(t.Project)
 	if t.Runner == pytest {
 		w.startUp = min(w.startUp, mostForPytest)
 	}

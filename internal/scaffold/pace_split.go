@@ -20,7 +20,7 @@ type branch struct {
 // splitRest gives the patterns of the parts into which a transport's rest unit falls, if it takes much longer than its share.
 func (p *pacer) splitRest(t *transport, share time.Duration) [][]string {
 	units := lists.Kept(p.unitsOf(t), func(unit plan.Unit) bool { return unit.Rest != nil })
-	if len(units) == 0 || p.workloadOf(t).overlapped && t.Runner != pytest { // its tool runs them at once already
+	if len(units) == 0 || p.workloadOf(t).overlapped { // its tool runs them at once already
 		return nil
 	}
 	tests := p.testsOf(t, units[0])

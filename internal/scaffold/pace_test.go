@@ -30,7 +30,7 @@ func TestOnlyWaysThatTheProjectsOwnRunSuggestsAreTried(t *testing.T) {
 		st := stackOf(&survey.Service{Label: "s", Broker: broker.Named(c.broker), Env: env, Compose: []string{"a"}})
 		p := pacer{
 			scaffolding: &scaffolding{seen: observation{Up: []string{c.broker}}},
-			safe:        draft{Transports: []*transport{{ID: "t", Stack: "s"}}}, workloads: map[string]workload{"t": {overlapped: c.overlapped}},
+			safe:        draft{Transports: []*transport{{ID: "t", Stack: "s"}}}, workloads: map[string]workload{"t": {mayOverlap: c.overlapped}},
 		}
 		same(t, c.want, p.waysToShare(st))
 	}
