@@ -35,9 +35,9 @@ type workload struct {
 }
 
 // places gives how many processes at once finish soonest. Each more shortens the wait, and costs one more start on two cores.
-func (w workload) places(copyCost time.Duration) int {
+func (w workload) places(extraCost time.Duration) int {
 	const most = 8
-	best := min(int(math.Round(math.Sqrt(2*w.total.Seconds()/(w.startUp+copyCost).Seconds()))), most)
+	best := min(int(math.Round(math.Sqrt(2*w.total.Seconds()/(w.startUp+extraCost).Seconds()))), most)
 	if best < 2 || w.total-w.total/time.Duration(best) < worthSaving {
 		return 1
 	}
@@ -90,14 +90,16 @@ func (p *pacer) waysToShare(st stack) (ways []sharing) {
 // drafted gives the config in which each stack is shared in the given way. One that is not named runs one unit at a time.
 func (p *pacer) drafted(ways map[string]sharing) draft {
 	const copyCost, worthAJob = 500 * time.Millisecond, 4 * time.Minute
+	const coreCost = 4 * time.Second // tests that need no broker compute, so each further process takes a core from the others
 	d, places := p.safe, map[string]int{}
 	for name, way := range ways {
-		switch way {
-		case onOneStack:
+		switch {
+		case name == "":
+			places[name] = p.workloadOn(name).places(coreCost)
+		case way == onOneStack:
 			places[name] = p.workloadOn(name).places(0)
-		case onCopies:
+		case way == onCopies:
 			places[name] = p.workloadOn(name).places(copyCost)
-		case inParts:
 		}
 	}
 	d.Stacks = lists.Mapped(d.Stacks, func(st stack) stack {

@@ -2,15 +2,11 @@ package bench
 
 import (
 	"fmt"
-	"os"
 	"runtime"
-	"strings"
 	"testing"
 	"time"
 
-	"github.com/confrun/confrun/internal/dev/testenv"
 	"github.com/confrun/confrun/internal/sys/proc"
-	"github.com/confrun/confrun/plan"
 )
 
 func BenchmarkRedis(b *testing.B) { setUp(b).wholeRun("redis") }
@@ -48,35 +44,4 @@ func BenchmarkAllBrokers(benchmark *testing.B) {
 	for i, times := range [][]time.Duration{shares, chains, walls} {
 		fmt.Printf("| %s | %.1f s | %.2f |\n", []string{"its CPU time, divided by the cores", "its longest chain: RocketMQ alone", "confrun"}[i], median(times), median(times)/bound)
 	}
-}
-
-// BenchmarkPublicSuite runs the clone of ThreeDotsLabs/watermill-amqp that WATERMILL_AMQP names, on the RabbitMQ recipe.
-func BenchmarkPublicSuite(benchmark *testing.B) {
-	if os.Getenv("WATERMILL_AMQP") == "" {
-		benchmark.Skip("set WATERMILL_AMQP to a clone of ThreeDotsLabs/watermill-amqp")
-	}
-	b := setUp(benchmark)
-	h := b.byHand("rabbitmq")
-	h.stack.Env = map[string]string{"WATERMILL_TEST_AMQP_URI": h.stack.Env["RABBITMQ_URL"]}
-	sh := b.in(b.TempDir())
-	sh.do("git", "clone", "-q", os.Getenv("WATERMILL_AMQP"), ".")
-	testenv.WriteFiles(b, sh.dir, map[string]string{plan.FileName: fmt.Sprintf(`version: 1
-classes:
-  requeue: {behaviours: {resend: {test: TestResendOnError}, errors: {test: TestContinueAfterErrors}}}
-  concurrent: {behaviours: {concurrent: {test: "TestConcurrent*"}}}
-  order: {behaviours: {order: {test: TestPublishSubscribeInOrder}, close: {test: TestContinueAfterSubscribeClose}}}
-stacks:
-  rabbitmq: {compose: [%q], ready: [{probe: amqp, service: rabbitmq}], parallel: 4, env: {WATERMILL_TEST_AMQP_URI: '%s'}}
-transports:
-  amqp:
-    {stack: rabbitmq, runner: go, rest: true, sources: [auto], name: "TestPublishSubscribe_{{configuration}}/{{test}}", configurations: {%s: {}}}
-`, b.plan.Path(h.stack.Compose[0]), h.stack.Env["WATERMILL_TEST_AMQP_URI"], strings.Join([]string{
-		"pubsub", "pubsub_delivery_confirmation", "pubsub_with_channel_pool", "pubsub_with_channel_pool_and_delivery_confirmation", "queue", "queue_with_shared_connection",
-	}, ": {}, "))})
-	sh.do("go", "test", "-run=^$", "./...") // warms the build caches
-	compare(b.B, "watermill-amqp, whole",
-		contender{"compose up --wait, go test, compose down", func() {
-			h.onBroker(true, func(env []string) { b.in(sh.dir, env...).do("go", "test", "-count=1", "./...") })
-		}},
-		contender{"confrun exec", sh.job(b.confrun, "exec")})
 }

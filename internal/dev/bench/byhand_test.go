@@ -25,7 +25,6 @@ type byHand struct {
 // greetings are the first bytes of each protocol. Only a broker that is up answers them.
 var greetings = map[string]string{
 	"redis": "PING\r\n",
-	"amqp":  "AMQP\x00\x00\x09\x01",
 	"kafka": "\x00\x00\x00\x0a\x00\x12\x00\x00\x00\x00\x00\x01\xff\xff", // ApiVersions
 }
 

@@ -18,7 +18,7 @@ type contender struct {
 
 // compare runs the contenders in turns, so that a drift in the machine's speed touches all alike. Ratios
 // are to the first.
-func compare(b *testing.B, title string, contenders ...contender) {
+func compare(b *testing.B, title string, contenders ...contender) (ratios []float64) {
 	times := make([][]time.Duration, len(contenders))
 	for b.Loop() {
 		for i, c := range contenders {
@@ -27,9 +27,11 @@ func compare(b *testing.B, title string, contenders ...contender) {
 	}
 	fmt.Printf("\n| %s | median | range | ratio |\n|---|---|---|---|\n", title)
 	for i, c := range contenders {
+		ratios = append(ratios, median(times[i])/median(times[0]))
 		fmt.Printf("| %s | %.3f s | %.3f to %.3f | %.2f |\n", c.name, median(times[i]),
-			slices.Min(times[i]).Seconds(), slices.Max(times[i]).Seconds(), median(times[i])/median(times[0]))
+			slices.Min(times[i]).Seconds(), slices.Max(times[i]).Seconds(), ratios[i])
 	}
+	return ratios
 }
 
 func timed(run func()) time.Duration {
