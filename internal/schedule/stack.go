@@ -67,7 +67,7 @@ func (l *lane) startStack(ctx context.Context, b *build) {
 
 	// A kept stack, or one that is running already, costs nothing to start.
 	if !l.Keep && (l.stack.NeedsDocker() || len(l.stack.Process) > 0) {
-		defer l.boots.admit(starting, l.rank, &l.company)()
+		defer l.boots.admit(starting, l.stack, l.rank, &l.company)()
 	}
 	l.facts = attempt.Stack{Name: l.stack.Name, Emulator: l.stack.Emulator, Starting: time.Now().UTC()}
 	l.events.send(Event{Step: StackStarting, Name: l.stack.Name})
