@@ -12,6 +12,7 @@ import (
 	"github.com/confrun/confrun/compose/internal/kind"
 	"github.com/confrun/confrun/compose/internal/wait"
 	"github.com/confrun/confrun/internal/probe"
+	"github.com/confrun/confrun/internal/sys/files"
 )
 
 // HealthChecks gives the healthchecks of a service, or for "" those that any service has. Run asks for the
@@ -75,7 +76,7 @@ func fullIn(row string) (place string, full bool) {
 	}
 	size, sizeErr := strconv.ParseUint(columns[sizeColumn], 10, 64)
 	free, freeErr := strconv.ParseUint(columns[freeColumn], 10, 64)
-	return strings.Join(columns[placeColumn:], " "), sizeErr == nil && freeErr == nil && kind.IsFull(size<<10, free<<10)
+	return strings.Join(columns[placeColumn:], " "), sizeErr == nil && freeErr == nil && files.IsFull(size<<10, free<<10)
 }
 
 // Listeners describes each service that is no job.

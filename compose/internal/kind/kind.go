@@ -55,9 +55,6 @@ func IsDamage(err error) bool {
 	return is
 }
 
-// IsFull judges a file system by its bytes. Writes begin to fail a little above zero, and a small one may be nearly empty.
-func IsFull(size, free uint64) bool { return free < min(1<<20, size/20) }
-
 // IsStoppedState reads the state that ps gives for a process.
 func IsStoppedState(state string) bool { return strings.HasPrefix(strings.TrimSpace(state), "T") }
 
