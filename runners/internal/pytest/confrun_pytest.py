@@ -22,6 +22,7 @@ import confrun_watched
 import pytest
 from _pytest.assertion import rewrite
 from confrun_files import Files
+from confrun_quarantine import Quarantine
 from confrun_unrun import Unrun
 
 TEXT_LIMIT = 16384
@@ -46,6 +47,7 @@ def pytest_addoption(parser: pytest.Parser) -> None:
     parser.addoption("--confrun-skip", action="append", default=[], metavar="REGEX")
     parser.addoption("--confrun-within", action="append", default=[], metavar="REGEX")
     parser.addoption("--confrun-rest", action="store_true")
+    parser.addoption("--confrun-quarantine", action="append", default=[], metavar="REGEX")
     parser.addoption("--confrun-journal", metavar="FILE")
     parser.addoption("--confrun-said", metavar="FOLDER")
     parser.addoption("--confrun-print-limit", type=int, default=0, metavar="BYTES")
@@ -76,7 +78,10 @@ def pytest_configure(config: pytest.Config) -> None:
     unrun = Unrun()
     config.pluginmanager.register(unrun)
     config.pluginmanager.register(Files(config, dotted))
-    config.pluginmanager.register(Journal(config, unrun))
+    journal = Journal(config, unrun)
+    config.pluginmanager.register(journal)
+    if config.getoption("confrun_quarantine") and not journal.is_worker:
+        config.pluginmanager.register(Quarantine(config, dotted, journal.note))
 
 
 def divert_alarm(path: str) -> None:

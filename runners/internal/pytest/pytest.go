@@ -60,10 +60,11 @@ var (
 		`^\s*File "[^"]*(?:/_pytest/|/pluggy/|/confrun_\w+\.py|/bin/pytest)`)
 )
 
+func flags(name string, patterns []plan.Pattern) []string {
+	return driverkit.Texts(patterns, func(text string) string { return name + driverkit.Regexp(text, `[^.]*`) + `(?:[.\[].*)?` })
+}
+
 func filter(unit plan.Unit) []string {
-	flags := func(name string, patterns []plan.Pattern) []string {
-		return driverkit.Texts(patterns, func(text string) string { return name + driverkit.Regexp(text, `[^.]*`) + `(?:[.\[].*)?` })
-	}
 	s := driverkit.Select(unit)
 	args := append(flags("--confrun-test=", s.Take), flags("--confrun-skip=", s.Skip)...)
 	if s.Rest {
@@ -130,6 +131,9 @@ func runPytest(ctx context.Context, a driverkit.Attempt, env []string) (driver.R
 		"-o", "cache_dir=" + filepath.Join(a.Results, "cache"), fmt.Sprint("--confrun-print-limit=", a.LogLimit),
 		"--confrun-root=" + files.Real(a.Root),
 	}, journal.SaidFlag(a.Request, "--confrun-said="), measuring, filter(a.Unit), within)
+	if rest := a.Unit.Rest; rest != nil {
+		argv = append(argv, flags("--confrun-quarantine=", rest.Quarantined)...)
+	}
 	report, err := a.Run(ctx, argv, slices.Concat(env, measuringEnv, []string{journal.WatchedEnv(a.Request)})...)
 	if err != nil {
 		return driver.Report{}, err
