@@ -37,6 +37,9 @@ func (o *outputs) judge(ctx context.Context, loaded []string) (otherCode string,
 			}
 		}
 	})
+	if vanished := o.Vanished(ctx, loaded); vanished != "" {
+		return vanished, nil
+	}
 	var builds []*build
 	for _, path := range loaded {
 		path = files.Real(path)

@@ -153,12 +153,21 @@ def note(name: object, is_folder: bool = False) -> None:
         seen.clear()
     seen.add(path)
     if source.endswith((".py", ".so")) or is_installed(source) or is_in_tree(source) or is_in_tree(realpath(source)):
-        # A descriptor that stayed open could be closed by a test, and then stand for another file.
-        descriptor = open_descriptor(LIST, os.O_WRONLY | os.O_APPEND)
-        try:
-            write(descriptor, os.fsencode(os.path.normpath(source)) + b"\0")
-        finally:
-            close(descriptor)
+        add_to_list(os.path.normpath(source))
+
+
+def note_written(name: object) -> None:
+    if isinstance(name, (str, bytes, os.PathLike)) and (path := os.fsdecode(name)).endswith(".py"):
+        add_to_list("+" + os.path.normpath(os.path.join(getcwd(), path)))
+
+
+def add_to_list(entry: str) -> None:
+    # A descriptor that stayed open could be closed by a test, and then stand for another file.
+    descriptor = open_descriptor(LIST, os.O_WRONLY | os.O_APPEND)
+    try:
+        write(descriptor, os.fsencode(entry) + b"\0")
+    finally:
+        close(descriptor)
 
 
 def project_asks(frame: FrameType | None) -> bool:
@@ -174,7 +183,9 @@ def project_asks(frame: FrameType | None) -> bool:
 
 
 def on_open(path: object, _mode: object, flags: int) -> None:
-    if not flags & (os.O_WRONLY | os.O_TRUNC | os.O_EXCL):
+    if flags & (os.O_WRONLY | os.O_TRUNC | os.O_EXCL):
+        note_written(path)
+    else:
         note(path)
 
 
@@ -191,6 +202,7 @@ def on_program(program: Any, args: Any, folder: Any, _env: object) -> None:
 
 OBSERVERS: dict[str, Any] = {
     "open": on_open,
+    "os.rename": lambda _old, new, *_: note_written(new),
     "os.listdir": on_listing,
     "os.scandir": on_listing,
     "subprocess.Popen": on_program,

@@ -114,6 +114,7 @@ func (b built) try(ctx context.Context, a driverkit.Attempt) (driver.Report, err
 	report, failure := runPytest(ctx, a, b.env(a, reads))
 	read, err := reads.Take()
 	otherCode, originals := b.project.compare(ctx, read)
+	otherCode = cmp.Or(otherCode, b.project.Vanished(ctx, slices.DeleteFunc(slices.Clone(read), func(path string) bool { return filepath.Ext(path) != ".py" })))
 	if failure != nil && otherCode != "" {
 		return driver.Report{}, fmt.Errorf("%w; %s", failure, otherCode)
 	}

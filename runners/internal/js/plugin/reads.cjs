@@ -9,7 +9,7 @@ const { fileURLToPath } = require("node:url");
 
 const list = process.env.CONFRUN_JS_READS;
 const state = { stopped: false };
-const { appendFileSync, realpathSync } = fs;
+const { appendFileSync, existsSync, realpathSync } = fs;
 const seen = new Set();
 
 /** Jest indexes every file of a project, and measures its coverage, whether or not a test imports it. */
@@ -43,29 +43,44 @@ function note(file) {
   const given = file instanceof URL ? fileURLToPath(file) : file;
   if (typeof given !== "string" || !isModule.test(given) || isManifest.test(given)) return;
   const path = unlinked(given);
-  if (path.includes("/node_modules/") || seen.has(path) || state.stopped || isSurveying()) return;
+  if (path.includes("/node_modules/") || seen.has(path) || state.stopped) return;
+  if (!existsSync(path) || isSurveying()) return;
   seen.add(path);
   appendFileSync(list ?? "", `${resolve(path)}\0`);
 }
 
-/** @type {(owner: any, method: string) => void} */
-function follow(owner, method) {
+/** @param {unknown} file as it was given to fs */
+function noteWritten(file) {
+  const path = file instanceof URL ? fileURLToPath(file) : file;
+  if (typeof path === "string" && isModule.test(path)) appendFileSync(list ?? "", `+${resolve(path)}\0`);
+}
+
+/** @type {(owner: any, method: string, observe: (args: unknown[]) => void) => void} */
+function follow(owner, method, observe) {
   owner[method] = new Proxy(owner[method], {
-    apply(read, self, args) {
+    apply(call, self, args) {
       try {
-        note(args[0]);
+        observe(args);
       } catch {
-        // The read itself reports a bad path, and confrun sees a full disk by itself.
+        // The call itself reports a bad path, and confrun sees a full disk by itself.
       }
-      return Reflect.apply(read, self, args);
+      return Reflect.apply(call, self, args);
     },
   });
 }
 
+/** @type {(method: string, observe: (args: unknown[]) => void) => void} */
+function followEachForm(method, observe) {
+  follow(fs, `${method}Sync`, observe);
+  follow(fs, method, observe);
+  follow(fs.promises, method, observe);
+}
+
 if (list) {
-  follow(fs, "readFileSync");
-  follow(fs, "readFile");
-  follow(fs.promises, "readFile");
+  followEachForm("readFile", ([file]) => note(file));
+  followEachForm("writeFile", ([file]) => noteWritten(file));
+  followEachForm("copyFile", ([, to]) => noteWritten(to));
+  followEachForm("rename", ([, to]) => noteWritten(to));
   syncBuiltinESMExports();
 }
 
