@@ -57,13 +57,14 @@ func (t *task) stored(step int) *attempt.Record {
 
 // begin stores the records before anything runs, so that a kill leaves abandoned attempts rather than
 // older results. It gives nil if it cannot.
-func (r *run) begin(t *task, pastRequires bool) (records []*attempt.Record) {
+func (r *run) begin(ctx context.Context, t *task, pastRequires bool) (records []*attempt.Record) {
+	toolchain, _ := r.settings.toolchain(ctx, t.unit) // --resume trusts no attempt that lacks it
 	budget := jointUnit(t.units()).Budget
 	for _, unit := range t.units() {
 		heir, _ := r.project.Heir(unit) // read without error before the run began
 		record := &attempt.Record{
 			Run: r.id, Unit: unit.ID, Sources: heir.Sources, Lineage: heir.Lineage, Commit: r.project.Commit(), Stack: t.facts,
-			Rerun: t.rerun, Started: time.Now().UTC(), Budget: budget, PastRequires: pastRequires,
+			Toolchain: toolchain, Rerun: t.rerun, Started: time.Now().UTC(), Budget: budget, PastRequires: pastRequires,
 		}
 		if mutant := t.job.Mutant; mutant != nil {
 			record.Mutant, record.MutantOf = mutant.Name, mutant.Behaviour
@@ -83,12 +84,17 @@ func (r *run) begin(t *task, pastRequires bool) (records []*attempt.Record) {
 	return records
 }
 
-func (r *run) finish(t *task, records []*attempt.Record, env []string) {
+// redactor masks the secrets of confrun's environment, of the tests' and of their stack.
+func (r *run) redactor(t *task, env []string) *logs.Redactor {
 	secrets := r.project.Secrets(slices.Concat(os.Environ(), env))
 	if t.stack != nil {
 		secrets = append(secrets, t.stack.Secrets()...)
 	}
-	redactor, logsOf := logs.NewRedactor(secrets), r.project.Store
+	return logs.NewRedactor(secrets)
+}
+
+func (r *run) finish(t *task, records []*attempt.Record, env []string) {
+	redactor, logsOf := r.redactor(t, env), r.project.Store
 	for i, record := range records {
 		if i > 0 {
 			shareLog(logsOf.Log(records[0]), logsOf.Log(record))
@@ -112,12 +118,15 @@ func shareLog(from, to string) {
 }
 
 // recordUnstarted stores attempts that never got as far as their tests.
-func (l *lane) recordUnstarted(t *task, faults attempt.Faults, pastRequires bool) {
+func (l *lane) recordUnstarted(ctx context.Context, t *task, faults attempt.Faults, pastRequires bool) {
 	if l.stack != nil {
 		t.facts = l.facts
 		t.facts.Name, t.facts.Emulator = l.stack.Name, l.stack.Emulator
+		if t.facts.Images == nil { // so that a merge takes no pass on another image for this one's
+			t.facts.Images = l.host.ImageNames(context.WithoutCancel(ctx), l.stack)
+		}
 	}
-	records := l.begin(t, pastRequires)
+	records := l.begin(ctx, t, pastRequires)
 	if records == nil {
 		return
 	}
@@ -141,7 +150,7 @@ func (l *lane) recordUnstarted(t *task, faults attempt.Faults, pastRequires bool
 func (r *run) attempt(ctx context.Context, t *task) {
 	ctx, done := r.cores.admit(ctx)
 	defer done()
-	records := r.begin(t, true)
+	records := r.begin(ctx, t, true)
 	if records == nil {
 		return
 	}

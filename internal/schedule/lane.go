@@ -77,7 +77,7 @@ func (l *lane) launch(ctx context.Context, t *task) {
 		l.await(ctx, t.build.done)
 	}
 	if faults, pastRequires := l.obstacle(ctx, t.build); faults != (attempt.Faults{}) {
-		l.recordUnstarted(t, faults, pastRequires)
+		l.recordUnstarted(ctx, t, faults, pastRequires)
 		l.collect(t)
 		return
 	}

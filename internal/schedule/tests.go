@@ -39,7 +39,7 @@ func (r *run) runTests(ctx context.Context, t *task, records []*attempt.Record, 
 	watchedMachine := watchMachine(t.build.root, results, cmp.Or(proc.Getenv(env, "TMPDIR"), os.TempDir()))
 	report, err := t.build.built.Run(ctx, runners.Request{
 		Unit: jointUnit(units), Env: env, Log: log, LogLimit: r.project.Plan.LogLimit, Results: results, Sought: signs.patterns(),
-		Tree: tree,
+		Tree: tree, Secrets: r.redactor(t, env),
 	})
 	machineFault := watchedMachine()
 	_ = os.Remove(results) // only if the runner left it empty
@@ -50,7 +50,6 @@ func (r *run) runTests(ctx context.Context, t *task, records []*attempt.Record, 
 		return
 	}
 
-	toolchain, _ := r.settings.toolchain(ctx, t.unit) // --resume trusts no attempt that lacks it
 	undeclared := r.project.Undeclared(t.unit, t.build.root, report.Opened)
 	edited := cmp.Or(t.build.edited, r.project.TouchedInStack(t.unit.Stack))
 	if edited == "" && !t.build.inCopy() {
@@ -64,7 +63,7 @@ func (r *run) runTests(ctx context.Context, t *task, records []*attempt.Record, 
 	}
 	for i, took := range sharesOfTime(units, report) {
 		record := records[i]
-		record.ReachedTests, record.Toolchain, record.Edited, record.Doubts.Machine = true, toolchain, edited, machineFault
+		record.ReachedTests, record.Edited, record.Doubts.Machine = true, edited, machineFault
 		record.Faults.TimedOut, record.Faults.LogLimit, record.Faults.Crashed = report.TimedOut, report.LogLimit, report.Crashed
 		record.Faults.OtherCode, record.Faults.Undeclared = report.OtherCode, undeclared
 		record.ExitCode, record.Duration, record.OpenKnown = report.ExitCode, took, report.OpenKnown
