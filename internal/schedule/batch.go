@@ -17,13 +17,18 @@ import (
 // batched joins the jobs of each configuration that asks for it. It makes as few batches as keep the stack's places
 // busy, or `cores` places where there is no stack. mayJoin says which jobs can be in one at all.
 func batched(jobs []Job, cores int, mayJoin func(Job) bool, lastTook lastDuration) (joined []Job) {
-	groups, rowsOn := map[*plan.Configuration][]Job{}, map[*plan.Stack]int{}
+	type row struct {
+		configuration *plan.Configuration
+		stack         *plan.Stack // some of its units may be on its embedded one
+	}
+	rowOf := func(job Job) row { return row{job.Unit.Configuration, job.Unit.Stack} }
+	groups, rowsOn := map[row][]Job{}, map[*plan.Stack]int{}
 	for _, job := range jobs {
-		if row := job.Unit.Configuration; mayJoin(job) {
-			if groups[row] == nil {
+		if mayJoin(job) {
+			if groups[rowOf(job)] == nil {
 				rowsOn[job.Unit.Stack]++
 			}
-			groups[row] = append(groups[row], job)
+			groups[rowOf(job)] = append(groups[rowOf(job)], job)
 		}
 	}
 	for _, job := range jobs {
@@ -35,8 +40,8 @@ func batched(jobs []Job, cores int, mayJoin func(Job) bool, lastTook lastDuratio
 		if stack := job.Unit.Stack; stack != nil {
 			places = stack.Parallel
 		}
-		joined = append(joined, pack(groups[job.Unit.Configuration], max(1, places/rowsOn[job.Unit.Stack]), lastTook)...)
-		delete(groups, job.Unit.Configuration)
+		joined = append(joined, pack(groups[rowOf(job)], max(1, places/rowsOn[job.Unit.Stack]), lastTook)...)
+		delete(groups, rowOf(job))
 	}
 	return joined
 }

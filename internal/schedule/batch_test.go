@@ -24,6 +24,7 @@ func TestBatches(t *testing.T) {
 		"configurations never share a process": {"a1 a2 b1 b2", 2, 0, "a1+a2 b1+b2"},
 		"a batch stays well within its budget": {"a1 a2 a3 a4", 1, 10 * time.Second, "a1+a3 a2+a4"},
 		"slow units stay apart":                {"a1 a2", 1, 30 * time.Second, "a1 a2"},
+		"nor do stacks":                        {"a1 aembedded a2", 1, 0, "a1+a2 aembedded"},
 		"some can be in none":                  {"a1 arest arestart a2", 1, 0, "a1+a2 arest arestart"},
 	} {
 		stack, transport := &plan.Stack{Parallel: c.parallel}, &plan.Transport{Batch: true}
@@ -33,6 +34,8 @@ func TestBatches(t *testing.T) {
 			unit := unitOn(id[1:], stack)
 			if unit.ID, unit.Transport, unit.Configuration = id, transport, rows[id[0]]; id == "arest" {
 				unit.Rest = new(plan.Rest)
+			} else if id == "aembedded" {
+				unit.Stack = &plan.Stack{Parallel: 1}
 			}
 			jobs = append(jobs, Job{Unit: unit})
 		}
