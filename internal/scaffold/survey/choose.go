@@ -16,8 +16,8 @@ var (
 	sampleWords      = words.Of("example examples sample samples docs demo demos benchmark benchmarks tools")
 )
 
-// InPaths reports whether a file is among those that init was told to look at.
-func (r *Repository) InPaths(file string) bool {
+// inPaths reports whether a file is among those that init was told to look at.
+func (r *Repository) inPaths(file string) bool {
 	return len(r.Paths) == 0 || slices.ContainsFunc(r.Paths, func(dir string) bool { return inside(dir, file) })
 }
 
@@ -25,7 +25,7 @@ func (r *Repository) InPaths(file string) bool {
 // It adds the optional tests that the project's commands or args ask for, or that are named like integration tests.
 func (r *Repository) ChooseSuite(args []string) {
 	chosen := lists.Kept(r.Projects, func(p *Project) bool {
-		return slices.ContainsFunc(p.Sources(), func(s *Source) bool { return r.InPaths(s.file) })
+		return slices.ContainsFunc(p.Sources(), func(s *Source) bool { return r.inPaths(s.file) })
 	})
 	if own := lists.Kept(chosen, func(p *Project) bool {
 		return !sampleWords.In(p.Dir) && (!p.explicit || !sampleWords.In(p.Places[0].Package))
@@ -41,7 +41,7 @@ func (r *Repository) ChooseSuite(args []string) {
 	for _, p := range chosen {
 		wanted := r.wanted(p, args)
 		for _, s := range p.Sources() {
-			if r.InPaths(s.file) && !wanted(s) {
+			if r.inPaths(s.file) && !wanted(s) {
 				unasked = lists.Added(unasked, s.tags...)
 			}
 		}
@@ -87,12 +87,12 @@ func (r *Repository) wanted(p *Project, args []string) func(*Source) bool {
 
 // keep narrows a project to the wanted sources under the Paths, and asks for the optional ones among them.
 func (r *Repository) keep(p *Project, wanted func(*Source) bool) {
-	if len(r.Paths) > 0 && slices.ContainsFunc(p.Sources(), func(s *Source) bool { return !r.InPaths(s.file) }) {
+	if len(r.Paths) > 0 && slices.ContainsFunc(p.Sources(), func(s *Source) bool { return !r.inPaths(s.file) }) {
 		p.splitByFile()
 	}
 	var tags []string
 	p.Places = slices.DeleteFunc(p.Places, func(place *Place) bool {
-		if !slices.ContainsFunc(place.Sources, func(s *Source) bool { return r.InPaths(s.file) && wanted(s) }) {
+		if !slices.ContainsFunc(place.Sources, func(s *Source) bool { return r.inPaths(s.file) && wanted(s) }) {
 			p.left, p.explicit = append(p.left, place), p.explicit || place.isUsual()
 			return true
 		}
@@ -137,7 +137,7 @@ func (r *Repository) Account(p *Project, untaken []string) {
 		place := &Place{Project: p, Package: entry, path: path.Clean(entry), Group: cmp.Or(p.Places[0].Group, entry)}
 		switch file := path.Join(p.Dir, place.path); {
 		case slices.ContainsFunc(slices.Concat(p.Places, p.left), place.is):
-		case !r.InPaths(file) || slices.ContainsFunc(r.dropped, func(dir string) bool { return dir != p.Dir && inside(dir, file) }):
+		case !r.inPaths(file) || slices.ContainsFunc(r.dropped, func(dir string) bool { return dir != p.Dir && inside(dir, file) }):
 			p.left = append(p.left, place)
 		default:
 			p.Places = append(p.Places, place)
