@@ -114,7 +114,7 @@ func TestBaseClassesThatTalkToBrokersBecomeTheMatrix(t *testing.T) {
 func TestAFileThatOthersRunBecomesTheMatrix(t *testing.T) {
 	const suite, redis, core = "packages/kit/suite.ts", "packages/redis/src/bus.integration.ts", "packages/core/src/codec.spec.ts"
 	repository := repositoryFiles{
-		"package.json": `{"main": "dist/a.js", "scripts": {"build": "tsc", "test": "jest --coverage"}}`, "compose.yaml": freeBrokers,
+		"package.json": `{"main": "dist/a.js", "scripts": {"build": "tsc", "test": "jest --coverage"}, "devDependencies": {"ts-jest": "29"}}`, "compose.yaml": freeBrokers,
 		redis: `describe("Redis", process.env.REDIS_URL)`, core: `describe("json")`, suite: `describe("a bus")`,
 	}
 	wantWritten(t, "shared-file", afterDiscovery(t, repository, Options{}, ranOnce(

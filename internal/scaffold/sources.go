@@ -22,6 +22,9 @@ func (s *scaffolding) chooseSources(ctx context.Context, d draft) error {
 	for _, t := range d.Transports {
 		if runners.InputsOf(&plan.Transport{Runner: t.Runner}).Find != nil {
 			t.Sources = []string{plan.AutoSources}
+			if len(t.Packages()) > 0 && s.repo.ChecksTypes(t.Project) { // auto leaves out the packages that these do not depend on
+				t.Sources = append(t.Sources, "**/*.{ts,tsx,cts,mts}")
+			}
 		} else if t.Runner == pytest && whole || len(s.seen.Written) > 0 {
 			t.Sources = []string{"**"}
 		}

@@ -142,6 +142,13 @@ func (p *Project) splitByFile() {
 // ByFile reports whether the runner tells a test's file apart from its name.
 func (p *Project) ByFile() bool { return p.byFile != nil }
 
+// ChecksTypes reports whether the project's tests are compiled by ts-jest, which reads every file of the TypeScript program.
+func (r *Repository) ChecksTypes(p *Project) bool {
+	return p.Runner == "jest" && slices.ContainsFunc(r.holders(path.Join(p.Dir, "package.json"), "package.json"), func(dir string) bool {
+		return strings.Contains(r.Read(path.Join(dir, "package.json")), `"ts-jest"`)
+	})
+}
+
 // packageManagers are known by their lock files. Each has a flag for the folder to work in.
 var packageManagers = []struct{ name, lock, folder string }{
 	{"pnpm", "pnpm-lock.yaml", "--dir"}, {"yarn", "yarn.lock", "--cwd"}, {"npm", "package.json", "--prefix"},
