@@ -127,6 +127,18 @@ func TestInfer(t *testing.T) {
 			"requeue: nack", "general: send order", "kafka TestKafka/{{test}}", "nats TestNATS/{{test}}"}, ""},
 		"modules of Rust": {"bus::it.{redis,nats}::test_{nack,send}", []string{
 			"requeue: nack", "general: send", "redis bus::it.redis::{{test}}", "nats bus::it.nats::{{test}}"}, ""},
+		"a parent of no broker's that has mostly other tests": {"TestBus_{queue,fanout}/{Nack,Send} TestBig/{Nack,Send,a,b,c,d,e}", []string{
+			"requeue: nack", "general: send", "TestBus_{{configuration}}/{{test}} [queue fanout]"}, "to be rows: TestBig/*"},
+		"a test that one variant skips": {"TestKafka/{Sync,Async}/{Nack,a,b,c} TestKafka/{Sync/Batch,Async/Batch!}", []string{
+			"requeue: nack", "general: a b c", "kafka TestKafka/{{variant}}/{{test}} [Sync Async]"}, "N/A: Batch"},
+		"variants that differ in most tests are configurations": {"TestKafka/{Sync,Async}/Nack TestKafka/{Sync/{a,b},Async/{a,b}!}", []string{
+			"requeue: nack", "general: a b", "kafka TestKafka/{{configuration}}/{{test}} [Sync Async]", "2 gaps"}, ""},
+		"a random parent beside named ones": {"TestKafka/{4f2a9c01d3,queue,topic}/{Nack,Send}", []string{
+			"requeue: nack", "general: send", "kafka TestKafka/{{configuration}}/{{test}} [queue topic]"}, ""},
+		"a project that is named for a broker": {"redisbus.redis.{Kafka,Nats}Test.{nack,send}", []string{
+			"requeue: nack", "general: send", "kafka redisbus.redis.KafkaTest.{{test}}", "nats redisbus.redis.NatsTest.{{test}}"}, ""},
+		"a broker two levels beneath the behaviour": {"TestQueue/{Nack,Send}/{kafka,nats} TestTopic/{Order,Close}/{kafka,nats}", []string{
+			"requeue: nack", "general: send order close", "kafka {{test}}/kafka", "nats {{test}}/nats"}, ""},
 		"a long name": {"Test{Kafka,NATS}/{WhenRejectingAMessageItShouldBeSentToTheDLQ,Send}", []string{
 			"reject: rejecting-sent-dlq", "general: send", "kafka TestKafka/{{test}}", "nats TestNATS/{{test}}"}, ""},
 	} {
@@ -158,5 +170,20 @@ func TestTheLikelyRowsCanBeRunAlone(t *testing.T) {
 	})
 	if diff := cmp.Diff([][]string{{"TestKafka/Nack", "TestKafka/Send"}, {"TestNATS/Nack", "TestNATS/Send"}}, got[:2]); diff != "" {
 		t.Errorf("(-want +got):\n%s", diff)
+	}
+}
+
+func TestARowOfAReportMayHaveSkippedForWantOfItsBroker(t *testing.T) {
+	suite := suiteOf("Test{Kafka,NATS}/{Nack,Send} TestRedis/{Nack,Send}!>redis")
+	suite.Settled = false
+	if matrix, _ := Infer(suite); len(matrix.Transports) != 3 {
+		t.Errorf("got %q", summary(matrix))
+	}
+}
+
+func TestNoTwoBehavioursCouldTakeOneTest(t *testing.T) {
+	f := &family{inference: newInference(Suite{GoNames: true}), keys: []string{"Send", "SendAsync", "Nack"}, parents: []parent{{}, {suffix: "Async"}}}
+	if f.dropOverlaps(); strings.Join(f.keys, " ") != "Send Nack" {
+		t.Errorf("got %q", f.keys)
 	}
 }

@@ -93,7 +93,7 @@ func (in *inference) listedMatrix(transports [][]listedRow, origin Origin) Matri
 			uneven = append(uneven, usual)
 		case !slices.Contains(states, ran):
 			idle = append(idle, usual)
-		case !in.takesOnly(rows, prefixes, own, cells) || slices.ContainsFunc(spellings, func(earlier []string) bool { return in.overlap(earlier, own) }):
+		case !in.takesOnly(rows, prefixes, own, cells):
 			ambiguous = append(ambiguous, usual)
 		case len(columns) == mostBehaviours:
 			matrix.Doubts = []string{fmt.Sprintf("The first %d tests became behaviours, and the others are left to rest.", mostBehaviours)}
@@ -149,16 +149,6 @@ func (in *inference) takesOnly(rows []listedRow, prefixes, spellings []string, c
 		}
 	}
 	return true
-}
-
-// overlap reports whether two columns could take one test in some row, which a config may not have.
-func (in *inference) overlap(a, b []string) bool {
-	for i := range a {
-		if in.pattern(a[i]).Match(b[i]) || in.pattern(b[i]).Match(a[i]) {
-			return true
-		}
-	}
-	return false
 }
 
 // named names a transport for its broker, and its configurations by the words in which their tests' parents differ.

@@ -110,29 +110,24 @@ func apart(parents []parent) [][]parent {
 	})
 }
 
-// grow finds the parents that have so many thirds of the keys and the keys that half of the parents have, in turn.
+// grow finds the parents that have so many thirds of the keys, and then the keys that half of those parents have.
 // Strays are the parents that have some of the keys, but too few.
 func (x index) grow(keys []string, thirds int) (parents []parent, _ []string, strays []parent) {
-	const rounds = 3
-	for range rounds {
-		all, has := lists.Tally(keys, func(key string) []parent { return x.under[key] })
-		parents, strays = nil, nil
-		for _, p := range all {
-			// Under a parent that no broker's name vouches for, the keys must also be much of what it has.
-			if has[p] >= min(2, len(keys)) && 3*has[p] >= thirds*len(keys) && (3*has[p] >= len(x.keys[p]) || len(p.brokerWords()) > 0) {
-				parents = append(parents, p)
-			} else {
-				strays = append(strays, p)
-			}
+	all, has := lists.Tally(keys, func(key string) []parent { return x.under[key] })
+	for _, p := range all {
+		// Under a parent that no broker's name vouches for, the keys must also be much of what it has.
+		if has[p] >= min(2, len(keys)) && 3*has[p] >= thirds*len(keys) && (3*has[p] >= len(x.keys[p]) || len(p.brokerWords()) > 0) {
+			parents = append(parents, p)
+		} else {
+			strays = append(strays, p)
 		}
-		var spread map[string]int
-		keys, spread = lists.Tally(parents, func(p parent) []string { return x.keys[p] })
-		keys = slices.DeleteFunc(keys, func(key string) bool {
-			return spread[key] < 2 || 2*spread[key] < len(parents) && standardClass(key) == ""
-		})
-		if len(keys) == 0 {
-			return nil, nil, nil
-		}
+	}
+	keys, spread := lists.Tally(parents, func(p parent) []string { return x.keys[p] })
+	keys = slices.DeleteFunc(keys, func(key string) bool {
+		return spread[key] < 2 || 2*spread[key] < len(parents) && standardClass(key) == ""
+	})
+	if len(keys) == 0 {
+		return nil, nil, nil
 	}
 	return parents, keys, strays
 }

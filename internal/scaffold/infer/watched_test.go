@@ -53,10 +53,12 @@ func TestAWatchedRunDecides(t *testing.T) {
 		"other tests talk to the brokers":      {"Test{Memory,SQLite}/{Nack,Send} TestLock/{a,b}>redis", nil, 2},
 		"a row is named for its broker": {"TestJedis/{Nack,Send}>redis TestStream/{Nack,Send}>nats",
 			[]string{"requeue: nack", "general: send", "redis TestJedis/{{test}}", "nats TestStream/{{test}}"}, 0},
+		"or for a protocol that many brokers serve": {"TestMQTT/{Nack,Send}>mosquitto TestAMQP/{Nack,Send}>rabbitmq",
+			[]string{"requeue: nack", "general: send", "mqtt TestMQTT/{{test}}", "rabbitmq TestAMQP/{{test}}"}, 0},
 		"a base class":              {both, bothRows, 0},
 		"a class that mostly mocks": {both + "base/a#Local=t.{redis,nats}.y.TestLocal.test_{a,b} base/a#Local=t.redis.y.TestLocal.test_c>redis", bothRows, 0},
 		"a second use of one class of several": {
-			both + "base/a#Ack=t.redis.y.TestAck.test_c>redis base/a#BaseSend=t.redis.claim.TestClaim.test_{one,two}>redis base/a#Ack=t.nats.y.TestAck.test_c>nats",
+			"base/a#BaseSend=t.redis.claim.TestClaim.test_{one,two}>redis " + both + "base/a#Ack=t.redis.y.TestAck.test_c>redis base/a#Ack=t.nats.y.TestAck.test_c>nats",
 			[]string{"send: one two", "ack: c", "redis t.redis.{{test}}", "nats t.nats.{{test}}"}, 0},
 		"a second use of every class": {
 			"base/a#Send=t.redis.x.Test{List,Stream}.test_{one,two}>redis",
@@ -121,9 +123,10 @@ func TestTheUserChoosesTheSuite(t *testing.T) {
 	for spelled, want := range map[string][]string{
 		"Save Load":       {"general: save load", "memory TestStoreMemory/{{test}}", "sqlite TestStoreSQLite/{{test}}"},
 		"Take Free Renew": {"general: take free renew", "redis TestLock/{{test}}"},
-		"Absent":          nil,
+		"Save Load Take Free Renew Hold Wait Drop Steal Watch Expire": {"general: take free renew hold wait drop steal watch expire", "redis TestLock/{{test}}"},
+		"Absent": nil,
 	} {
-		suite := watchedSuite("TestRedis/{Nack,Send}>redis TestNATS/{Nack,Send}>nats TestStore{Memory,SQLite}/{Save,Load} TestLock/{Take,Free,Renew}>redis")
+		suite := watchedSuite("TestRedis/{Nack,Send}>redis TestNATS/{Nack,Send}>nats TestStore{Memory,SQLite}/{Save,Load} TestLock/{Take,Free,Renew,Hold,Wait,Drop,Steal,Watch,Expire}>redis")
 		suite.Spells = func(name string) bool { return slices.Contains(strings.Fields(spelled), name) }
 		matrix, _ := Infer(suite)
 		if diff := cmp.Diff(want, summary(matrix)); diff != "" {
