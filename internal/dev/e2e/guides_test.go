@@ -17,7 +17,7 @@ var (
 	guideBlock = regexp.MustCompile("(?s)```(console|yaml)\n(.*?)```")
 	// How long things took, and the settings that init derives from that, differ between machines.
 	measuredTime  = regexp.MustCompile(`\b(\d+(\.\d+)?(ms|s|m))+\b`)
-	measuredLines = regexp.MustCompile(`(?m)^ +(timeout|parallel|fresh|batch): .*\n`)
+	measuredLines = regexp.MustCompile(`(?m)^ +(timeout|parallel|fresh|isolate|batch): .*\n`)
 
 	guidePages sync.Mutex // -update rewrites a page from several tests
 )
