@@ -41,6 +41,8 @@ var toolchains = []driver.Toolchain{
 type (
 	// Suite is a transport's tests in one tree.
 	Suite = driver.Suite
+	// Daemon is a tool's warm process, which the suites of one run share.
+	Daemon = driver.Daemon
 	// Built is a suite that is ready to run. Run may be called from several goroutines at once.
 	Built = driver.Built
 	// Request is one attempt to make.

@@ -20,7 +20,7 @@ type sharing string
 const (
 	onOneStack sharing = "side by side"
 	onCopies   sharing = "each on a copy of the broker"
-	inParts    sharing = "in parts" // one at a time, but in as many CI jobs as there are
+	regrouped  sharing = "in batches or parts" // one at a time, but in fewer processes, or in more CI jobs
 )
 
 // worthSaving is the least time for which a setting is written.
@@ -54,7 +54,7 @@ type pacer struct {
 	workloads map[string]workload // by transport
 }
 
-// speedUp lets units share a process, and run side by side as far as a second run shows that their tests do the same.
+// speedUp lets units share a process and run side by side, as far as a second run shows that their tests do the same.
 func (s *scaffolding) speedUp(ctx context.Context, d *draft, tests []test) (err error) {
 	if !s.Discover || len(s.problems) > 0 {
 		return nil
@@ -84,7 +84,7 @@ func (p *pacer) waysToShare(st stack) (ways []sharing) {
 	if p.watched() && !slices.ContainsFunc(st.services, cannotCopy) {
 		ways = append(ways, onCopies)
 	}
-	return append(ways, inParts)
+	return append(ways, regrouped)
 }
 
 // drafted gives the config in which each stack is shared in the given way. One that is not named runs one unit at a time.
@@ -112,14 +112,14 @@ func (p *pacer) drafted(ways map[string]sharing) draft {
 	shares := map[*transport]time.Duration{}
 	d.Transports = lists.Mapped(d.Transports, func(safe *transport) *transport {
 		t := *safe
-		if runnerinfo.Named(t.Runner).Unfiltered {
+		if runnerinfo.Named(t.Runner).Unfiltered || ways[t.Stack] == "" {
 			return &t
 		}
 		t.Batch = p.gainsByBatch(safe)
 		if count := places[t.Stack]; count > 1 && !t.Exclusive() {
 			shares[safe] = p.workloadOn(t.Stack).total / time.Duration(count)
 			t.Split = p.splitRest(safe, shares[safe])
-		} else if ways[t.Stack] != "" {
+		} else {
 			t.Split = p.splitRest(safe, worthAJob)
 		}
 		return &t

@@ -51,7 +51,7 @@ func (p *pacer) prove(ctx context.Context, untried map[string][]sharing) (map[st
 			break
 		}
 		d := p.drafted(trying)
-		maps.DeleteFunc(trying, func(name string, _ sharing) bool { return !d.runsApart(name) })
+		maps.DeleteFunc(trying, func(name string, _ sharing) bool { return !d.isSpedUp(name) })
 		if len(trying) == 0 {
 			continue
 		}
@@ -80,10 +80,10 @@ func onStack(name string) string {
 	return "on stack " + name
 }
 
-// runsApart reports whether the draft runs tests side by side, or in other processes, that a plain one would not.
-func (d draft) runsApart(name string) bool {
+// isSpedUp reports whether the draft runs the tests of a stack in another way than a plain one would.
+func (d draft) isSpedUp(name string) bool {
 	return slices.ContainsFunc(d.Stacks, func(st stack) bool { return st.Name == name && st.Parallel > 1 }) ||
-		slices.ContainsFunc(d.Transports, func(t *transport) bool { return t.Stack == name && len(t.Split) > 0 })
+		slices.ContainsFunc(d.Transports, func(t *transport) bool { return t.Stack == name && (t.Batch || len(t.Split) > 0) })
 }
 
 // rehearse runs the draft's units on some stacks as exec would, but keeps no record. For each stack it gives the first difference

@@ -20,11 +20,11 @@ func TestOnlyWaysThatTheProjectsOwnRunSuggestsAreTried(t *testing.T) {
 		hasVariable, overlapped bool
 		want                    []sharing
 	}{
-		{"kafka", false, true, []sharing{onOneStack, inParts}},
-		{"redis", true, true, []sharing{onOneStack, onCopies, inParts}},
-		{"redis", true, false, []sharing{onCopies, inParts}},
-		{"redis", false, false, []sharing{inParts}},
-		{"kafka", true, false, []sharing{inParts}},
+		{"kafka", false, true, []sharing{onOneStack, regrouped}},
+		{"redis", true, true, []sharing{onOneStack, onCopies, regrouped}},
+		{"redis", true, false, []sharing{onCopies, regrouped}},
+		{"redis", false, false, []sharing{regrouped}},
+		{"kafka", true, false, []sharing{regrouped}},
 	} {
 		env := map[bool]map[string]string{true: {"ADDRESS": "a"}}[c.hasVariable]
 		st := stackOf(&survey.Service{Label: "s", Broker: broker.Named(c.broker), Env: env, Compose: []string{"a"}})

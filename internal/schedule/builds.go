@@ -144,7 +144,7 @@ func (r *run) build(ctx context.Context, b *build) {
 func (r *run) buildSuite(ctx context.Context, b *build) (runners.Built, error) {
 	suite := runners.Suite{
 		Transport: b.transport, Root: r.project.Plan.Root, ToolEnv: toolEnv(b.unit), Scratch: filepath.Join(b.dir, "build"),
-		Cache: r.project.Store.Cache(b.transport.Name), Processes: r.project.Store.Processes(),
+		Cache: r.project.Store.Cache(b.transport.Name), Processes: r.project.Store.Processes(), Daemon: r.daemon,
 		Coverage: b.mutant == nil && (r.Coverage || runners.AsksForCoverage(b.transport)),
 	}
 	if b.inCopy() {

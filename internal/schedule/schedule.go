@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"path/filepath"
 	"runtime"
 	"sync"
 	"time"
@@ -82,6 +83,7 @@ type run struct {
 	settings *settings
 	scratch  *store.Scratch
 	builds   *builds
+	daemon   *runners.Daemon
 	slots    chan struct{} // one for each attempt under way
 	port     chan struct{} // held by the one attempt of an exclusive transport
 	company  company
@@ -122,6 +124,8 @@ func Run(ctx context.Context, p *project.Project, jobs []Job, options Options) e
 		return err
 	}
 
+	r.daemon = &runners.Daemon{Dir: filepath.Join(r.scratch.Dir, "daemon")}
+
 	var lanes []*lane
 	shares, stacks := dealLanes(batched(jobs, runtime.GOMAXPROCS(0), r.mayBatch, p.LastDuration), options.Jobs, p.LastDuration), 0
 	if options.Jobs > 1 {
@@ -139,6 +143,7 @@ func Run(ctx context.Context, p *project.Project, jobs []Job, options Options) e
 	}
 	workers.Wait()
 	r.builds.stop()
+	r.daemon.End()
 
 	errs := []error{r.fault, r.scratch.Remove()}
 	for _, job := range jobs {

@@ -32,6 +32,8 @@ type Spec struct {
 	Budget   time.Duration // from the start of the process; 0 for none
 	LogLimit int64         // the size that Output may reach; 0 for none
 	Registry string        // the folder in which the process is recorded for Sweep; "" for none
+	// Daemons, unless it is nil, takes over what has left the process's group, if the process ends by itself.
+	Daemons *Daemons
 }
 
 // Result says how a process ended. Where it was stopped, ExitCode and Signal are only the effect.
@@ -187,12 +189,21 @@ func (p *Process) supervise(spec Spec, cancelled, killed <-chan struct{}) (resul
 }
 
 func (p *Process) finish(cmd *exec.Cmd, spec Spec) {
-	_, err := p.Handle.Kill()
+	if spec.Daemons != nil && !p.result.Stopped() {
+		defer spec.Daemons.add(p)
+	} else {
+		_, err := p.Handle.Kill()
+		defer p.dropNotes(err)
+	}
 	signalGroup(p.Handle.PID, syscall.SIGKILL) // for a system that shows no processes to end
 	_ = cmd.Wait()                             // all that it can say is in ProcessState
 	p.result.ExitCode, p.result.Signal = cmd.ProcessState.ExitCode(), signalOf(cmd.ProcessState)
 	p.output.close()
 	p.output.check(&p.result, spec.LogLimit)
+}
+
+// dropNotes takes the error with which the descendants were killed.
+func (p *Process) dropNotes(err error) {
 	if err != nil {
 		p.forget.Do(p.notes.release) // a later Sweep tries again
 		return

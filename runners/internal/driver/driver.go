@@ -54,6 +54,8 @@ type Suite struct {
 	Scratch   string // an empty folder that lives as long as the build is used
 	Cache     string // a folder of the transport's that outlives the run; other runs may use it at once
 	Processes string // the folder in which started processes are noted, for a later clean-up
+	// Daemon is shared by all the suites of a run. With nil, each start of a tool is a cold one.
+	Daemon *Daemon
 	// ToolEnv holds, as NAME=value, those of the tests' variables that need no running stack. Tools are found by it.
 	ToolEnv []string
 	// Coverage asks for each attempt to measure it, under the project's own settings but with no floor.

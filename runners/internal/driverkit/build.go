@@ -25,6 +25,8 @@ type Builder struct {
 	driver.Suite
 	Log *os.File
 	Env []string
+	// Leaves, unless it is nil, keeps the daemons that a command starts.
+	Leaves *proc.Daemons
 	// Complaint picks the reason out of a failed command's output. If it is nil or finds none, the last lines are quoted.
 	Complaint func(output string) string
 }
@@ -37,7 +39,9 @@ func (b Builder) Run(ctx context.Context, argv ...string) (string, error) {
 	}
 	defer log.Close()
 	_, _ = log.Seek(0, io.SeekEnd) // a file that was just opened can be sought in
-	result, err := proc.Run(ctx, proc.Spec{Argv: argv, Dir: Dir(b.Suite), Env: slices.Concat(b.ToolEnv, b.Env), Output: b.Log, Registry: b.Processes})
+	result, err := proc.Run(ctx, proc.Spec{
+		Argv: argv, Dir: Dir(b.Suite), Env: slices.Concat(b.ToolEnv, b.Env), Output: b.Log, Registry: b.Processes, Daemons: b.Leaves,
+	})
 	if err != nil {
 		return "", err
 	}

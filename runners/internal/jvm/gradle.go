@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"github.com/confrun/confrun/internal/runnerinfo"
+	"github.com/confrun/confrun/internal/sys/proc"
 	"github.com/confrun/confrun/logs"
 	"github.com/confrun/confrun/plan"
 	"github.com/confrun/confrun/runners/internal/coverage"
@@ -40,7 +41,7 @@ var gradleRefusals = driverkit.Refusals{
 	"--fail-fast":                     driverkit.StopsEarly,
 	"-m --dry-run --test-dry-run":     driverkit.RunsNothing,
 	"-t --continuous --debug-jvm":     driverkit.Waits,
-	"--daemon --foreground":           "a daemon would outlive the unit's budget",
+	"--daemon --foreground":           "confrun starts and ends a daemon of its own",
 	"--configuration-cache":           "a cached configuration would run an earlier attempt's tests",
 	"--no-continue -Pconfrun.*":       driverkit.Reserved,
 	"-p --project-dir -b --buildfile": driverkit.UseDir,
@@ -70,7 +71,7 @@ func gradleBuild(ctx context.Context, s driver.Suite, log *os.File) (driver.Buil
 	}
 	tasks := driverkit.Packages(s.Transport, "test")
 	argv := slices.Concat([]string{
-		findProgram(s, "gradlew", "gradle"), "--no-daemon", "--no-configuration-cache", "--no-configure-on-demand", "--no-watch-fs", "--console=plain",
+		findProgram(s, "gradlew", "gradle"), "--no-configuration-cache", "--no-configure-on-demand", "--no-watch-fs", "--console=plain",
 		"-Dorg.gradle.unsafe.isolated-projects=false", "-Dorg.gradle.problems.report=false",
 		"--init-script", script, "-Pconfrun.tasks=" + strings.Join(tasks, ","),
 	}, tasks, s.Transport.Args)
@@ -80,7 +81,11 @@ func gradleBuild(ctx context.Context, s driver.Suite, log *os.File) (driver.Buil
 	}
 	builder := driverkit.Builder{Suite: s, Log: log, Complaint: gradleComplaint}
 	jdkFile := filepath.Join(s.Scratch, "jdk") // in which the build names the tests' JDK
-	if _, err := builder.Run(ctx, append(slices.Clone(argv), "-Pconfrun.jdk="+jdkFile)...); err != nil {
+	daemonFlags, leaves, giveBack := borrowDaemon(s)
+	withDaemon := builder
+	withDaemon.Leaves = leaves
+	_, err := withDaemon.Run(ctx, slices.Concat(argv, daemonFlags, []string{"-Pconfrun.jdk=" + jdkFile})...)
+	if giveBack(); err != nil {
 		return nil, err
 	}
 	jdk, err := os.ReadFile(jdkFile)
@@ -89,6 +94,16 @@ func gradleBuild(ctx context.Context, s driver.Suite, log *os.File) (driver.Buil
 	}
 	built := driverkit.Built{Suite: s, Try: gradleCommand(argv).try, Measured: readCoverage, Boilerplate: gradleBoilerplate, Untaken: untakenBy(untakenTasks)}
 	return built, buildAgent(ctx, builder, string(jdk))
+}
+
+// borrowDaemon gives the flags for one start of Gradle: with the run's own daemon if that is free, and else with none. They
+// never turn on a daemon that the project has turned off. daemon is nil for none.
+func borrowDaemon(s driver.Suite) (flags []string, daemon *proc.Daemons, giveBack func()) {
+	giveBack, isFree := s.Daemon.Borrow()
+	if !isFree {
+		return []string{"--no-daemon"}, nil, func() {}
+	}
+	return []string{"-Dorg.gradle.daemon.registry.base=" + s.Daemon.Dir}, &s.Daemon.Processes, giveBack
 }
 
 // forgetHashes has Gradle read each file again once any has arrived with a time of its own. Gradle builds by content,
@@ -125,7 +140,7 @@ func gradleComplaint(output string) string {
 
 var gradleBoilerplate = boilerplate(
 	`> Task `, `> Run with `, `> Get more help `, `\* Try:`, `FAILURE: Build `, `BUILD (?:FAILED|SUCCESSFUL)`, `\d+ actionable task`,
-	`To honour the JVM settings`, `Daemon will be stopped`, `Deprecated Gradle features`, `You can use '--warning-mode`,
+	`To honour the JVM settings`, `Daemon will be stopped`, `Starting a Gradle Daemon`, `Deprecated Gradle features`, `You can use '--warning-mode`,
 	`For more on this, please refer`, `Consider enabling configuration cache`, `\[Incubating\]`,
 )
 
@@ -134,12 +149,17 @@ type gradleCommand []string
 
 func (argv gradleCommand) try(ctx context.Context, a driverkit.Attempt) (driver.Report, error) {
 	defer removeContainers(ctx, a)
+	daemonFlags, daemon, giveBack := borrowDaemon(a.Suite)
+	defer giveBack()
 	report, err := a.Run(ctx, slices.Concat(
-		[]string(argv), []string{"--continue", "-Pconfrun.results=" + a.Results, "-Pconfrun.agent=" + agentOption(a)},
+		[]string(argv), daemonFlags, []string{"--continue", "-Pconfrun.results=" + a.Results, "-Pconfrun.agent=" + agentOption(a)},
 		journal.SaidFlag(a.Request, "-Pconfrun.said="), partsFlag(a, "-Pconfrun.parts="), gradleFilter(a.Unit),
 	))
 	if err != nil {
 		return driver.Report{}, err
+	}
+	if daemon != nil && driverkit.Stopped(report) {
+		daemon.End() // it may still be running the tests
 	}
 	report, err = journal.Read(a, report, filepath.Base(argv[0]), gradleComplaint(logs.Tail(a.Log.Name(), 60)), gradleByHand(a.Suite, argv[0]))
 	addFixtures(a, &report)
