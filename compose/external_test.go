@@ -34,6 +34,9 @@ func TestOnlyARequirementThatWasCheckedAndIsAbsentBlocks(t *testing.T) {
 const runningSpec = `ready: [{probe: redis, address: "127.0.0.1:@PORT"}]`
 
 func TestARunningStackIsProbedAroundEachAttempt(t *testing.T) {
+	if testing.Short() {
+		t.Skip("waits for probes to give up")
+	}
 	t.Parallel()
 	for _, when := range []string{"before", "during", "at the end"} {
 		p := newProject(t, nil)

@@ -70,6 +70,9 @@ func TestAFrozenContainerIsAnOutageWhateverAsksIt(t *testing.T) {
 }
 
 func TestAFrozenProcessIsAnOutageOfEachAttemptThatMeetsIt(t *testing.T) {
+	if testing.Short() {
+		t.Skip("waits for probes to give up")
+	}
 	t.Parallel()
 	p := newProject(t, nil)
 	own := p.start(p.host(Options{}), p.spec(pongProcess+pongProbe))

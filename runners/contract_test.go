@@ -32,6 +32,7 @@ type contractTool struct {
 	Retries   bool     // the fixture's settings ask for retries, which a rest unit keeps
 	OnePassed string   // matches what the tool itself prints when it has run one test, and that passed
 	Crash     string   // what the output says of a test that aborts its process
+	Alike     []string // for a runner's second contract: the cases that its other settings cannot change
 }
 
 func contractTools(t *testing.T) []contractTool {
@@ -200,7 +201,7 @@ var contractCases = []struct {
 }
 
 func TestContract(t *testing.T) {
-	jvmQuickStart(t)
+	t.Parallel()
 	for _, tool := range contractTools(t) {
 		t.Run(tool.Transport.Runner+strings.Join(tool.Transport.Args, ""), func(t *testing.T) {
 			t.Parallel()
@@ -219,6 +220,9 @@ func TestContract(t *testing.T) {
 				c.usual = result.Duration
 			})
 			for _, contract := range contractCases {
+				if slices.Contains(tool.Alike, contract.name) {
+					continue
+				}
 				t.Run(contract.name, func(t *testing.T) {
 					t.Parallel()
 					contract.check(t, c)

@@ -98,8 +98,8 @@ func TestDotnetWithTheRealSDK(t *testing.T) {
 			t.Error(output)
 		}
 	})
-	t.Run("a renamed test can be suggested", func(t *testing.T) {
-		if report, _ := project.run(t, dotnetUnit(project, "N.Mixed.Pases")); !slices.Contains(report.FilteredOut, "N.Mixed.Passes") {
+	t.Run("no match, and a renamed test can be suggested", func(t *testing.T) {
+		if report := want(t, project, dotnetUnit(project, "N.Mixed.Pases"), "exit 0"); !slices.Contains(report.FilteredOut, "N.Mixed.Passes") {
 			t.Errorf("got %q", report.FilteredOut)
 		}
 	})
@@ -115,7 +115,6 @@ func TestDotnetWithTheRealSDK(t *testing.T) {
 		}
 		want(t, project, unit, "exit 0 N.StreamOrdering.Requeue:passed Native.N.Stream.Requeue:passed")
 	})
-	t.Run("no match", func(t *testing.T) { want(t, project, dotnetUnit(project, "N.Absent"), "exit 0") })
 	t.Run("the budget", func(t *testing.T) {
 		unit := dotnetUnit(project, "N.Slow")
 		unit.Budget = 3 * time.Second

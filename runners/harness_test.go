@@ -21,6 +21,11 @@ import (
 	"github.com/confrun/confrun/runners"
 )
 
+func TestMain(m *testing.M) {
+	testenv.StartJVMsQuickly()
+	m.Run()
+}
+
 // contractSuite is a project in a temporary folder, built with its real toolchain.
 type contractSuite struct {
 	runners.Suite

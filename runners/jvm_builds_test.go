@@ -113,7 +113,7 @@ func mavenModules(t *testing.T, transport plan.Transport) *contractSuite {
 }
 
 func TestMavenBuilds(t *testing.T) {
-	jvmQuickStart(t)
+	t.Parallel()
 	for _, version := range []string{"3", "4.0.0-rc-4"} {
 		t.Run(version, func(t *testing.T) {
 			t.Parallel()
@@ -135,7 +135,7 @@ func TestMavenBuilds(t *testing.T) {
 }
 
 func TestMavenKeepsNothingThatAnotherBuildLeft(t *testing.T) {
-	jvmQuickStart(t)
+	t.Parallel()
 	needTools(t, "mvn")
 	s := mavenModules(t, plan.Transport{Runner: "maven", Packages: []string{"library"}})
 	pom, _ := os.ReadFile(filepath.Join(s.Root, "library/pom.xml"))
@@ -165,7 +165,7 @@ func TestMavenKeepsNothingThatAnotherBuildLeft(t *testing.T) {
 }
 
 func TestMavenGivesNoResultWithoutTheCheckoutsTestsAndCode(t *testing.T) {
-	jvmQuickStart(t)
+	t.Parallel()
 	needTools(t, "mvn")
 	s := contractProject(t, plan.Transport{Runner: "maven"}, "", map[string]string{
 		"pom.xml": "<project><modelVersion>4.0.0</modelVersion><groupId>a</groupId><artifactId>a</artifactId><version>0</version><packaging>pom</packaging></project>",
@@ -185,7 +185,7 @@ func TestMavenGivesNoResultWithoutTheCheckoutsTestsAndCode(t *testing.T) {
 }
 
 func TestGradleBuilds(t *testing.T) {
-	jvmQuickStart(t)
+	t.Parallel()
 	needTools(t, "gradle")
 	files := jvmModules()
 	files["settings.gradle"] = "include 'library', 'suite', 'added', 'claimed', 'helpers', 'off'"
@@ -212,7 +212,7 @@ func TestGradleBuilds(t *testing.T) {
 }
 
 func TestMavenRestRunsATestNGSuiteFile(t *testing.T) {
-	jvmQuickStart(t)
+	t.Parallel()
 	needTools(t, "mvn")
 	s := contractProject(t, plan.Transport{Runner: "maven"}, "", map[string]string{
 		"pom.xml": `<project><modelVersion>4.0.0</modelVersion><groupId>a</groupId><artifactId>a</artifactId><version>0</version>

@@ -12,7 +12,6 @@ import (
 )
 
 func TestNothingThatTestcontainersStartedOutlivesATimeout(t *testing.T) {
-	jvmQuickStart(t)
 	needTools(t, "mvn")
 	testenv.NeedDocker(t, "confrun-local/redis")
 	t.Setenv("TESTCONTAINERS_RYUK_DISABLED", "true")

@@ -14,7 +14,7 @@ import (
 
 // Each tool runs one side of a branch, so only the two together cover it.
 func TestJaCoCoReadsWhatGradleAndMavenMeasured(t *testing.T) {
-	jvmQuickStart(t)
+	t.Parallel()
 	needTools(t, "gradle", "mvn")
 	files := map[string]string{
 		"testng/src/main/java/library/Queue.java": "package library; public class Queue { public static int settle(boolean ok) { return ok ? 1 : 0; } }",

@@ -12,7 +12,7 @@ import (
 )
 
 func TestJVMLimits(t *testing.T) {
-	jvmQuickStart(t)
+	t.Parallel()
 	for runner, program := range map[string]string{"gradle": "gradle", "maven": "mvn"} {
 		t.Run(runner, func(t *testing.T) {
 			t.Parallel()

@@ -8,7 +8,7 @@ import (
 )
 
 func TestGradleKeepsTheRetryPluginForARestUnit(t *testing.T) {
-	jvmQuickStart(t)
+	t.Parallel()
 	needTools(t, "gradle")
 	project := contractProject(t, plan.Transport{Runner: "gradle"}, "", map[string]string{
 		"settings.gradle": "",

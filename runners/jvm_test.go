@@ -8,13 +8,6 @@ import (
 	"github.com/confrun/confrun/plan"
 )
 
-// jvmQuickStart leaves out the optimising compiler, the parallel collector and the bytecode
-// verifier, which cost a short-lived JVM more than they give.
-func jvmQuickStart(t *testing.T) {
-	t.Setenv("JAVA_TOOL_OPTIONS", os.Getenv("JAVA_TOOL_OPTIONS")+
-		" -XX:TieredStopAtLevel=1 -XX:+UseSerialGC -XX:+UnlockDiagnosticVMOptions -XX:-BytecodeVerificationRemote")
-}
-
 func TestJVMWrapperIsPreferred(t *testing.T) {
 	for runner, wrapper := range map[string]string{"gradle": "gradlew", "maven": "mvnw"} {
 		suite := contractProject(t, plan.Transport{Runner: runner, Dir: "module"}, "", map[string]string{
@@ -62,7 +55,7 @@ func jvmJupiterCheck(t *testing.T, suite *contractSuite) {
 }
 
 func TestJVMProjectWithSeveralSetsOfTests(t *testing.T) {
-	jvmQuickStart(t)
+	t.Parallel()
 	t.Run("gradle", func(t *testing.T) {
 		t.Parallel()
 		needTools(t, "gradle")

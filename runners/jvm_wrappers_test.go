@@ -28,7 +28,7 @@ func runIn(t *testing.T, dir string, argv ...string) string {
 }
 
 func TestMavenWrapperGivesEachClassToSurefireOrFailsafe(t *testing.T) {
-	jvmQuickStart(t)
+	t.Parallel()
 	needTools(t, "mvn")
 	pom, err := os.ReadFile("internal/jvm/testdata/maven/pom.xml")
 	if err != nil {
@@ -63,7 +63,7 @@ func TestMavenWrapperGivesEachClassToSurefireOrFailsafe(t *testing.T) {
 }
 
 func TestGradleWrapper(t *testing.T) {
-	jvmQuickStart(t)
+	t.Parallel()
 	needTools(t, "gradle")
 	suite := contractProject(t, plan.Transport{Runner: "gradle"}, "jvm/testdata/gradle", map[string]string{
 		"wrapper.gradle": "rootProject { tasks.withType(Wrapper).configureEach { distributionBase = archiveBase = Wrapper.PathBase.PROJECT }; println 'home: ' + gradle.gradleHomeDir }",
@@ -100,7 +100,7 @@ func TestGradleWrapper(t *testing.T) {
 }
 
 func TestEachClassRunsWithTheSettingsOfItsFailsafeExecution(t *testing.T) {
-	jvmQuickStart(t)
+	t.Parallel()
 	needTools(t, "mvn")
 	pom, err := os.ReadFile("internal/jvm/testdata/maven/suite/pom.xml")
 	if err != nil {

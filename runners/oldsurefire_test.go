@@ -7,7 +7,7 @@ import (
 )
 
 func TestMavenSelectsAMethodUnderAnOldSurefire(t *testing.T) {
-	jvmQuickStart(t)
+	t.Parallel()
 	needTools(t, "mvn")
 	suite := contractProject(t, plan.Transport{Runner: "maven"}, "", map[string]string{
 		"pom.xml": `<project><modelVersion>4.0.0</modelVersion><groupId>suite</groupId><artifactId>old</artifactId><version>1</version>

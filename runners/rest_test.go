@@ -73,7 +73,7 @@ func TestASkipThatStandsForAFailureIsMarked(t *testing.T) {
 }
 
 func TestATestNGTestThatIsPassedOverDidNotSkipItself(t *testing.T) {
-	jvmQuickStart(t)
+	t.Parallel()
 	const source = `package own;
 import org.testng.annotations.Test;
 public class Chain {

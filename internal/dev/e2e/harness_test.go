@@ -26,6 +26,7 @@ func TestMain(m *testing.M) {
 		fmt.Println("-short leaves out the tests of the built program")
 		return
 	}
+	testenv.StartJVMsQuickly()
 	os.Exit(buildAndRun(m))
 }
 

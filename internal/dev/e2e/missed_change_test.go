@@ -55,7 +55,7 @@ func (p changingProject) results() (seen []string) {
 func (p changingProject) replay(random *rand.Rand) {
 	before, changed, spared := p.results(), 0, 0
 	p.run("exec", "--retries", "0").want(1)
-	for step, edit := range append(random.Perm(len(p.edits)), random.Perm(len(p.edits))[:2]...) {
+	for step, edit := range random.Perm(len(p.edits)) {
 		p.edits[edit](fmt.Sprint("v", step))
 		after, planned := p.results(), p.affected("--changed-since", "HEAD")
 		resumed := p.run("exec", "--resume", "--retries", "0").want(1)

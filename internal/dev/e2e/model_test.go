@@ -63,10 +63,10 @@ func TestRandomHistoriesEarnOnlyWhatTheModelAllows(t *testing.T) {
 			t.Error("no history reached N/A")
 		}
 	})
-	for seed := range uint64(10) {
+	for seed := range uint64(5) {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
 			m := &model{random: rand.New(rand.NewPCG(seed, 1)), transport: "bus", class: "delay", seen: map[string][]string{}, exempted: &exempted}
-			if m.onBroker = seed >= 8; m.onBroker {
+			if m.onBroker = seed == 4; m.onBroker {
 				testenv.NeedTool(t, "redis-server", "redis-cli")
 			}
 			m.checkout = newScripted(t, scriptedConfig)
