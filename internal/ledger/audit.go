@@ -114,7 +114,7 @@ func (b *Book) placeholders(cell Cell) error {
 	switch {
 	case cell.Claim == NotApplicable && cell.SignOff == "":
 		return errors.New("this N/A has no sign-off; `confrun exempt` gives it one, with evidence")
-	case cell.Excuses():
+	case cell.excuses():
 		return b.checkSignature(cell)
 	case cell.Claim == Fixed:
 		return CheckRef(cell.Ref)

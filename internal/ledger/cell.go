@@ -87,8 +87,8 @@ func (c Cell) String() string {
 // Passes reports whether the cell claims that the behaviour holds.
 func (c Cell) Passes() bool { return c.Claim == Pass || c.Claim == Fixed }
 
-// Excuses reports whether the cell says that the behaviour is not expected to pass.
-func (c Cell) Excuses() bool { return c.Claim == Deferred || c.Claim == NotApplicable }
+// excuses reports whether the cell says that the behaviour is not expected to pass.
+func (c Cell) excuses() bool { return c.Claim == Deferred || c.Claim == NotApplicable }
 
 // Claims reports whether the cell says anything that needs evidence.
-func (c Cell) Claims() bool { return c.Passes() || c.Excuses() }
+func (c Cell) Claims() bool { return c.Passes() || c.excuses() }

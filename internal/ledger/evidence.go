@@ -35,8 +35,8 @@ type Evidence struct {
 	Images    map[string]string `json:"images,omitempty"`
 }
 
-// ErrNoEvidence is the error for a claim that has no evidence at all.
-var ErrNoEvidence = errors.New("it has no evidence")
+// errNoEvidence is the error for a claim that has no evidence at all.
+var errNoEvidence = errors.New("it has no evidence")
 
 // Evidence judges a cell's evidence again, and gives it if it earns what the cell says. It gives nil
 // and no error for a cell that claims nothing and has none.
@@ -49,7 +49,7 @@ func (b *Book) Evidence(row, behaviour string) (*Evidence, error) {
 func (b *Book) verify(e *entry, cell Cell) (*Evidence, error) {
 	switch {
 	case e == nil && cell.Claims():
-		return nil, ErrNoEvidence
+		return nil, errNoEvidence
 	case e == nil:
 		return nil, nil
 	}

@@ -37,7 +37,7 @@ func (s Standing) String() string {
 // inherited one has not, stands for any failure and for being blocked.
 func (b *Book) Standing(unit plan.Unit, f verdict.Finding) Standing {
 	cell := b.Cell(unit, f.Behaviour)
-	if !cell.Excuses() || f.Unit != unit.ID || b.Unbacked(unit, f.Behaviour) != nil {
+	if !cell.excuses() || f.Unit != unit.ID || b.Unbacked(unit, f.Behaviour) != nil {
 		return NotDeferred
 	}
 	ground, _ := b.deferredOn(unit, f.Behaviour)
@@ -72,7 +72,7 @@ func (b *Book) IsExempt(unit plan.Unit, f verdict.Finding) bool {
 // Unbacked says why the evidence file does not back a Deferred or N/A cell, which then excuses nothing. A ledger
 // that has no evidence file yet is taken at its word.
 func (b *Book) Unbacked(unit plan.Unit, behaviour string) error {
-	if !b.hasEvidence || !b.Cell(unit, behaviour).Excuses() {
+	if !b.hasEvidence || !b.Cell(unit, behaviour).excuses() {
 		return nil
 	}
 	_, err := b.Evidence(unit.Configuration.Row, behaviour)

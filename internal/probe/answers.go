@@ -15,11 +15,11 @@ var (
 // WrongProtocol is the answer of something other than the broker.
 type WrongProtocol struct{ error }
 
-// Unasked is the answer of a living broker that does not let the probe find out whether it serves. Tests may
+// unaskedError is the answer of a living broker that does not let the probe find out whether it serves. Tests may
 // have rights that the probe lacks, so they can start, but nothing vouches for their failures.
-type Unasked struct{ error }
+type unaskedError struct{ error }
 
-func unasked(why, advice string) error { return Unasked{fmt.Errorf("%s: %s", why, advice)} }
+func unasked(why, advice string) error { return unaskedError{fmt.Errorf("%s: %s", why, advice)} }
 
 func notPermitted(what string) error {
 	return unasked("the probe's account may not "+what, "give the probe a `user` who may, or add a `command` probe")
@@ -29,9 +29,9 @@ func needsAccount() error {
 	return unasked("the broker wants a login, which this probe cannot give", "add a `command` probe that has one")
 }
 
-// IsUnasked reports whether a check's error is an Unasked.
+// IsUnasked reports whether a check's error is an unaskedError.
 func IsUnasked(err error) bool {
-	_, is := errors.AsType[Unasked](err)
+	_, is := errors.AsType[unaskedError](err)
 	return is
 }
 

@@ -31,8 +31,8 @@ type Kind struct {
 	held *held
 }
 
-// Kinds lists every probe, in the order in which messages name them.
-var Kinds = []Kind{
+// kinds lists every probe, in the order in which messages name them.
+var kinds = []Kind{
 	{Name: "kafka", Port: 9092, Keys: []string{"user", "password", "sasl"}, ask: kafka, Slow: true},
 	{Name: "amqp", Port: 5672, Keys: []string{"user", "password", "database"}, ask: amqp, Slow: true, held: &amqpHeld},
 	{Name: "redis", Port: 6379, Keys: []string{"user", "password"}, ask: redis},
@@ -51,9 +51,9 @@ var Kinds = []Kind{
 	{Name: "healthcheck"},
 }
 
-// Names gives the name of each of the Kinds.
+// Names gives the name of each of the kinds.
 func Names() (names []string) {
-	for _, kind := range Kinds {
+	for _, kind := range kinds {
 		names = append(names, kind.Name)
 	}
 	return names
@@ -62,7 +62,7 @@ func Names() (names []string) {
 // Named gives the Kind of that name, or the zero Kind if there is none.
 func Named(name string) Kind {
 	if at := slices.Index(Names(), name); at >= 0 {
-		return Kinds[at]
+		return kinds[at]
 	}
 	return Kind{}
 }

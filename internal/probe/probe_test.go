@@ -244,7 +244,7 @@ func TestTheDocsDescribeEachKind(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	for _, kind := range Kinds {
+	for _, kind := range kinds {
 		row := fmt.Sprintf("\n| `%s` | %d |", kind.Name, kind.Port)
 		if row = strings.Replace(row, " 0 ", " ", 1); !strings.Contains(string(page), row) {
 			t.Errorf("docs/stacks.md lacks a row that begins %q", row)

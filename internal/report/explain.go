@@ -228,8 +228,8 @@ func Skips(unit gate.Unit, remarks []Remark) (lines []string) {
 	return lines
 }
 
-// Status gives a unit's outcome in a word or two.
-func Status(unit gate.Unit) string {
+// statusOf gives a unit's outcome in a word or two.
+func statusOf(unit gate.Unit) string {
 	switch {
 	case unit.Signal == gate.Red && !slices.ContainsFunc(unit.Results, func(b gate.Behaviour) bool { return b.Signal == gate.Red && b.Kind != verdict.Flaky }):
 		return "flaky"

@@ -76,8 +76,8 @@ func (p Place) Leads(unit gate.Unit) (leads []string) {
 	return leads
 }
 
-// Renamed says, for each pattern that matched nothing, which names like it another unit has reported.
-func Renamed(units []gate.Unit) (lines []string) {
+// renamed says, for each pattern that matched nothing, which names like it another unit has reported.
+func renamed(units []gate.Unit) (lines []string) {
 	const most, longest = 20, 600
 	for _, unit := range units {
 		for _, b := range unit.Results {
@@ -173,8 +173,8 @@ func telling(b gate.Behaviour) *attempt.Record {
 	return b.Newest
 }
 
-// TellingLog gives the log that best explains a unit, or "".
-func (p Place) TellingLog(unit gate.Unit) string {
+// tellingLog gives the log that best explains a unit, or "".
+func (p Place) tellingLog(unit gate.Unit) string {
 	if record := telling(worst(unit)); record != nil {
 		return p.Log(record)
 	}

@@ -93,7 +93,7 @@ func (t *Text) line(unit gate.Unit) string {
 			facts = append(facts, "emulator")
 		}
 	}
-	status := paint(t.Colour, unit.Signal, fmt.Sprintf("%-14s", Status(unit)))
+	status := paint(t.Colour, unit.Signal, fmt.Sprintf("%-14s", statusOf(unit)))
 	return strings.TrimRight(status+" "+safe.Inert(logs.Clean(unit.ID, longestID))+"  "+strings.Join(facts, ", "), " ") + "\n"
 }
 
@@ -120,7 +120,7 @@ func (t *Text) details(unit gate.Unit, remarks []Remark, room int) string {
 		for _, lead := range t.Place.Leads(unit) {
 			closing += block(lead, longestLead)
 		}
-		if log := t.Place.TellingLog(unit); log != "" {
+		if log := t.Place.tellingLog(unit); log != "" {
 			closing += block("log:  "+log, longestPointer)
 		}
 		closing += block("next: "+next, longestPointer)
@@ -161,7 +161,7 @@ func (t *Text) End(units []gate.Unit, took time.Duration, finish string) {
 	}
 	total := t.Place.Totals(units, took)
 	fmt.Fprintln(t.Out, "\n"+paint(t.Colour, t.Place.Overall(units), total))
-	for _, line := range Renamed(units) {
+	for _, line := range renamed(units) {
 		fmt.Fprintln(t.Out, line)
 	}
 	if finish != "" {
@@ -184,7 +184,7 @@ func (t *Text) End(units []gate.Unit, took time.Duration, finish string) {
 func (p Place) Totals(units []gate.Unit, took time.Duration) string {
 	counts := map[string]int{}
 	for _, unit := range units {
-		status := Status(unit)
+		status := statusOf(unit)
 		switch unit.Signal {
 		case gate.NoResult:
 			status = "with no result"

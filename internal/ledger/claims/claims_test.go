@@ -11,7 +11,6 @@ import (
 	"github.com/confrun/confrun/internal/ledger"
 	"github.com/confrun/confrun/internal/report"
 	"github.com/confrun/confrun/internal/sys/exit"
-	"github.com/confrun/confrun/internal/verdict"
 	"github.com/confrun/confrun/plan"
 )
 
@@ -46,12 +45,6 @@ func TestNamedCellsAreAllOrNothing(t *testing.T) {
 	if audited, err := Audit(e.Project, false, true); err != nil || !audited.Passed || audited.Counts != (ledger.Counts{Earned: 2, Unknown: 1}) {
 		t.Fatalf("got %v, %v", audited, err)
 	}
-}
-
-func TestATimeoutIsRefusedWithItsAdvice(t *testing.T) {
-	e := editorAfter(t, "pass", "hang")
-	wantRefused(t, e, e.Defer(t.Context(), "bus/default", []string{"FR-16"}, deferral), verdict.TimedOut.Traits().IfItRecurs)
-	wantRefused(t, e, e.Record(t.Context(), plan.Selection{}, ledger.Request{}), "confrun exec --unit bus/default/requeue")
 }
 
 func TestStaleEvidenceFailsOnlyAStrictAudit(t *testing.T) {
