@@ -94,6 +94,8 @@ func TestInfer(t *testing.T) {
 			"kafka TestKafka/{{test}}", "nats TestNATS/{{test}}"}, ""},
 		"random subtests are not named or counted": {"Test{Kafka,NATS}/{Nack,Send}/{4f2a9c01d3,0b77e1aa52}", []string{
 			"requeue: nack", "general: send", "kafka TestKafka/{{test}}", "nats TestNATS/{{test}}"}, ""},
+		"nor are those with random letters": {"Test{Kafka,NATS}/{Nack,Send}/{xKqPzWmRtYvBnC,aLsDkFjGhHgJfK}", []string{
+			"requeue: nack", "general: send", "kafka TestKafka/{{test}}", "nats TestNATS/{{test}}"}, ""},
 		"skipped and absent cells": {"Test{Kafka,NATS}/{Nack,Send,Order} TestRedis/{Nack!,Send}", []string{
 			"requeue: nack", "general: send order", "kafka TestKafka/{{test}}", "nats TestNATS/{{test}}", "redis TestRedis/{{test}}", "2 gaps"}, ""},
 		"a cell that is partly skipped": {"Test{Kafka,NATS}/{Nack,Send,Order/1,Order/2!}", []string{

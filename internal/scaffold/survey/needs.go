@@ -193,7 +193,7 @@ func (w wiring) assignTo(place *Place, likely []*broker.Broker) (selfServed bool
 	var imported, served []*broker.Broker
 	for _, file := range all {
 		c := w.clues(file)
-		if len(named) == 0 || slices.Contains(files, file) && len(c.imports) == 1 {
+		if len(named) == 0 {
 			imported = lists.Added(imported, c.imports...)
 			mentioned = lists.Added(mentioned, broker.NamedIn(within(place.Project.Dir, file))...)
 		}

@@ -50,6 +50,10 @@ func TestWhatEachPlaceNeeds(t *testing.T) {
 		"tests that would, but take an address from CI": {files{
 			"test_a.py": "import testcontainers\ngetenv('NATS_URL')", ciFile: job("", "NATS_URL=nats://localhost:4222 pytest"),
 		}, "[nats]!"},
+		"tests that start their own, beside a compose file": {files{"compose.yaml": both, "test_a.py": "import testcontainers"}, "[]!"},
+		"tests that may dial that file's broker too": {files{
+			"compose.yaml": both, "conftest.py": "import testcontainers", "test_a.py": `dial("localhost:6379")`,
+		}, "[redis]!"},
 		"a port of no broker's": {files{"test_a.py": `get("localhost:7777")`}, "[]!"},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -181,6 +185,7 @@ func TestOnlyAVariableForTheClientsAddressGetsIt(t *testing.T) {
 		`getenv("ROCKETMQ_ENDPOINT"); getenv("ROCKETMQ_NAMESRV_ADDR")`:                  `map[ROCKETMQ_ENDPOINT:{{address "rocketmq" 8081}}]`,
 		`getenv("NATS_URLS"); getenv("NATS_URLS_SEPARATOR", ","); x = "localhost:4222"`: `map[NATS_URLS:nats://{{address "nats" 4222}}]`,
 		`getenv("MANAGEMENT_REDIS_URL"); getenv("BUS_REDIS_TEST_ADDR")`:                 `map[BUS_REDIS_TEST_ADDR:{{address "redis" 6379}}]`,
+		`getenv("REDIS_ADDR"); Client(port=6379)`:                                       `map[REDIS_ADDR:{{address "redis" 6379}}]`,
 		`getenv("REDIS_ADDR"); getenv("SECRET_REDIS_URL")`:                              `map[REDIS_ADDR:{{address "redis" 6379}}]`,
 		`getenv("REDIS_ADDR"); getenv("TLS_REDIS_ADDR", "localhost:6380")`:              `map[REDIS_ADDR:{{address "redis" 6379}}]`,
 	} {
