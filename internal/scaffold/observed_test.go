@@ -4,6 +4,7 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -168,8 +169,16 @@ func TestASuiteIsWhereItsTestsAreThoughOtherCodeHasTheirNames(t *testing.T) {
 	wantNotes(t, result, "The suite is src/test/java: 2 behaviours")
 }
 
+func TestNoCandidateIsOfferedWhoseCommandWouldPickTheSameSuite(t *testing.T) {
+	_, result := initIn(t, pythonRepository(slices.Concat(
+		results("t/bus/test_kafka", "test_nack", "test_send"), results("t/bus/test_nats", "test_nack", "test_send"),
+		results("t/test_json", "test_reads", "test_writes"), results("t/test_xml", "test_reads", "test_writes"),
+	), "test_nack test_send test_reads test_writes"), Options{})
+	same(t, "The suite is t/bus: 2 behaviours for kafka, nats.", result.Notes[len(result.Notes)-1])
+}
+
 func TestWhatADiscoveryMustShow(t *testing.T) {
-	repository := repositoryFiles{"compose.yaml": freeBrokers, "test_a.py": `getenv("REDIS_URL")`, "test_b.py": ""}
+	repository := repositoryFiles{"compose.yaml": freeBrokers, "test_a.py": `dial("localhost:6379"); listen(7777)`, "test_b.py": ""}
 	passed, failed := seen("", "test_a.test_a", "redis"), seen("", "test_a.test_a").as(runners.Failed, "")
 	other := seen("", "test_b.test_b")
 	down := func(broker string, run observation) observation {
@@ -187,7 +196,8 @@ func TestWhatADiscoveryMustShow(t *testing.T) {
 		run  observation
 		want string
 	}{
-		"a test that fails":            {ranOnce(failed, other), "written: Transport redis runs test_a.py with pytest on stack redis"},
+		"a test that fails":            {ranOnce(failed, other), "written: Transport redis runs test_a.py with pytest on stack redis; its tests seem to own a port"},
+		"one that talked to the stack": {ranOnce(passed, other), "written: Transport redis runs test_a.py with pytest on stack redis."},
 		"a stack that a test missed":   {down("redis", ranOnce(failed, other)), "unproven: stack redis did not start: no such image\nMend compose.yaml"},
 		"a stack that no test missed":  {down("nats", ranOnce(passed, other)), "written: Left out nats, which no test missed"},
 		"a broker that nothing starts": {part(partSeen{Tests: []testSeen{failed}, Refusal: "localhost:5672 refused"}), "unproven: --recipe rabbitmq"},
@@ -217,6 +227,14 @@ func TestWhatADiscoveryMustShow(t *testing.T) {
 				t.Errorf("want %q, got %s: %s\nand for the config %v", c.want, outcome, said, absent)
 			}
 		})
+	}
+}
+
+func TestHelpersAreNoSuiteWhenTheBrokersTestsDidNotBuild(t *testing.T) {
+	repository := repositoryFiles{"go.mod": "module x", "a/a_test.go": goTests("TestA() {}"), "b/b_test.go": `getenv("REDIS_URL")`}
+	run := observation{Up: []string{"redis"}, Parts: []partSeen{{Tests: []testSeen{seen("x/a", "TestA")}}, {Fault: "undefined: y"}}}
+	if _, err := Init(t.Context(), afterDiscovery(t, repository, Options{}, run)); err == nil || !strings.Contains(err.Error(), "undefined: y") {
+		t.Errorf("got %v", err)
 	}
 }
 
