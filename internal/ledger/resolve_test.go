@@ -189,6 +189,19 @@ func TestOfTwoRenewalsTheRealBrokerAndThenTheMergedSourcesWin(t *testing.T) {
 	}
 }
 
+func TestAFailureIsKeptWhereGitHasMergedTheEvidenceByItself(t *testing.T) {
+	base := newWorld(t).withPass()
+	ours, theirs := base.branch(), base.branch()
+	ours.configure("Classic: {}", "Classic: {row: Bus}")
+	ours.text = replaced(t, ours.text, "kafka / Classic", "Bus")
+	theirs.withdraw(theirs.classic(), "FR-2")
+	base.evidence, ours.evidence = theirs.evidence, theirs.evidence
+	result, unsettled := merged(ours.plan, base, ours, theirs)
+	if got := result.describe(unsettled); !strings.Contains(got, "| Bus | Unknown |") || !strings.Contains(got, "failure on record: Bus FR-2") {
+		t.Errorf("got\n%s", got)
+	}
+}
+
 func TestAFailureThatOneSideHasClearedStaysCleared(t *testing.T) {
 	base := newWorld(t).withDeferral("too early")
 	fixed := base.branch()

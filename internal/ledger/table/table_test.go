@@ -21,7 +21,7 @@ func only(t *testing.T, text string) *Table {
 }
 
 func TestOnlyWhatAReaderSeesAsATableIsOne(t *testing.T) {
-	const decoy, real = "| | A |\n|-|-|\n| decoy | x |\n", "\n| | A |\n|-|-|\n| real | x |\n"
+	const decoy, seen = "| | A |\n|-|-|\n| decoy | x |\n", "\n| | A |\n|-|-|\n| real | x |\n"
 	for name, before := range map[string]string{
 		"fence":         "```md\n" + decoy + "```\n",
 		"longer fence":  "~~~~\n~~~\n" + decoy + "~~~~\n",
@@ -30,7 +30,7 @@ func TestOnlyWhatAReaderSeesAsATableIsOne(t *testing.T) {
 		"indented code": "    " + strings.ReplaceAll(decoy, "\n", "\n    "),
 		"escaped pipe":  "either \\| or\n|-|-|\n",
 	} {
-		if found := only(t, before+real); !found.HasRow("real") || found.String() != before+real {
+		if found := only(t, before+seen); !found.HasRow("real") || found.String() != before+seen {
 			t.Errorf("%s: got\n%s", name, found)
 		}
 	}

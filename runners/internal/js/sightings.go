@@ -54,9 +54,9 @@ func (b *build) remember(history []sighting) {
 // contentDigest covers all of the build, since an edit may show only in its types or its maps.
 func (b *build) contentDigest() string {
 	sum := sha256.New()
-	_ = filepath.WalkDir(b.root, func(path string, entry fs.DirEntry, err error) error { // it goes on past what it cannot read
+	_ = filepath.WalkDir(b.root, func(path string, entry fs.DirEntry, _ error) error { // it goes on past what it cannot read
 		switch {
-		case err != nil:
+		case entry == nil:
 		case entry.Name() == "node_modules":
 			return fs.SkipDir
 		case entry.Type().IsRegular():
