@@ -72,8 +72,10 @@ func (b *Book) verify(e *entry, cell Cell) (*Evidence, error) {
 		return nil, err
 	}
 	stack := f.Newest.Stack
-	evidence.Sources, evidence.Commit, evidence.Toolchain = f.Sources, f.Newest.Commit, f.Newest.Toolchain
-	evidence.Stack, evidence.Emulator, evidence.Images = stack.Name, stack.Emulator, stack.Images
+	evidence.Sources, evidence.Commit, evidence.Stack, evidence.Emulator = f.Sources, f.Newest.Commit, stack.Name, stack.Emulator
+	if f.Newest.ReachedTests { // a blocked attempt only names what it would have run on
+		evidence.Toolchain, evidence.Images = f.Newest.Toolchain, stack.Images
+	}
 	evidence.Error = f.Detail
 	if f.Failure != nil {
 		evidence.Error = f.Failure.String()
