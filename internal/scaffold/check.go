@@ -140,7 +140,7 @@ func (s *scaffolding) checkRun(parts draft, tests []test) error {
 			causes = append(causes, fmt.Sprintf("the tests of %s could not reach their broker (see %s): %s\n%s", name, part.Log, part.Refusal, s.adviceOn(part.Refusal)))
 		}
 		if part.Fault != "" {
-			s.problemf("The tests of %s did not all run (see %s): %s\nThose that were not seen are left to rest. Mend that, and run `%s`.",
+			s.problemf("The tests of %s did not all run (see %s): %s\nMend that, and run `%s`.",
 				name, part.Log, part.Fault, s.commandWith("--force"))
 		}
 	}
@@ -206,6 +206,8 @@ func (s *scaffolding) checkConfig(d draft, matrix infer.Matrix, tests []test) {
 		if len(own) > 0 && !slices.ContainsFunc(own, func(t test) bool { return t.Status != runners.Skipped }) {
 			reason := lists.Commonest(lists.Mapped(own, func(t test) string { return t.Message }))
 			s.problemf("All the tests of %s skipped, most of them with %q. "+advice, t.ID, reason, s.commandWith("--force"))
+		} else if s.watched() && t.Stack != "" && len(own) > 0 && !slices.ContainsFunc(own, test.passed) && len(s.talkedTo(own)) == 0 {
+			s.problemf("No test of %s passed, and none talked to stack %s. Check that its `env` has the variables from which they read its address.", t.ID, t.Stack)
 		}
 	}
 	if len(matrix.Idle) > 0 {

@@ -152,6 +152,9 @@ func (s *scaffolding) commandWith(more ...string) string {
 	for _, b := range s.recipes {
 		words = append(words, "--recipe", b.Name)
 	}
+	if s.Suite != "" && !slices.Contains(more, "--suite") {
+		words = append(words, "--suite", s.Suite)
+	}
 	if s.Force && !slices.Contains(more, "--force") {
 		words = append(words, "--force")
 	}

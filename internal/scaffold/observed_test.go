@@ -177,6 +177,14 @@ func TestNoCandidateIsOfferedWhoseCommandWouldPickTheSameSuite(t *testing.T) {
 	same(t, "The suite is t/bus: 2 behaviours for kafka, nats.", result.Notes[len(result.Notes)-1])
 }
 
+func TestAChosenFileTakesNoTestThatAnotherDefines(t *testing.T) {
+	p, _ := initIn(t, repositoryFiles{
+		"go.mod": "module x", "queue_test.go": goTests("TestQueue(t *testing.T) { ok := true }"), "header_test.go": goTests(`TestHeader(t *testing.T) { t.Run("ok", f) }`),
+	}, Options{Suite: "queue_test.go"})
+	same(t, []string{"queue"}, p.Units[0].BehaviourIDs())
+	same(t, 1, len(p.Classes))
+}
+
 func TestWhatADiscoveryMustShow(t *testing.T) {
 	repository := repositoryFiles{"compose.yaml": freeBrokers, "test_a.py": `dial("localhost:6379"); listen(7777)`, "test_b.py": ""}
 	passed, failed := seen("", "test_a.test_a", "redis"), seen("", "test_a.test_a").as(runners.Failed, "")
@@ -196,20 +204,21 @@ func TestWhatADiscoveryMustShow(t *testing.T) {
 		run  observation
 		want string
 	}{
-		"a test that fails":            {ranOnce(failed, other), "written: Transport redis runs test_a.py with pytest on stack redis; its tests seem to own a port"},
-		"one that talked to the stack": {ranOnce(passed, other), "written: Transport redis runs test_a.py with pytest on stack redis."},
-		"a stack that a test missed":   {down("redis", ranOnce(failed, other)), "unproven: stack redis did not start: no such image\nMend compose.yaml"},
-		"a stack that no test missed":  {down("nats", ranOnce(passed, other)), "written: Left out nats, which no test missed"},
-		"a broker that nothing starts": {part(partSeen{Tests: []testSeen{failed}, Refusal: "localhost:5672 refused"}), "unproven: --recipe rabbitmq"},
-		"a port of no broker's":        {part(partSeen{Tests: []testSeen{failed}, Refusal: "localhost:7777 refused"}), "unproven: Publish that port"},
-		"a part that timed out":        {part(partSeen{Tests: []testSeen{passed}, Fault: "timed out"}), "problem: did not all run"},
-		"one in which no test ended":   {part(partSeen{Tests: []testSeen{passed.as(runners.Open, "")}, Fault: "timed out"}), "unproven: timed out"},
-		"one that did not build":       {part(partSeen{Fault: "undefined: x"}), "refused: undefined: x"},
-		"no test":                      {ranOnce(), "refused: the suite ran no test"},
-		"a transport that only skips":  {ranOnce(failed.as(runners.Skipped, "set LIVE"), other), `problem: All the tests of redis skipped, most of them with "set LIVE"`},
-		"a file that only skips":       {ranOnce(passed, other.as(runners.Skipped, "")), "written: Transport redis runs the tests"},
-		"traffic that no source shows": {ranOnce(passed, seen("", "test_b.test_b", "nats")), "written: Transport nats runs test_b.py with pytest on stack nats"},
-		"no traffic could be watched":  {blind, "written: taken from their sources, since this is not Linux"},
+		"a test that fails":              {ranOnce(passed.as(runners.Failed, ""), other), "written: Transport redis runs test_a.py"},
+		"one that never found its stack": {ranOnce(failed, other), "problem: No test of redis passed, and none talked to stack redis"},
+		"one that talked to the stack":   {ranOnce(passed, other), "written: Transport redis runs test_a.py with pytest on stack redis."},
+		"a stack that a test missed":     {down("redis", ranOnce(failed, other)), "unproven: stack redis did not start: no such image\nMend compose.yaml"},
+		"a stack that no test missed":    {down("nats", ranOnce(passed, other)), "written: Left out nats, which no test missed"},
+		"a broker that nothing starts":   {part(partSeen{Tests: []testSeen{failed}, Refusal: "localhost:5672 refused"}), "unproven: --recipe rabbitmq"},
+		"a port of no broker's":          {part(partSeen{Tests: []testSeen{failed}, Refusal: "localhost:7777 refused"}), "unproven: Publish that port"},
+		"a part that timed out":          {part(partSeen{Tests: []testSeen{passed}, Fault: "timed out"}), "problem: did not all run"},
+		"one in which no test ended":     {part(partSeen{Tests: []testSeen{passed.as(runners.Open, "")}, Fault: "timed out"}), "unproven: timed out"},
+		"one that did not build":         {part(partSeen{Fault: "undefined: x"}), "refused: undefined: x"},
+		"no test":                        {ranOnce(), "refused: the suite ran no test"},
+		"a transport that only skips":    {ranOnce(failed.as(runners.Skipped, "set LIVE"), other), `problem: All the tests of redis skipped, most of them with "set LIVE"`},
+		"a file that only skips":         {ranOnce(passed, other.as(runners.Skipped, "")), "written: Transport redis runs the tests"},
+		"traffic that no source shows":   {ranOnce(passed, seen("", "test_b.test_b", "nats")), "written: Transport nats runs test_b.py with pytest on stack nats"},
+		"no traffic could be watched":    {blind, "written: taken from their sources, since this is not Linux"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			result, err := Init(t.Context(), afterDiscovery(t, repository, Options{}, c.run))

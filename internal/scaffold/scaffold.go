@@ -219,7 +219,9 @@ func (s *scaffolding) firstConfig(ctx context.Context) (d draft, err error) {
 		if !s.ran() {
 			return d, fmt.Errorf("the sources alone show no behaviours in %s; add --discover", s.Suite)
 		}
-		return d, fmt.Errorf("%s defines no test that ran and can be a behaviour; run `%s` to list the candidates", s.Suite, s.commandWith("--force"))
+		chosen := s.Suite
+		s.Suite = ""
+		return d, fmt.Errorf("%s defines no test that ran and can be a behaviour; run `%s` to list the candidates", chosen, s.commandWith("--force"))
 	}
 	if d, err = s.draft(matrix, tests); err != nil {
 		return d, err

@@ -228,7 +228,7 @@ func TestWrongOptionsAreRefused(t *testing.T) {
 }
 
 func TestACommandToTypeKeepsTheOptionsOfThisOne(t *testing.T) {
-	s := &scaffolding{Options: Options{Config: "sub/confrun.yaml", Discover: true, Paths: []string{"my tests"}, Args: []string{"-m", "not slow"}}}
+	s := &scaffolding{Options: Options{Config: "sub/confrun.yaml", Discover: true, Suite: "base", Paths: []string{"my tests"}, Args: []string{"-m", "not slow"}}}
 	s.recipes, _ = recipeBrokers([]string{"nats"})
-	same(t, "confrun init --config sub/confrun.yaml --discover --recipe nats --force 'my tests' -- -m 'not slow'", s.commandWith("--force"))
+	same(t, "confrun init --config sub/confrun.yaml --discover --recipe nats --suite base --force 'my tests' -- -m 'not slow'", s.commandWith("--force"))
 }

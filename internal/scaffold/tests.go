@@ -166,6 +166,9 @@ func (s *scaffolding) described(t test) infer.Test {
 		described.Group += " " + brokerNames(place.Brokers) // its name does not tell its file
 	}
 	described.Chosen = s.suitePath != "" && isWithin(s.suitePath, cmp.Or(described.Defined.File, described.File))
+	if s.suitePath != "" && described.Defined.File == "" {
+		described.InOwnFile = spells(s.repo.Read(described.File), infer.Leaf(t.Name, runnerinfo.Named(place.Project.Runner).GoNames))
+	}
 	return described
 }
 

@@ -36,6 +36,7 @@ type Test struct {
 	Needs      string
 	SelfServed bool // it may start a broker of its own, which nobody watched
 	Chosen     bool // it is defined in the files that the user has chosen
+	InOwnFile  bool // File spells out its name, so no other file that does defines it
 	Skipped    bool
 	Imposed    bool // its skip was not its own choice, and so earns no N/A
 	Duration   time.Duration
@@ -197,7 +198,7 @@ func (in *inference) chosen(test int) bool {
 		return true
 	}
 	n := in.names[test]
-	return in.Tests[test].Defined.File == "" && len(n.segments) > 0 && in.Spells(n.leaf())
+	return in.Tests[test].Defined.File == "" && !in.Tests[test].InOwnFile && len(n.segments) > 0 && in.Spells(n.leaf())
 }
 
 // Leaf gives the last part of a test's name that is the same in every run, which is what its definition spells out.

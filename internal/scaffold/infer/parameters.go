@@ -2,6 +2,7 @@ package infer
 
 import (
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/confrun/confrun/internal/scaffold/lists"
@@ -27,6 +28,13 @@ func (in *inference) parentsParameters(r listedRow) []string {
 	values, having := strings.Split(usual, " "), lists.Count(sets, func(set string) bool { return set == usual })
 	if !in.Rows || having < 2 || 2*having <= len(sets) || len(values) < 2 || len(values) > most || slices.Contains(values, "") {
 		return nil
+	}
+	for i, value := range values {
+		// pytest names a value that has no id for its argument and its index, which tells a reader nothing.
+		name, isIndexed := strings.CutSuffix(value, strconv.Itoa(i))
+		if slices.Contains([]string{"None", "True", "False"}, value) || isIndexed && name != "" && !strings.ContainsAny(name, "0123456789") {
+			return nil
+		}
 	}
 	return values
 }

@@ -80,10 +80,12 @@ func TestAWatchedRunDecides(t *testing.T) {
 			"base/a#Send=t.x.TestSend.test_{one,two}[{redis]>redis,nats]>nats,memory],kafka]}",
 			[]string{"send: one two", "redis t.x.TestSend.{{test}}[redis]", "nats t.x.TestSend.{{test}}[nats]", "memory t.x.TestSend.{{test}}[memory]"}, 0},
 		"parameters that a pattern could not tell apart": {
-			"base/a#Send=t.redis.x.TestSend.test_{one[{v1,v10}],two[{v1,v10}-a]}>redis",
+			"base/a#Send=t.redis.x.TestSend.test_{one[{v2,v20}],two[{v2,v20}-a]}>redis",
 			[]string{"send: one two", "redis t.redis.x.TestSend.{{test}}"}, 0},
 		"a test that every row skips": {both + "base/a#BaseSend=t.{redis,nats}.x.TestSend.test_never!", bothRows, 0},
 		"a parent that only skips":    {both + "base/a#BaseSend=t.memory.x.TestSend.test_{one,two}!", bothRows, 0},
+		"parameters with no ids of their own": {
+			"base/a#Send=t.redis.x.TestSend.test_{one,two}[{None,plain}]>redis base/a#Send=t.nats.x.TestSend.test_{one,two}[{plain,connection1}]>nats", bothRows, 0},
 		"a parameter of few of the tests": {
 			"base/a#Send=t.redis.x.TestSend.test_{one[a],one[b],two[a],two[b],three,four}>redis",
 			[]string{"send: one two three four", "redis t.redis.x.TestSend.{{test}}"}, 0},

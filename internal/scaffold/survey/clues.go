@@ -62,6 +62,7 @@ var (
 	localAddress = regexp.MustCompile(`(?:(\w[\w+]*://)([^\s/@"'` + "`" + `{}%$]*@)?)?\b(?:localhost|127\.0\.0\.1|0\.0\.0\.0)\b(?::(\d{1,5}))?([/?][^\s"'` + "`" + `{}%$\\]*)?`)
 	barePort     = regexp.MustCompile(`(?:(?i:port)\w*\W{1,6}|["']:|, *["']?)(\d{4,5})\b`)
 	variableName = regexp.MustCompile(`(?:["']|\$\{)([A-Z][A-Z0-9]*(?:_[A-Za-z0-9]+)+|[A-Z]{3,})(?:["':}])`)
+	envProperty  = regexp.MustCompile(`(?:\bprocess\.|\$\{)env\.(\w+)`) // in JavaScript, or a POM
 	readsEnv     = regexp.MustCompile(`(?i)env|\$\{`)
 	importLine   = regexp.MustCompile(`(?m)^\s*(?:(?:import|from|using|use|open)\s+\S.*|.*(?:\brequire\(|\} from )["'].*|(?:[\w.]+\s+)?"[\w.~-]+/[\w.~/-]+"\r?)$`)
 	listening    = regexp.MustCompile(`(?i)\b(?:listen\w*|bind|ServerSocket|TcpListener|start_server|\w+Server)\(\(?[^\n]{0,40}?\b([1-9]\d{3,4})\b`)
@@ -87,7 +88,7 @@ var (
 
 // cluesIn reads one file. ports gives the broker that the repository's compose files publish on a port.
 func cluesIn(file, text string, ports map[int]*broker.Broker) clues {
-	text = jsVariable.ReplaceAllString(text, `env["$1"]`)
+	text = envProperty.ReplaceAllString(text, `env["$1"]`)
 	var c clues
 	imports := strings.Join(importLine.FindAllString(text, -1), "\n")
 	c.imports = broker.NamedIn(imports)

@@ -18,7 +18,6 @@ var (
 	jsReportedName = regexp.MustCompile(`^\S+?\.[cm]?[jt]sx?\.`)
 	jsDeclaration  = regexp.MustCompile(`\b(?:describe|suite|it|test)\b[\w.]*[(,]`)
 	jsTestLine     = regexp.MustCompile(`(?m)^\s*(?:describe|it|test)(?:\.\w+)*\(['"` + "`]")
-	jsVariable     = regexp.MustCompile(`\bprocess\.env\.(\w+)`)
 
 	// A script's other flags concern its reports, or are refused.
 	jsKeptWithValue = strings.Fields("--config -c --require -r --import --loader --file --extension --timeout --ui --project --test-concurrency --test-timeout")

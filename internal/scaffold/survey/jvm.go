@@ -111,7 +111,10 @@ func findJVM(r *Repository) []*Project {
 		})
 	}
 	for _, place := range ps.places {
-		place.support = resources[path.Join(place.Project.Dir, place.path)]
+		place.support = resources[place.Path()]
+		if place.Project.Runner == "maven" { // it may pass a variable on to the tests
+			place.support = append(place.support, path.Join(place.Path(), "pom.xml"))
+		}
 	}
 	return ps.all
 }

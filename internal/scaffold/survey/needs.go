@@ -148,7 +148,7 @@ func (w wiring) reached(files []string, onlyVariables bool) []*broker.Broker {
 // assign gives the brokers that any place needs.
 func (w wiring) assign(places []*Place, recipes []*broker.Broker) (used []*broker.Broker) {
 	// A name or an import counts only for a broker that something else points to.
-	likely := slices.Clone(recipes)
+	likely := lists.Added(slices.Clone(recipes), w.addressed()...)
 	for _, s := range w.composed {
 		if !s.inProse {
 			likely = lists.Added(likely, s.Broker)

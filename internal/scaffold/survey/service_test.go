@@ -31,6 +31,7 @@ func TestWhatEachPlaceNeeds(t *testing.T) {
 		"a name, where something runs the broker": {files{"compose.yaml": both, "test_kafka.py": "", "test_nats.py": ""}, "[] [nats]"},
 		"an import, where nothing else tells":     {files{"test_a.py": "import redis", "test_kafka.py": ""}, "[redis] []"},
 		"an import that nothing else bears out":   {files{"test_a.py": "import redis", "test_b.py": `getenv("NATS_URL")`}, "[] [nats]"},
+		"nor the project's own commands":          {files{"test_a.py": "import rmq\nimport redis", ciFile: job("", "REDIS_ADDR=localhost:6379 pytest")}, "[redis]"},
 		"the first broker, where no test tells":   {files{"compose.yaml": both, "test_a.py": ""}, "[nats]"},
 		"unit tests, whatever they spell out": {files{
 			"t/integration/test_mock.py": `dial("localhost:6379")`, "t/unit/test_a.py": `dial("localhost:6379")`,
@@ -41,9 +42,10 @@ func TestWhatEachPlaceNeeds(t *testing.T) {
 		"a Go package of helpers": {files{
 			"go.mod": "module x", "a/a_test.go": "package a\nimport \"x/testkit\"", "b/b_test.go": "", "testkit/a.go": `os.Getenv("NATS_URL")`,
 		}, "[nats] []"},
-		"a .NET project's settings": {files{"A.Tests.csproj": "", "settings.json": `{"url": "amqp://localhost"}`}, "[rabbitmq]"},
-		"a JavaScript helper":       {files{"package.json": `{"scripts": {"test": "jest"}}`, "test/a.js": `it("a")`, "test/setup.js": `dial("localhost:4222")`}, "[nats]"},
-		"a JVM module's resources":  {files{"build.gradle": "", "src/test/java/A.java": "", "src/test/resources/a.properties": "url=localhost:9092"}, "[kafka]"},
+		"a .NET project's settings":       {files{"A.Tests.csproj": "", "settings.json": `{"url": "amqp://localhost"}`}, "[rabbitmq]"},
+		"a JavaScript helper":             {files{"package.json": `{"scripts": {"test": "jest"}}`, "test/a.js": `it("a")`, "test/setup.js": `dial("localhost:4222")`}, "[nats]"},
+		"a variable that a POM passes on": {files{"pom.xml": "<project><url>${env.REDIS_URL}</url></project>", "src/test/java/A.java": ""}, "[redis]"},
+		"a JVM module's resources":        {files{"build.gradle": "", "src/test/java/A.java": "", "src/test/resources/a.properties": "url=localhost:9092"}, "[kafka]"},
 		"tests that start their own": {files{
 			"test_a.py": "import testcontainers\ndial('localhost:6379')", "test_b.py": `run("nats-server"); dial("localhost:4222")`, "test_c.py": `listen("localhost:6379")`,
 		}, "[]! []! []!"},
