@@ -22,7 +22,7 @@ func attribute(report runners.Report, uses []use) []testSeen {
 	for _, trace := range report.Traces {
 		traces[[2]string{trace.Name, trace.Package}] = trace
 	}
-	tests := lists.Mapped(lists.Kept(report.Tests, isLeaf), func(t runners.Test) testSeen {
+	tests := lists.Mapped(lists.Kept(underTheirParents(report.Tests), isLeaf), func(t runners.Test) testSeen {
 		return testSeen{Test: t, Trace: traces[[2]string{t.Name, t.Package}]}
 	})
 	if len(report.Traces) == 0 {
@@ -42,6 +42,27 @@ func attribute(report runners.Report, uses []use) []testSeen {
 		}
 	}
 	return tests
+}
+
+// underTheirParents puts Go's subtests in the order of their parents, since those of parallel parents start in any order.
+func underTheirParents(tests []runners.Test) []runners.Test {
+	started := map[string]int{}
+	for i, t := range slices.Backward(tests) {
+		started[fullName(t)] = i
+	}
+	lineage := func(t runners.Test) (starts []int) {
+		name := fullName(t) + "/"
+		for end := range len(name) {
+			if name[end] != '/' {
+				continue
+			}
+			if at, ran := started[name[:end]]; ran {
+				starts = append(starts, at)
+			}
+		}
+		return starts
+	}
+	return slices.SortedStableFunc(slices.Values(tests), func(a, b runners.Test) int { return slices.Compare(lineage(a), lineage(b)) })
 }
 
 func inOrderOfStart(tests []testSeen) (ran []*testSeen) {

@@ -96,3 +96,10 @@ func TestEachParentRunsAloneAndStandsForItsScope(t *testing.T) {
 	})
 	same(t, "[{[0] [0 1] true} {[2] [2] true} {[3] [3] true} {[] [4 5] false}]", fmt.Sprint(groupsToRun(tests, source.Place, [][]int{{0}, {2}, {3}}, true)))
 }
+
+func TestSubtestsOfParallelParentsKeepTheOrderInWhichTheyAreWritten(t *testing.T) {
+	report := runners.Report{Tests: lists.Mapped(strings.Fields("TestB TestB/Sync TestB/Async TestB/Async/Send TestB/Sync/Send TestB/Sync/Nack"), func(name string) runners.Test {
+		return runners.Test{Name: name, Package: "x", Parent: strings.Count(name, "/") < 2}
+	})}
+	same(t, []string{"TestB/Sync/Send", "TestB/Sync/Nack", "TestB/Async/Send"}, lists.Mapped(attribute(report, nil), func(t testSeen) string { return t.Name }))
+}
