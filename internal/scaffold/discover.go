@@ -33,7 +33,7 @@ type observation struct {
 	Blind string
 	// Written are the files that the build or the tests wrote, and that git does not ignore.
 	Written []string
-	// Imports are the files that pytest reads to collect the tests of some packages.
+	// Imports are the files that pytest reads to run the tests of some packages.
 	Imports map[string][]string
 }
 

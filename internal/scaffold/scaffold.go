@@ -227,7 +227,7 @@ func (s *scaffolding) firstConfig(ctx context.Context) (d draft, err error) {
 		return d, err
 	}
 	s.checkConfig(d, matrix, tests)
-	if err := s.chooseSources(ctx, d); err != nil {
+	if err := s.chooseSources(ctx, d, tests); err != nil {
 		return d, err
 	}
 	if err := s.speedUp(ctx, &d, tests); err != nil {

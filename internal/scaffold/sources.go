@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/confrun/confrun/internal/scaffold/broker"
+	"github.com/confrun/confrun/internal/scaffold/infer"
 	"github.com/confrun/confrun/internal/scaffold/lists"
 	"github.com/confrun/confrun/internal/sys/files"
 	"github.com/confrun/confrun/plan"
@@ -17,7 +18,7 @@ import (
 const pytest = "pytest"
 
 // chooseSources gives each transport `auto` where its runner has that. Under pytest it gives globs, if a whole run showed what is read.
-func (s *scaffolding) chooseSources(ctx context.Context, d draft) error {
+func (s *scaffolding) chooseSources(ctx context.Context, d draft, tests []test) error {
 	whole := s.Discover && len(s.problems) == 0
 	for _, t := range d.Transports {
 		if runners.InputsOf(&plan.Transport{Runner: t.Runner}).Find != nil {
@@ -30,7 +31,7 @@ func (s *scaffolding) chooseSources(ctx context.Context, d draft) error {
 		}
 	}
 	if whole && slices.ContainsFunc(d.Transports, func(t *transport) bool { return t.Runner == pytest }) {
-		if err := s.withDiscovery(d, func(run *discovery) error { return run.leaveOutUnread(ctx, d) }); err != nil {
+		if err := s.withDiscovery(d, func(run *discovery) error { return run.leaveOutUnread(ctx, d, tests) }); err != nil {
 			return err
 		}
 		s.remember(ctx)
@@ -49,10 +50,10 @@ var escapeGlob = strings.NewReplacer("*", "[*]", "?", "[?]", "[", "[[]", "{", "[
 func leaveOut(name string) string { return "!" + escapeGlob(name) }
 
 // leaveOutUnread leaves out the prose that no test read, and for a transport with behaviours the other brokers' code.
-func (d *discovery) leaveOutUnread(ctx context.Context, drafted draft) error {
-	var opened, env []string
+func (d *discovery) leaveOutUnread(ctx context.Context, drafted draft, tests []test) error {
+	var opened []string
 	for _, part := range d.seen.Parts {
-		opened, env = append(opened, d.inTree(part.Opened)...), append(env, part.Env...)
+		opened = append(opened, d.inTree(part.Opened)...)
 	}
 	if d.seen.Imports == nil {
 		d.seen.Imports = map[string][]string{}
@@ -68,8 +69,8 @@ func (d *discovery) leaveOutUnread(ctx context.Context, drafted draft) error {
 		}
 		key := fmt.Sprintf("%q %q", t.Dir, t.Packages())
 		if d.seen.Imports[key] == nil {
-			d.Progress("collecting the tests of %s, to see what they import", t.ID)
-			d.seen.Imports[key] = d.imports(ctx, d.plan.Transports[i], env)
+			d.Progress("running a test of each class of %s alone, to see what they import", t.ID)
+			d.seen.Imports[key] = d.imports(ctx, t, d.plan.Transports[i], sample(t, tests))
 		}
 		if imported := d.seen.Imports[key]; imported != nil {
 			t.Sources = append(t.Sources, lists.Mapped(othersCode(opened, imported, d.mayImport(t, imported)), leaveOut)...)
@@ -78,14 +79,31 @@ func (d *discovery) leaveOutUnread(ctx context.Context, drafted draft) error {
 	return ctx.Err()
 }
 
-// imports gives the files that pytest reads when it collects a transport's tests, or nil if it cannot.
-func (d *discovery) imports(ctx context.Context, t *plan.Transport, env []string) []string {
-	r, err := d.build(ctx, t, d.logOf(t.Name+"-imports"), env)
+// sample names the first test that passed in each of a transport's classes and modules. Collecting the tests would not be
+// enough, since a library may import its other adapters only when it is used.
+func sample(t *transport, tests []test) []string {
+	own := lists.Kept(tests, func(test test) bool {
+		return test.passed() && test.source != nil && slices.Contains(t.places, test.source.Place)
+	})
+	scopes := lists.Grouped(own, func(test test) string { return scopeOf(test.Name, false) })
+	return infer.Patterns(lists.Mapped(scopes, func(tests []test) string { return tests[0].Name }), false)
+}
+
+// imports gives the files that pytest reads when it runs some of a transport's tests beside their brokers, or nil if it cannot.
+func (d *discovery) imports(ctx context.Context, t *transport, planned *plan.Transport, patterns []string) []string {
+	brokers := d.newBrokers(ctx)
+	defer brokers.close(ctx)
+	for _, b := range t.brokers {
+		if service := d.service(b); service == nil || brokers.start(ctx, service) != nil {
+			return nil
+		}
+	}
+	r, err := d.build(ctx, planned, d.logOf(t.ID+"-imports"), brokers.env(t.brokers, t.Env))
 	if err != nil {
 		return nil
 	}
 	defer r.log.Close()
-	request, err := r.request(unitOf([]string{"no test has this name"}, false))
+	request, err := r.request(unitOf(patterns, false))
 	if err != nil {
 		return nil
 	}

@@ -58,6 +58,8 @@ class TestSending(BaseSending):
 `
 		files["tests/schema/test_"+broker+".py"] = "from tests.schema.base import Schema\nclass TestSchema(Schema): pass\n"
 	}
+	// NATS's adapter imports the other only when it is used.
+	files["lib/nats/client.py"] += "        import lib.redis.client\n"
 	c := newCheckout(t, files)
 	c.run("init", "--discover").want(0, "The suite is tests/base.py", "talk to no broker", "Left out rabbitmq, which no test missed", "The run wrote trace.out")
 	initWantUnits(c, "nats/default/requeue nats", "nats/default/sending nats", "nats/-/rest nats",
