@@ -103,3 +103,12 @@ func TestSubtestsOfParallelParentsKeepTheOrderInWhichTheyAreWritten(t *testing.T
 	})}
 	same(t, []string{"TestB/Sync/Send", "TestB/Sync/Nack", "TestB/Async/Send"}, lists.Mapped(attribute(report, nil), func(t testSeen) string { return t.Name }))
 }
+
+func TestASampleHasOneTestThatPassedOfEachClass(t *testing.T) {
+	source := &survey.Source{Place: new(survey.Place)}
+	tests := lists.Mapped(strings.Fields("a.TestA.test_skips a.TestA.test_one a.TestA.test_two a.TestB.test_one b.test_one"), func(name string) test {
+		return test{testSeen: seen("", name), source: source}
+	})
+	tests[0].Status = runners.Skipped
+	same(t, []string{"a.TestA.test_one", "a.TestB.test_one", "b.test_one"}, sample(&transport{suite: &suite{places: []*survey.Place{source.Place}}}, tests))
+}

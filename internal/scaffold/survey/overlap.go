@@ -20,7 +20,7 @@ func allHaveWorkers(calls []call) bool {
 	}
 	hasOneWorker := func(c call) bool {
 		options := c.options("-n* --numprocesses=")
-		return len(options) == 0 || slices.Contains([]string{"0", "1"}, strings.TrimLeft(joined(options[len(options)-1]), "-= numprocesses"))
+		return len(options) == 0 || slices.Contains([]string{"0", "1"}, strings.TrimLeft(joined(options[len(options)-1]), "-= numproces"))
 	}
 	return len(calls) > 0 && !slices.ContainsFunc(calls, hasOneWorker)
 }
