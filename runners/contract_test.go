@@ -126,22 +126,6 @@ var contractCases = []struct {
 	{"skips are searched", contractSkipsAreSearched},
 	{"only a test's own verdict", contractOwnVerdict},
 	{"a rest unit's retries", contractRetries},
-	{"hang", func(t *testing.T, c contractRun) {
-		attempt := c.tests("hangs")
-		for attempt.budget = min(2*c.usual+time.Second, 30*time.Second); ; attempt.budget *= 2 {
-			result := c.run(t, attempt)
-			if result.ending() != "timed-out" {
-				t.Fatalf("got %+v", result.Report)
-			}
-			if !result.marked {
-				continue // the budget ended before the tool reached the test
-			}
-			if result.OpenKnown {
-				result.want(t, "timed-out", c.Prefix, "hangs open")
-			}
-			return
-		}
-	}},
 	{"per-test timeout", func(t *testing.T, c contractRun) {
 		result := c.run(t, c.tests("overruns"))
 		result.want(t, "timed-out", c.Prefix, "overruns open")
@@ -181,6 +165,23 @@ var contractCases = []struct {
 		result.Tests = slices.DeleteFunc(result.Tests, func(test runners.Test) bool { return strings.Contains(test.Name, "other") })
 		result.want(t, "exit non-zero", c.Prefix, "passes_not failed", "skips skipped")
 		c.run(t, contractAttempt{names: c.tests("passes", "skips").names, taken: c.tests("skips").names}).want(t, "exit 0", c.Prefix, "passes passed")
+	}},
+	// An attempt that is stopped takes the warm daemon with it, so these come late.
+	{"hang", func(t *testing.T, c contractRun) {
+		attempt := c.tests("hangs")
+		for attempt.budget = min(2*c.usual+time.Second, 30*time.Second); ; attempt.budget *= 2 {
+			result := c.run(t, attempt)
+			if result.ending() != "timed-out" {
+				t.Fatalf("got %+v", result.Report)
+			}
+			if !result.marked {
+				continue // the budget ended before the tool reached the test
+			}
+			if result.OpenKnown {
+				result.want(t, "timed-out", c.Prefix, "hangs open")
+			}
+			return
+		}
 	}},
 	{"flood", func(t *testing.T, c contractRun) {
 		result := c.run(t, c.tests("floods"))
@@ -224,7 +225,9 @@ func TestContract(t *testing.T) {
 					continue
 				}
 				t.Run(contract.name, func(t *testing.T) {
-					t.Parallel()
+					if tool.Transport.Runner != "gradle" { // whose daemon serves one attempt at a time
+						t.Parallel()
+					}
 					contract.check(t, c)
 				})
 			}

@@ -46,9 +46,11 @@ func contractProject(t *testing.T, transport plan.Transport, fixture string, fil
 		testenv.LinkNodeModules(t, filepath.Dir(root))
 	}
 	transport.Name, transport.Dir = "broker", cmp.Or(transport.Dir, ".")
-	return &contractSuite{Suite: runners.Suite{
-		Transport: &transport, Root: root, Scratch: t.TempDir(), Cache: t.TempDir(), Processes: t.TempDir(),
-	}}
+	suite := runners.Suite{
+		Transport: &transport, Root: root, Scratch: t.TempDir(), Cache: t.TempDir(), Processes: t.TempDir(), Daemon: &runners.Daemon{Dir: t.TempDir()},
+	}
+	t.Cleanup(suite.Daemon.End)
+	return &contractSuite{Suite: suite}
 }
 
 func openLog(t *testing.T) *os.File {

@@ -34,6 +34,8 @@ type Spec struct {
 	Registry string        // the folder in which the process is recorded for Sweep; "" for none
 	// Daemons, unless it is nil, takes over what has left the process's group, if the process ends by itself.
 	Daemons *Daemons
+	// Servers, unless it is nil, do the process's work. If it is stopped they are ended first, so that they cannot tidy up after it.
+	Servers *Daemons
 }
 
 // Result says how a process ended. Where it was stopped, ExitCode and Signal are only the effect.
@@ -189,6 +191,9 @@ func (p *Process) supervise(spec Spec, cancelled, killed <-chan struct{}) (resul
 }
 
 func (p *Process) finish(cmd *exec.Cmd, spec Spec) {
+	if spec.Servers != nil && p.result.Stopped() {
+		spec.Servers.End()
+	}
 	if spec.Daemons != nil && !p.result.Stopped() {
 		defer spec.Daemons.add(p)
 	} else {

@@ -151,13 +151,16 @@ func (argv gradleCommand) try(ctx context.Context, a driverkit.Attempt) (driver.
 	defer removeContainers(ctx, a)
 	daemonFlags, daemon, giveBack := borrowDaemon(a.Suite)
 	defer giveBack()
-	report, err := a.Run(ctx, slices.Concat(
+	spec := a.Spec(slices.Concat(
 		[]string(argv), daemonFlags, []string{"--continue", "-Pconfrun.results=" + a.Results, "-Pconfrun.agent=" + agentOption(a)},
 		journal.SaidFlag(a.Request, "-Pconfrun.said="), partsFlag(a, "-Pconfrun.parts="), gradleFilter(a.Unit),
 	))
+	spec.Servers = daemon // one that outlives its client reports the open tests as skipped
+	result, err := proc.Run(ctx, spec)
 	if err != nil {
 		return driver.Report{}, err
 	}
+	report := a.Ending(result)
 	if daemon != nil && driverkit.Stopped(report) {
 		daemon.End() // it may still be running the tests
 	}
