@@ -222,12 +222,16 @@ func (s *scaffolding) shareRest(su *suite, rests map[string]*plan.Rest, tests []
 			t.brokers = lists.Added(t.brokers, s.talkedTo(restOf(t))...)
 		}
 	}
-	sameNeeds := brokerNames(first.brokers) == brokerNames(spare.brokers) || !s.watched() && first.Stack == spare.Stack
-	if sameNeeds || s.ran() && !slices.ContainsFunc(restOf(spare), func(t test) bool { return t.Status != runners.Skipped }) {
-		first.Rest = true
-		return spare
+	switch {
+	case s.ran() && !slices.ContainsFunc(restOf(spare), func(t test) bool { return t.Status != runners.Skipped }):
+	case !s.watched() && first.Stack == spare.Stack:
+		// Without these brokers, the stack would shrink once the spare one is gone.
+		first.brokers = lists.Added(slices.Clone(first.brokers), spare.brokers...)
+	case brokerNames(first.brokers) != brokerNames(spare.brokers):
+		return nil
 	}
-	return nil
+	first.Rest = true
+	return spare
 }
 
 // leaveOut names, once for each project, the tests that its tool would run and that were not asked for.

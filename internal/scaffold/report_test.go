@@ -83,7 +83,7 @@ func TestTransportsThatShareAPackageGetABrokerEach(t *testing.T) {
 	same(t, want, transports(p))
 
 	p, _ = initIn(t, goRepository(append(tests, results(".", "TestBridge")...), twoBrokers), Options{})
-	same(t, append(want, "other go . [./...] [] on kafka-nats"), transports(p))
+	same(t, []string{want[0] + "-nats", want[1]}, transports(p))
 }
 
 func TestMockedTestsAreNoBehaviours(t *testing.T) {

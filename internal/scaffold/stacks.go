@@ -50,8 +50,8 @@ func (s *scaffolding) service(b *broker.Broker) *survey.Service {
 	return nil
 }
 
-// layStacks gives each transport a stack, and adds those that were asked for. Stacks that would start one service on a fixed
-// port become one.
+// layStacks gives each transport a stack, and adds those that were asked for. Stacks become one if they would start one
+// service on a fixed port, or differ only in brokers that are quick to start.
 func (s *scaffolding) layStacks(d *draft) error {
 	sets := lists.Mapped(d.Transports, func(t *transport) []*broker.Broker { return t.brokers })
 	sets = append(sets, lists.Mapped(s.recipes, func(b *broker.Broker) []*broker.Broker { return []*broker.Broker{b} })...)
@@ -62,8 +62,10 @@ func (s *scaffolding) layStacks(d *draft) error {
 		grew = false
 		for i := range needs {
 			for _, other := range needs {
-				if joined := lists.Added(slices.Clone(needs[i]), other...); len(joined) > len(needs[i]) && shareAPort(needs[i], other) && clash(joined) == nil {
-					needs[i], grew = joined, true
+				joined := lists.Added(slices.Clone(needs[i]), other...)
+				belongTogether := shareAPort(needs[i], other) || sameHeavyBrokers(needs[i], other)
+				if len(joined) > len(needs[i]) && belongTogether && clash(joined) == nil {
+					needs[i], grew = lists.Kept(s.services, func(service *survey.Service) bool { return slices.Contains(joined, service) }), true
 				}
 			}
 		}
@@ -73,7 +75,7 @@ func (s *scaffolding) layStacks(d *draft) error {
 		if err := clash(services); err != nil {
 			return err
 		}
-		st := stackOf(lists.Kept(s.services, func(service *survey.Service) bool { return slices.Contains(services, service) })...)
+		st := stackOf(services...)
 		if i < len(d.Transports) {
 			d.Transports[i].Stack = st.Name
 		}
@@ -88,6 +90,12 @@ func shareAPort(a, b []*survey.Service) bool {
 	return slices.ContainsFunc(a, func(one *survey.Service) bool {
 		return slices.ContainsFunc(b, func(other *survey.Service) bool { return one.Is(other) && one.Clashes(other) })
 	})
+}
+
+// sameHeavyBrokers is false where joining would have one broker's tests wait for another that is slow to start.
+func sameHeavyBrokers(a, b []*survey.Service) bool {
+	isHeavy := func(service *survey.Service) bool { return !service.Broker.Light }
+	return slices.ContainsFunc(a, isHeavy) && slices.Equal(lists.Kept(a, isHeavy), lists.Kept(b, isHeavy))
 }
 
 // clash refuses services that could not run at once.

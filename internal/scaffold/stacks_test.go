@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/confrun/confrun/internal/dev/testenv"
+	"github.com/confrun/confrun/internal/scaffold/lists"
 	"github.com/confrun/confrun/plan"
 )
 
@@ -31,6 +32,21 @@ func TestNoTwoStacksWantOnePort(t *testing.T) {
 	})
 	if _, err := Init(t.Context(), Options{Config: filepath.Join(dir, plan.FileName)}); err == nil || !strings.Contains(err.Error(), "want the same port") {
 		t.Errorf("got %v", err)
+	}
+}
+
+func TestStacksThatDifferOnlyInLightBrokersStartTheHeavyOneOnce(t *testing.T) {
+	for _, c := range []struct {
+		shared, other string
+		want          []string
+	}{
+		{"KAFKA_BROKERS", "NATS_URL", []string{"kafka-nats"}},
+		{"REDIS_URL", "NATS_URL", []string{"redis", "nats-redis"}},
+		{"KAFKA_BROKERS", "AMQP_URL", []string{"kafka", "kafka-rabbitmq"}},
+	} {
+		shared := fmt.Sprintf("getenv(%q)\n", c.shared)
+		p, _ := initIn(t, repositoryFiles{"test_a.py": shared, "test_b.py": shared + fmt.Sprintf("getenv(%q)", c.other)}, Options{})
+		same(t, c.want, lists.Mapped(p.Stacks, func(s *plan.Stack) string { return s.Name }))
 	}
 }
 

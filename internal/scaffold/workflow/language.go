@@ -53,6 +53,7 @@ var golang = &language{
 	setsUp:       regexp.MustCompile(`/setup-go@|mise-action`),
 	versionInput: "go-version",
 	versionKey:   versionKey("go|golang"),
+	tooOld:       regexp.MustCompile(`^[~^]?1\.(1?\d|20)\b`),
 	coverageFile: "coverage.out",
 	toolchain: func(repo *repository, s suite, version string) []step {
 		with := map[string]string{"go-version": cmp.Or(version, "stable")}

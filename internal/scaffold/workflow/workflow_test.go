@@ -123,6 +123,17 @@ var projects = map[string]project{
 		},
 		lack: []string{"matrix.", "choco", "lint", "out.xml"},
 	},
+	"versions of Go that are too old": {
+		transport: "{runner: go}",
+		files: ci(`
+    runs-on: ubuntu-latest
+    strategy: {matrix: {go: [1.9, 1.19.x, "1.20", 1.21.x, "1.26"]}}
+    steps:
+      - {uses: actions/setup-go@v5, with: {go-version: "${{ matrix.go }}"}}
+      - run: go test ./...
+`),
+		want: []string{`versions: "1.21.x 1.26"`, "Left out the versions 1.9, 1.19.x, 1.20"},
+	},
 	"steps that start brokers, lint, publish or read secrets": {
 		transport: "{runner: jest}",
 		files: ci(`
