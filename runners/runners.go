@@ -43,6 +43,8 @@ type (
 	Suite = driver.Suite
 	// Daemon is a tool's warm process, which the suites of one run share.
 	Daemon = driver.Daemon
+	// LastBuilds lets the suites of one run share a `build` command.
+	LastBuilds = driver.LastBuilds
 	// Built is a suite that is ready to run. Run may be called from several goroutines at once.
 	Built = driver.Built
 	// Request is one attempt to make.

@@ -27,6 +27,8 @@ type Runner struct {
 	Compiles bool
 	// ConcurrentBuilds is set if two builds of one folder may run at once.
 	ConcurrentBuilds bool
+	// HasDaemon is set if a build is much quicker while no attempt holds the run's warm process.
+	HasDaemon bool
 	// LinksToCache is set if its build makes hard links between its scratch folder and its cache,
 	// which must then be on one file system.
 	LinksToCache bool

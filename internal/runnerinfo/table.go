@@ -6,7 +6,7 @@ package runnerinfo
 var Runners = []Runner{
 	{Name: "go", GoNames: true, Keys: []string{"packages", "args"}, Packages: []string{"./..."}, Compiles: true, ConcurrentBuilds: true, LinksToCache: true, UsesGoWork: true, FindsInputs: true},
 	{Name: "dotnet", Keys: []string{"packages", "args", "framework", "platform"}, Platforms: []string{"vstest", "mtp", "mtp-xunit"}, Compiles: true, FindsInputs: true},
-	{Name: "gradle", Keys: []string{"packages", "args"}, Compiles: true, FindsInputs: true},
+	{Name: "gradle", Keys: []string{"packages", "args"}, Compiles: true, HasDaemon: true, FindsInputs: true},
 	{Name: "maven", Keys: []string{"packages", "args"}, Compiles: true, FindsInputs: true},
 	{Name: "nextest", NamesHoldPackage: true, Keys: []string{"packages", "args"}, Compiles: true, FindsInputs: true},
 	{Name: "pytest", NamesHoldPackage: true, Keys: []string{"packages", "args"}},

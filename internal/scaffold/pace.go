@@ -37,8 +37,10 @@ type workload struct {
 // places gives how many processes at once finish soonest. Each more shortens the wait, and costs one more start on two cores.
 func (w workload) places(extraCost time.Duration) int {
 	const most = 8
-	best := min(int(math.Round(math.Sqrt(2*w.total.Seconds()/(w.startUp+extraCost).Seconds()))), most)
-	if best < 2 || w.total-w.total/time.Duration(best) < worthSaving {
+	cost := (w.startUp + extraCost) / 2
+	took := func(count int) time.Duration { return w.total/time.Duration(count) + cost*time.Duration(count) }
+	best := min(int(math.Round(math.Sqrt(w.total.Seconds()/cost.Seconds()))), most)
+	if best < 2 || took(1)-took(best) < worthSaving {
 		return 1
 	}
 	return best

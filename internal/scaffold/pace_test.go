@@ -37,7 +37,7 @@ func TestOnlyWaysThatTheProjectsOwnRunSuggestsAreTried(t *testing.T) {
 }
 
 func TestNoMoreProcessesAreStartedThanPayForThemselves(t *testing.T) {
-	for _, c := range []struct{ total, startUp, want int }{{3, 1, 1}, {8, 1, 4}, {600, 1, 8}, {8, 10, 1}, {30, 10, 2}} {
+	for _, c := range []struct{ total, startUp, want int }{{3, 1, 1}, {8, 1, 4}, {600, 1, 8}, {8, 10, 1}, {30, 10, 2}, {19, 15, 1}} {
 		same(t, c.want, workload{total: time.Duration(c.total) * time.Second, startUp: time.Duration(c.startUp) * time.Second}.places(0))
 	}
 }

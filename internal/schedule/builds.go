@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
 	"runtime"
@@ -68,6 +69,15 @@ type unitBuild struct {
 }
 
 func (b *builds) of(job Job) *build { return b.byUnit[unitBuild{job.Unit.ID, job.Mutant}] }
+
+// before gives the builds for which an attempt on own waits.
+func (b *builds) before(own *build) []*build {
+	hasDaemon := func(other *build) bool { return runnerinfo.Named(other.transport.Runner).HasDaemon && !other.inCopy() }
+	if !hasDaemon(own) {
+		return []*build{own}
+	}
+	return slices.DeleteFunc(slices.Collect(maps.Values(b.byUnit)), func(other *build) bool { return !hasDaemon(other) })
+}
 
 // keyOf asks for the job's toolchain only if another row of its transport may have another, since that holds the run up.
 func (r *run) keyOf(ctx context.Context, job Job) buildKey {
@@ -144,7 +154,7 @@ func (r *run) build(ctx context.Context, b *build) {
 func (r *run) buildSuite(ctx context.Context, b *build) (runners.Built, error) {
 	suite := runners.Suite{
 		Transport: b.transport, Root: r.project.Plan.Root, ToolEnv: toolEnv(b.unit), Scratch: filepath.Join(b.dir, "build"),
-		Cache: r.project.Store.Cache(b.transport.Name), Processes: r.project.Store.Processes(), Daemon: r.daemon,
+		Cache: r.project.Store.Cache(b.transport.Name), Processes: r.project.Store.Processes(), Daemon: r.daemon, LastBuilds: &r.built,
 		Coverage: b.mutant == nil && (r.Coverage || runners.AsksForCoverage(b.transport)),
 	}
 	if b.inCopy() {

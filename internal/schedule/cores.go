@@ -26,11 +26,8 @@ func (c *cores) admit(ctx context.Context) (work context.Context, done func()) {
 	defer c.queue.Unlock()
 	count, began := runtime.GOMAXPROCS(0), time.Now()
 	for lastFull := began; ctx.Err() == nil; {
-		running, now := c.underWay(), time.Now()
-		if len(running) < count {
-			break
-		}
-		if proc.CoresWanted(running) >= count {
+		now := time.Now()
+		if proc.CoresWanted(c.underWay()) >= count {
 			lastFull = now
 		} else if outlastsLull(lastFull.Sub(began), now.Sub(lastFull)) {
 			break

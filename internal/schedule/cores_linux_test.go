@@ -35,3 +35,30 @@ func TestOnlyWorkThatComputesHoldsMoreBack(t *testing.T) {
 		workers.Wait()
 	}
 }
+
+func TestTheThreadsOfOneDaemonCanFillTheCores(t *testing.T) {
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(2))
+	var daemon proc.Daemons
+	defer daemon.End()
+	const startsOne = `setsid -f sh -c 'while :; do :; done & while :; do :; done' >/dev/null 2>&1; sleep 0.3`
+	if _, err := proc.Run(t.Context(), proc.Spec{Argv: []string{"sh", "-c", startsOne}, Daemons: &daemon}); err != nil {
+		t.Fatal(err)
+	}
+	var gate cores
+	var client conc.WaitGroup
+	defer client.Wait()
+	ctx, stop := context.WithCancel(t.Context())
+	defer stop()
+	work, _ := gate.admit(ctx)
+	client.Go(func() { _, _ = proc.Run(work, proc.Spec{Argv: []string{"sleep", "600"}, Servers: &daemon}) })
+	for deadline := time.Now().Add(10 * time.Second); proc.CoresWanted(gate.underWay()) < 2; time.Sleep(time.Millisecond) {
+		if time.Now().After(deadline) {
+			t.Fatal("the daemon's work is not counted")
+		}
+	}
+	waiting, giveUp := context.WithTimeout(ctx, 500*time.Millisecond)
+	defer giveUp()
+	if gate.admit(waiting); waiting.Err() == nil {
+		t.Error("a second was let in")
+	}
+}

@@ -74,7 +74,9 @@ func (l *lane) launch(ctx context.Context, t *task) {
 	}
 	l.startStack(ctx, t.build)
 	if l.broken == nil {
-		l.await(ctx, t.build.done)
+		for _, b := range l.builds.before(t.build) {
+			l.await(ctx, b.done)
+		}
 	}
 	if faults, pastRequires := l.obstacle(ctx, t.build); faults != (attempt.Faults{}) {
 		l.recordUnstarted(ctx, t, faults, pastRequires)

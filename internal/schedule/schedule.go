@@ -84,6 +84,7 @@ type run struct {
 	scratch  *store.Scratch
 	builds   *builds
 	daemon   *runners.Daemon
+	built    runners.LastBuilds
 	slots    chan struct{} // one for each attempt under way
 	port     chan struct{} // held by the one attempt of an exclusive transport
 	company  company

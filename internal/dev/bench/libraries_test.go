@@ -25,6 +25,15 @@ var libraries = []library{
 		up redis; pytest -xq -E redis t/integration -n auto --reruns 2 --reruns-delay 1; down
 		pytest -xq t/unit`},
 	{name: "watermill-amqp", init: []string{"--", "-short"}, own: `up rabbitmq; go test -count=1 -parallel 20 -short ./...; down`},
+	{name: "omniqueue-rs", own: `up rabbitmq; cargo test --all-features; down`},
+	{name: "bus", init: []string{"--suite", "packages/bus-test"}, own: `pnpm run build; up rabbitmq; pnpm exec dotenv -e test.env -- jest; down`},
+	{
+		name: "rqueue", init: []string{"--suite", "rqueue-nats/src/test/java/com/github/sonus21/rqueue/nats"},
+		own: `up nats; USER_NAME=rqueue gradle --no-daemon test --rerun; down`,
+	},
+	{name: "faststream", init: []string{"tests/brokers/nats", "tests/brokers/redis"}, own: `pytest -m "not connected" tests/brokers/nats tests/brokers/redis
+		up nats; pytest -m "nats and connected" tests/brokers/nats; down
+		up redis; pytest -m "redis and connected" tests/brokers/redis; down`},
 }
 
 // BenchmarkLibraries runs each of the libraries that the folder in LIBRARIES has a clone of. It lets init write their configs.
@@ -71,16 +80,16 @@ func (b *bench) passedTests(sh shell) (passed int) {
 	out, err := command.Output()
 	var run struct {
 		Units []struct {
-			ID, Outcome string
-			Tests       struct{ Passed int }
+			ID, Outcome, Cause string
+			Tests              struct{ Passed, Failed int }
 		}
 	}
 	if err != nil && command.ProcessState.ExitCode() != int(exit.NoResult) || json.Unmarshal(out, &run) != nil {
 		sh.Fatalf("exec: %v\n%.6000s", err, out)
 	}
 	for _, unit := range run.Units {
-		if passed += unit.Tests.Passed; unit.Outcome != "passed" && unit.Outcome != "unproven" {
-			sh.Fatalf("%s is %s", unit.ID, unit.Outcome)
+		if passed += unit.Tests.Passed; unit.Tests.Failed > 0 || unit.Outcome != "passed" && unit.Cause != "unproven" {
+			sh.Fatalf("%s is %s %s", unit.ID, unit.Outcome, unit.Cause)
 		}
 	}
 	return passed

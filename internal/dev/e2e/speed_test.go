@@ -125,6 +125,29 @@ func TestJavaScriptLoadsOnlyAUnitsFilesUntilASourceChanges(t *testing.T) {
 	}
 }
 
+func TestTransportsThatShareABuildRunItOnce(t *testing.T) {
+	t.Parallel()
+	testenv.NeedTool(t, "node")
+	config := func(first, second string) map[string]string {
+		return map[string]string{"confrun.yaml": `version: 1
+transports:
+  a: {runner: node, packages: [a.test.js], rest: true, build: [sh, -c, "` + first + `"]}
+  b: {runner: node, packages: [b.test.js], rest: true, build: [sh, -c, "` + second + `"]}
+`}
+	}
+	const passes, builds, fails = `require("node:test").it("works", () => {});`, "echo built >>notes/ran", "echo broke >>notes/ran; exit 1"
+	c := newCheckout(t, map[string]string{"a.test.js": passes, "b.test.js": passes, ".gitignore": "notes/\n", "notes/ran": ""})
+	c.write(config(builds, builds))
+	c.run("exec").want(0, "2 passed")
+	c.wantProcesses("built")
+	c.write(config(builds, "echo other >>notes/ran"))
+	c.run("exec").want(0, "2 passed")
+	c.wantProcesses("built", "other")
+	c.write(config(fails, fails))
+	c.run("exec").want(3, "2 with no result")
+	c.wantProcesses("broke", "broke")
+}
+
 // waitingSuite has four tests that wait on Redis, each after the statement that is put in.
 func waitingSuite(port, first string) map[string]string {
 	return map[string]string{
@@ -136,7 +159,7 @@ def wait(place):
     ran.append(place)
     host, port = os.environ["REDIS_ADDRESS"].split(":")
     with socket.create_connection((host, int(port))) as redis:
-        redis.sendall(b"BLPOP nothing 1.5\r\n")
+        redis.sendall(b"BLPOP nothing 2\r\n")
         assert redis.recv(99) == b"*-1\r\n"
 def test_a(): wait(0)
 def test_b(): wait(1)

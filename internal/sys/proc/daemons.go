@@ -15,6 +15,21 @@ func (d *Daemons) add(starter *Process) {
 	d.starters = append(d.starters, starter)
 }
 
+// pids lists those that are alive. A nil Daemons has none.
+func (d *Daemons) pids() (pids []int) {
+	if d == nil {
+		return nil
+	}
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	for _, starter := range d.starters {
+		for _, member := range starter.Handle.members(nil) {
+			pids = append(pids, member.pid)
+		}
+	}
+	return pids
+}
+
 // End ends them all, and waits until they are gone.
 func (d *Daemons) End() {
 	d.mu.Lock()

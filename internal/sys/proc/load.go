@@ -6,7 +6,7 @@ import (
 	"sync"
 )
 
-// Load follows the processes that Run starts for one piece of work.
+// Load follows the processes that Run starts for one piece of work, and their Servers.
 type Load struct {
 	mu      sync.Mutex
 	leaders []int
@@ -19,14 +19,14 @@ func WithLoad(ctx context.Context, load *Load) context.Context {
 	return context.WithValue(ctx, loadKey{}, load)
 }
 
-func (l *Load) add(pid int) (remove func()) {
+func (l *Load) add(pids []int) (remove func()) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	l.leaders = append(l.leaders, pid)
+	l.leaders = append(l.leaders, pids...)
 	return func() {
 		l.mu.Lock()
 		defer l.mu.Unlock()
-		l.leaders = slices.DeleteFunc(l.leaders, func(other int) bool { return other == pid })
+		l.leaders = slices.DeleteFunc(l.leaders, func(other int) bool { return slices.Contains(pids, other) })
 	}
 }
 

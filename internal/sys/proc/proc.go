@@ -75,7 +75,7 @@ func Run(ctx context.Context, spec Spec) (Result, error) {
 		return Result{}, err
 	}
 	if load, isCounted := ctx.Value(loadKey{}).(*Load); isCounted {
-		defer load.add(p.Handle.PID)()
+		defer load.add(append(spec.Servers.pids(), p.Handle.PID))()
 	}
 	return p.Result(), nil
 }

@@ -56,6 +56,8 @@ type Suite struct {
 	Processes string // the folder in which started processes are noted, for a later clean-up
 	// Daemon is shared by all the suites of a run. With nil, each start of a tool is a cold one.
 	Daemon *Daemon
+	// LastBuilds is shared likewise.
+	LastBuilds *LastBuilds
 	// ToolEnv holds, as NAME=value, those of the tests' variables that need no running stack. Tools are found by it.
 	ToolEnv []string
 	// Coverage asks for each attempt to measure it, under the project's own settings but with no floor.

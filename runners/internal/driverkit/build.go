@@ -40,7 +40,7 @@ func (b Builder) Run(ctx context.Context, argv ...string) (string, error) {
 	defer log.Close()
 	_, _ = log.Seek(0, io.SeekEnd) // a file that was just opened can be sought in
 	result, err := proc.Run(ctx, proc.Spec{
-		Argv: argv, Dir: Dir(b.Suite), Env: slices.Concat(b.ToolEnv, b.Env), Output: b.Log, Registry: b.Processes, Daemons: b.Leaves,
+		Argv: argv, Dir: Dir(b.Suite), Env: slices.Concat(b.ToolEnv, b.Env), Output: b.Log, Registry: b.Processes, Daemons: b.Leaves, Servers: b.Leaves,
 	})
 	if err != nil {
 		return "", err

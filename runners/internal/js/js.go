@@ -14,7 +14,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"time"
 
 	"github.com/confrun/confrun/internal/runnerinfo"
 	"github.com/confrun/confrun/internal/sys/files"
@@ -86,10 +85,14 @@ func (f framework) build(ctx context.Context, s driver.Suite, log *os.File) (dri
 	builder := driverkit.Builder{Suite: s, Log: log, Complaint: driverkit.FirstLine(`(?i)\berror\b`)}
 	outputs := &outputs{Tree: driverkit.TreeOf(s), cache: s.Cache}
 	if len(s.Transport.Build) > 0 {
-		outputs.buildStarted = time.Now()
-		if _, err := builder.Run(ctx, s.Transport.Build...); err != nil {
+		started, err := s.LastBuilds.Once(driverkit.Dir(s), slices.Concat(s.ToolEnv, s.Transport.Build), func() error {
+			_, err := builder.Run(ctx, s.Transport.Build...)
+			return err
+		})
+		if err != nil {
 			return nil, err
 		}
+		outputs.buildStarted = started
 	}
 	found, err := f.find(ctx, builder)
 	if err != nil {

@@ -24,7 +24,7 @@ import (
 
 // Gradle is the gradle runner.
 var Gradle = driver.Toolchain{
-	Runner:   runnerinfo.Runner{Name: "gradle", Keys: []string{"packages", "args"}, Compiles: true, FindsInputs: true},
+	Runner:   runnerinfo.Runner{Name: "gradle", Keys: []string{"packages", "args"}, Compiles: true, HasDaemon: true, FindsInputs: true},
 	Check:    checkWith(gradleRefusals),
 	Coverage: coverage.JaCoCo,
 	Filter:   gradleFilter,
