@@ -23,10 +23,10 @@ import (
 	"github.com/confrun/confrun/runners"
 )
 
-// proof says how each stack was seen to be shared with no harm. It is kept with the discovery that it belongs to.
+// proof says how each stack was seen to be shared with no harm. It holds for one discovery, laid out as one config.
 type proof struct {
-	Sources string
-	Ways    map[string]sharing
+	Sources, Config string
+	Ways            map[string]sharing
 }
 
 func (p *pacer) proofPath() string {
@@ -35,8 +35,8 @@ func (p *pacer) proofPath() string {
 
 // prove tries each stack's ways in turn, and gives the first in which its tests did as they did in the discovery.
 func (p *pacer) prove(ctx context.Context, untried map[string][]sharing) (map[string]sharing, error) {
-	kept := proof{}
-	if data, err := os.ReadFile(p.proofPath()); err == nil && p.Force && json.Unmarshal(data, &kept) == nil && kept.Sources == p.seen.Sources {
+	kept, config := proof{}, render("config", p.safe)
+	if data, err := os.ReadFile(p.proofPath()); err == nil && p.Force && json.Unmarshal(data, &kept) == nil && kept.Sources == p.seen.Sources && kept.Config == config {
 		return kept.Ways, nil
 	}
 	proven := map[string]sharing{}
@@ -67,7 +67,7 @@ func (p *pacer) prove(ctx context.Context, untried map[string][]sharing) (map[st
 			}
 		}
 	}
-	if data, err := json.Marshal(proof{p.seen.Sources, proven}); err == nil {
+	if data, err := json.Marshal(proof{p.seen.Sources, config, proven}); err == nil {
 		_ = files.Replace(p.proofPath(), data) // without it, --force runs them again
 	}
 	return proven, nil

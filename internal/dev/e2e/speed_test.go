@@ -187,6 +187,7 @@ func TestInitRunsUnitsSideBySideOnlyOnceItHasSeenThatWork(t *testing.T) {
 			t.Errorf("--force wrote\n%s", c.read("confrun.yaml"))
 		}
 		c.run("status").without("passed")
+		c.run("init", "--force", "--suite", "test_bus.py").want(0, "trying the units")
 	})
 	t.Run("tests that build on each other", func(t *testing.T) {
 		t.Parallel()

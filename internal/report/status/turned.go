@@ -9,10 +9,11 @@ import (
 	"github.com/confrun/confrun/internal/sys/safe"
 )
 
-// Turned reports whether the behaviours are too many for columns, and so are shown as rows under their classes.
+// Turned reports whether the behaviours are too many or too wide for columns, and so are shown as rows under their classes.
 func (s *Sheet) Turned() bool {
-	const mostColumns = 16
-	return len(s.Columns) > mostColumns && len(s.Columns) > len(s.Rows)
+	const mostColumns, widest = 16, 120
+	overflows := len(s.Columns) > mostColumns || len(strings.Join(s.Columns, " ")) > widest
+	return overflows && len(s.Columns) > len(s.Rows)
 }
 
 // Class gives the class that the behaviour at an index opens, or "" if the one before it has the same.

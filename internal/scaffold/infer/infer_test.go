@@ -79,6 +79,8 @@ func TestInfer(t *testing.T) {
 			"requeue: nack", "general: send order", "kafka {{test}}/kafka", "memory {{test}}/memory"}, ""},
 		"configurations and variants": {"TestKafka/{Classic,Consumer}/{Sync,Async}/{Nack,Send}", []string{
 			"requeue: nack", "general: send", "kafka TestKafka/{{configuration}}/{{variant}}/{{test}} [Sync Async] [Classic Consumer]"}, ""},
+		"two behaviours that could take one test": {"Acme.Redis.Reactor.{Nack,Send,SendAsync}.Run Acme.Redis.Proactor.{Nack,Send,SendAsync}Async.Run", []string{
+			"requeue: nack", "general: send", `redis Acme.Redis.{{variant}}.{{test}}{{if eq variant "Proactor"}}Async{{end}} [Reactor Proactor]`}, "Left to rest"},
 		"a variant that adds a suffix": {"Acme.Redis.Reactor.When{Nacking,Sending}.Run Acme.Redis.Proactor.When{Nacking,Sending}Async.Run_async", []string{
 			"requeue: when-nacking", "general: when-sending", `redis Acme.Redis.{{variant}}.{{test}}{{if eq variant "Proactor"}}Async{{end}} [Reactor Proactor]`}, ""},
 		"a class for each broker": {"acme.{Kafka,Mqtt}Test.{testRequeue,sendsInOrder}", []string{
@@ -180,12 +182,5 @@ func TestARowOfAReportMayHaveSkippedForWantOfItsBroker(t *testing.T) {
 	suite.Settled = false
 	if matrix, _ := Infer(suite); len(matrix.Transports) != 3 {
 		t.Errorf("got %q", summary(matrix))
-	}
-}
-
-func TestNoTwoBehavioursCouldTakeOneTest(t *testing.T) {
-	f := &family{inference: newInference(Suite{GoNames: true}), keys: []string{"Send", "SendAsync", "Nack"}, parents: []parent{{}, {suffix: "Async"}}}
-	if f.dropOverlaps(); strings.Join(f.keys, " ") != "Send Nack" {
-		t.Errorf("got %q", f.keys)
 	}
 }
