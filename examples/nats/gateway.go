@@ -3,6 +3,7 @@ package nats
 
 import (
 	"context"
+	"errors"
 	"time"
 
 	natsgo "github.com/nats-io/nats.go"
@@ -38,11 +39,23 @@ func (o Options) Dial(_ context.Context, url string) (messaging.Gateway, error) 
 
 func (g gateway) Declare(ctx context.Context, route messaging.Route) error {
 	for _, topic := range route.Topics() {
-		if _, err := g.js.CreateStream(ctx, jetstream.StreamConfig{Name: topic, Storage: jetstream.MemoryStorage}); err != nil {
+		if err := g.createStream(ctx, topic); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+// createStream asks again when no answer comes. NATS delivers a request at most once, and this one is safe to repeat.
+func (g gateway) createStream(ctx context.Context, name string) error {
+	for {
+		request, cancel := context.WithTimeout(ctx, 10*time.Second)
+		_, err := g.js.CreateStream(request, jetstream.StreamConfig{Name: name, Storage: jetstream.MemoryStorage})
+		cancel()
+		if !errors.Is(err, context.DeadlineExceeded) || ctx.Err() != nil {
+			return err
+		}
+	}
 }
 
 func (g gateway) Publish(ctx context.Context, topic string, m messaging.Message) error {

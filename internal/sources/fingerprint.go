@@ -89,7 +89,7 @@ func unitSettings(p *plan.Plan, unit plan.Unit) map[string]any {
 		"command": transport.Command, "build": transport.Build, "prepare": transport.Prepare,
 		"framework": transport.Framework, "platform": transport.Platform,
 		"env": unit.Configuration.Env, "harness-errors": harnessErrors, "restarts-broker": unit.Class.RestartsBroker,
-		"exclusive": transport.Exclusive, "rest": unit.Rest,
+		"exclusive": transport.Exclusive, "batch": transport.Batch, "rest": unit.Rest,
 	}
 }
 
