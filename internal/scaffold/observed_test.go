@@ -65,8 +65,7 @@ func afterDiscovery(t *testing.T, repository repositoryFiles, options Options, s
 		}
 	}
 	s.remember(t.Context())
-	// Nor were its units seen to run side by side.
-	testenv.WriteFiles(t, ".", repositoryFiles{(&pacer{scaffolding: s}).proofPath(): `{"Sources": "` + s.seen.Sources + `"}`})
+	options.unhurried = true
 	return options
 }
 

@@ -58,7 +58,7 @@ type pacer struct {
 
 // speedUp lets units share a process and run side by side, as far as a second run shows that their tests do the same.
 func (s *scaffolding) speedUp(ctx context.Context, d *draft, tests []test) (err error) {
-	if !s.Discover || len(s.problems) > 0 {
+	if !s.Discover || s.unhurried || len(s.problems) > 0 {
 		return nil
 	}
 	p := pacer{scaffolding: s, tests: tests, safe: *d, workloads: map[string]workload{}}

@@ -39,6 +39,8 @@ type Options struct {
 	Args     []string      // the runner's own flags
 	// Progress is told what that run is doing.
 	Progress func(format string, args ...any)
+
+	unhurried bool // write none of the settings that only a second run could prove
 }
 
 // Result says what Init did. Its paths start as Options.Config does.

@@ -84,13 +84,16 @@ func (b *bench) passedTests(sh shell) (passed int) {
 			Tests              struct{ Passed, Failed int }
 		}
 	}
-	if err != nil && command.ProcessState.ExitCode() != int(exit.NoResult) || json.Unmarshal(out, &run) != nil {
+	if json.Unmarshal(out, &run) != nil {
 		sh.Fatalf("exec: %v\n%.6000s", err, out)
 	}
 	for _, unit := range run.Units {
 		if passed += unit.Tests.Passed; unit.Tests.Failed > 0 || unit.Outcome != "passed" && unit.Cause != "unproven" {
 			sh.Fatalf("%s is %s %s", unit.ID, unit.Outcome, unit.Cause)
 		}
+	}
+	if err != nil && command.ProcessState.ExitCode() != int(exit.NoResult) {
+		sh.Fatalf("exec: %v; `confrun status` in %s says why", err, sh.dir)
 	}
 	return passed
 }
