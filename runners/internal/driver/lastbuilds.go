@@ -8,10 +8,7 @@ import (
 
 // LastBuilds remembers the `build` command that last succeeded in each folder during a run. Transports that share one run it once,
 // since a second would rewrite the files that the first one's tests are loading.
-type LastBuilds struct {
-	mu       sync.Mutex
-	byFolder map[string]lastBuild
-}
+type LastBuilds struct{ byFolder sync.Map }
 
 type lastBuild struct {
 	command []string
@@ -24,21 +21,14 @@ func (l *LastBuilds) Once(folder string, command []string, run func() error) (st
 	if l == nil {
 		l = new(LastBuilds)
 	}
-	l.mu.Lock()
-	last := l.byFolder[folder]
-	l.mu.Unlock()
-	if slices.Equal(last.command, command) {
+	stored, _ := l.byFolder.Load(folder)
+	if last, isKnown := stored.(lastBuild); isKnown && slices.Equal(last.command, command) {
 		return last.started, nil
 	}
-	last = lastBuild{command, time.Now()}
-	if err = run(); err != nil {
-		last.command = nil
+	l.byFolder.Delete(folder)
+	started = time.Now()
+	if err = run(); err == nil {
+		l.byFolder.Store(folder, lastBuild{command, started})
 	}
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	if l.byFolder == nil {
-		l.byFolder = map[string]lastBuild{}
-	}
-	l.byFolder[folder] = last
-	return last.started, err
+	return started, err
 }
