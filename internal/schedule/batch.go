@@ -114,6 +114,12 @@ func sharesOfTime(units []plan.Unit, report runners.Report) []time.Duration {
 	return shares
 }
 
+// exitIsHidden reports whether only a neighbour's failure explains the exit code. A hook that failed too would go unseen.
+func exitIsHidden(record *attempt.Record) bool {
+	failed := func(check attempt.Check) bool { return check.Failures() > 0 }
+	return record.Faults == (attempt.Faults{}) && record.Siblings.Failures() > 0 && !slices.ContainsFunc(record.Checks, failed)
+}
+
 // needsOwnProcess reports whether a unit lacks a result that another unit of its batch may have cost it. One whose own test was
 // under way at a timeout or a crash has the ending that it would have had alone.
 func needsOwnProcess(unit plan.Unit, record *attempt.Record) bool {

@@ -69,6 +69,9 @@ func (r *run) runTests(ctx context.Context, t *task, records []*attempt.Record, 
 		record.ExitCode, record.Duration, record.OpenKnown = report.ExitCode, took, report.OpenKnown
 		record.Finished = time.Now().UTC()
 		tally(record, units[i], r.project.Plan, report, signs)
+		if len(units) > 1 && exitIsHidden(record) {
+			record.Faults.Crashed = "another unit of its batch failed, so the exit code does not show whether this one ended well"
+		}
 		if cause, _ := verdict.Ending(record); cause.Traits().OutputExplains {
 			const lines = 8
 			record.Output = cmp.Or(report.Output, logs.Tail(log.Name(), lines))

@@ -57,7 +57,7 @@ func TestABatchStartsOneProcessAndKeepsItsUnitsApart(t *testing.T) {
 	run := c.run("exec", "--format", "json").want(1)
 	run.wantUnit("bus/default/requeue", "passed", "")
 	run.wantUnit("bus/default/delay", "failed", "")
-	c.wantProcesses("bus a b", "bus b")
+	c.wantProcesses("bus a", "bus a b", "bus b")
 	if told, rerun := strings.Index(run.stderr, "it never came"), strings.Index(run.stderr, "again"); told < 0 || rerun < told {
 		t.Errorf("the failure is not told before its re-run:\n%s", run.stderr)
 	}
@@ -66,6 +66,17 @@ func TestABatchStartsOneProcessAndKeepsItsUnitsApart(t *testing.T) {
 	run = c.run("exec", "--format", "json").want(3)
 	run.wantUnit("bus/default/requeue", "inconclusive", "crashed")
 	run.wantUnit("bus/default/delay", "passed", "")
+}
+
+func TestANeighboursFailureHidesNoExitCode(t *testing.T) {
+	c := newNoting(t, map[string]string{
+		"confrun.yaml": batchConfig, "test_bus.py": "import atexit, os\ndef test_a(): atexit.register(os._exit, 1)\ndef test_b(): assert 0\n",
+	})
+	run := c.run("exec", "--format", "json").want(1)
+	if !strings.Contains(run.stdout, "no test failed, yet the test process exited 1") {
+		t.Errorf("the exit code went unseen:\n%s", run.stdout)
+	}
+	c.run("record").without("1 written")
 }
 
 func TestAHangInABatchIsTracedToItsBehaviour(t *testing.T) {
